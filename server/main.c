@@ -1,8 +1,8 @@
 /* The command line. */
 #include "serve.h"
 
-#include "store/cluster.h"
-#include "store/programs.h"
+#include "store/cluster/cluster.h"
+#include "store/cluster/programs.h"
 
 #include <errno.h>
 #include <sodium.h>

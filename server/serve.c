@@ -1,9 +1,9 @@
 /* The daemon's life. The main thread starts each part, waits for a signal, and stops them in reverse. */
 #include "serve.h"
 
-#include "api/server.h"
+#include "api/http/server.h"
 #include "base/clock.h"
-#include "store/cluster.h"
+#include "store/cluster/cluster.h"
 
 #include <malloc.h>
 #include <math.h>

@@ -17,6 +17,6 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 # The daemon, but its Nth attempt at a job fails its Nth allocation.
-add_executable(espalier_with_faults ${program_sources} api/allocation_faults.c)
+add_executable(espalier_with_faults ${program_sources} api/support/allocation_faults.c)
 target_link_libraries(espalier_with_faults PRIVATE api)
 target_link_options(espalier_with_faults PRIVATE LINKER:--wrap=attempt_init,--wrap=attempt_destroy)

@@ -1,10 +1,10 @@
 #include "formats/file.h"
 
-#include "formats/compound.h"
-#include "formats/decode.h"
-#include "formats/delimited.h"
-#include "formats/records.h"
-#include "formats/workbook.h"
+#include "formats/bytes/compound.h"
+#include "formats/bytes/decode.h"
+#include "formats/csv/delimited.h"
+#include "formats/json/records.h"
+#include "formats/sheets/workbook.h"
 
 #include <strings.h>
 

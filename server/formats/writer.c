@@ -1,6 +1,6 @@
 #include "formats/writer.h"
 
-#include "formats/sheet_writer.h"
+#include "formats/sheets/sheet_writer.h"
 
 struct Writer {
     WriterOptions options;

@@ -12,8 +12,8 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "jobs/inputs.h"
-#include "store/results.h"
-#include "store/targets.h"
+#include "store/external/targets.h"
+#include "store/results/results.h"
 
 #include <math.h>
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "plan/plan.h"
-#include "store/connections.h"
-#include "store/pool.h"
-#include "store/queue.h"
+#include "store/pg/connections.h"
+#include "store/pg/pool.h"
+#include "store/records/queue.h"
 
 typedef struct {
     JobRef job;

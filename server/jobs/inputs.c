@@ -1,8 +1,8 @@
 #include "jobs/inputs.h"
 
-#include "store/job_records.h"
-#include "store/results.h"
-#include "store/uploads.h"
+#include "store/records/job_records.h"
+#include "store/records/uploads.h"
+#include "store/results/results.h"
 
 static bool read_upload(void *context, const char *id, Arena *arena, File *out, Error *error) {
     const Inputs *inputs = context;

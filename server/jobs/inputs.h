@@ -1,7 +1,7 @@
 /* Where a running job's `read` steps get their data. */
 #pragma once
 
-#include "store/sources.h"
+#include "store/external/sources.h"
 
 typedef struct {
     Db *db; /* for uploads and the outputs of earlier jobs */

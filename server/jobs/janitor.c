@@ -3,7 +3,7 @@
 #include "jobs/service_internal.h"
 
 #include "base/clock.h"
-#include "store/housekeeping.h"
+#include "store/records/housekeeping.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/parallel.h"
-#include "store/migrations.h"
+#include "store/records/migrations.h"
 
 #include <math.h>
 #include <poll.h>

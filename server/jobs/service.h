@@ -2,8 +2,8 @@
 #pragma once
 
 #include "jobs/settings.h"
-#include "store/job_records.h"
-#include "store/uploads.h"
+#include "store/records/job_records.h"
+#include "store/records/uploads.h"
 
 typedef struct Service Service;
 

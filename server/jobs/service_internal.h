@@ -9,7 +9,7 @@
 
 #include "jobs/service.h"
 #include "jobs/waiters.h"
-#include "store/queue.h"
+#include "store/records/queue.h"
 
 typedef struct {
     pthread_t id;

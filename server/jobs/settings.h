@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/log.h"
-#include "store/connections.h"
+#include "store/pg/connections.h"
 
 #include <stdio.h>
 

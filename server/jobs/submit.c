@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "plan/plan.h"
-#include "store/targets.h"
+#include "store/external/targets.h"
 
 #include <sodium.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/monitor.h"
-#include "store/db.h"
+#include "store/pg/db.h"
 
 typedef struct Waiter {
     char job_id[UUID_SIZE];

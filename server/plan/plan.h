@@ -1,7 +1,7 @@
 /* A spec, checked and wired: what to run and what to keep. Making one reads no data. */
 #pragma once
 
-#include "steps/step.h"
+#include "steps/core/step.h"
 #include "table/target.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* From what a request brought to one full spec. */
 #pragma once
 
-#include "steps/option.h"
+#include "steps/core/option.h"
 
 /* A form field or a query parameter. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* The `distinct` step: keeps the first of the rows that agree. */
-#include "steps/passing.h"
+#include "steps/core/passing.h"
 
 static const Option OPTIONS[] = {
     {"input", OPTION_INPUT, "The rows to compare.", .is_required = true},

@@ -1,5 +1,5 @@
 /* The `filter` step: divides rows by a condition. */
-#include "steps/passing.h"
+#include "steps/core/passing.h"
 
 static const Option OPTIONS[] = {
     {"input", OPTION_INPUT, "The rows to test.", .is_required = true},

@@ -1,4 +1,4 @@
-#include "steps/step.h"
+#include "steps/core/step.h"
 
 /* A row for each kind of step, which the file or folder of its name defines. */
 #define EACH_STEP(X)  \

@@ -1,5 +1,5 @@
 /* The `select` step: picks, renames, computes and casts columns. */
-#include "steps/port.h"
+#include "steps/core/port.h"
 #include "table/cast.h"
 
 #include <stdio.h>

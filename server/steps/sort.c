@@ -1,6 +1,6 @@
 /* The `sort` step: orders rows, and may keep just a stretch of them. */
-#include "steps/passing.h"
-#include "steps/sort_keys.h"
+#include "steps/core/passing.h"
+#include "steps/core/sort_keys.h"
 
 static const Option OPTIONS[] = {
     {"input", OPTION_INPUT, "The rows to sort.", .is_required = true},

@@ -1,5 +1,5 @@
 /* The `split` step: a row for each piece of a cell. */
-#include "steps/passing.h"
+#include "steps/core/passing.h"
 #include "table/cast.h"
 
 static const Option OPTIONS[] = {

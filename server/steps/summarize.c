@@ -1,6 +1,6 @@
 /* The `summarize` step: a row of measures for each group of rows. */
-#include "steps/aggregate.h"
-#include "steps/passing.h"
+#include "steps/aggregate/aggregate.h"
+#include "steps/core/passing.h"
 
 static const Option OPTIONS[] = {
     {"input", OPTION_INPUT, "The rows to group.", .is_required = true},

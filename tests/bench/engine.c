@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "plan/plan.h"
-#include "store/copy.h"
+#include "store/pg/copy.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

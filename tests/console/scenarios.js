@@ -1,4 +1,4 @@
-// What users do in the console. tests/api/test_console.py runs each: node scenarios.js NAME URL [ARGUMENT...]
+// What users do in the console. tests/api/console/test_console.py runs each: node scenarios.js NAME URL [ARGUMENT...]
 import assert from "node:assert/strict";
 import { button, download, drop, expectTexts, inConsole, openTab, runShownCommand } from "./browser.js";
 

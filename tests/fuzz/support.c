@@ -1,7 +1,7 @@
 #include "tests/fuzz/support.h"
 
 #include "formats/file.h"
-#include "formats/typing.h"
+#include "formats/infer/typing.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "lineage/alteryx/element.h"
 
-#include "formats/xml.h"
+#include "formats/bytes/xml.h"
 
 #include <strings.h>
 

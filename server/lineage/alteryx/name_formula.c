@@ -3,7 +3,7 @@
 #include "lineage/alteryx/name_formula.h"
 
 #include "lineage/alteryx/formula.h"
-#include "lineage/alteryx/rules.h"
+#include "lineage/alteryx/rules/rules.h"
 
 #include <ctype.h>
 #include <strings.h>

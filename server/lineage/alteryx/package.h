@@ -1,7 +1,7 @@
 /* The documents of a request: loose files, and the members of packages. Each is parsed when first needed. */
 #pragma once
 
-#include "formats/zip.h"
+#include "formats/bytes/zip.h"
 #include "lineage/alteryx/element.h"
 
 typedef struct {

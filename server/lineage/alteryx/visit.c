@@ -1,5 +1,5 @@
 /* What is done for every tool, before and after its kind's rule. */
-#include "lineage/alteryx/rules.h"
+#include "lineage/alteryx/rules/rules.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
  *    too, wired from the call's inputs and back to the call. Calls among those are reached in their turn.
  * 2. Put all the tools in one order, and work out each by its kind's rule.
  * 3. Close the loops of iterative macros. */
-#include "formats/xml.h"
-#include "lineage/alteryx/rules.h"
+#include "formats/bytes/xml.h"
+#include "lineage/alteryx/rules/rules.h"
 #include "lineage/alteryx/secrets.h"
 
 enum { MAX_MACRO_DEPTH = 32, MAX_LABEL_BYTES = 200 };

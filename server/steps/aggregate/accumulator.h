@@ -1,7 +1,7 @@
 /* What the families of aggregates share. Each keeps one fixed-size state for each group. */
 #pragma once
 
-#include "steps/aggregate.h"
+#include "steps/aggregate/aggregate.h"
 
 /* Rows with a value, and their groups. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* Measures: their options, their types and their lineage. */
-#include "steps/aggregate.h"
+#include "steps/aggregate/aggregate.h"
 
 #include "table/cast.h"
 

@@ -1,6 +1,6 @@
 /* A change has a row for each of the node's places that it concerns, so no parent goes unreported. */
+#include "steps/core/passing.h"
 #include "steps/diff/diff.h"
-#include "steps/passing.h"
 
 typedef enum {
     CHANGE_ADDED,

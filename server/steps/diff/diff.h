@@ -2,8 +2,8 @@
  * differs into rows. */
 #pragma once
 
+#include "steps/core/port.h"
 #include "steps/expand/expansion.h"
-#include "steps/port.h"
 #include "table/rows.h"
 
 enum { BEFORE, AFTER, VERSIONS };

@@ -1,8 +1,8 @@
 /* The `expand` step. Its columns can depend on the hierarchy's depth, so `bind` applies the rules, and `run`
  * only fills the ports. */
-#include "steps/expand/draft.h"
-#include "steps/expand/path_text.h"
-#include "steps/expand/ports.h"
+#include "steps/expand/build/draft.h"
+#include "steps/expand/ports/path_text.h"
+#include "steps/expand/ports/ports.h"
 #include "table/cast.h"
 
 #include <stdio.h>

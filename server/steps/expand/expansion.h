@@ -5,7 +5,7 @@
 #include "graph/counts.h"
 #include "graph/forest.h"
 #include "graph/reach.h"
-#include "steps/sort_keys.h"
+#include "steps/core/sort_keys.h"
 
 /* The input's columns that draw the hierarchy. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* The options and ports of `expand`, and the rules across them. */
-#include "steps/expand/draft.h"
-#include "steps/expand/ports.h"
+#include "steps/expand/build/draft.h"
+#include "steps/expand/ports/ports.h"
 
 static const char *const LOOP_RULES[] = {"cut", "keep", NULL};
 static const char *const ADDITIONS[] = {"path",         "label_path", "sort_order",   "descendant_count",

@@ -7,7 +7,7 @@
  *   result.c         turns the matches into rows, and near_miss.c explains those that are missing. */
 #pragma once
 
-#include "steps/passing.h"
+#include "steps/core/passing.h"
 
 enum { LEFT, RIGHT, JOIN_SIDES };
 enum { PORT_RESULT, PORT_LEFT_UNMATCHED, PORT_RIGHT_UNMATCHED };

@@ -5,7 +5,7 @@
 #include "steps/join/ranges.h"
 
 #include "base/hash.h"
-#include "steps/stack.h"
+#include "steps/core/stack.h"
 #include "table/order.h"
 
 enum { FAN_BITS = 3, MOST_LEVELS = 12, SAMPLED_PAIRS = 4096, LOOKAHEAD = 16 };

@@ -1,8 +1,8 @@
 /* Fills a join's ports from its matches. Values are shared with the inputs, through a list of rows for each.
  */
-#include "steps/aggregate.h"
+#include "steps/aggregate/aggregate.h"
+#include "steps/core/stack.h"
 #include "steps/join/join.h"
-#include "steps/stack.h"
 
 typedef struct {
     bool *is_matched[JOIN_SIDES];

@@ -1,5 +1,5 @@
 /* Rows that spell out their way from the top: in a column for each level, or in one cell as a path. */
-#include "steps/expand/path_text.h"
+#include "steps/expand/ports/path_text.h"
 #include "steps/nest/nest.h"
 
 typedef struct {

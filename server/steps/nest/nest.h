@@ -2,7 +2,7 @@
  * its parent to tree.c, which keeps the distinct ones. */
 #pragma once
 
-#include "steps/passing.h"
+#include "steps/core/passing.h"
 #include "table/dictionary.h"
 
 typedef enum { SHAPE_LEVELS, SHAPE_PATH, SHAPE_LIST } Shape;

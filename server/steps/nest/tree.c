@@ -1,6 +1,6 @@
 #include "base/limits.h"
 #include "graph/graph.h"
-#include "steps/expand/path_text.h"
+#include "steps/expand/ports/path_text.h"
 #include "steps/nest/nest.h"
 
 bool tree_start(Nest *nest, Error *error) {

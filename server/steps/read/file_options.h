@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/file.h"
-#include "steps/read.h"
+#include "steps/read/read.h"
 
 extern const Option READ_OPTIONS[];
 

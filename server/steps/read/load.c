@@ -1,7 +1,7 @@
 #include "steps/read/load.h"
 
-#include "formats/records.h"
-#include "formats/typing.h"
+#include "formats/infer/typing.h"
+#include "formats/json/records.h"
 #include "steps/read/file_options.h"
 #include "table/cast.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/reading.h"
-#include "steps/step.h"
+#include "steps/core/step.h"
 
 /* `columns`, `types` and `where`, resolved against a source's columns. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* `read`: a table from a file, PostgreSQL, an earlier job or the spec itself. A source's columns are known
  * only once it is read, so `bind` reads it. */
-#include "steps/port.h"
+#include "steps/core/port.h"
 #include "steps/read/file_options.h"
 #include "steps/read/load.h"
 

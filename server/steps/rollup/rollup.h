@@ -5,9 +5,9 @@
  *   listed.c    works out count_distinct and concat, which have no running total. */
 #pragma once
 
-#include "steps/aggregate.h"
+#include "steps/aggregate/aggregate.h"
+#include "steps/core/passing.h"
 #include "steps/expand/expansion.h"
-#include "steps/passing.h"
 
 enum { INPUT_FACTS, INPUT_HIERARCHY };
 

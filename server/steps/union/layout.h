@@ -1,7 +1,7 @@
 /* Which column of each input goes into which column of a union. */
 #pragma once
 
-#include "steps/port.h"
+#include "steps/core/port.h"
 
 typedef struct {
     const char *name;

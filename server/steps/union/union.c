@@ -1,6 +1,6 @@
 /* The `union` step: stacks tables. */
-#include "steps/passing.h"
-#include "steps/stack.h"
+#include "steps/core/passing.h"
+#include "steps/core/stack.h"
 #include "steps/union/layout.h"
 
 #include <stdio.h>

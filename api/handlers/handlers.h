@@ -1,0 +1,33 @@
+/* Every route's handler, by the file that holds it. The routes themselves are in routes.c. */
+#pragma once
+
+#include "api/http/reply.h"
+
+/* uploads.c; path[0] is the upload's id */
+Handler check_upload_create, handle_upload_create, handle_upload_list, handle_upload_show,
+    handle_upload_delete;
+
+/* preview.c */
+Handler handle_upload_preview;
+
+/* connections.c; path[0] is the connection's name */
+Handler handle_connection_list, handle_connection_tables;
+
+/* jobs.c. Here and below, path[0] is a job's id, name or name@latest */
+Handler check_job_submit, handle_job_submit, handle_job_list, handle_job_show, handle_job_cancel,
+    handle_job_delete;
+
+/* outputs.c; path[1] is the output's name */
+Handler handle_job_output, handle_job_problems, handle_job_cycles;
+
+/* browse.c */
+Handler handle_job_nodes, handle_job_descendants, handle_job_ancestors;
+
+/* lineage.c; a workflow and its macros are in `files`, in memory, in the order that they came */
+Handler handle_job_lineage, handle_workflow_lineage;
+
+/* health.c */
+Handler handle_health, handle_readiness, handle_metrics;
+
+/* web.c; path[0] is the file's name */
+Handler handle_console_page, handle_console_file, handle_openapi, handle_step_list;

@@ -1,0 +1,255 @@
+#include "api/handlers/pages.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <zlib.h>
+
+static const char *const FORMAT_NAMES[] = {
+    [WRITE_CSV] = "csv", [WRITE_NDJSON] = "ndjson", [WRITE_JSON_ROWS] = "json", [WRITE_XLSX] = "xlsx", NULL};
+
+/* ---- Cursors: the job's id, a mark of the listing, and the bookmark ---- */
+
+static unsigned add_to_mark(unsigned mark, const char *text) {
+    return crc32(mark, (const Bytef *)text, strlen(text) + 1);
+}
+
+/* The same for every page of one listing, whatever the order of its parameters. */
+static unsigned listing_mark(const Page *page) {
+    static const char *const FREE[] = {PAGE_PARAMETERS, "trail"};
+    unsigned mark = add_to_mark(0, page->stem);
+    for (size_t i = 0; i < page->request->query_count; i++) {
+        const Field *field = &page->request->query[i];
+        bool is_free = false;
+        for (size_t f = 0; f < COUNT_OF(FREE); f++)
+            is_free |= strcmp(field->name, FREE[f]) == 0;
+        if (!is_free)
+            mark ^= add_to_mark(add_to_mark(0, field->name), field->value.bytes);
+    }
+    return mark;
+}
+
+static json_t *make_cursor(const Page *page) {
+    const Bookmark *at = &page->listing.at;
+    return cursor_make("%s %u %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64, page->job->id,
+                       listing_mark(page), at->key, at->offset, at->sent, at->total);
+}
+
+static bool read_cursor(Page *page, const char *cursor, char job_id[UUID_SIZE], Error *error) {
+    const int64_t most = INT64_C(1) << 61;
+    Text rest = text_of(cursor), piece;
+    int64_t mark;
+    Bookmark *at = &page->bookmark;
+    int64_t *const numbers[] = {&mark, &at->key, &at->offset, &at->sent, &at->total};
+    if (!text_next_piece(&rest, TEXT(" "), &piece) || !is_uuid(piece))
+        return cursor_refuse(error);
+    snprintf(job_id, UUID_SIZE, "%.*s", TEXT_ARG(piece));
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (!text_next_piece(&rest, TEXT(" "), &piece) || !text_to_integer(piece, numbers[i]) ||
+            *numbers[i] < 0 || *numbers[i] > most)
+            return cursor_refuse(error);
+    page->mark = mark;
+    page->has_cursor = true;
+    return true;
+}
+
+static bool resume(Page *page, Error *error) {
+    Bookmark *at = &page->listing.at;
+    if (page->mark != listing_mark(page) || page->bookmark.sent >= page->bookmark.total ||
+        (at->total != TOTAL_UNKNOWN && at->total != page->bookmark.total))
+        return cursor_refuse(error);
+    *at = page->bookmark;
+    return true;
+}
+
+/* ---- The job ---- */
+
+static bool check_state(const JobRef *job, PageNeed need, Error *error) {
+    if (job->is_dry_run) {
+        error_set(error, ERROR_WRONG_STATE, "job %s is a dry run, which stores nothing", job->id);
+        error_hint(error, "Its \"steps\" show each step's first rows.");
+        return false;
+    }
+    if (job->state == JOB_SUCCEEDED || (job->state == JOB_FAILED && need == NEEDS_FINDINGS))
+        return true;
+    if (job_has_ended(job->state)) {
+        error_set(error, ERROR_WRONG_STATE, "job %s %s, so it has no results", job->id,
+                  job->state == JOB_FAILED ? "failed" : "was cancelled");
+        if (job->state == JOB_FAILED)
+            error_hint(error, "Its \"error\" says why, and /problems and /cycles show what it found.");
+    } else {
+        error_set(error, ERROR_WRONG_STATE, "job %s is still %s", job->id, JOB_STATE_NAMES[job->state]);
+        error_hint(error, "Wait for it with /v1/jobs/%s?wait=end.", job->id);
+    }
+    return false;
+}
+
+static bool open_job(Page *page, const char *reference, PageNeed need, Error *error) {
+    if (need == NEEDS_TREE) {
+        page->job = stored_job_cached(reference);
+        if (page->job && page->job->manifest.tree_count)
+            return true;
+        stored_job_release(page->job);
+        page->job = NULL;
+    }
+    Db *db = request_database(page->request, error);
+    JobRef job;
+    if (!db || !job_resolve(db, reference, &job, error) || !check_state(&job, need, error))
+        return false;
+    page->job = stored_job_open(db, job.id, error);
+    return page->job;
+}
+
+/* ---- The body ---- */
+
+static bool write_head(Page *page, Error *error) {
+    const Table *shape = &page->listing.shape;
+    Buffer *out = &page->out;
+    if (page->raw_items) {
+        buffer_format(out, "{\"%s\":[", page->raw_items);
+        return true;
+    }
+    if (page->format == WRITE_XLSX && !writer_fits_sheet(page->listing.at.total, error))
+        return false;
+    if (page->format == WRITE_JSON_ROWS) {
+        buffer_add_string(out, "{\"columns\":[");
+        for (size_t i = 0; i < shape->column_count; i++) {
+            const Column *column = &shape->columns[i];
+            bool is_json = page->json_column && strcmp(column->name, page->json_column) == 0;
+            buffer_add_string(out, i ? ",{\"name\":" : "{\"name\":");
+            json_write_string(out, text_of(column->name));
+            buffer_add_string(out, ",\"type\":\"");
+            buffer_add_string(out, is_json ? "json" : TYPE_NAMES[column->type]);
+            buffer_add_string(out, "\"}");
+        }
+        buffer_add_string(out, "],\"rows\":[");
+    }
+    WriterOptions options = {.format = page->format,
+                             .escape_formulas = page->escape_formulas,
+                             .sheet = page->stem,
+                             .json_column = page->json_column};
+    page->writer = writer_open(&page->request->arena, options, shape, out, error);
+    return page->writer;
+}
+
+static bool write_rows(Page *page, const Table *batch, Error *error) {
+    for (size_t row = 0; page->raw_items && row < batch->row_count; row++) {
+        if (page->rows_written || row)
+            buffer_add_byte(&page->out, ',');
+        buffer_add(&page->out, column_value(&batch->columns[0], row).text);
+    }
+    page->rows_written += (int64_t)batch->row_count;
+    page->rows_left -= (int64_t)batch->row_count;
+    return page->raw_items || !batch->row_count || writer_add(page->writer, batch, error);
+}
+
+static bool write_chunk(Page *page, Error *error) {
+    Request *request = page->request;
+    Arena scratch = arena_make(&request->task.budget);
+    Db *db = request_database(request, error);
+    Table batch;
+    bool ok = db && task_check(&request->task, error) &&
+              listing_next(&page->listing, db, page->rows_left, &scratch, &batch, error);
+    request_release_database(request);
+    ok = ok && (page->rows_written || write_head(page, error)) && write_rows(page, &batch, error);
+    arena_free(&scratch);
+    page->has_rows_ended = !page->rows_left || listing_is_done(&page->listing);
+    if (!ok && db_state_is(error, STATE_MISSING_TABLE)) {
+        stored_job_forget(page->job->id);
+        error_set(error, ERROR_NOT_FOUND, "job %s has been deleted", page->job->id);
+    }
+    return ok;
+}
+
+static bool write_end(Page *page, bool *is_last, Error *error) {
+    *is_last = true;
+    if (page->format != WRITE_JSON_ROWS)
+        return writer_finish(page->writer, is_last, error);
+    json_t *cursor = listing_is_done(&page->listing) ? json_null() : make_cursor(page);
+    if (!cursor)
+        return FAIL(error, ERROR_MEMORY_LIMIT, "could not make the next cursor");
+    buffer_format(&page->out, "],\"total\":%" PRId64 ",\"next_cursor\":", page->listing.at.total);
+    json_write(&page->out, cursor);
+    buffer_add_string(&page->out, "}\n");
+    json_decref(cursor);
+    return true;
+}
+
+/* Goes on until there are bytes to send, which for a workbook is after its last row. */
+static bool write_piece(Page *page, bool *is_last, Error *error) {
+    *is_last = false;
+    while (!page->has_rows_ended && !page->out.length) {
+        if (page->rows_written && request_is_abandoned(page->request))
+            return FAIL(error, ERROR_CANCELLED, "the client has gone");
+        if (!write_chunk(page, error))
+            return false;
+    }
+    return (!page->has_rows_ended || write_end(page, is_last, error)) && buffer_check(&page->out, error);
+}
+
+static bool next_piece(void *context, Buffer *out, bool *is_last, Error *error) {
+    Page *page = context;
+    if (!page->out.length && !write_piece(page, is_last, error))
+        return false;
+    buffer_add(out, buffer_text(&page->out));
+    page->out.length = 0;
+    return buffer_check(out, error);
+}
+
+static void close_page(void *context) {
+    Page *page = context;
+    writer_close(page->writer);
+    stored_job_release(page->job);
+}
+
+/* ---- The request ---- */
+
+static bool read_parameters(Page *page, char job_id[UUID_SIZE], Error *error) {
+    Request *request = page->request;
+    PageQuery query;
+    int format = WRITE_JSON_ROWS;
+    if (!query_page(request, &query, error) ||
+        !query_choice(request, "format", FORMAT_NAMES, &format, error) ||
+        !query_flag(request, "escape_formulas", &page->escape_formulas, error))
+        return false;
+    page->format = format;
+    page->rows_left = format == WRITE_JSON_ROWS ? query.limit : INT64_MAX;
+    if (format != WRITE_JSON_ROWS && (query.cursor || query_text(request, "limit"))) {
+        error_set(error, ERROR_INVALID_PARAMETER, "format=%s sends all rows, so it takes no limit or cursor",
+                  FORMAT_NAMES[format]);
+        error_hint(error, "Only format=json is paged.");
+        return false;
+    }
+    if (!query.cursor)
+        return true;
+    const char *reference = request->path[0];
+    return read_cursor(page, query.cursor, job_id, error) &&
+           (!is_uuid(text_of(reference)) || strcasecmp(reference, job_id) == 0 || cursor_refuse(error));
+}
+
+static bool start_page(Page *page, PageNeed need, PageLister *lister, const void *context, Error *error) {
+    char job_id[UUID_SIZE];
+    if (!read_parameters(page, job_id, error) ||
+        !open_job(page, page->has_cursor ? job_id : page->request->path[0], need, error))
+        return false;
+    request_note_job(page->request, page->job->id);
+    return lister(page, context, error) && (!page->has_cursor || resume(page, error));
+}
+
+bool page_reply(Request *request, PageNeed need, PageLister *lister, const void *context, Error *error) {
+    Page *page = NEW(&request->arena, Page, 1, error);
+    if (!page)
+        return false;
+    *page = (Page){.request = request, .escape_formulas = true, .out = buffer_make(&request->arena)};
+    bool is_last;
+    if (!start_page(page, need, lister, context, error) || !write_piece(page, &is_last, error)) {
+        close_page(page);
+        return false;
+    }
+    const char *media_type = page->format == WRITE_JSON_ROWS ? MEDIA_JSON : writer_media_type(page->format);
+    if (page->format != WRITE_JSON_ROWS)
+        reply_attachment(request, page->stem, FORMAT_NAMES[page->format]);
+    if (!is_last)
+        return reply_stream(request, media_type, (Stream){page, next_piece, close_page}, error);
+    close_page(page);
+    return reply_buffer(request, media_type, &page->out, error);
+}

@@ -1,0 +1,43 @@
+/* Sending a listing of stored rows: as a page of JSON, or whole as a download. */
+#pragma once
+
+#include "api/http/reply.h"
+#include "formats/writer.h"
+#include "store/results/listing.h"
+
+#define PAGE_PARAMETERS "limit", "cursor", "format", "escape_formulas"
+
+typedef enum {
+    NEEDS_FINDINGS, /* which a failed job has too */
+    NEEDS_OUTPUTS,
+    NEEDS_TREE, /* which is always read from the database, so that a deleted job shows by itself */
+} PageNeed;
+
+typedef struct {
+    Request *request;
+    StoredJob *job;
+    Listing listing;
+
+    /* Set by the route. */
+    const char *stem;        /* names a download, and the listing in its cursors */
+    const char *raw_items;   /* the rows are JSON already, and are listed under this name */
+    const char *json_column; /* the name of a column that is JSON already */
+
+    WriterFormat format;
+    bool escape_formulas;
+    int64_t rows_left;
+    bool has_cursor;
+    Bookmark bookmark;
+    unsigned mark;
+    Writer *writer;
+    Buffer out;
+    bool has_rows_ended;
+    int64_t rows_written;
+} Page;
+
+/* Starts the page's `listing` on its `job`. */
+typedef bool PageLister(Page *page, const void *context, Error *error);
+
+/* Finds the job, reads PAGE_PARAMETERS, and replies with what `lister` lists. */
+MUST_USE bool page_reply(Request *request, PageNeed need, PageLister *lister, const void *context,
+                         Error *error);

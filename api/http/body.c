@@ -1,0 +1,338 @@
+#include "api/http/body.h"
+
+#include "api/http/exchange.h"
+#include "base/limits.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+enum {
+    MAX_FILE_PARTS = 100,
+    MAX_FORM_FIELDS = 1000,
+    MAX_WORKFLOW_BYTES = 256 * 1024 * 1024,
+    MULTIPART_FRAMING_BYTES = 1024 * 1024, /* allowed for boundaries and the parts' headers */
+    MULTIPART_BUFFER_BYTES = 64 * 1024,
+};
+
+#define RAW_FILE_HINT "To send a file as the whole body, add ?filename= with its name."
+
+uint64_t body_declared_length(const Request *request) {
+    int64_t length;
+    return text_to_integer(text_of(request_header(request, "Content-Length")), &length) ? (uint64_t)length
+                                                                                        : 0;
+}
+
+static bool has_media_type(const Request *request, const char *media_type) {
+    const char *header = request_header(request, "Content-Type");
+    return header && strncasecmp(header, media_type, strlen(media_type)) == 0;
+}
+
+/* ---- Limits ---- */
+
+static uint64_t most_file_bytes(const Body *body) {
+    uint64_t most = settings_upload_bytes(service_settings(body->request->service));
+    return body->kind == BODY_WORKFLOW && most > MAX_WORKFLOW_BYTES ? MAX_WORKFLOW_BYTES : most;
+}
+
+static bool refuse_file_size(const Body *body, Error *error) {
+    error_set(error, ERROR_UPLOAD_TOO_LARGE, "a request may bring at most %" PRIu64 " MB of files",
+              most_file_bytes(body) >> 20);
+    if (body->kind == BODY_WORKFLOW)
+        error_hint(error, "Send the workflow and its macros without their data files.");
+    else
+        error_hint(error, "Compress the file with gzip, or have the operator raise ESPALIER_MAX_UPLOAD_MB.");
+    return false;
+}
+
+static bool refuse_spec_size(Error *error) {
+    error_set(error, ERROR_SPEC_TOO_LARGE, "a spec or a form may have at most %d MB", MAX_SPEC_BYTES >> 20);
+    error_hint(error, "Send long lists of rows as a file. " RAW_FILE_HINT);
+    return false;
+}
+
+static bool check_body_size(const Body *body, uint64_t size, Error *error) {
+    if (size <= body->most_received)
+        return true;
+    return body->part == PART_SPEC_OR_FORM ? refuse_spec_size(error) : refuse_file_size(body, error);
+}
+
+/* ---- Parts ---- */
+
+static void begin_content(Body *body) {
+    body->content = buffer_make(body->kind == BODY_WORKFLOW ? &body->request->arena : &body->texts);
+    body->part_size = 0;
+}
+
+static bool add_field(Body *body, Field field, Error *error) {
+    Request *request = body->request;
+    if (request->form_count == MAX_FORM_FIELDS)
+        return FAIL(error, ERROR_TOO_MANY_PARTS, "a form may have at most %d fields", MAX_FORM_FIELDS);
+    if (text_valid_length(field.value) != field.value.length)
+        return FAIL(error, ERROR_MALFORMED_REQUEST, "the field \"%.*s\" is not UTF-8 text",
+                    TEXT_ARG(text_of(field.name)));
+    if (!RESERVE(&request->arena, request->form, body->form_capacity, request->form_count + 1, error))
+        return false;
+    request->form[request->form_count++] = field;
+    return true;
+}
+
+static bool check_file_name(const Body *body, const char *part, Error *error) {
+    const Request *request = body->request;
+    if (request->file_count == MAX_FILE_PARTS) {
+        error_set(error, ERROR_TOO_MANY_PARTS, "a request may bring at most %d files", MAX_FILE_PARTS);
+        error_hint(error, "A job can also read files that were stored with POST /v1/uploads.");
+        return false;
+    }
+    for (size_t i = 0; i < request->file_count && body->kind != BODY_WORKFLOW; i++)
+        if (strcmp(request->files[i].part, part) == 0)
+            return FAIL(error, ERROR_MALFORMED_REQUEST, "two file parts are called \"%.*s\"",
+                        TEXT_ARG(text_of(part)));
+    return true;
+}
+
+static bool begin_file(Body *body, const char *part, const char *filename, Error *error) {
+    Request *request = body->request;
+    if (!check_file_name(body, part, error) ||
+        !RESERVE(&request->arena, request->files, body->file_capacity, request->file_count + 1, error))
+        return false;
+    RequestFile *file = &request->files[request->file_count++];
+    *file = (RequestFile){.part = part};
+    body->part = PART_FILE;
+    if (filename && *filename) {
+        file->filename = arena_string(&request->arena, text_of(filename), error);
+        if (!file->filename)
+            return false;
+    }
+    if (body->kind == BODY_WORKFLOW)
+        return true;
+    file->upload = upload_start(service_pool(request->service), file->filename, most_file_bytes(body), error);
+    return file->upload != NULL;
+}
+
+static bool hold(Body *body, Text bytes, Error *error) {
+    if (!budget_charge(body->shared, bytes.length, error))
+        return FAIL(error, ERROR_BUSY, "the server is receiving as many large requests as it can hold");
+    body->held += bytes.length;
+    buffer_add(&body->content, bytes);
+    return buffer_check(&body->content, error);
+}
+
+static bool add_to_part(Body *body, Text bytes, Error *error) {
+    body->part_size += bytes.length;
+    if (body->part != PART_FILE) {
+        body->text_bytes += bytes.length;
+        return body->text_bytes <= MAX_SPEC_BYTES ? hold(body, bytes, error) : refuse_spec_size(error);
+    }
+    body->file_bytes += bytes.length;
+    if (body->file_bytes > most_file_bytes(body))
+        return refuse_file_size(body, error);
+    UploadWriter *upload = body->request->files[body->request->file_count - 1].upload;
+    return upload ? upload_write(upload, bytes, error) : hold(body, bytes, error);
+}
+
+static bool refuse_raw_body(Error *error) {
+    error_set(error, ERROR_UNSUPPORTED_MEDIA_TYPE, "the body is neither a JSON spec nor a form");
+    error_hint(error, "With curl, put @ before a spec's path: -d @spec.json. " RAW_FILE_HINT);
+    return false;
+}
+
+static bool split_form(Body *body, char *bytes, size_t length, Error *error) {
+    for (size_t i = 0; i < length; i++)
+        if (bytes[i] == '+')
+            bytes[i] = ' ';
+    Text rest = text_trim((Text){bytes, length}), pair, name, value;
+    while (text_next_piece(&rest, TEXT("&"), &pair)) {
+        size_t equals = text_find(pair, TEXT("="));
+        if (!pair.length)
+            continue;
+        /* curl calls any body a form, so this is how a file sent by mistake shows. */
+        if (equals == SIZE_MAX || memchr(pair.bytes, '\n', equals) || memchr(pair.bytes, '\0', pair.length))
+            return refuse_raw_body(error);
+        if (!request_unescape(body->request, text_slice(pair, 0, equals), &name, error) ||
+            !request_unescape(body->request, text_slice(pair, equals + 1, pair.length), &value, error) ||
+            !add_field(body, (Field){name.bytes, value}, error))
+            return false;
+    }
+    return true;
+}
+
+static Text without_byte_order_mark(Text text) {
+    return text_starts_with(text, TEXT("\xEF\xBB\xBF")) ? text_slice(text, 3, text.length) : text;
+}
+
+/* Windows PowerShell's redirection writes it. */
+static bool is_utf16_json(Text text) {
+    return text_starts_with(text, TEXT("\xFF\xFE{"));
+}
+
+static bool take_spec(Body *body, Text content, Error *error) {
+    body->request->spec = without_byte_order_mark(content);
+    if (!is_utf16_json(content))
+        return true;
+    error_set(error, ERROR_MALFORMED_JSON, "the spec is in UTF-16");
+    error_hint(error, "Save it as UTF-8.");
+    return false;
+}
+
+static bool end_spec_or_form(Body *body, Text content, Error *error) {
+    Text start = text_trim(without_byte_order_mark(content));
+    if (!start.length)
+        return true;
+    if (start.bytes[0] == '{' || is_utf16_json(content) || has_media_type(body->request, MEDIA_JSON))
+        return take_spec(body, content, error);
+    if (has_media_type(body->request, "application/x-www-form-urlencoded"))
+        return split_form(body, body->content.bytes, content.length, error);
+    return refuse_raw_body(error);
+}
+
+static bool end_part(Body *body, Error *error) {
+    static const char PADDING[FILE_PADDING] = {0};
+    if (body->part == PART_NONE)
+        return true;
+    Request *request = body->request;
+    buffer_add(&body->content, (Text){PADDING, sizeof PADDING});
+    if (!buffer_check(&body->content, error))
+        return false;
+    Text content = {body->content.bytes, body->content.length - sizeof PADDING};
+    if (body->part == PART_SPEC_OR_FORM)
+        return end_spec_or_form(body, content, error);
+    if (body->part == PART_FIELD)
+        return add_field(body, (Field){body->part_name, content}, error);
+    if (body->part == PART_SPEC)
+        return take_spec(body, content, error);
+    RequestFile *file = &request->files[request->file_count - 1];
+    file->content = content;
+    return !file->upload || upload_finish(file->upload, &file->receipt, error);
+}
+
+/* ---- Multipart ---- */
+
+static bool refuse_multipart(Error *error) {
+    error_set(error, ERROR_MALFORMED_REQUEST, "the multipart body is cut short or malformed");
+    error_hint(error, "The Content-Type must give the boundary, each part needs a name in double quotes, "
+                      "and the closing boundary must follow the last part.");
+    return false;
+}
+
+static bool begin_part(Body *body, const char *name, const char *filename, Error *error) {
+    Request *request = body->request;
+    begin_content(body);
+    body->part_name = arena_string(&request->arena, text_of(name), error);
+    if (!body->part_name)
+        return false;
+    bool is_main_file = strcmp(name, "file") == 0;
+    if (body->kind == BODY_JOB && strcmp(name, "spec") == 0) {
+        body->part = PART_SPEC;
+        return !request->spec.bytes || FAIL(error, ERROR_MALFORMED_REQUEST, "two parts are called \"spec\"");
+    }
+    if (body->kind == BODY_UPLOAD && !is_main_file) {
+        error_set(error, ERROR_UNKNOWN_PARAMETER, "there is no part \"%.*s\"", TEXT_ARG(text_of(name)));
+        error_hint(error, "Send the file as the part \"file\".");
+        return false;
+    }
+    if (filename) {
+        const char *renamed = is_main_file ? query_text(request, "filename") : NULL;
+        return begin_file(body, body->part_name, renamed ? renamed : filename, error);
+    }
+    if (body->kind == BODY_JOB && !is_main_file) {
+        body->part = PART_FIELD;
+        return true;
+    }
+    error_set(error, ERROR_MALFORMED_REQUEST, "the part \"%.*s\" has no filename", TEXT_ARG(text_of(name)));
+    error_hint(error, "With curl, put @ before the path: -F file=@org.csv.");
+    return false;
+}
+
+static enum MHD_Result take_part(void *context, enum MHD_ValueKind kind, const char *name,
+                                 const char *filename, const char *media_type, const char *encoding,
+                                 const char *bytes, uint64_t offset, size_t length) {
+    (void)kind;
+    (void)media_type;
+    (void)encoding;
+    Body *body = context;
+    Error *error = body->error;
+    if (!name || text_valid_length(text_of(name)) != strlen(name)) {
+        refuse_multipart(error);
+        return MHD_NO;
+    }
+    /* A part whose headers end a piece of the body is announced with no bytes, then again at offset 0. */
+    bool is_announced = body->part != PART_NONE && body->part_size == 0 && strcmp(body->part_name, name) == 0;
+    if (offset == 0 && !is_announced && !(end_part(body, error) && begin_part(body, name, filename, error)))
+        return MHD_NO;
+    return add_to_part(body, (Text){bytes, length}, error) ? MHD_YES : MHD_NO;
+}
+
+static bool open_multipart(Body *body, Error *error) {
+    /* libmicrohttpd takes all that follows "boundary=" for the boundary, so later parameters are cut off. */
+    char *boundary = strstr(request_header(body->request, "Content-Type"), "boundary=");
+    if (boundary)
+        boundary[strcspn(boundary, ";")] = '\0';
+    body->multipart = MHD_create_post_processor(exchange_of(body->request)->connection,
+                                                MULTIPART_BUFFER_BYTES, take_part, body);
+    return body->multipart || refuse_multipart(error);
+}
+
+/* False if the body has no part, or has not reached its closing boundary. */
+static bool close_multipart(Body *body) {
+    bool is_whole = !body->multipart ||
+                    (MHD_destroy_post_processor(body->multipart) == MHD_YES && body->part != PART_NONE);
+    body->multipart = NULL;
+    return is_whole;
+}
+
+/* ---- The whole body ---- */
+
+bool body_begin(Body *body, Request *request, BodyKind kind, Budget *shared, Error *error) {
+    *body = (Body){
+        .request = request, .kind = kind, .shared = shared, .texts = arena_make(&request->task.budget)};
+    begin_content(body);
+    if (kind == BODY_IGNORED)
+        return true;
+    const char *filename = query_text(request, "filename");
+    bool is_multipart = has_media_type(request, MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA);
+    body->most_received = most_file_bytes(body);
+    if (is_multipart) {
+        body->most_received += MULTIPART_FRAMING_BYTES + (kind == BODY_JOB ? MAX_SPEC_BYTES : 0);
+    } else if (kind == BODY_JOB && !filename) {
+        body->part = PART_SPEC_OR_FORM;
+        body->most_received = MAX_SPEC_BYTES;
+    }
+    if (!check_body_size(body, body_declared_length(request), error))
+        return false;
+    if (!is_multipart)
+        return body->part == PART_SPEC_OR_FORM || begin_file(body, "file", filename, error);
+    return open_multipart(body, error);
+}
+
+bool body_add(Body *body, Text piece, Error *error) {
+    body->received += piece.length;
+    if (body->kind == BODY_IGNORED)
+        return body->received <= MULTIPART_FRAMING_BYTES ||
+               FAIL(error, ERROR_MALFORMED_REQUEST, "this route takes no body");
+    if (!check_body_size(body, body->received, error))
+        return false;
+    if (!body->multipart)
+        return add_to_part(body, piece, error);
+    body->error = error;
+    if (MHD_post_process(body->multipart, piece.bytes, piece.length) == MHD_YES)
+        return true;
+    return error->code == ERROR_NONE && refuse_multipart(error);
+}
+
+bool body_finish(Body *body, Error *error) {
+    return (close_multipart(body) || refuse_multipart(error)) && end_part(body, error);
+}
+
+void body_close(Body *body, bool keeps_files) {
+    if (!body->request)
+        return;
+    close_multipart(body);
+    for (size_t i = 0; i < body->request->file_count; i++) {
+        RequestFile *file = &body->request->files[i];
+        upload_close(file->upload, keeps_files);
+        file->upload = NULL;
+    }
+    arena_free(&body->texts);
+    budget_refund(body->shared, body->held);
+    body->held = 0;
+}

@@ -1,0 +1,240 @@
+/* The life of a request. libmicrohttpd calls exchange_advance once for the headers, once for each piece of
+ * the body and once at its end. A reply can be queued only on the first call, which closes the connection,
+ * or on the last; so most refusals are kept until the body has been read and thrown away. */
+#include "api/http/exchange.h"
+
+#include "api/http/access.h"
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_DISCARDED_BYTES = 64 * 1024 * 1024,
+    HEAVY_SPEC_BYTES = 1024 * 1024, /* parsed, it takes many times as much */
+    STATUS_CLIENT_LEFT = 499,       /* only logged and counted, as nginx does */
+};
+
+static const Route PREFLIGHT = {"OPTIONS", "*", ACCESS_PUBLIC, handle_preflight};
+
+static void choose_id(Exchange *exchange) {
+    static const char ALLOWED[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:";
+    const char *given = request_header(&exchange->request, "X-Request-Id");
+    size_t length = given ? strspn(given, ALLOWED) : 0;
+    if (length && length <= MAX_REQUEST_ID_BYTES && given[length] == '\0')
+        memcpy(exchange->id, given, length);
+    else
+        uuid_generate(exchange->id);
+    exchange->request.id = exchange->id;
+    log_set_request(exchange->id);
+}
+
+static Exchange *exchange_create(Site *site, struct MHD_Connection *connection, const char *method,
+                                 const char *path) {
+    Client *client = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    Exchange *exchange = client ? calloc(1, sizeof *exchange) : NULL;
+    if (!exchange)
+        return NULL;
+    exchange->site = site;
+    exchange->connection = connection;
+    exchange->client = client;
+    exchange->began = clock_seconds();
+    strncpy(exchange->method, method, sizeof exchange->method - 1);
+    strncpy(exchange->path, path, sizeof exchange->path - 1);
+
+    Request *request = &exchange->request;
+    request->service = site->service;
+    Limits limits = settings_limits(service_settings(site->service));
+    limits.seconds = 0; /* waits and downloads last as long as their clients do */
+    task_init(&request->task, limits);
+    request->arena = arena_make(&request->task.budget);
+    choose_id(exchange);
+    client_begin_request(client, &request->task);
+    atomic_fetch_add(&site->active_requests, 1);
+    return exchange;
+}
+
+static bool check_room(const Exchange *exchange, const char *path, Error *error) {
+    if (client_is_surplus(exchange->client)) {
+        error_set(error, ERROR_BUSY, "the server has as many connections as it takes");
+        error_hint(error, "Try again, or have the operator raise ESPALIER_MAX_CONNECTIONS.");
+        return false;
+    }
+    if (atomic_load(&exchange->site->is_draining) &&
+        (text_starts_with(text_of(path), TEXT("/v1/")) || strcmp(path, "/readyz") == 0))
+        return FAIL(error, ERROR_SHUTTING_DOWN, "the server is shutting down");
+    return true;
+}
+
+/* Every check that the headers allow. */
+static bool admit(Exchange *exchange, const char *method, const char *path, Error *error) {
+    Request *request = &exchange->request;
+    if (!access_check_site(request, error))
+        return false;
+    Text parameters[MAX_PATH_PARAMETERS] = {0};
+    const Route *route =
+        access_is_preflight(request, method) ? &PREFLIGHT : route_find(method, path, parameters, error);
+    exchange->route = route;
+    return route && check_room(exchange, path, error) && access_check_token(request, route->access, error) &&
+           request_decode(request, parameters, error) && (!route->check || route->check(request, error)) &&
+           body_begin(&exchange->body, request, route->body, &exchange->site->bodies, error);
+}
+
+static bool take_heavy_slot(Exchange *exchange, Error *error) {
+    Request *request = &exchange->request;
+    double deadline = clock_seconds() + service_settings(request->service)->query_timeout_seconds;
+    while (sem_trywait(&exchange->site->heavy_slots) != 0) {
+        if (!task_check(&request->task, error))
+            return false;
+        if (clock_seconds() > deadline)
+            return FAIL(error, ERROR_BUSY, "the server has as many requests of this kind as it takes");
+        clock_sleep(0.01);
+    }
+    exchange->has_heavy_slot = true;
+    return true;
+}
+
+void request_settle_body(Request *request, bool keeps_files) {
+    Exchange *exchange = exchange_of(request);
+    body_close(&exchange->body, keeps_files);
+    if (exchange->has_heavy_slot)
+        sem_post(&exchange->site->heavy_slots);
+    exchange->has_heavy_slot = false;
+}
+
+static bool run_handler(Exchange *exchange, Error *error) {
+    Request *request = &exchange->request;
+    if (!body_finish(&exchange->body, error))
+        return false;
+    bool is_heavy = exchange->route->is_heavy || request->spec.length > HEAVY_SPEC_BYTES;
+    return (!is_heavy || take_heavy_slot(exchange, error)) && exchange->route->handle(request, error);
+}
+
+static void refuse(Exchange *exchange, const char *path) {
+    Request *request = &exchange->request;
+    if (exchange->error.code == ERROR_NONE)
+        error_set(&exchange->error, ERROR_INTERNAL, "the request failed without a reason");
+    /* Only a look-up can ask for too much. A change that timed out met a lock or a stall, which may pass. */
+    if (exchange->error.code == ERROR_QUERY_TIMEOUT && strcmp(exchange->route->method, "GET") != 0)
+        exchange->error.code = ERROR_BUSY;
+    reply_refuse(request, &exchange->error);
+    if (exchange->error.code == ERROR_METHOD_NOT_ALLOWED) {
+        Buffer methods = buffer_make(&exchange->reply.arena);
+        route_list_methods(path, &methods);
+        reply_header(request, "Allow", buffer_string(&methods));
+    }
+}
+
+static enum MHD_Result answer(Exchange *exchange, const char *path, bool is_done) {
+    Request *request = &exchange->request;
+    request_release_database(request);
+    /* Before the reply, so that a client never sees what a refused request had stored. */
+    request_settle_body(&exchange->request, false);
+    if (request_is_abandoned(request)) {
+        exchange->reply.status = STATUS_CLIENT_LEFT;
+        return MHD_NO;
+    }
+    if (is_done)
+        exchange->error.code = ERROR_NONE;
+    else
+        refuse(exchange, path);
+    access_add_cors_headers(request);
+    if (client_is_surplus(exchange->client) || atomic_load(&exchange->site->is_draining))
+        reply_header(request, "Connection", "close");
+    return reply_send(request);
+}
+
+static enum MHD_Result take_headers(Exchange *exchange, const char *method, const char *path) {
+    const Request *request = &exchange->request;
+    if (!admit(exchange, method, path, &exchange->error) &&
+        (request_header(request, "Expect") || body_declared_length(request) > MAX_DISCARDED_BYTES))
+        return answer(exchange, path, false);
+    client_await_body(exchange->client, 0);
+    return MHD_YES;
+}
+
+static enum MHD_Result take_piece(Exchange *exchange, Text piece) {
+    if (exchange->error.code != ERROR_NONE)
+        exchange->discarded += piece.length;
+    else if (!body_add(&exchange->body, piece, &exchange->error))
+        request_settle_body(&exchange->request, false);
+    if (exchange->discarded > MAX_DISCARDED_BYTES) {
+        exchange->reply.status = error_status(exchange->error.code);
+        client_cut_off(exchange->client, &exchange->error);
+        return MHD_NO;
+    }
+    client_await_body(exchange->client, piece.length);
+    return MHD_YES;
+}
+
+enum MHD_Result exchange_advance(void *site, struct MHD_Connection *connection, const char *path,
+                                 const char *method, const char *version, const char *bytes, size_t *length,
+                                 void **state) {
+    (void)version;
+    Exchange *exchange = *state;
+    if (!exchange) {
+        *state = exchange = exchange_create(site, connection, method, path);
+        return exchange ? take_headers(exchange, method, path) : MHD_NO;
+    }
+    if (!client_arrived(exchange->client))
+        return MHD_NO;
+    if (*length) {
+        Text piece = {bytes, *length};
+        *length = 0;
+        return take_piece(exchange, piece);
+    }
+    Error *error = &exchange->error;
+    return answer(exchange, path, error->code == ERROR_NONE && run_handler(exchange, error));
+}
+
+typedef struct {
+    int status;
+    const char *code; /* may be NULL */
+} Outcome;
+
+static Outcome outcome_of(Exchange *exchange, bool is_sent) {
+    const Reply *reply = &exchange->reply;
+    if (!client_arrived(exchange->client))
+        return (Outcome){error_status(ERROR_SLOW_CLIENT), error_name(ERROR_SLOW_CLIENT)};
+    if (!reply->status || reply->status == STATUS_CLIENT_LEFT)
+        return (Outcome){STATUS_CLIENT_LEFT};
+    if (exchange->error.code)
+        return (Outcome){reply->status, error_name(exchange->error.code)};
+    return (Outcome){reply->status, is_sent ? reply->problem_code : "cut_short"};
+}
+
+/* The query is left out, since it holds users' values. */
+static void record(Exchange *exchange, Outcome outcome) {
+    double seconds = clock_seconds() - exchange->began;
+    metrics_count(exchange->site->metrics, exchange->route == &PREFLIGHT ? NULL : exchange->route,
+                  outcome.status, seconds);
+    LogField fields[] = {{"method", exchange->method},
+                         {"path", exchange->path},
+                         {"status", .number = outcome.status},
+                         {"ms", .number = (double)(int64_t)(seconds * 1e5) / 100},
+                         {"code", outcome.code},
+                         {"detail", exchange->error.detail}};
+    bool is_our_fault = outcome.code && exchange->error.code == ERROR_INTERNAL;
+    log_fields(is_our_fault ? LOG_ERROR : LOG_INFO, "request", fields,
+               4 + (outcome.code != NULL) + is_our_fault);
+}
+
+void exchange_end(void *site, struct MHD_Connection *connection, void **state,
+                  enum MHD_RequestTerminationCode reason) {
+    Exchange *exchange = *state;
+    if (!exchange)
+        return;
+    *state = NULL;
+    Request *request = &exchange->request;
+    record(exchange, outcome_of(exchange, reason == MHD_REQUEST_TERMINATED_COMPLETED_OK));
+    client_end_request(exchange->client);
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    reply_free(&exchange->reply);
+    request_release_database(request);
+    request_settle_body(&exchange->request, false);
+    arena_free(&request->arena);
+    task_destroy(&request->task);
+    free(exchange);
+    log_set_request(NULL);
+    log_set_job(NULL);
+    atomic_fetch_sub(&((Site *)site)->active_requests, 1);
+}

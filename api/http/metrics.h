@@ -1,0 +1,20 @@
+/* Counts of requests, and all figures in Prometheus's text format. */
+#pragma once
+
+#include "api/handlers/routes.h"
+
+typedef struct RequestMetrics RequestMetrics;
+
+RequestMetrics *metrics_create(Error *error);
+void metrics_free(RequestMetrics *metrics);
+
+/* On any thread. `route` is a row of ROUTES, or NULL. */
+void metrics_count(RequestMetrics *metrics, const Route *route, int status, double seconds);
+
+typedef struct {
+    size_t connections;
+    size_t active_requests;
+    ServiceFigures service;
+} Figures;
+
+void metrics_write(const RequestMetrics *metrics, const Figures *figures, Buffer *out);

@@ -1,0 +1,194 @@
+/* Binding copies the parsed tree, so one parse can be bound again. This part finds its columns. */
+#include "expr/binding/binder.h"
+
+#include <strings.h>
+
+/* Names that were not found. */
+typedef struct {
+    Error all;
+    const Node *nodes[ERROR_MAX_ITEMS];
+    size_t count;
+} Misses;
+
+static bool is_qualifier_of(const Side *side, const char *qualifier) {
+    return side->qualifier && strcasecmp(side->qualifier, qualifier) == 0;
+}
+
+/* How many sides have the name; `use` gets the first. */
+static size_t find_name(const Scope *scope, const char *qualifier, const char *name, ColumnUse *use) {
+    size_t found = 0;
+    for (size_t side = 0; side < scope->side_count; side++) {
+        const Side *candidate = &scope->sides[side];
+        if (qualifier ? !is_qualifier_of(candidate, qualifier) : candidate->needs_qualifier)
+            continue;
+        size_t column = table_find(candidate->table, name);
+        if (column != NO_COLUMN && !found++)
+            *use = (ColumnUse){side, column};
+    }
+    return found;
+}
+
+/* The side that the user most likely meant; NULL when the qualifier is unknown. */
+static const Side *likely_side(const Scope *scope, const Node *node, Nearest *nearest) {
+    const Side *best = NULL;
+    for (const Side *side = scope->sides; side < scope->sides + scope->side_count; side++) {
+        if (node->qualifier ? !is_qualifier_of(side, node->qualifier) : side->needs_qualifier)
+            continue;
+        const char *before = nearest->best;
+        for (size_t column = 0; column < side->table->column_count; column++)
+            nearest_offer(nearest, side->table->columns[column].name);
+        if (!best || nearest->best != before)
+            best = side;
+    }
+    return best;
+}
+
+/* Hints at each way to write `name` with a qualifier. False when no such side has it. */
+static bool hint_qualified(const Scope *scope, const char *name, Error *error) {
+    char hint[sizeof error->hint] = "";
+    for (const Side *side = scope->sides; side < scope->sides + scope->side_count; side++) {
+        size_t used = strlen(hint);
+        if (side->qualifier && table_find(side->table, name) != NO_COLUMN)
+            snprintf(hint + used, sizeof hint - used, "%s %s.[%.*s]", used ? " or" : "Write", side->qualifier,
+                     TEXT_ARG(text_clip(text_of(name), 80)));
+    }
+    if (hint[0])
+        error_hint(error, "%s.", hint);
+    return hint[0];
+}
+
+static bool is_reported(const Misses *misses, const Node *node) {
+    for (size_t i = 0; i < misses->count; i++)
+        if (text_equal(misses->nodes[i]->source, node->source))
+            return true;
+    return misses->count == COUNT_OF(misses->nodes);
+}
+
+/* Kept out of line, since its Error would otherwise be in every frame of the walk down the tree. */
+__attribute__((noinline)) static void report_miss(const Scope *scope, const Node *node, bool is_ambiguous,
+                                                  Misses *misses) {
+    if (is_reported(misses, node))
+        return;
+    misses->nodes[misses->count++] = node;
+    Nearest nearest = {.wanted = node->name};
+    const Side *side = likely_side(scope, node, &nearest);
+    Text name = text_of(node->name);
+    Error miss = {0};
+    if (is_ambiguous)
+        error_set(&miss, ERROR_AMBIGUOUS_COLUMNS, "column \"%.*s\" is on both sides", TEXT_ARG(name));
+    else if (side)
+        table_report_miss(side->table, node->name, NULL, &miss);
+    else
+        error_set(&miss, ERROR_UNKNOWN_COLUMN, "column \"%.*s\" does not exist", TEXT_ARG(node->source));
+    if (!hint_qualified(scope, node->name, &miss) && !side && node->qualifier)
+        error_hint(&miss, "\"%.*s.\" names no table here.", TEXT_ARG(text_of(node->qualifier)));
+    if (!is_ambiguous && !nearest.best && node->source.bytes[0] == '"')
+        error_hint(&miss, "Double quotes name a column. Text takes single quotes: 'text'.");
+    error_gather(&misses->all, &miss);
+}
+
+static bool find_column(Binder *binder, Node *node, Misses *misses) {
+    const Scope *scope = &binder->expr->scope;
+    size_t found = find_name(scope, node->qualifier, node->name, &node->use);
+    if (!found && node->qualifier) { /* nested JSON gives columns such as address.city */
+        const char *dotted = arena_format(binder->arena, binder->error, "%s.%s", node->qualifier, node->name);
+        if (!dotted)
+            return false;
+        found = find_name(scope, NULL, dotted, &node->use);
+    }
+    if (found != 1)
+        report_miss(scope, node, found > 1, misses);
+    node->sides = 1U << node->use.side;
+    return task_check(binder->task, binder->error);
+}
+
+static bool copy_tree(Binder *binder, const Node *parsed, Node *node, Misses *misses) {
+    *node = *parsed;
+    if (node->kind == NODE_COLUMN)
+        return find_column(binder, node, misses);
+    if (!node->operand_count)
+        return true;
+    Node *operands = NEW(binder->arena, Node, node->operand_count, binder->error);
+    if (!operands || !(node->operands = NEW(binder->arena, Node *, node->operand_count, binder->error)))
+        return false;
+    for (size_t i = 0; i < node->operand_count; i++) {
+        node->operands[i] = &operands[i];
+        if (!copy_tree(binder, parsed->operands[i], &operands[i], misses))
+            return false;
+        node->sides |= operands[i].sides;
+    }
+    return true;
+}
+
+static void list_columns(Expr *expr, const Node *node, bool *listed) {
+    if (node->kind == NODE_COLUMN || node->kind == NODE_SPELLING) {
+        bool *is_listed = &listed[node->use.column * SCOPE_MAX_SIDES + node->use.side];
+        if (!*is_listed)
+            expr->columns[expr->column_count++] = node->use;
+        *is_listed = true;
+    }
+    for (size_t i = 0; i < node->operand_count; i++)
+        list_columns(expr, node->operands[i], listed);
+}
+
+bool expr_list_columns(Expr *expr, Arena *arena, Error *error) {
+    size_t total = 0;
+    for (size_t side = 0; side < expr->scope.side_count; side++)
+        total += expr->scope.sides[side].table->column_count;
+    size_t most = total < expr->root->terms + 1 ? total : expr->root->terms + 1;
+    bool *listed = NEW(arena, bool, total *SCOPE_MAX_SIDES, error);
+    if (!listed || !(expr->columns = NEW(arena, ColumnUse, most, error)))
+        return false;
+    expr->column_count = 0;
+    list_columns(expr, expr->root, listed);
+    arena_release(arena, listed);
+    return true;
+}
+
+/* A sum of "2024" more likely means the column than the number, and would be wrong without a word. */
+static bool check_is_no_name(const Expr *expr, Arena *arena, Error *error) {
+    Text source = text_trim(expr->source);
+    if (expr->parsed->kind == NODE_COLUMN)
+        return true;
+    const char *name = arena_string(arena, source, error);
+    ColumnUse use = {0};
+    if (!name || !find_name(&expr->scope, NULL, name, &use))
+        return name != NULL;
+    error_set(error, ERROR_AMBIGUOUS_COLUMNS, "%.*s is both a column's name and an expression",
+              TEXT_ARG(source));
+    error_hint(error, "Write [%.*s] for the column, or (%.*s) for the expression.", TEXT_ARG(source),
+               TEXT_ARG(source));
+    return false;
+}
+
+bool expr_bind(Expr *expr, Task *task, Arena *arena, const Scope *scope, Error *error) {
+    expr->scope = *scope;
+    Binder binder = {expr, task, arena, error};
+    Misses misses = {0};
+    Node *root = NEW(arena, Node, 1, error);
+    if (!root || !check_is_no_name(expr, arena, error) || !copy_tree(&binder, expr->parsed, root, &misses))
+        return false;
+    if (misses.count) {
+        *error = misses.all;
+        return false;
+    }
+    expr->root = root;
+    return expr_list_columns(expr, arena, error) && settle_types(&binder, root);
+}
+
+Type expr_type(const Expr *expr) {
+    return expr->root->type;
+}
+
+bool expr_is_blank(const Expr *expr) {
+    return expr->root->typing == TYPING_NULL || expr->root->typing == TYPING_BLANK;
+}
+
+const ColumnUse *expr_columns(const Expr *expr, size_t *count) {
+    *count = expr->column_count;
+    return expr->columns;
+}
+
+bool expr_is_column(const Expr *expr) {
+    return expr->is_term ? expr->root->kind == NODE_COLUMN : expr->parsed->kind == NODE_COLUMN;
+}

@@ -1,0 +1,219 @@
+/* Reads a date in the usual spellings, with an optional time of day and offset. */
+#include "formats/infer/spelling.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+enum { MOST_DATE_BYTES = 64, SECOND = 1000000, FIRST_SHORT_YEAR = 1970 };
+
+typedef struct {
+    const char *at;
+    const char *end;
+} Cursor;
+
+/* One of a date's three parts. */
+typedef struct {
+    int value;
+    int digits; /* 0 for a month's name */
+} Part;
+
+static bool take(Cursor *cursor, char byte) {
+    bool found = cursor->at < cursor->end && *cursor->at == byte;
+    cursor->at += found;
+    return found;
+}
+
+static bool take_word(Cursor *cursor, const char *word) {
+    size_t length = strlen(word);
+    bool found = (size_t)(cursor->end - cursor->at) >= length && strncasecmp(cursor->at, word, length) == 0;
+    cursor->at += found ? length : 0;
+    return found;
+}
+
+static Part take_digits(Cursor *cursor, int most) {
+    Part part = {0};
+    for (; part.digits < most && cursor->at < cursor->end && is_digit(*cursor->at); part.digits++)
+        part.value = part.value * 10 + (*cursor->at++ - '0');
+    return part;
+}
+
+/* Takes one of `names`, or its first three letters or more, and gives its number from 1; else 0. */
+static int take_name(Cursor *cursor, const char *const *names, int count) {
+    size_t length = 0;
+    while (cursor->at + length < cursor->end && isalpha((unsigned char)cursor->at[length]))
+        length++;
+    for (int i = 0; length >= 3 && i < count; i++)
+        if (strncasecmp(cursor->at, names[i], length) == 0) {
+            cursor->at += length;
+            return i + 1;
+        }
+    return 0;
+}
+
+static bool take_weekday(Cursor *cursor) {
+    static const char *const DAYS[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                       "friday", "saturday", "sunday"};
+    if (is_digit(*cursor->at) || !take_name(cursor, DAYS, COUNT_OF(DAYS)))
+        return false;
+    take(cursor, ',');
+    take(cursor, ' ');
+    return true;
+}
+
+static bool take_part(Cursor *cursor, Part *part) {
+    static const char *const MONTHS[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
+    *part = take_digits(cursor, 4);
+    if (part->digits && part->digits <= 2 && cursor->at < cursor->end && *cursor->at >= 'A')
+        (void)(take_word(cursor, "st") || take_word(cursor, "nd") || take_word(cursor, "rd") ||
+               take_word(cursor, "th"));
+    if (part->digits)
+        return part->digits != 3;
+    part->value = take_name(cursor, MONTHS, COUNT_OF(MONTHS));
+    return part->value > 0;
+}
+
+/* One of - / . or a space, which stands for ", " too. 0 when there is none. */
+static char take_separator(Cursor *cursor) {
+    if (cursor->at == cursor->end || (*cursor->at != ' ' && (*cursor->at < ',' || *cursor->at > '/')))
+        return 0;
+    char separator = *cursor->at++;
+    if (separator == ',')
+        return take(cursor, ' ') ? ' ' : 0;
+    if (separator == '.')
+        take(cursor, ' ');
+    return separator;
+}
+
+static void offer(Moment *moment, DateOrder order, int year, Part month, Part day) {
+    moment->fits[order] = month.digits <= 2 && day.digits >= 1 && day.digits <= 2 &&
+                          date_from_civil((CivilDate){year, month.value, day.value}, &moment->days[order]);
+}
+
+/* Outside these years, 4000.10.01 or 1.2.1000 is far more likely an account than a day. */
+static bool is_usual_year(int year) {
+    return (year >= 1753 && year < 2200) || year == 2999 || year == 9999;
+}
+
+static bool take_date(Cursor *cursor, Moment *moment) {
+    Part a;
+    Part b;
+    Part c;
+    char separators[2];
+    if (!take_part(cursor, &a) || !(separators[0] = take_separator(cursor)) || !take_part(cursor, &b) ||
+        !(separators[1] = take_separator(cursor)) || !take_part(cursor, &c))
+        return false;
+    char separator = separators[0];
+    bool has_name = !a.digits || !b.digits;
+    if (!has_name && (separator != separators[1] || separator == ' '))
+        return false;
+    if (separator == '.' && (a.digits == 4 || c.digits == 4))
+        take(cursor, '.'); /* 2024. 03. 04. */
+    if (a.digits == 4) {
+        bool is_iso = separator == '-' && b.digits == 2 && c.digits == 2;
+        moment->traits |= is_iso ? 0 : DATE_NOT_ISO;
+        moment->traits |= separator == '.' && (b.digits == 1 || c.digits == 1) ? DATE_CODE : 0;
+        offer(moment, ORDER_DMY, a.value, b, c);
+        offer(moment, ORDER_MDY, a.value, b, c);
+        return is_iso || is_usual_year(a.value);
+    }
+    moment->traits |= DATE_NOT_ISO;
+    int year = c.value;
+    if (c.digits == 2) {
+        year += year + 1900 < FIRST_SHORT_YEAR ? 2000 : 1900;
+        moment->traits |= DATE_SHORT_YEAR | (has_name || separator == '/' ? 0 : DATE_CODE);
+        if ((moment->traits & DATE_CODE) && (a.digits != 2 || b.digits != 2))
+            return false;
+    }
+    offer(moment, ORDER_DMY, year, a.digits ? b : a, a.digits ? a : b);
+    offer(moment, ORDER_MDY, year, b.digits ? a : b, b.digits ? b : a);
+    if (!has_name)
+        moment->traits |=
+            DATE_ORDERED | (separator == '.' ? 0 : DATE_UNDOTTED) | (a.value != b.value ? DATE_TWO_WAYS : 0);
+    return is_usual_year(year);
+}
+
+static int64_t take_fraction(Cursor *cursor) {
+    Part fraction = take_digits(cursor, 6);
+    for (; fraction.digits < 6; fraction.digits++)
+        fraction.value *= 10;
+    bool rounds_up = take_digits(cursor, 1).value >= 5;
+    take_digits(cursor, 5);
+    return fraction.value + rounds_up;
+}
+
+static bool take_offset(Cursor *cursor, int64_t *time) {
+    if (take_word(cursor, "z") || take_word(cursor, "utc") || take_word(cursor, "gmt") ||
+        cursor->at == cursor->end)
+        return true;
+    bool is_west = take(cursor, '-');
+    if (!is_west && !take(cursor, '+'))
+        return false;
+    Part hours = take_digits(cursor, 2);
+    take(cursor, ':');
+    Part minutes = take_digits(cursor, 2);
+    *time += (int64_t)(is_west ? 1 : -1) * (hours.value * 60 + minutes.value) * 60 * SECOND;
+    return hours.digits == 2 && hours.value <= 15 && minutes.digits != 1 && minutes.value < 60;
+}
+
+static bool take_time(Cursor *cursor, int64_t *time) {
+    Part hour = take_digits(cursor, 2);
+    if (!hour.digits || !take(cursor, ':'))
+        return false;
+    Part minute = take_digits(cursor, 2);
+    Part second = take(cursor, ':') ? take_digits(cursor, 2) : (Part){0, 2};
+    *time = take(cursor, '.') ? take_fraction(cursor) : 0;
+    (void)(take(cursor, ' ') || take_word(cursor, "\u202F"));
+    bool is_afternoon = take_word(cursor, "pm");
+    if (is_afternoon || take_word(cursor, "am")) {
+        if (hour.value > 12)
+            return false;
+        hour.value = hour.value % 12 + (is_afternoon ? 12 : 0);
+        take(cursor, ' ');
+    }
+    *time += (int64_t)((hour.value * 60 + minute.value) * 60 + second.value) * SECOND;
+    return hour.value < 24 && minute.digits == 2 && minute.value < 60 && second.digits == 2 &&
+           second.value < 60 && take_offset(cursor, time);
+}
+
+bool read_moment(Text text, Moment *out) {
+    *out = (Moment){0};
+    if (text.length < 6 || text.length > MOST_DATE_BYTES)
+        return false;
+    Cursor cursor = {text.bytes, text.bytes + text.length};
+    out->traits = take_weekday(&cursor) ? DATE_NOT_ISO : 0;
+    if (!take_date(&cursor, out))
+        return false;
+    if (cursor.at < cursor.end) {
+        out->traits |= DATE_TIME;
+        take(&cursor, ',');
+        if (!(take(&cursor, ' ') || take(&cursor, 'T')) || !take_time(&cursor, &out->time))
+            return false;
+        for (size_t order = 0; order < COUNT_OF(out->fits); order++)
+            out->fits[order] &= date_in_range(out->days[order] + timestamp_date(out->time));
+    }
+    return cursor.at == cursor.end && (out->fits[ORDER_DMY] || out->fits[ORDER_MDY]);
+}
+
+/* Moves on to the next digit, and counts the bytes of the letters on the way. */
+static size_t skip_words(Cursor *cursor) {
+    size_t letters = 0;
+    for (; cursor->at < cursor->end && !is_digit(*cursor->at); cursor->at++)
+        letters += isalpha((unsigned char)*cursor->at) || (unsigned char)*cursor->at >= 0x80;
+    return letters;
+}
+
+int foreign_date_year_digits(Text text) {
+    if (text.length == 0 || text.length > MOST_DATE_BYTES)
+        return 0;
+    Cursor cursor = {text.bytes, text.bytes + text.length};
+    bool has_weekday = skip_words(&cursor) > 0;
+    Part day = take_digits(&cursor, 2);
+    Part month;
+    if (day.value < 1 || day.value > 31 || !take_separator(&cursor) || take_part(&cursor, &month) ||
+        month.digits || skip_words(&cursor) < 3)
+        return 0;
+    Part year = take_digits(&cursor, 5);
+    return is_usual_year(year.value) || (year.digits == 2 && !has_weekday) ? year.digits : 0;
+}

@@ -1,0 +1,298 @@
+/* The header is the first row, unless that reads as data, or a later row of names has only titles, notes
+ * and group headings above it. Any other outcome than a plain first row comes with a warning. */
+#include "formats/infer/header.h"
+
+#include "formats/infer/spelling.h"
+#include "table/dictionary.h"
+
+#include <inttypes.h>
+
+enum { MOST_ROWS_ABOVE = 40 };
+
+static const char HINT[] =
+    "If that is wrong, set \"header_row\" to the header's row, or to 0 if there is none.";
+
+/* How a row's cells compare with those below them. */
+typedef struct {
+    size_t filled;
+    size_t contrasts; /* unlike the numbers or dates below */
+    size_t matches;   /* numbers, dates or codes, with nothing to say that they are names */
+    size_t names;     /* usual names for columns, over values that are not */
+    size_t used_below;
+    bool is_prose; /* a space follows each delimiter, as in a sentence with commas */
+} Profile;
+
+static bool is_year(Text cell) {
+    int64_t year;
+    return text_to_integer(cell, &year) && year >= 1900 && year <= 2100;
+}
+
+/* A year that heads amounts. */
+static bool is_year_heading(const Sample *sample, size_t row, size_t column) {
+    return sample->classes[row][0] != CELL_NUMBER && is_year(sample_cell(sample, row, column)) &&
+           !(row + 1 < sample->rows && is_year(sample_cell(sample, row + 1, column)) &&
+             is_year(sample_cell(sample, sample->rows - 1, column)));
+}
+
+/* E001 and E017. */
+static bool differ_in_digits(Text a, Text b) {
+    bool has_digit = false;
+    for (size_t i = 0; a.length == b.length && i < a.length; i++) {
+        if (a.bytes[i] != b.bytes[i] && !(is_digit(a.bytes[i]) && is_digit(b.bytes[i])))
+            return false;
+        has_digit |= is_digit(a.bytes[i]);
+    }
+    return has_digit;
+}
+
+static bool is_code_like_those_below(const Sample *sample, size_t row, size_t column) {
+    Text cell = sample_cell(sample, row, column);
+    return row + 2 < sample->rows && differ_in_digits(cell, sample_cell(sample, row + 1, column)) &&
+           differ_in_digits(cell, sample_cell(sample, row + 2, column));
+}
+
+static bool is_name_over_values(const Sample *sample, size_t row, size_t column) {
+    size_t alike = 0;
+    for (size_t below = row + 1; sample->is_name[row][column] && below < sample->rows; below++)
+        alike += sample->is_name[below][column];
+    return sample->is_name[row][column] && 2 * alike < sample->rows - row;
+}
+
+static bool is_prose(const Sample *sample, size_t row) {
+    size_t spaced = 0;
+    for (size_t column = 1; column < sample->width; column++) {
+        Text cell = grid_cell(sample->grid, row, sample->columns[column]);
+        if (cell.length && cell.bytes[0] != ' ')
+            return false;
+        spaced += cell.length > 0;
+    }
+    return spaced > 0;
+}
+
+static Profile profile_row(const Sample *sample, size_t row) {
+    Profile profile = {.is_prose = is_prose(sample, row)};
+    for (size_t column = 0; column < sample->width; column++) {
+        CellClass own = sample->classes[row][column];
+        CellClass below = class_below(sample, row, column);
+        profile.used_below += below != CELL_EMPTY;
+        if (own == CELL_EMPTY)
+            continue;
+        profile.filled++;
+        profile.names += is_name_over_values(sample, row, column);
+        if (below >= CELL_NUMBER && own != below)
+            profile.contrasts++;
+        else if (own == CELL_WORD ? is_code_like_those_below(sample, row, column)
+                                  : !is_year_heading(sample, row, column))
+            profile.matches++;
+    }
+    return profile;
+}
+
+static bool rows_are_equal(const Sample *sample, size_t a, size_t b) {
+    for (size_t column = 0; column < sample->width; column++)
+        if (!text_equal(sample_cell(sample, a, column), sample_cell(sample, b, column)))
+            return false;
+    return true;
+}
+
+/* How many of a row's cells other rows hold too, as they hold a parent's id but not a column's name. */
+static size_t count_recurring(const Sample *sample, size_t row, bool in_own_column) {
+    bool recurs[SAMPLE_COLUMNS] = {0};
+    Text cells[SAMPLE_COLUMNS];
+    for (size_t column = 0; column < sample->width; column++)
+        cells[column] = sample_cell(sample, row, column);
+    for (size_t other = in_own_column ? row + 1 : 0; other < sample->rows; other++) {
+        if (rows_are_equal(sample, row, other))
+            continue;
+        for (size_t place = 0; place < sample->width; place++) {
+            Text cell = sample_cell(sample, other, place);
+            size_t end = in_own_column ? place + 1 : sample->width;
+            for (size_t column = in_own_column ? place : 0; cell.length && column < end; column++)
+                recurs[column] |= text_equal(cells[column], cell);
+        }
+    }
+    size_t count = 0;
+    for (size_t column = 0; column < sample->width; column++)
+        count += recurs[column];
+    return count;
+}
+
+static bool column_holds(const Sample *sample, size_t column, size_t first_row, Text wanted) {
+    for (size_t row = first_row; row < sample->rows; row++)
+        if (text_equal(sample_cell(sample, row, column), wanted))
+            return true;
+    return false;
+}
+
+/* Whether the first row's id is some other row's parent, in a column that holds nothing but such ids. */
+static bool starts_with_parent(const Sample *sample) {
+    Text id = sample_cell(sample, 0, 0);
+    for (size_t column = 1; id.length && column < sample->width; column++) {
+        bool holds_ids = column_holds(sample, column, 1, id);
+        for (size_t row = 1; holds_ids && row < sample->rows; row++)
+            holds_ids = sample->classes[row][column] == CELL_EMPTY ||
+                        column_holds(sample, 0, 0, sample_cell(sample, row, column));
+        if (holds_ids)
+            return true;
+    }
+    return false;
+}
+
+static bool reads_as_data(const Sample *sample, Profile profile, size_t row) {
+    if (profile.contrasts > 0 || profile.names > 1)
+        return false;
+    return profile.matches > 0 || (row == 0 && profile.names == 0 && starts_with_parent(sample));
+}
+
+static Text first_cell(const Sample *sample, size_t row) {
+    for (size_t column = 0; column < sample->width; column++)
+        if (sample->classes[row][column] != CELL_EMPTY)
+            return sample_cell(sample, row, column);
+    return TEXT("");
+}
+
+static bool stands_out(Profile profile) {
+    return profile.contrasts > 0 && profile.matches == 0;
+}
+
+/* More than a title and a line or two of headings would be a table of their own. */
+static bool has_table_above(const Profile *profiles, size_t header) {
+    size_t full_rows = 0;
+    for (size_t row = 0; row < header; row++)
+        full_rows += profiles[row].filled >= profiles[header].filled;
+    return full_rows > 3;
+}
+
+/* Whether `row` is a title, a note or a row of group headings, if `header` holds the names. */
+static bool is_preamble(const Sample *sample, const Profile *profiles, size_t row, size_t header) {
+    Profile own = profiles[row];
+    Profile names = profiles[header];
+    Text first = first_cell(sample, row);
+    bool is_apart = follows_gap(sample->grid, header);
+    bool is_clear = is_apart || stands_out(names);
+    bool is_label = own.filled == 2 && text_ends_with(first, TEXT(":"));
+    if (own.filled == 0 || (text_starts_with(first, TEXT("# ")) && own.names < 2) ||
+        (is_label && (is_clear || names.filled > 2)))
+        return true;
+    if (names.names > 1 && names.names > own.names && names.matches == 0 &&
+        names.filled >= names.used_below && header + 1 < sample->rows && !has_table_above(profiles, header))
+        return true;
+    if (own.names > 1)
+        return false;
+    if (own.is_prose && !names.is_prose && names.filled >= names.used_below &&
+        (is_clear || names.names > 0 || own.filled != names.filled))
+        return true;
+    bool is_last = header + 1 == sample->rows;
+    size_t used = is_last && is_apart && own.filled == 1 ? names.filled : names.used_below;
+    if (own.filled < names.filled && own.filled < used)
+        return own.filled == 1 || is_clear || 2 * own.filled < names.filled;
+    return own.filled <= 2 && own.filled <= names.filled && is_apart && stands_out(names) && own.matches == 0;
+}
+
+/* Below the first row, a sentence is a note or a value, unless the whole table is written that way. */
+static bool may_be_later_header(const Sample *sample, Profile profile, size_t row) {
+    bool is_sentence =
+        profile.is_prose && profile.names == 0 && !stands_out(profile) &&
+        !(follows_gap(sample->grid, row) && row + 2 < sample->rows && is_prose(sample, row + 1));
+    return !is_sentence && count_recurring(sample, row, true) == 0 &&
+           count_recurring(sample, row, false) < profile.filled;
+}
+
+size_t header_detect(const Grid *grid) {
+    Sample sample;
+    take_sample(&sample, grid);
+    Profile profiles[MOST_ROWS_ABOVE + 1];
+    size_t header = NO_HEADER;
+    for (size_t row = 0; row < sample.rows && row <= MOST_ROWS_ABOVE; row++) {
+        profiles[row] = profile_row(&sample, row);
+        bool is_header = profiles[row].filled > 0 && !reads_as_data(&sample, profiles[row], row);
+        for (size_t above = 0; is_header && above < row; above++)
+            is_header = is_preamble(&sample, profiles, above, row);
+        if (is_header && (row == 0 || may_be_later_header(&sample, profiles[row], row)))
+            header = row;
+    }
+    return header;
+}
+
+/* What else the first row could be; NULL if the sample does not show. */
+static const char *doubt_first_row(const Sample *sample, Profile profile) {
+    if (profile.matches > 0)
+        return "data";
+    bool is_apart = sample->rows > 2 && follows_gap(sample->grid, 1) && !follows_gap(sample->grid, 2);
+    bool is_sentence = profile.is_prose && sample->rows > 1 && !is_prose(sample, 1);
+    return profile.names == 0 && (is_apart || is_sentence) && profile_row(sample, 1).matches == 0 ? "a title"
+                                                                                                  : NULL;
+}
+
+bool header_explain(const Reading *reading, const Grid *grid, size_t header) {
+    Sample sample;
+    take_sample(&sample, grid);
+    if (sample.width == 0)
+        return false;
+    size_t row = header == NO_HEADER ? 0 : header;
+    uint32_t number = row_number(grid, row);
+    Profile first = profile_row(&sample, 0);
+    const char *doubt = doubt_first_row(&sample, first);
+    if (header == NO_HEADER)
+        task_warn(reading->task, warning_at(reading, grid, row, "no_header", HINT),
+                  "row %" PRIu32 " looks like data, so the table was read without a header", number);
+    else if (header > 0)
+        task_warn(reading->task, warning_at(reading, grid, row, "skipped_rows", HINT),
+                  "row %" PRIu32 " was taken as the header, and what is above it (\"%.*s\") was skipped",
+                  number, TEXT_ARG(first_cell(&sample, 0)));
+    else if (doubt)
+        task_warn(reading->task, warning_at(reading, grid, row, "doubtful_header", HINT),
+                  "row %" PRIu32 " was taken as the header, though it could be %s", number, doubt);
+    return header == 0 && !doubt && first.names < 2 && !stands_out(first);
+}
+
+/* The first of a row's cells that is among `words`; empty if none is, or if the row is the header again. */
+static Text find_word(const Dictionary *words, const Text *header, size_t width, const Grid *body,
+                      size_t row) {
+    Text found = {0};
+    bool repeats_header = true;
+    for (size_t column = 0; column < width; column++) {
+        Text cell = trim_cell(grid_cell(body, row, column));
+        if (!found.length && cell.length && dictionary_find(words, cell) != NO_ROW)
+            found = cell;
+        repeats_header = repeats_header && text_equal(cell, trim_cell(header[column]));
+    }
+    return repeats_header ? (Text){0} : found;
+}
+
+bool header_cross_check(const Reading *reading, const Text *header, RowOrigin origin, const Grid *body,
+                        Error *error) {
+    size_t width = body->column_count < SAMPLE_COLUMNS ? body->column_count : SAMPLE_COLUMNS;
+    Arena scratch = arena_make(body->arena->budget);
+    Dictionary words;
+    bool ok = dictionary_start(&words, &scratch, width, error);
+    for (size_t column = 0; ok && column < width; column++) {
+        Text cell = trim_cell(header[column]);
+        uint32_t number;
+        /* "Manager" may well be both a column's name and someone's job. */
+        if (classify_cell(cell) == CELL_WORD && !is_usual_name(cell))
+            ok = dictionary_add(&words, cell, &number, error);
+    }
+    for (size_t row = 0; ok && row < body->row_count; row++) {
+        Text found = find_word(&words, header, width, body, row);
+        if (found.length) {
+            task_warn(reading->task,
+                      (Warning){"doubtful_header", HINT, task_locate(reading->task, origin, NULL)},
+                      "row %" PRIu32 " was taken as the header, though it could be data: row %" PRIu32
+                      " has \"%.*s\" too",
+                      origin_row(origin), row_number(body, row), TEXT_ARG(found));
+            break;
+        }
+        ok = task_tick(reading->task, row, error);
+    }
+    arena_free(&scratch);
+    return ok;
+}
+
+bool header_fail_empty(const Reading *reading, Error *error) {
+    int64_t row = reading->options.header_row;
+    error_set(error, ERROR_MALFORMED_FILE, "\"header_row\" is %" PRId64 ", but that row is empty", row);
+    error_hint(error, "Rows count from 1, empty ones too. Leave \"header_row\" out to have it detected.");
+    error_locate(error, (Location){.row = (uint64_t)row});
+    return false;
+}

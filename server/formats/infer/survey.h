@@ -1,0 +1,59 @@
+/* What a column's cells could be read as, and the verdict on it. */
+#pragma once
+
+#include "formats/grid.h"
+#include "formats/infer/spelling.h"
+
+#define ALL_FIT SIZE_MAX
+
+/* One way to read a column. */
+typedef struct {
+    size_t misfit; /* the first row that it cannot read, or ALL_FIT */
+    unsigned traits;
+    Type type;
+} Fit;
+
+enum { MARK_POINT, MARK_COMMA };
+
+typedef struct {
+    Fit numbers[2]; /* by decimal mark */
+    Fit dates[2];   /* by DateOrder */
+    Fit boolean;
+    size_t first_value;  /* rows, or ALL_FIT when there is none */
+    size_t first_marked; /* not a plain whole number, nor a date that reads the same both ways */
+    size_t first_filler; /* such as "n/a" */
+    bool has_natives;
+    bool is_mostly_typed; /* no reading fits, yet most of the first cells are amounts or dates */
+} Survey;
+
+typedef enum {
+    DOUBT_NONE,
+    DOUBT_MISFIT,
+    DOUBT_STRAY, /* a misfit among amounts or dates */
+    DOUBT_MONTH_NAME,
+    DOUBT_FILLER,
+    DOUBT_UNITS,
+    DOUBT_CODES,
+    DOUBT_DECIMAL_MARK,
+    DOUBT_DATE_ORDER
+} DoubtKind;
+
+typedef struct {
+    Type type;
+    unsigned traits;
+    char decimal_mark;    /* 0 when it makes no difference */
+    DateOrder date_order; /* likewise ORDER_UNKNOWN */
+    DoubtKind doubt;      /* why it is text */
+    size_t doubted_row;
+} Verdict;
+
+MUST_USE bool survey_column(const Reading *reading, const GridColumn *column, size_t rows, Survey *out,
+                            Error *error);
+
+/* `trusts_point`: 1.234 has a decimal point. */
+Verdict survey_verdict(const Reading *reading, const GridColumn *column, const Survey *survey,
+                       bool trusts_point);
+
+/* For a column that some other cell keeps text: whether it has a 1.234 whose point may mark thousands. */
+MUST_USE bool survey_points(const Reading *reading, const GridColumn *column, size_t rows, bool trusts_point,
+                            bool *is_ambiguous, Error *error);

@@ -1,0 +1,85 @@
+/* What the two kinds of workbook have in common: each lists its sheets and hands over a sheet's cells. */
+#pragma once
+
+#include "formats/bytes/zip.h"
+#include "formats/grid.h"
+#include "formats/reading.h"
+#include "formats/sheets/cell_format.h"
+
+typedef struct {
+    const char *name;
+    bool is_hidden;
+    const char *part; /* xlsx: its entry in the archive */
+    size_t offset;    /* xls: where its records start */
+} Sheet;
+
+typedef struct Workbook Workbook;
+
+typedef struct {
+    uint32_t row;    /* from 1 */
+    uint32_t column; /* from 0 */
+} CellPlace;
+
+/* Receives one sheet. */
+typedef struct {
+    Workbook *book;
+    const Sheet *sheet;
+    bool is_probe; /* stop at the first cell, by failing without an error */
+    bool has_data;
+    uint32_t source;
+    Grid grid;
+    CellPlace merged; /* where the lowest merge of several rows starts */
+} SheetCells;
+
+struct Workbook {
+    Reading *reading;
+    Arena scratch;
+    bool (*read_sheet)(SheetCells *cells, Error *error);
+    Archive archive; /* xlsx */
+    Text records;    /* xls */
+
+    Sheet *sheets;
+    size_t sheet_count;
+    size_t sheet_capacity;
+    Text *strings; /* the shared ones; their bytes are in the reading's arena */
+    size_t string_count;
+    size_t string_capacity;
+    CellFormat *formats; /* by id: the workbook's own, over the built-in ones */
+    size_t format_count;
+    size_t format_capacity;
+    uint16_t *styles; /* the format's id for each style */
+    size_t style_count;
+    size_t style_capacity;
+};
+
+/* Reads the sheet or sheets that the options ask for. The options' format says which kind it is. */
+MUST_USE bool read_workbook(Reading *reading, Text bytes, Grid *out, Error *error);
+
+MUST_USE bool xlsx_open(Workbook *book, Text bytes, Error *error);
+MUST_USE bool xls_open(Workbook *book, Text bytes, Error *error);
+
+/* For those two. Each copies its text. */
+
+MUST_USE bool book_add_sheet(Workbook *book, Sheet sheet, Error *error);
+MUST_USE bool book_add_string(Workbook *book, Text text, Error *error);
+MUST_USE bool book_add_format(Workbook *book, int64_t id, const char *code, Error *error);
+MUST_USE bool book_add_style(Workbook *book, int64_t format_id, Error *error);
+CellFormat book_format(const Workbook *book, int64_t style);
+
+MUST_USE bool sheet_put(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error);
+MUST_USE bool sheet_put_shared(SheetCells *cells, CellPlace place, int64_t index, Error *error);
+MUST_USE bool sheet_put_number(SheetCells *cells, CellPlace place, double number, int64_t style,
+                               Error *error);
+
+/* A null, with a warning: an error such as "#N/A", or with no `fault` a formula that has no value. */
+MUST_USE bool sheet_put_unread(SheetCells *cells, CellPlace place, Text fault, Error *error);
+
+void sheet_note_merge(SheetCells *cells, CellPlace first, uint32_t last_row);
+void sheet_warn_of_merges(const SheetCells *cells, int64_t header_row);
+
+/* Sets `malformed_file`, and returns false. */
+bool fail_damaged(const char *fault, Error *error);
+
+/* Adds a UTF-16 code unit as UTF-8. `pending` starts as 0 and holds the first half of a pair. What no text
+ * can hold (NUL, half a pair) becomes U+FFFD. */
+void add_code_unit(Buffer *out, uint32_t unit, uint32_t *pending);

@@ -1,0 +1,173 @@
+/* Collects a workbook's tables and a sheet's cells, whichever kind of file they come from. */
+#include "formats/sheets/workbook.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <utf8proc.h>
+
+enum { REFERENCE_SIZE = 16, LONG_CELL_BYTES = 4096 };
+
+bool fail_damaged(const char *fault, Error *error) {
+    error_set(error, ERROR_MALFORMED_FILE, "the workbook is damaged: %s", fault);
+    error_hint(error, "Open it in a spreadsheet program and save it again as .xlsx.");
+    return false;
+}
+
+void add_code_unit(Buffer *out, uint32_t unit, uint32_t *pending) {
+    bool is_first_half = unit >= 0xD800 && unit < 0xDC00;
+    bool is_second_half = unit >= 0xDC00 && unit < 0xE000;
+    uint32_t point = unit == 0 || is_first_half || is_second_half ? 0xFFFD : unit;
+    if (is_second_half && *pending && !out->failed) {
+        out->length -= strlen("\uFFFD"); /* which stood in for the first half */
+        point = 0x10000 + ((*pending - 0xD800) << 10) + (unit - 0xDC00);
+    }
+    *pending = is_first_half ? unit : 0;
+    if (buffer_reserve(out, 4))
+        out->length +=
+            utf8proc_encode_char((utf8proc_int32_t)point, (utf8proc_uint8_t *)out->bytes + out->length);
+}
+
+bool book_add_sheet(Workbook *book, Sheet sheet, Error *error) {
+    if (!(sheet.name = arena_string(book->reading->arena, text_of(sheet.name), error)) ||
+        !RESERVE(&book->scratch, book->sheets, book->sheet_capacity, book->sheet_count + 1, error))
+        return false;
+    book->sheets[book->sheet_count++] = sheet;
+    return true;
+}
+
+bool book_add_string(Workbook *book, Text text, Error *error) {
+    text = book->reading->options.trims ? trim_cell(text) : text;
+    if (!arena_keep(book->reading->arena, &text, error) ||
+        !RESERVE(&book->scratch, book->strings, book->string_capacity, book->string_count + 1, error))
+        return false;
+    book->strings[book->string_count++] = text;
+    return true;
+}
+
+bool book_add_format(Workbook *book, int64_t id, const char *code, Error *error) {
+    if (id < 0 || id > UINT16_MAX)
+        return true;
+    if (!RESERVE(&book->scratch, book->formats, book->format_capacity, (size_t)id + 1, error))
+        return false;
+    for (; book->format_count <= (size_t)id; book->format_count++)
+        book->formats[book->format_count] = cell_format_built_in((int64_t)book->format_count);
+    book->formats[id] = cell_format_parse(code);
+    return true;
+}
+
+bool book_add_style(Workbook *book, int64_t format_id, Error *error) {
+    if (!RESERVE(&book->scratch, book->styles, book->style_capacity, book->style_count + 1, error))
+        return false;
+    book->styles[book->style_count++] = format_id >= 0 && format_id <= UINT16_MAX ? (uint16_t)format_id : 0;
+    return true;
+}
+
+CellFormat book_format(const Workbook *book, int64_t style) {
+    size_t id = style >= 0 && (size_t)style < book->style_count ? book->styles[style] : 0;
+    return id < book->format_count ? book->formats[id] : cell_format_built_in((int64_t)id);
+}
+
+/* Its column's letters, as in "AB". */
+static const char *column_letters(uint32_t column, char out[REFERENCE_SIZE]) {
+    char *start = out + REFERENCE_SIZE - 1;
+    *start = '\0';
+    for (uint32_t rest = column + 1; rest; rest = (rest - 1) / 26)
+        *--start = (char)('A' + (rest - 1) % 26);
+    return start;
+}
+
+static Location locate(const SheetCells *cells, CellPlace place, char letters[REFERENCE_SIZE]) {
+    return (Location){cells->book->reading->file, cells->sheet->name, place.row,
+                      column_letters(place.column, letters)};
+}
+
+static bool fail_at(const SheetCells *cells, CellPlace place, Error *error) {
+    error_locate(error, locate(cells, place, (char[REFERENCE_SIZE]){0}));
+    return false;
+}
+
+/* Makes the place's row the grid's last. */
+static bool reach_row(SheetCells *cells, CellPlace place, Error *error) {
+    Grid *grid = &cells->grid;
+    cells->has_data = true;
+    if (cells->is_probe)
+        return false;
+    uint32_t last = grid->row_count ? origin_row(grid->origins[grid->row_count - 1]) : 0;
+    if (place.column >= GRID_MAX_WIDTH || place.row == 0)
+        return fail_damaged("a cell lies outside the sheet", error);
+    if (place.row < last)
+        return fail_damaged("its rows are out of order", error) || fail_at(cells, place, error);
+    return place.row == last || grid_add_row(grid, row_origin(cells->source, place.row), error);
+}
+
+static bool put_kept(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error) {
+    if (text.length > LONG_CELL_BYTES && !task_check(cells->book->reading->task, error))
+        return false;
+    return trim_cell(text).length == 0 || is_past_last_row(&cells->book->reading->options, place.row) ||
+           (reach_row(cells, place, error) &&
+            (grid_put(&cells->grid, cells->grid.row_count - 1, place.column, text, is_native, error) ||
+             fail_at(cells, place, error)));
+}
+
+bool sheet_put(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error) {
+    const Reading *reading = cells->book->reading;
+    text = reading->options.trims ? trim_cell(text) : text;
+    return arena_keep(reading->arena, &text, error) && put_kept(cells, place, text, is_native, error);
+}
+
+bool sheet_put_shared(SheetCells *cells, CellPlace place, int64_t index, Error *error) {
+    if (index < 0 || (size_t)index >= cells->book->string_count)
+        return fail_damaged("a cell's text is missing", error) || fail_at(cells, place, error);
+    return put_kept(cells, place, cells->book->strings[index], false, error);
+}
+
+bool sheet_put_number(SheetCells *cells, CellPlace place, double number, int64_t style, Error *error) {
+    if (!isfinite(number))
+        return sheet_put_unread(cells, place, TEXT("#NUM!"), error);
+    CellFormat format = book_format(cells->book, style);
+    char shown[VALUE_TEXT_SIZE];
+    bool is_number = cell_format_apply(&format, number, cells->book->reading->counts_from_1904, shown);
+    return sheet_put(cells, place, text_of(shown), is_number, error);
+}
+
+bool sheet_put_unread(SheetCells *cells, CellPlace place, Text fault, Error *error) {
+    if (is_past_last_row(&cells->book->reading->options, place.row))
+        return true;
+    if (!reach_row(cells, place, error) || !grid_widen(&cells->grid, place.column + 1, error))
+        return false;
+    cells->grid.columns[place.column].has_unread_cells = true;
+    Task *task = cells->book->reading->task;
+    char letters[REFERENCE_SIZE];
+    Location location = locate(cells, place, letters);
+    if (fault.length)
+        task_warn(task, (Warning){"error_cell", "Correct the formula in that cell.", location},
+                  "cell %s%" PRIu32 " holds the error %.*s, and was read as null", location.column, place.row,
+                  TEXT_ARG(fault));
+    else
+        task_warn(
+            task,
+            (Warning){
+                "formula_without_value",
+                "Open the workbook in a spreadsheet program and save it, so that its formulas are computed.",
+                location},
+            "cell %s%" PRIu32 " holds a formula without a saved value, and was read as null", location.column,
+            place.row);
+    return true;
+}
+
+void sheet_note_merge(SheetCells *cells, CellPlace first, uint32_t last_row) {
+    if (last_row > first.row && first.row > cells->merged.row && first.column < GRID_MAX_WIDTH)
+        cells->merged = first;
+}
+
+void sheet_warn_of_merges(const SheetCells *cells, int64_t header_row) {
+    if (cells->merged.row <= header_row)
+        return;
+    char letters[REFERENCE_SIZE];
+    Location location = locate(cells, cells->merged, letters);
+    task_warn(
+        cells->book->reading->task,
+        (Warning){"merged_cells", "For level columns, use a \"nest\" step with \"fill_down\".", location},
+        "cells are merged across rows, as at %s%" PRIu32 "; only the first of each has the value",
+        location.column, cells->merged.row);
+}

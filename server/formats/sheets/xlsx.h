@@ -1,0 +1,11 @@
+/* The parts of an .xlsx file that hold cells' contents. */
+#pragma once
+
+#include "formats/bytes/xml.h"
+#include "formats/sheets/workbook.h"
+
+MUST_USE bool xlsx_read_strings(Workbook *book, size_t entry, Error *error);
+MUST_USE bool xlsx_read_sheet(SheetCells *cells, Error *error);
+
+/* An attribute's whole number, or `fallback`. */
+int64_t xlsx_integer(const XmlElement *element, const char *name, int64_t fallback);

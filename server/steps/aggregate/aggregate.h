@@ -1,0 +1,85 @@
+/* Measures, and the running totals behind them: shared by `summarize` and `rollup`. */
+#pragma once
+
+#include "steps/core/port.h"
+
+typedef enum {
+    AGGREGATE_SUM,
+    AGGREGATE_MIN,
+    AGGREGATE_MAX,
+    AGGREGATE_FIRST,
+    AGGREGATE_LAST,
+    AGGREGATE_COUNT,
+    AGGREGATE_COUNT_ALL,
+    AGGREGATE_COUNT_DISTINCT,
+    AGGREGATE_MEAN,
+    AGGREGATE_STDDEV_SAMP,
+    AGGREGATE_STDDEV_POP,
+    AGGREGATE_VAR_SAMP,
+    AGGREGATE_VAR_POP,
+    AGGREGATE_CONCAT,
+} Aggregate;
+
+/* The fields of the option {.name = "measures", .kind = OPTION_RECORD, .is_list = true}. */
+extern const Option MEASURE_FIELDS[];
+
+typedef struct {
+    const char *name;
+    Aggregate aggregate;
+    Expr *of;         /* NULL for count_all */
+    Text separator;   /* for concat */
+    bool is_weighted; /* set it before measures_declare for a sum whose weights may have fractions */
+    const Table *table;
+    Column values; /* after measure_evaluate: `of` on each row of `table` */
+} Measure;
+
+typedef struct {
+    Measure *items;
+    size_t count;
+    size_t input; /* the one that they read */
+} Measures;
+
+/* For a step's `check`. */
+MUST_USE bool measures_check(Step *step, Error *error);
+
+/* Reads the option `measures`. Unknown columns are noted as misses. */
+MUST_USE bool measures_bind(Step *step, size_t input, Measures *out, Error *error);
+
+/* After step_columns_found: checks the types, and adds a column with its origins for each measure. */
+MUST_USE bool measures_declare(Step *step, Port *port, const Measures *measures, Error *error);
+
+/* Sets `values`, once, before the measure's accumulators start. */
+MUST_USE bool measure_evaluate(Step *step, const Measures *measures, Measure *measure, Error *error);
+
+/* False for count_distinct and concat, whose groups must be given each of their rows, once. */
+bool measure_can_merge(const Measure *measure);
+
+/* One measure's state for each of a number of groups, in the step's scratch arena. */
+typedef struct Accumulator Accumulator;
+
+MUST_USE Accumulator *accumulator_start(Step *step, const Measure *measure, size_t group_count, Error *error);
+
+/* Adds rows[i] (NULL: i) to groups[i], skipping the group NO_ROW. Rows may come in any order and over any
+ * number of calls: first, last and concat go by row number. */
+MUST_USE bool accumulator_add(Accumulator *accumulator, const uint32_t *rows, const uint32_t *groups,
+                              size_t count, Error *error);
+
+/* A list of merges, done in order: group from[i] of one accumulator is added to group into[i]. */
+typedef struct {
+    const uint32_t *into;
+    const uint32_t *from;
+    const Decimal *weights; /* NULL, or for a sum what each merged total is multiplied by */
+    size_t count;
+    uint32_t *overflowed; /* gets the group whose total went out of range */
+} Merges;
+
+/* `source` is of the same measure, and may be `accumulator` itself, so that totals climb a tree. */
+MUST_USE bool accumulator_merge(Accumulator *accumulator, const Accumulator *source, Merges merges,
+                                Error *error);
+
+/* Fills the measure's declared column with a row for each group, and frees the accumulator. A group with no
+ * values gives null, or a count of 0. A sum of integers that outgrows 64 bits makes the column decimal. */
+MUST_USE bool accumulator_finish(Accumulator *accumulator, Column *out, Error *error);
+
+/* Frees one that is not to be finished. */
+void accumulator_free(Accumulator *accumulator);

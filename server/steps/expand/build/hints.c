@@ -1,0 +1,181 @@
+/* Looks for the likely cause of each missing parent. */
+#include "steps/expand/build/draft.h"
+#include "steps/expand/guess/markers.h"
+
+#define NEAR_MISS_HINT                                                                                   \
+    "Ids are compared as they are spelled. If they are the same, correct one; whole numbers match once " \
+    "the read step's \"types\" declares both columns as integer."
+
+/* The distinct missing parents, and the first node whose id is nearly each. */
+typedef struct {
+    Dictionary parents;
+    Dictionary loose;        /* their loose forms */
+    uint32_t *loose_numbers; /* by parent */
+    uint32_t *near_nodes;    /* by loose form */
+    Buffer buffer;
+} Misses;
+
+static bool is_fraction(Text text) {
+    size_t points = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        points += text.bytes[i] == '.';
+        if (text.bytes[i] != '.' && (text.bytes[i] < '0' || text.bytes[i] > '9'))
+            return false;
+    }
+    return points == 1;
+}
+
+Text loose_form(Text id, Buffer *buffer) {
+    buffer->length = 0;
+    buffer_add_folded(buffer, text_trim(id));
+    size_t kept = 0;
+    for (size_t i = 0; i < buffer->length; i++)
+        if (buffer->bytes[i] != ' ' && (kept || buffer->bytes[i] != '0'))
+            buffer->bytes[kept++] = buffer->bytes[i];
+    buffer->length = kept;
+    Text loose = buffer_text(buffer);
+    if (is_fraction(loose)) {
+        while (loose.bytes[loose.length - 1] == '0')
+            loose.length--;
+        loose.length -= loose.bytes[loose.length - 1] == '.';
+    }
+    return loose;
+}
+
+static bool find_near_nodes(const Draft *draft, Misses *misses, Error *error) {
+    Step *step = draft->step;
+    size_t count = misses->parents.count;
+    misses->loose_numbers = NEW(step->scratch, uint32_t, count, error);
+    misses->near_nodes = new_unset(step->scratch, count, error);
+    if (!misses->loose_numbers || !misses->near_nodes ||
+        !dictionary_start(&misses->loose, step->scratch, count, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        Text loose = loose_form(misses->parents.texts[i], &misses->buffer);
+        if (!task_tick(step->task, i, error) || !arena_keep(step->scratch, &loose, error) ||
+            !dictionary_add(&misses->loose, loose, &misses->loose_numbers[i], error))
+            return false;
+    }
+    for (uint32_t node = draft->listed_count; node-- > 0;) {
+        if (!task_tick(step->task, node, error))
+            return false;
+        uint32_t number =
+            dictionary_find(&misses->loose, loose_form(draft->ids.texts[node], &misses->buffer));
+        if (number != NO_ROW)
+            misses->near_nodes[number] = node;
+    }
+    return buffer_check(&misses->buffer, error);
+}
+
+static uint32_t near_node(const Misses *misses, uint32_t parent) {
+    return misses->near_nodes[misses->loose_numbers[parent]];
+}
+
+/* The first node that a cell such as "A, B" lists. */
+static uint32_t first_listed_node(const Draft *draft, Text parent) {
+    static const char *const SEPARATORS[] = {",", ";", "|", "\n"};
+    for (size_t i = 0; i < COUNT_OF(SEPARATORS); i++) {
+        Text rest = parent;
+        Text piece;
+        while (text_next_piece(&rest, text_of(SEPARATORS[i]), &piece) && piece.length < parent.length) {
+            uint32_t node = dictionary_find(&draft->ids, text_trim(piece));
+            if (node < draft->listed_count)
+                return node;
+        }
+    }
+    return NO_NODE;
+}
+
+static bool has_root_row(const Draft *draft) {
+    for (size_t row = 0; row < draft->expansion->rows.row_count; row++)
+        if (draft->is_root_row[row] && draft->row_nodes[row] != NO_NODE)
+            return true;
+    return false;
+}
+
+static Warning warning_at(const Draft *draft, const char *code, const char *hint, uint32_t row) {
+    RowOrigin origin = table_origin(&draft->expansion->rows, row);
+    return (Warning){code, hint, task_locate(draft->step->task, origin, draft->problems->parents.name)};
+}
+
+static bool hint_orphans(Draft *draft, Misses *misses, Error *error) {
+    Step *step = draft->step;
+    ProblemList *orphans = &draft->problems->lists[PROBLEM_ORPHAN];
+    const Text *parents = draft->problems->parents.texts;
+    uint32_t *numbers = NEW(step->scratch, uint32_t, orphans->count, error);
+    if (!numbers)
+        return false;
+    for (size_t i = 0; i < orphans->count; i++)
+        if (!task_tick(step->task, i, error) ||
+            !dictionary_add(&misses->parents, parents[orphans->items[i].row], &numbers[i], error))
+            return false;
+    if (!find_near_nodes(draft, misses, error))
+        return false;
+    bool lacks_root_row = !has_root_row(draft);
+    const Problem *first_near_miss = NULL;
+    for (size_t i = 0; i < orphans->count; i++) {
+        if (!task_tick(step->task, i, error))
+            return false;
+        Problem *problem = &orphans->items[i];
+        Text parent = parents[problem->row];
+        uint32_t near = near_node(misses, numbers[i]);
+        uint32_t listed = near == NO_NODE ? first_listed_node(draft, parent) : NO_NODE;
+        if (near != NO_NODE)
+            *problem = (Problem){problem->row, CAUSE_NEAR_MISS, draft->own_rows[near]};
+        else if (listed != NO_NODE)
+            *problem = (Problem){problem->row, CAUSE_SEVERAL_PARENTS, draft->own_rows[listed]};
+        else if (looks_like_root_marker(parent))
+            problem->cause = CAUSE_ROOT_MARKER;
+        else if (lacks_root_row)
+            problem->cause = misses->parents.count == 1 ? CAUSE_ONLY_MISSING_PARENT : CAUSE_NO_ROOT_ROW;
+        if (near != NO_NODE && !first_near_miss)
+            first_near_miss = problem;
+    }
+    if (first_near_miss)
+        task_warn(step->task, warning_at(draft, "near_misses", NEAR_MISS_HINT, first_near_miss->row),
+                  "parent \"%.*s\" is missing, though it is nearly the id \"%.*s\"",
+                  TEXT_ARG(parents[first_near_miss->row]),
+                  TEXT_ARG(draft->problems->ids.texts[first_near_miss->other_row]));
+    return true;
+}
+
+static void warn_of_implied_root(const Draft *draft, uint32_t node, uint32_t near, uint32_t row) {
+    Task *task = draft->step->task;
+    Text id = draft->ids.texts[node];
+    if (near != NO_NODE)
+        task_warn(task, warning_at(draft, "near_misses", NEAR_MISS_HINT, row),
+                  "parent \"%.*s\" became a root, though it is nearly the id \"%.*s\"", TEXT_ARG(id),
+                  TEXT_ARG(draft->ids.texts[near]));
+    else if (first_listed_node(draft, id) != NO_NODE)
+        task_warn(task, warning_at(draft, "several_parents", "A \"split\" step parts them.", row),
+                  "parent \"%.*s\" became a root, though it seems to list several ids", TEXT_ARG(id));
+    else if (looks_like_root_marker(id))
+        task_warn(task, warning_at(draft, "root_marker", "If so, add it to \"root_values\".", row),
+                  "parent \"%.*s\" became a root, though it may mean that there is no parent", TEXT_ARG(id));
+}
+
+/* In a list of edges a faulty parent is no orphan but a root of its own, so it gets a warning. */
+static bool warn_of_implied_roots(const Draft *draft, Misses *misses, Error *error) {
+    Step *step = draft->step;
+    const Graph *graph = &draft->graph;
+    misses->parents.texts = draft->ids.texts + draft->listed_count;
+    misses->parents.count = draft->node_count - draft->listed_count;
+    if (!find_near_nodes(draft, misses, error))
+        return false;
+    for (uint32_t i = 0; i < misses->parents.count; i++) {
+        uint32_t node = draft->listed_count + i;
+        if (!task_tick(step->task, i, error))
+            return false;
+        if (graph->starts[node] < graph->starts[node + 1])
+            warn_of_implied_root(draft, node, near_node(misses, i), graph->labels[graph->starts[node]]);
+    }
+    return true;
+}
+
+bool draft_hint(Draft *draft, Error *error) {
+    Misses misses = {.buffer = buffer_make(draft->step->scratch)};
+    if (draft->problems->lists[PROBLEM_ORPHAN].count)
+        return dictionary_start(&misses.parents, draft->step->scratch, 0, error) &&
+               hint_orphans(draft, &misses, error);
+    return draft->listed_count == draft->node_count || warn_of_implied_roots(draft, &misses, error);
+}

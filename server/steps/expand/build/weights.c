@@ -1,0 +1,143 @@
+/* The numbers that the user's expressions give: each edge's `weight`, and each start node's `first_level`. */
+#include "steps/expand/build/draft.h"
+
+const char *const DUPLICATE_WEIGHT_RULES[] = {"error", "sum", "first", NULL};
+enum { DUPLICATES_FAIL, DUPLICATES_SUM, DUPLICATES_KEEP_FIRST };
+
+#define MAX_FIRST_LEVEL (INT64_C(1) << 62)
+
+static bool place_error(const Draft *draft, const char *option, const Expr *expr, uint32_t row,
+                        Error *error) {
+    const Table *rows = &draft->expansion->rows;
+    size_t count;
+    const ColumnUse *uses = expr_columns(expr, &count);
+    table_locate(draft->step->task, rows, row, count == 1 ? rows->columns[uses->column].name : NULL, error);
+    return blame_option(draft->step, option, error);
+}
+
+static bool refuse_weight(const Draft *draft, uint32_t row, const char *fault, const char *hint,
+                          Error *error) {
+    error_set(error, ERROR_INVALID_WEIGHT, "the edge from \"%.*s\" to \"%.*s\" %s",
+              TEXT_ARG(draft->problems->parents.texts[row]), TEXT_ARG(draft->problems->ids.texts[row]),
+              fault);
+    error_hint(error, "%s", hint);
+    return place_error(draft, "weight", draft->expansion->options.weight, row, error);
+}
+
+/* The rows that weigh on the edges that are not cut. */
+typedef struct {
+    uint32_t *rows;
+    uint32_t *parent_rows;
+    uint32_t *edges;
+    size_t count;
+} Weighing;
+
+static void add_row(const Draft *draft, Weighing *weighing, uint32_t row, uint32_t edge) {
+    uint32_t parent = draft->row_parents[draft->expansion->graph.labels[edge]];
+    weighing->rows[weighing->count] = row;
+    weighing->parent_rows[weighing->count] = draft->own_rows[parent];
+    weighing->edges[weighing->count++] = edge;
+}
+
+static bool list_rows(const Draft *draft, Weighing *weighing, Error *error) {
+    Arena *scratch = draft->step->scratch;
+    const Graph *graph = &draft->expansion->graph;
+    size_t row_count = draft->expansion->rows.row_count;
+    uint32_t *row_edges = new_unset(scratch, row_count, error);
+    *weighing = (Weighing){NEW(scratch, uint32_t, row_count, error), NEW(scratch, uint32_t, row_count, error),
+                           NEW(scratch, uint32_t, row_count, error)};
+    if (!row_edges || !weighing->rows || !weighing->parent_rows || !weighing->edges)
+        return false;
+    for (uint32_t edge = 0; edge < graph->edge_count; edge++)
+        if (edge_is_open(graph, edge))
+            row_edges[graph->labels[edge]] = edge;
+    for (uint32_t row = 0; row < row_count; row++)
+        if (row_edges[row] != NO_ROW)
+            add_row(draft, weighing, row, row_edges[row]);
+
+    int rule = option_choice(draft->step->spec, "duplicate_weights", DUPLICATE_WEIGHT_RULES);
+    const ProblemList *repeats = &draft->problems->lists[PROBLEM_DUPLICATE_EDGE];
+    for (size_t i = 0; rule != DUPLICATES_KEEP_FIRST && i < repeats->count; i++) {
+        Problem repeat = repeats->items[i];
+        if (row_edges[repeat.other_row] == NO_ROW)
+            continue;
+        if (rule == DUPLICATES_FAIL)
+            return refuse_weight(draft, repeat.row, "is repeated, so its weight is unclear",
+                                 "Set \"duplicate_weights\" to \"sum\" or \"first\", or leave the repeats "
+                                 "out with \"condition\".",
+                                 error);
+        add_row(draft, weighing, repeat.row, row_edges[repeat.other_row]);
+    }
+    return true;
+}
+
+static bool weigh_edges(const Draft *draft, Error *error) {
+    Step *step = draft->step;
+    const Expr *expr = draft->expansion->options.weight;
+    Decimal *weights = NEW(step->arena, Decimal, draft->expansion->graph.edge_count, error);
+    Weighing weighing;
+    if (!weights || !list_rows(draft, &weighing, error))
+        return false;
+    Frame frame = {.count = weighing.count, .rows = {weighing.rows, weighing.parent_rows}};
+    Column values;
+    if (!expr_evaluate(expr, step->task, step->scratch, &frame, &values, error))
+        return blame_option(step, "weight", error);
+    for (size_t i = 0; i < weighing.count; i++) {
+        Value value = column_value(&values, i);
+        Decimal *weight = &weights[weighing.edges[i]];
+        if (!task_tick(step->task, i, error))
+            return false;
+        if (value.is_null)
+            return refuse_weight(draft, weighing.rows[i], "has a null weight",
+                                 "Fill the cell, or give a default, as in coalesce(quantity, 1).", error);
+        if (!value_cast(value, TYPE_DECIMAL, &value, error) ||
+            !(decimal_add(*weight, value.decimal, weight) ||
+              FAIL(error, ERROR_OVERFLOW, "the summed weight of an edge is out of range")))
+            return place_error(draft, "weight", expr, weighing.rows[i], error);
+        *weight = decimal_normalize(*weight);
+    }
+    draft->expansion->weights = weights;
+    return true;
+}
+
+static bool read_first_level(Value value, int64_t *out, Error *error) {
+    Value whole;
+    Value back;
+    if (value.is_null)
+        return FAIL(error, ERROR_INVALID_VALUE, "\"first_level\" is null for a start node");
+    if (!value_cast(value, TYPE_INTEGER, &whole, error) || !value_cast(whole, value.type, &back, error))
+        return false;
+    if (value_compare(value, back) != 0)
+        return FAIL(error, ERROR_INVALID_VALUE, "\"first_level\" is not a whole number for a start node");
+    *out = whole.integer;
+    return *out < MAX_FIRST_LEVEL || FAIL(error, ERROR_OVERFLOW, "\"first_level\" is out of range");
+}
+
+static bool find_first_levels(const Draft *draft, Error *error) {
+    Step *step = draft->step;
+    Expansion *expansion = draft->expansion;
+    const Expr *expr = expansion->options.first_level;
+    int64_t *levels = NEW(step->arena, int64_t, expansion->graph.node_count, error);
+    uint32_t *rows = NEW(step->scratch, uint32_t, expansion->start_count, error);
+    if (!levels || !rows)
+        return false;
+    for (uint32_t i = 0; i < expansion->start_count; i++)
+        rows[i] = expansion->own_rows[expansion->starts[i]];
+    Frame frame = {.count = expansion->start_count, .rows = {rows}};
+    Column values;
+    if (!expr_evaluate(expr, step->task, step->scratch, &frame, &values, error))
+        return blame_option(step, "first_level", error);
+    for (uint32_t i = 0; i < expansion->start_count; i++)
+        if (!read_first_level(column_value(&values, i), &levels[expansion->starts[i]], error))
+            return place_error(draft, "first_level", expr, rows[i], error);
+    expansion->first_levels = levels;
+    return true;
+}
+
+bool draft_weigh(Draft *draft, Error *error) {
+    const Expansion *expansion = draft->expansion;
+    if (expansion->options.weight &&
+        !(expansion_allow_routes(expansion, draft->step, "weight", error) && weigh_edges(draft, error)))
+        return false;
+    return !expansion->options.first_level || find_first_levels(draft, error);
+}

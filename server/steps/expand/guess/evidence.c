@@ -1,0 +1,184 @@
+#include "steps/expand/guess/evidence.h"
+
+#include "graph/graph.h"
+#include "steps/expand/guess/markers.h"
+
+static const Table *input_of(const Step *step) {
+    return step->inputs[0].table;
+}
+
+static bool is_marker(const Dictionary *root_values, Text value) {
+    return looks_like_root_marker(value) || dictionary_find(root_values, value) != NO_ROW;
+}
+
+/* Exports often write a column of whole numbers with gaps, as a parent's is, as 1.0 and 2.0. */
+static Text compared_value(const Column *column, size_t row, char scratch[VALUE_TEXT_SIZE]) {
+    Text value = column_spelling(column, row, scratch);
+    if (column->type == TYPE_DECIMAL && text_ends_with(value, TEXT(".0")))
+        value.length -= strlen(".0");
+    return value;
+}
+
+static bool add_value(Dictionary *dictionary, const Column *column, size_t row, uint32_t *number,
+                      Error *error) {
+    char scratch[VALUE_TEXT_SIZE];
+    Text value = compared_value(column, row, scratch);
+    return (value.bytes != scratch || arena_keep(dictionary->arena, &value, error)) &&
+           dictionary_add(dictionary, value, number, error);
+}
+
+/* The first value in each of SAMPLE_ROWS stretches of the column. */
+static bool sample_column(Samples *samples, size_t index, Error *error) {
+    const Table *table = input_of(samples->step);
+    const Column *column = &table->columns[index];
+    for (size_t i = 0; i < SAMPLE_ROWS; i++) {
+        size_t row = i * table->row_count / SAMPLE_ROWS;
+        size_t end = (i + 1) * table->row_count / SAMPLE_ROWS;
+        while (row < end && column_is_null(column, row))
+            row++;
+        size_t at = index * SAMPLE_ROWS + i;
+        samples->rows[at] = (uint32_t)row;
+        if (row < end && !add_value(&samples->values, column, row, &samples->numbers[at], error))
+            return false;
+    }
+    return task_check(samples->step->task, error);
+}
+
+bool samples_take(Samples *samples, Step *step, Arena *arena, const bool *columns, Error *error) {
+    size_t count = input_of(step)->column_count;
+    *samples = (Samples){.step = step,
+                         .numbers = new_unset(arena, count * SAMPLE_ROWS, error),
+                         .rows = NEW(arena, uint32_t, count * SAMPLE_ROWS, error)};
+    Dictionary root_values;
+    if (!samples->numbers || !samples->rows || !read_root_values(step, arena, &root_values, error) ||
+        !dictionary_start(&samples->values, arena, SAMPLE_ROWS * 8, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (columns[i] && !sample_column(samples, i, error))
+            return false;
+    samples->is_marker = NEW(arena, bool, samples->values.count, error);
+    samples->id_rows = NEW(arena, uint32_t, samples->values.count, error);
+    for (size_t i = 0; samples->is_marker && i < samples->values.count; i++)
+        samples->is_marker[i] = is_marker(&root_values, samples->values.texts[i]);
+    return samples->is_marker && samples->id_rows;
+}
+
+bool samples_match(Samples *samples, size_t id, Error *error) {
+    const Table *table = input_of(samples->step);
+    memset(samples->id_rows, 0xFF, samples->values.count * sizeof *samples->id_rows);
+    for (size_t row = 0; row < table->row_count; row++) {
+        char scratch[VALUE_TEXT_SIZE];
+        if (!task_tick(samples->step->task, row, error))
+            return false;
+        if (column_is_null(&table->columns[id], row))
+            continue;
+        uint32_t number =
+            dictionary_find(&samples->values, compared_value(&table->columns[id], row, scratch));
+        if (number != NO_ROW)
+            samples->id_rows[number] = (uint32_t)row;
+    }
+    return task_check(samples->step->task, error);
+}
+
+Overlap samples_overlap(const Samples *samples, size_t parent) {
+    Overlap overlap = {0};
+    for (size_t at = parent * SAMPLE_ROWS; at < (parent + 1) * SAMPLE_ROWS; at++) {
+        uint32_t number = samples->numbers[at];
+        if (number == NO_ROW || samples->id_rows[number] == samples->rows[at])
+            continue;
+        bool is_found = samples->id_rows[number] != NO_ROW;
+        overlap.found += is_found;
+        overlap.named += is_found || !samples->is_marker[number];
+    }
+    return overlap;
+}
+
+bool column_variety(Step *step, size_t column, size_t most, Variety *out, Error *error) {
+    const Table *table = input_of(step);
+    Arena arena = arena_make(&step->task->budget);
+    Dictionary values;
+    *out = (Variety){.rows = table->row_count < most ? table->row_count : most};
+    bool ok = dictionary_start(&values, &arena, out->rows, error);
+    for (size_t i = 0; ok && i < out->rows; i++) {
+        size_t row = i * table->row_count / out->rows;
+        uint32_t number;
+        bool is_null = column_is_null(&table->columns[column], row);
+        out->values += !is_null;
+        ok = task_tick(step->task, i, error) &&
+             (is_null || add_value(&values, &table->columns[column], row, &number, error));
+    }
+    out->distinct = values.count;
+    arena_free(&arena);
+    return ok;
+}
+
+typedef struct {
+    size_t nodes;
+    size_t marked_roots; /* rows whose parent is null or a marker */
+    size_t other_roots;  /* rows whose parent is missing, or themselves */
+    size_t reached;
+    size_t parents;
+    bool has_siblings;
+    bool has_small_ids;
+} Drawing;
+
+static bool draw(Step *step, Arena *arena, size_t id, size_t parent, Drawing *out, Error *error) {
+    const Table *table = input_of(step);
+    size_t rows = table->row_count;
+    uint32_t *nodes = NEW(arena, uint32_t, rows, error);
+    uint32_t *parents = NEW(arena, uint32_t, rows, error);
+    Column ids;
+    Column named;
+    Dictionary known;
+    Dictionary root_values;
+    Search search;
+    Graph graph;
+    if (!nodes || !parents || !column_spell(arena, &table->columns[id], rows, &ids, error) ||
+        !column_spell(arena, &table->columns[parent], rows, &named, error) ||
+        !read_root_values(step, arena, &root_values, error) ||
+        !dictionary_start(&known, arena, rows, error) ||
+        !dictionary_add_column(&known, step->task, &ids, rows, nodes, error) ||
+        !dictionary_find_column(&known, step->task, &named, rows, parents, error) ||
+        !search_start(&search, arena, (uint32_t)known.count, error))
+        return false;
+    for (size_t row = 0; row < rows; row++) {
+        if (!task_tick(step->task, row, error))
+            return false;
+        if (nodes[row] == NO_NODE || (parents[row] != NO_NODE && parents[row] != nodes[row]))
+            continue;
+        bool is_marked = column_is_null(&named, row) || is_marker(&root_values, named.texts[row]);
+        ++*(is_marked ? &out->marked_roots : &out->other_roots);
+        parents[row] = NO_NODE;
+        search_seed(&search, nodes[row]);
+    }
+    EdgeList edges = {parents, nodes, NULL, rows};
+    if (!graph_build(step->task, arena, (uint32_t)known.count, edges, &graph, error) ||
+        !search_spread(&search, step->task, &graph, ANY_DEPTH, error))
+        return false;
+    for (uint32_t node = 0; node < graph.node_count; node++) {
+        uint32_t children = graph.starts[node + 1] - graph.starts[node];
+        int64_t number;
+        out->parents += children > 0;
+        out->has_siblings |= children > 1;
+        out->has_small_ids |= known.texts[node].length <= 2 && text_to_integer(known.texts[node], &number);
+    }
+    out->nodes = known.count;
+    out->reached = search.count;
+    return true;
+}
+
+bool draws_hierarchy(Step *step, size_t id, size_t parent, bool *out, Error *error) {
+    const Table *table = input_of(step);
+    Arena arena = arena_make(&step->task->budget);
+    Drawing drawn = {0};
+    bool ok = draw(step, &arena, id, parent, &drawn, error);
+    arena_free(&arena);
+    *out = drawn.has_siblings && drawn.nodes * 10 >= table->row_count * 9 &&
+           drawn.reached * 10 >= drawn.nodes * 9;
+    /* Any column of small numbers is found among ids that count from 1, so those must draw a faultless
+     * tree. Chance does that about as often as a row is a root. */
+    if (drawn.has_small_ids && table->columns[parent].type != TYPE_TEXT)
+        *out = *out && drawn.parents > 1 && !drawn.other_roots && drawn.reached == table->row_count &&
+               drawn.marked_roots * 3 <= drawn.nodes;
+    return ok;
+}

@@ -1,0 +1,198 @@
+/* The port `closure`. It takes the descendants in depth-first order and lists each one's ancestors, the
+ * furthest first: neighbours share most of theirs, which keeps them in the cache, and the rows under an
+ * ancestor end up near each other on disk. */
+#include "steps/expand/ports/ports.h"
+
+enum { CLOSURE_ANCESTOR, CLOSURE_DESCENDANT, CLOSURE_DISTANCE, CLOSURE_FIXED_COLUMNS };
+enum { LOOKAHEAD = 8, WEIGHT_PLACES = 18 };
+
+typedef struct {
+    const Step *step;
+    const Expansion *expansion;
+    Table shape;
+    RouteMeasures measures;
+    Graph upward; /* made only if it is searched */
+} Closure;
+
+typedef struct {
+    Batch batch;
+    uint32_t *ancestors;
+    uint32_t *descendants;
+    const uint32_t *order;
+} Writer;
+
+bool closure_declare(Step *step, Error *error) {
+    static const MadeColumn COLUMNS[] = {
+        {"ancestor_id", TYPE_TEXT, FROM_ID},
+        {"descendant_id", TYPE_TEXT, FROM_ID},
+        {"distance", TYPE_INTEGER, FROM_EDGES},
+        {"max_distance", TYPE_INTEGER, FROM_EDGES, .is_optional = true},
+        {"routes", TYPE_INTEGER, FROM_EDGES, .is_optional = true},
+        {"weight", TYPE_DECIMAL, FROM_WEIGHT},
+    };
+    const Expansion *expansion = step->state;
+    Port *port = &step->ports[PORT_CLOSURE];
+    return trace_sources(step, &port->influences, FROM_REACH | FROM_ORDER, error) &&
+           declare_made(step, port, COLUMNS, COUNT_OF(COLUMNS) - !expansion->options.weight, error);
+}
+
+static uint32_t next_descendant(const Closure *closure, const Writer *writer, uint32_t position) {
+    const Expansion *expansion = closure->expansion;
+    if (position + 2 * LOOKAHEAD < expansion->graph.node_count) {
+        uint32_t later = writer->order[position + 2 * LOOKAHEAD];
+        __builtin_prefetch(&expansion->ids.texts[later]);
+        __builtin_prefetch(&expansion->levels[later]);
+        __builtin_prefetch(expansion->ids.texts[writer->order[position + LOOKAHEAD]].bytes);
+    }
+    return writer->order[position];
+}
+
+/* In depth-first order, a node's ancestors are the last nodes seen on each level above it. */
+static bool write_forest(const Closure *closure, Writer *writer, Error *error) {
+    const Expansion *expansion = closure->expansion;
+    Table *table = &writer->batch.table;
+    int64_t *distances = table->columns[CLOSURE_DISTANCE].integers;
+    uint32_t *trail = NEW(writer->batch.scratch, uint32_t, (size_t)expansion->max_level + 1, error);
+    if (!trail)
+        return false;
+    Column *extra = &table->columns[CLOSURE_FIXED_COLUMNS];
+    if (closure->measures.longest)
+        extra++->integers = distances;
+    for (size_t row = 0; closure->measures.routes && row < BATCH_ROWS; row++)
+        extra->integers[row] = 1;
+    for (uint32_t position = 0; position < expansion->graph.node_count; position++) {
+        uint32_t node = next_descendant(closure, writer, position);
+        uint32_t depth = expansion->levels[node];
+        trail[depth] = node;
+        for (uint32_t level = 0; level < depth + expansion->options.include_self; level++) {
+            size_t row = table->row_count;
+            writer->ancestors[row] = trail[level];
+            writer->descendants[row] = node;
+            distances[row] = depth - level;
+            if (!batch_add_row(&writer->batch, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Only at the end, so that the order of the factors does not show. Dropping places cannot overflow. */
+static Decimal rounded_weight(Decimal weight) {
+    if (weight.scale > WEIGHT_PLACES && decimal_round(weight, WEIGHT_PLACES, ROUND_HALF_AWAY, &weight))
+        return decimal_normalize(weight);
+    return weight;
+}
+
+static bool write_ancestors(const Closure *closure, Writer *writer, const Reach *reach, Error *error) {
+    Table *table = &writer->batch.table;
+    uint32_t nearest = closure->expansion->options.include_self ? 0 : 1;
+    for (uint32_t place = reach->count; place-- > nearest;) {
+        size_t row = table->row_count;
+        Column *column = &table->columns[CLOSURE_DISTANCE];
+        writer->ancestors[row] = reach->nodes[place];
+        writer->descendants[row] = reach->nodes[0];
+        column++->integers[row] = reach->distances[place];
+        if (closure->measures.longest)
+            column++->integers[row] = reach->longest[place];
+        if (closure->measures.routes)
+            column++->integers[row] = reach->routes[place];
+        if (closure->measures.weights)
+            column->decimals[row] = rounded_weight(reach->weights[place]);
+        if (!batch_add_row(&writer->batch, error))
+            return false;
+    }
+    return true;
+}
+
+static void word_overflow(const Closure *closure, const Reach *reach, Error *error) {
+    const Expansion *expansion = closure->expansion;
+    Text ancestor = expansion->ids.texts[closure->upward.targets[reach->failed_edge]];
+    error_set(error, ERROR_OVERFLOW, "the %s from \"%.*s\" to \"%.*s\" is out of range",
+              reach->routes_overflowed ? "number of routes" : "weight", TEXT_ARG(ancestor),
+              TEXT_ARG(expansion->ids.texts[reach->nodes[0]]));
+    error_hint(error, "%s",
+               reach->routes_overflowed ? "Leave \"routes\" out of \"add\", or set \"max_depth\"."
+                                        : "A weight has at most 38 digits. Check those along the way.");
+    table_locate(reach->task, &expansion->rows,
+                 expansion->graph.labels[closure->upward.labels[reach->failed_edge]], NULL, error);
+    blame_option(closure->step, reach->routes_overflowed ? "add" : "weight", error);
+}
+
+static bool write_graph(const Closure *closure, Writer *writer, Error *error) {
+    Reach reach;
+    if (!reach_start(&reach, writer->batch.task, writer->batch.scratch, &closure->upward, closure->measures,
+                     error))
+        return false;
+    for (uint32_t position = 0; position < closure->upward.node_count; position++) {
+        if (!reach_from(&reach, next_descendant(closure, writer, position), error)) {
+            if (error->code == ERROR_OVERFLOW)
+                word_overflow(closure, &reach, error);
+            return false;
+        }
+        if (!write_ancestors(closure, writer, &reach, error))
+            return false;
+    }
+    return true;
+}
+
+static bool produce_closure(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
+    const Closure *closure = state;
+    const Expansion *expansion = closure->expansion;
+    Writer writer;
+    if (!batch_start(&writer.batch, task, scratch, &closure->shape, sink, error))
+        return false;
+    for (size_t i = 0; i < closure->shape.column_count; i++)
+        writer.batch.table.columns[i].nulls = NULL;
+    writer.ancestors = batch_select(&writer.batch, CLOSURE_ANCESTOR, &expansion->ids, error);
+    writer.descendants = batch_select(&writer.batch, CLOSURE_DESCENDANT, &expansion->ids, error);
+    writer.order = forest_order(scratch, &expansion->forest, expansion->graph.node_count, error);
+    return writer.ancestors && writer.descendants && writer.order &&
+           (closure->upward.starts ? write_graph : write_forest)(closure, &writer, error) &&
+           batch_flush(&writer.batch, error);
+}
+
+/* The nodes on a longest route to each node: all of its ancestors in a forest, and some of them otherwise. */
+static uint64_t count_pairs_in_line(const Expansion *expansion) {
+    uint64_t count = 0;
+    for (uint32_t node = 0; node < expansion->graph.node_count; node++)
+        count += expansion->load_levels[node] + expansion->options.include_self;
+    return count;
+}
+
+static bool allow_pairs(Step *step, uint64_t count, Error *error) {
+    if (task_allow_rows(step->task, count, "the closure", error))
+        return true;
+    error_hint(error, "Ask for \"nodes\" alone and look pairs up with /ancestors and /descendants, or narrow "
+                      "the hierarchy with \"start\" or \"max_depth\".");
+    return false;
+}
+
+static bool count_pairs(Step *step, const Closure *closure, uint64_t *count, Error *error) {
+    const Expansion *expansion = closure->expansion;
+    uint64_t left_out = expansion->options.include_self ? 0 : expansion->graph.node_count;
+    uint64_t limit = step->task->limits.rows;
+    ReachCounts reached = {.limit = limit ? limit + left_out : 0};
+    if (!allow_pairs(step, *count, error) ||
+        !reach_count(step->task, step->scratch, &closure->upward, &expansion->loops, &reached, error))
+        return false;
+    *count = reached.total - left_out;
+    return allow_pairs(step, *count, error);
+}
+
+bool closure_fill(Step *step, Error *error) {
+    const Expansion *expansion = step->state;
+    Rows *rows = &step->ports[PORT_CLOSURE].rows;
+    Closure *closure = NEW(step->arena, Closure, 1, error);
+    if (!closure)
+        return false;
+    RouteMeasures measures = {option_lists(step->spec, "add", "max_distance"),
+                              option_lists(step->spec, "add", "routes"), expansion->weights};
+    *closure = (Closure){step, expansion, rows->table, measures};
+    *rows = (Rows){rows->table, produce_closure, closure, count_pairs_in_line(expansion)};
+    if (expansion->is_forest && !measures.weights)
+        return true;
+    return (!(measures.longest || measures.routes) ||
+            expansion_allow_routes(expansion, step, "add", error)) &&
+           graph_reverse(step->task, step->arena, &expansion->followed, &closure->upward, error) &&
+           (expansion->is_forest || count_pairs(step, closure, &rows->produced_count, error));
+}

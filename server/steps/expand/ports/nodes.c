@@ -1,0 +1,223 @@
+/* The port `nodes`. Nearly all of its columns are selections over arrays that the expansion has already. */
+#include "base/limits.h"
+#include "steps/expand/ports/path_text.h"
+#include "steps/expand/ports/ports.h"
+
+const char *const LEVEL_FILLS[] = {"null", "repeat", NULL};
+
+static const MadeColumn COLUMNS[] = {
+    {"node_id", TYPE_TEXT, FROM_ID},
+    {"parent_id", TYPE_TEXT, FROM_PARENT},
+    {"root_id", TYPE_TEXT, FROM_ID},
+    {"label", TYPE_TEXT, FROM_LABEL},
+    {"level", TYPE_INTEGER, FROM_EDGES | FROM_FIRST_LEVEL},
+    {"load_level", TYPE_INTEGER, FROM_EDGES},
+    {"is_leaf", TYPE_BOOLEAN, FROM_EDGES},
+    {"child_count", TYPE_INTEGER, FROM_EDGES},
+    {"path", TYPE_TEXT, FROM_ID, .is_optional = true},
+    {"label_path", TYPE_TEXT, FROM_LABEL, .is_optional = true},
+    {"sort_order", TYPE_INTEGER, FROM_EDGES, FROM_ORDER, .is_optional = true},
+    {"descendant_count", TYPE_INTEGER, FROM_EDGES, .is_optional = true},
+};
+
+static bool count_level_columns(Step *step, Error *error) {
+    Expansion *expansion = step->state;
+    const json_t *wanted = json_object_get(step->spec, "level_columns");
+    expansion->level_column_count =
+        json_is_true(wanted) ? expansion->max_level + 1 : (uint32_t)json_integer_value(wanted);
+    if (expansion->level_column_count <= MAX_LEVEL_COLUMNS)
+        return true;
+    error_set(error, ERROR_COLUMN_LIMIT, "the hierarchy has %u levels, past the limit of %d level columns",
+              expansion->level_column_count, MAX_LEVEL_COLUMNS);
+    error_hint(error, "Set \"level_columns\" to a count, for the levels nearest the top.");
+    step_point(step, "level_columns", error);
+    return false;
+}
+
+bool nodes_declare(Step *step, Error *error) {
+    const Expansion *expansion = step->state;
+    Port *port = &step->ports[PORT_NODES];
+    if (!count_level_columns(step, error) || !trace_sources(step, &port->influences, FROM_REACH, error) ||
+        !declare_made(step, port, COLUMNS, COUNT_OF(COLUMNS), error))
+        return false;
+    for (uint32_t level = 0; level < expansion->level_column_count; level++) {
+        MadeColumn column = {arena_format(step->arena, error, "level_%u", level), TYPE_TEXT, FROM_LABEL};
+        if (!column.name || !declare_made(step, port, &column, 1, error))
+            return false;
+    }
+    return declare_carried(step, port, (RoleNames){"node_id", "parent_id", "label"}, error);
+}
+
+/* Shows `numbers` plus `offset` as a selection over the few values that they take. */
+static bool take_numbers(Step *step, Column *column, const uint32_t *numbers, int64_t offset, Error *error) {
+    const Expansion *expansion = step->state;
+    uint32_t most = 0;
+    for (uint32_t node = 0; node < expansion->graph.node_count; node++)
+        most = numbers[node] > most ? numbers[node] : most;
+    column->selection = numbers;
+    column->integers = NEW(step->arena, int64_t, (size_t)most + 1, error);
+    for (size_t number = 0; column->integers && number <= most; number++)
+        column->integers[number] = column->type == TYPE_BOOLEAN ? number == 0 : (int64_t)number + offset;
+    return column->integers != NULL;
+}
+
+static bool fill_labels(Step *step, Column *column, Error *error) {
+    const Expansion *expansion = step->state;
+    size_t count = expansion->graph.node_count;
+    size_t source = expansion->options.roles.label;
+    Column labels = expansion->ids;
+    if (source != NO_COLUMN && !column_select(step->arena, &expansion->rows.columns[source],
+                                              expansion->node_rows, count, &labels, error))
+        return false;
+    bool is_complete = labels.type == TYPE_TEXT;
+    for (size_t node = 0; is_complete && node < count; node++)
+        is_complete = !column_is_null(&labels, node);
+    if (!is_complete) {
+        /* Spelling a selection makes a copy, which is ours to change. */
+        if (!column_spell(step->arena, &labels, count, &labels, error))
+            return false;
+        for (size_t node = 0; node < count; node++)
+            if (column_is_null(&labels, node))
+                column_set(&labels, node, column_value(&expansion->ids, node));
+    }
+    labels.is_blank = false;
+    labels.doubt = NULL;
+    column_take(column, labels);
+    return true;
+}
+
+static bool fill_roots_and_levels(Step *step, Column *columns, Error *error) {
+    const Expansion *expansion = step->state;
+    uint32_t count = expansion->graph.node_count;
+    const uint32_t *parents = expansion->forest.parents;
+    uint32_t *roots = NEW(step->arena, uint32_t, count, error);
+    if (!roots)
+        return false;
+    for (uint32_t node = 0; node < count; node++)
+        roots[node] = parents[node] == NO_NODE ? node : roots[parents[node]];
+    column_take_slots(&columns[NODES_ROOT_ID], expansion->ids, roots);
+    if (!expansion->first_levels)
+        return take_numbers(step, &columns[NODES_LEVEL], expansion->levels, 0, error);
+    if (!column_allocate(step->arena, &columns[NODES_LEVEL], count, error))
+        return false;
+    for (uint32_t node = 0; node < count; node++)
+        columns[NODES_LEVEL].integers[node] = expansion->first_levels[roots[node]] + expansion->levels[node];
+    return true;
+}
+
+static bool fill_child_counts(Step *step, Column *columns, Error *error) {
+    const Graph *graph = &((const Expansion *)step->state)->graph;
+    uint32_t *counts = NEW(step->arena, uint32_t, graph->node_count, error);
+    if (!counts)
+        return false;
+    for (uint32_t node = 0; node < graph->node_count; node++) {
+        counts[node] = graph->starts[node + 1] - graph->starts[node];
+        for (uint32_t edge = graph->starts[node]; graph->is_closed && edge < graph->starts[node + 1]; edge++)
+            counts[node] -= graph->is_closed[edge];
+    }
+    return take_numbers(step, &columns[NODES_IS_LEAF], counts, 0, error) &&
+           take_numbers(step, &columns[NODES_CHILD_COUNT], counts, 0, error);
+}
+
+/* What a node adds to its parent's path. */
+static Text path_tail(const Expansion *expansion, const Column *pieces, uint32_t node, Buffer *buffer) {
+    buffer->length = 0;
+    if (expansion->levels[node])
+        buffer_add(buffer, expansion->options.separator);
+    path_add_piece(buffer, column_value(pieces, node).text, expansion->options.separator);
+    return buffer_text(buffer);
+}
+
+static bool refuse_path(Step *step, const char *name, uint32_t node, Error *error) {
+    const Expansion *expansion = step->state;
+    error_set(error, ERROR_CELL_LIMIT, "the %s of \"%.*s\" would pass the limit of %d bytes for a value",
+              name, TEXT_ARG(expansion->ids.texts[node]), MAX_CELL_BYTES);
+    error_hint(error, "Leave \"%s\" out of \"add\", or set \"max_depth\".", name);
+    table_locate(step->task, &expansion->rows, expansion->node_rows[node], NULL, error);
+    return false;
+}
+
+/* Paths grow with the square of depth, so they are measured first and then given one block. */
+static bool fill_paths(Step *step, Column *column, const Column *pieces, Error *error) {
+    const Expansion *expansion = step->state;
+    const uint32_t *parents = expansion->forest.parents;
+    uint32_t count = expansion->graph.node_count;
+    Buffer buffer = buffer_make(step->scratch);
+    Text *paths = column->texts = NEW(step->arena, Text, count, error);
+    size_t total = 0;
+    for (uint32_t node = 0; node < count; node++) {
+        if (!paths || !task_tick(step->task, node, error))
+            return false;
+        paths[node].length = (parents[node] == NO_NODE ? 0 : paths[parents[node]].length) +
+                             path_tail(expansion, pieces, node, &buffer).length;
+        if (paths[node].length > MAX_CELL_BYTES)
+            return refuse_path(step, column->name, node, error);
+        total += paths[node].length;
+    }
+    char *next = buffer_check(&buffer, error) ? arena_bytes(step->arena, total, error) : NULL;
+    for (uint32_t node = 0; node < count; node++) {
+        if (!next || (node % 64 == 0 && !task_check(step->task, error)))
+            return false;
+        Text tail = path_tail(expansion, pieces, node, &buffer);
+        paths[node].bytes = next;
+        if (parents[node] != NO_NODE)
+            next = mempcpy(next, paths[parents[node]].bytes, paths[parents[node]].length);
+        next = mempcpy(next, tail.bytes, tail.length);
+    }
+    return true;
+}
+
+static bool fill_descendant_counts(Step *step, Column *column, Error *error) {
+    const Expansion *expansion = step->state;
+    ReachCounts reached = {.runs_down = true, .counts = expansion->forest.sizes};
+    return (expansion->is_forest ||
+            reach_count(step->task, step->arena, &expansion->followed, &expansion->loops, &reached, error)) &&
+           take_numbers(step, column, reached.counts, -1, error);
+}
+
+static bool fill_level_column(Step *step, Column *column, const Column *labels, uint32_t level,
+                              Error *error) {
+    const Expansion *expansion = step->state;
+    bool repeats = option_choice(step->spec, "level_fill", LEVEL_FILLS) != 0;
+    uint32_t *slots = NEW(step->arena, uint32_t, expansion->graph.node_count, error);
+    if (!slots || !task_check(step->task, error))
+        return false;
+    for (uint32_t node = 0; node < expansion->graph.node_count; node++) {
+        if (expansion->levels[node] > level)
+            slots[node] = slots[expansion->forest.parents[node]];
+        else
+            slots[node] = expansion->levels[node] == level || repeats ? column_slot(labels, node) : NO_ROW;
+    }
+    column_take_slots(column, *labels, slots);
+    return true;
+}
+
+static bool fill_added(Step *step, Column *columns, Error *error) {
+    const Expansion *expansion = step->state;
+    const Column *labels = &columns[NODES_LABEL];
+    Column *next = &columns[NODES_FIXED_COLUMNS];
+    if ((option_lists(step->spec, "add", "path") && !fill_paths(step, next++, &expansion->ids, error)) ||
+        (option_lists(step->spec, "add", "label_path") && !fill_paths(step, next++, labels, error)) ||
+        (option_lists(step->spec, "add", "sort_order") &&
+         !take_numbers(step, next++, expansion->forest.positions, 1, error)) ||
+        (option_lists(step->spec, "add", "descendant_count") && !fill_descendant_counts(step, next++, error)))
+        return false;
+    for (uint32_t level = 0; level < expansion->level_column_count; level++)
+        if (!fill_level_column(step, next++, labels, level, error))
+            return false;
+    return true;
+}
+
+bool nodes_fill(Step *step, Error *error) {
+    const Expansion *expansion = step->state;
+    Port *port = &step->ports[PORT_NODES];
+    Table *table = &port->rows.table;
+    Column *columns = table->columns;
+    table->row_count = expansion->graph.node_count;
+    column_take(&columns[NODES_ID], expansion->ids);
+    column_take_slots(&columns[NODES_PARENT_ID], expansion->ids, expansion->forest.parents);
+    return fill_roots_and_levels(step, columns, error) && fill_labels(step, &columns[NODES_LABEL], error) &&
+           take_numbers(step, &columns[NODES_LOAD_LEVEL], expansion->load_levels, 0, error) &&
+           fill_child_counts(step, columns, error) && fill_added(step, columns, error) &&
+           fill_carried(step->arena, expansion, port, expansion->node_rows, table, error);
+}

@@ -1,0 +1,63 @@
+/* The faults found in a hierarchy, kept as row numbers and worded only when they are read. */
+#pragma once
+
+#include "steps/core/port.h"
+
+typedef enum {
+    PROBLEM_MISSING_ID,
+    PROBLEM_SELF_PARENT,
+    PROBLEM_ORPHAN,
+    PROBLEM_DUPLICATE_ID,
+    PROBLEM_DUPLICATE_EDGE,
+    PROBLEM_MULTIPLE_PARENTS,
+    PROBLEM_CYCLE,
+    PROBLEM_BELOW_CYCLE,
+    PROBLEM_UNREACHED,
+    PROBLEM_KIND_COUNT
+} ProblemKind;
+
+/* In that order, then NULL. */
+extern const char *const PROBLEM_KINDS[];
+
+typedef enum {
+    CAUSE_UNKNOWN,
+    CAUSE_NEAR_MISS,           /* the other row's id is nearly its parent */
+    CAUSE_ROOT_MARKER,         /* its parent seems to mean "none" */
+    CAUSE_ONLY_MISSING_PARENT, /* no row is a root, and all orphans name its parent */
+    CAUSE_NO_ROOT_ROW,
+    CAUSE_SEVERAL_PARENTS, /* its parent is a list that holds the other row's id */
+    CAUSE_SAME_ID,         /* as the other row */
+    CAUSE_SAME_EDGE,       /* as the other row */
+    CAUSE_SHARED_ID,       /* its id is on several rows, which may be different things */
+    CAUSE_DROPPED,
+    CAUSE_CONDITION,
+} Cause;
+
+typedef struct {
+    uint32_t row;
+    Cause cause;
+    uint32_t other_row;
+} Problem;
+
+typedef struct {
+    Problem *items; /* by row */
+    size_t count;
+    size_t capacity;
+} ProblemList;
+
+typedef struct {
+    Step *step;
+    Column ids;     /* the input's, as spelled */
+    Column parents; /* likewise */
+    Table shape;
+    ProblemList lists[PROBLEM_KIND_COUNT];
+} Problems;
+
+MUST_USE bool problems_note(Problems *problems, ProblemKind kind, Problem problem, Error *error);
+
+/* Declares the port, and fills it and the step's findings, but for the cycle report. */
+MUST_USE bool problems_publish(Problems *problems, Port *port, InputColumn id, InputColumn parent,
+                               Error *error);
+
+/* Fails with `hierarchy_problems` if there is one of a kind that `fail_on` lists. */
+MUST_USE bool problems_judge(const Problems *problems, Error *error);

@@ -1,0 +1,24 @@
+/* The Postgres connections that the operator has named. */
+#pragma once
+
+#include "store/pg/db.h"
+
+#define DEFAULT_CONNECTION "default"
+
+typedef struct {
+    const char *name;
+    const char *url; /* a secret: never shown or logged */
+    bool is_writable;
+    bool is_default; /* Espalier's own database */
+} Connection;
+
+typedef struct {
+    Connection *items; /* `default` first, then by name */
+    size_t count;
+} Connections;
+
+/* NULL, with `unknown_connection` and the nearest name, when there is none. */
+const Connection *connections_find(const Connections *connections, const char *name, Error *error);
+
+/* A new connection, to be closed with db_close. A failure names the connection. */
+MUST_USE Db *connection_open(const Connection *connection, Task *task, Error *error);

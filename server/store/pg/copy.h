@@ -1,0 +1,50 @@
+/* The engine's tables in PostgreSQL's binary formats, both ways. */
+#pragma once
+
+#include "store/pg/db.h"
+#include "table/rows.h"
+
+#include <endian.h>
+
+#define COPY_HEADER TEXT("PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0")
+#define COPY_TRAILER TEXT("\377\377")
+
+/* "text", "bigint", "numeric"…: what a binary COPY of the type must go into. */
+const char *sql_type_name(Type type);
+
+/* A name for each column that PostgreSQL takes as it is, once quoted: the user's own where that is allowed,
+ * else one that is cut to 63 bytes, or has a suffix. No two are the same. */
+const char **sql_column_names(Arena *arena, const Table *shape, Error *error);
+
+/* Adds each row of `batch` to `out` as a tuple of a binary COPY. */
+MUST_USE bool copy_encode(Buffer *out, const Table *batch, Error *error);
+
+/* A running `COPY … FROM STDIN (FORMAT binary)`. After a failure, roll the transaction back. */
+typedef struct {
+    Db *db;
+    Task *task;
+    Buffer pending;
+    uint64_t rows;
+    uint64_t largest_batch_bytes;
+} Copy;
+
+MUST_USE bool copy_start(Copy *copy, Db *db, Task *task, Arena *arena, const char *sql, Error *error);
+
+/* Counts towards the task's progress and its storage limit. */
+MUST_USE bool copy_add(Copy *copy, const Table *batch, Error *error);
+MUST_USE bool copy_finish(Copy *copy, Error *error);
+
+/* All three for all of `rows`. `count` may be NULL. */
+MUST_USE bool copy_rows(Db *db, Task *task, const char *sql, const Rows *rows, uint64_t *count, Error *error);
+
+/* A value in the binary format of sql_type_name(type). Text is borrowed. False for one that the engine cannot
+ * hold: NaN as a decimal, more than 38 digits, a year past 9999. */
+bool copy_decode(Text bytes, Type type, Value *out);
+
+/* A signed big-endian integer of up to 8 bytes. */
+int64_t copy_decode_integer(Text bytes);
+
+static inline char *copy_put_32(char *out, uint32_t value) {
+    value = htobe32(value);
+    return mempcpy(out, &value, sizeof value);
+}

@@ -1,0 +1,57 @@
+#include "store/records/housekeeping.h"
+
+#include "store/results/results.h"
+
+static const char JOBS_WITH_STRAYS[] =
+    "WITH written AS MATERIALIZED ("
+    "  SELECT DISTINCT split_part(relname, '_', 2)::uuid AS job,"
+    "   split_part(relname, '_', 3)::integer AS made_by"
+    "  FROM pg_class WHERE relnamespace = 'espalier'::regnamespace AND relkind = 'r'"
+    "   AND relname ~ '^r_[0-9a-f]{32}_[0-9]{1,9}_')"
+    " SELECT DISTINCT job FROM written"
+    " WHERE NOT EXISTS (SELECT FROM espalier.results WHERE job_id = job AND attempt = made_by)"
+    "  AND NOT EXISTS (SELECT FROM espalier.jobs WHERE id = job AND attempt = made_by AND state = 'running')";
+
+/* Trying to drop what a view reads would fail too, but only after keeping that view's readers waiting. */
+static const char EXPIRED_JOBS[] =
+    "SELECT id, sequence FROM espalier.jobs AS job"
+    " WHERE sequence > $2 AND finished_at < now() - $1 * interval '1 second'"
+    "  AND (name IS NULL OR is_dry_run OR state <> 'succeeded' OR EXISTS ("
+    "   SELECT FROM espalier.jobs AS later WHERE later.name = job.name AND later.sequence > job.sequence"
+    "    AND later.state = 'succeeded' AND NOT later.is_dry_run))"
+    "  AND NOT EXISTS ("
+    "   SELECT FROM json_each(job.outputs) AS output"
+    "   JOIN pg_depend ON refclassid = 'pg_class'::regclass AND classid = 'pg_rewrite'::regclass"
+    "    AND refobjid = to_regclass(output.value ->> 'relation')"
+    "   JOIN pg_rewrite AS rule ON rule.oid = objid AND rule.ev_class <> refobjid)"
+    " ORDER BY sequence LIMIT 50";
+
+DbResult *housekeeping_marked_jobs(Db *db, Error *error) {
+    return db_query(db, "SELECT id FROM espalier.jobs WHERE needs_sweep ORDER BY sequence LIMIT 50", DB_NONE,
+                    error);
+}
+
+DbResult *housekeeping_jobs_with_strays(Db *db, Error *error) {
+    return db_query(db, JOBS_WITH_STRAYS, DB_NONE, error);
+}
+
+DbResult *housekeeping_expired_jobs(Db *db, double retain_seconds, int64_t sequence, Error *error) {
+    return db_query(db, EXPIRED_JOBS, DB_WITH(DB_REAL(retain_seconds), db_integer(sequence)), error);
+}
+
+bool housekeeping_sweep(Db *db, const char *job_id, Error *error) {
+    DbParameters job = DB_WITH(db_string(job_id));
+    DbResult *owner = NULL;
+    /* The update locks the row. Only a statement that starts after it sees all that an attempt committed. */
+    bool ok =
+        db_begin_brief(db, error) &&
+        db_run(db, "UPDATE espalier.jobs SET needs_sweep = false WHERE id = $1", job, error) &&
+        (owner = db_query(db,
+                          "SELECT coalesce((SELECT attempt FROM espalier.results WHERE job_id = $1),"
+                          " (SELECT attempt FROM espalier.jobs WHERE id = $1 AND state = 'running'), 0)",
+                          job, error)) &&
+        results_drop(db, job_id, (int)db_get_integer(owner, 0, 0), error) && db_commit(db, error);
+    db_free(owner);
+    db_rollback(db);
+    return ok;
+}

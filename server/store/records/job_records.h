@@ -1,0 +1,63 @@
+/* Jobs as callers see them: finding, showing, listing, cancelling and deleting. */
+#pragma once
+
+#include "store/pg/db.h"
+
+typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED, JOB_STATE_COUNT } JobState;
+
+extern const char *const JOB_STATE_NAMES[JOB_STATE_COUNT];
+
+/* JOB_STATE_COUNT when there is none. */
+JobState job_state_named(Text name);
+
+static inline bool job_has_ended(JobState state) {
+    return state >= JOB_SUCCEEDED;
+}
+
+typedef struct {
+    char id[UUID_SIZE];
+    int attempt;
+    JobState state;
+    bool is_dry_run;
+} JobRef;
+
+/* Reads a row that starts with these columns of espalier.jobs, which are the same in text and in binary. */
+#define JOB_REF_COLUMNS "id::text, attempt::text, state, is_dry_run::text"
+enum { AFTER_JOB_REF = 4 };
+JobRef job_ref_at(const DbResult *result, size_t row);
+
+/* `reference` is an id, a name (its newest succeeded job that is no dry run) or `name@latest` (its newest
+ * job that is no dry run). A miss is `not_found`. */
+MUST_USE bool job_resolve(Db *db, const char *reference, JobRef *out, Error *error);
+
+/* The job object, with exact numbers (base/json.h). Its `error` is a problem object with `job_id`. */
+json_t *job_show(Db *db, const char *id, Error *error);
+
+typedef struct {
+    const char *state; /* these three may be NULL */
+    const char *name;
+    const char *cursor;
+    size_t limit;
+} JobFilter;
+
+/* {jobs, next_cursor}, newest first. Listed jobs leave out `spec` and `steps`, which can be large. Fails
+ * with `invalid_parameter` over the state, and with `invalid_cursor`. */
+json_t *job_list(Db *db, JobFilter filter, Error *error);
+
+/* Ends a queued job at once, and marks a running one. Cancelling twice is fine. Fails with `wrong_state`
+ * when the job has succeeded or failed, or has begun to commit its targets. */
+MUST_USE bool job_cancel(Db *db, const char *id, bool *was_queued, Error *error);
+
+/* With its results. Fails with `wrong_state` while it runs, and `in_use` while a view reads them. */
+MUST_USE bool job_delete(Db *db, const char *id, Error *error);
+
+/* As in plan/trace.h. Fails with `wrong_state` when the job has none. */
+json_t *job_lineage(Db *db, const char *id, Error *error);
+
+typedef struct {
+    uint64_t queued;
+    uint64_t running;
+    double oldest_queued_seconds;
+} QueueFigures;
+
+MUST_USE bool job_queue_figures(Db *db, QueueFigures *out, Error *error);

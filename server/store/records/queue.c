@@ -1,0 +1,303 @@
+#include "store/records/queue.h"
+
+#include "base/json.h"
+#include "store/records/uploads.h"
+
+#include <inttypes.h>
+
+#define IDS(parameter) "string_to_array(" parameter ", ',')::uuid[]"
+#define SECONDS_FROM_NOW(parameter) "clock_timestamp() + " parameter " * interval '1 second'"
+#define THIS_ATTEMPT "id = $1 AND attempt = $2 AND state = 'running'"
+#define ATTEMPT_OF(job) db_string((job)->id), db_integer((job)->attempt)
+
+/* JSON parameters, whose text lasts until the arena is freed. */
+typedef struct {
+    Arena arena;
+    bool failed;
+} Encoder;
+
+static DbParameter encode(Encoder *encoder, const json_t *json) {
+    if (!json)
+        return db_string(NULL);
+    Buffer text = buffer_make(&encoder->arena);
+    json_write(&text, json);
+    encoder->failed |= text.failed;
+    return db_text(buffer_text(&text));
+}
+
+static DbParameter encode_problem(Encoder *encoder, const Error *failure) {
+    json_t *problem = failure ? error_to_json(failure) : NULL;
+    DbParameter parameter = encode(encoder, problem);
+    json_decref(problem);
+    return parameter;
+}
+
+static DbParameter encode_cancellation(Encoder *encoder) {
+    Error cancellation = {0};
+    error_set(&cancellation, ERROR_CANCELLED, "the job was cancelled");
+    return encode_problem(encoder, &cancellation);
+}
+
+/* Frees the encoder. */
+static DbResult *query_encoded(Db *db, const char *sql, DbParameters parameters, Encoder *encoder,
+                               Error *error) {
+    DbResult *result = NULL;
+    if (encoder->failed)
+        error_set(error, ERROR_MEMORY_LIMIT, "could not allocate the job's record");
+    else
+        result = db_query(db, sql, parameters, error);
+    arena_free(&encoder->arena);
+    return result;
+}
+
+/* ---- Submitting ---- */
+
+// clang-format off
+#define USABLE_UPLOAD(own) "(is_visible OR (id = ANY(" IDS(own) ") AND sha256 IS NOT NULL))"
+
+static const char SUBMIT[] =
+    "WITH needed AS ("
+    "  SELECT id FROM espalier.uploads WHERE id = ANY(" IDS("$7") ") AND " USABLE_UPLOAD("$8") " FOR KEY SHARE),"
+    " job AS ("
+    "  INSERT INTO espalier.jobs (id, name, is_dry_run, spec, idempotency_key, fingerprint)"
+    "  SELECT $1, $2, $3, $4::json, $5, $6 WHERE " IDS("$7") " <@ ARRAY(SELECT id FROM needed)"
+    "   AND NOT EXISTS (SELECT FROM espalier.jobs WHERE state = 'queued' OFFSET $9::bigint - 1)"
+    "  ON CONFLICT (idempotency_key) DO NOTHING RETURNING *),"
+    " linked AS (INSERT INTO espalier.job_uploads SELECT job.id, needed.id FROM job, needed),"
+    " shown AS ("
+    "  UPDATE espalier.uploads SET is_visible = true"
+    "  WHERE id = ANY(" IDS("$7") ") AND NOT is_visible AND EXISTS (SELECT FROM job))"
+    " SELECT " JOB_REF_COLUMNS " FROM job";
+
+static const char FIND_MISSING_UPLOAD[] =
+    "SELECT wanted, wanted = ANY(" IDS("$2") ") FROM unnest(" IDS("$1") ") AS wanted"
+    " WHERE NOT EXISTS (SELECT FROM espalier.uploads WHERE id = wanted AND " USABLE_UPLOAD("$2") ") LIMIT 1";
+// clang-format on
+
+/* Always false. */
+static bool explain_refusal(Db *db, const NewJob *job, Error *error) {
+    DbResult *missing = db_query(db, FIND_MISSING_UPLOAD,
+                                 DB_WITH(db_string(job->uploads), db_string(job->own_uploads)), error);
+    if (!missing)
+        return false;
+    if (db_row_count(missing) == 0) {
+        error_set(error, ERROR_QUEUE_FULL, "%" PRId64 " jobs are queued already", job->max_queued);
+        error_hint(error, "Try again shortly. The operator can add workers or raise MAX_QUEUED.");
+    } else if (db_get_boolean(missing, 0, 1)) {
+        error_set(error, ERROR_DATABASE_UNAVAILABLE, "the database lost a file of the request");
+    } else {
+        upload_fail_unknown(db_get_string(missing, 0, 0), error);
+    }
+    db_free(missing);
+    return false;
+}
+
+static bool find_earlier_job(Db *db, const NewJob *job, JobRef *out, Error *error) {
+    DbResult *earlier = db_query(
+        db, "SELECT " JOB_REF_COLUMNS ", fingerprint = $2 FROM espalier.jobs WHERE idempotency_key = $1",
+        DB_WITH(db_string(job->idempotency_key), db_string(job->fingerprint)), error);
+    bool ok = earlier && (db_row_count(earlier) || explain_refusal(db, job, error));
+    if (ok)
+        *out = job_ref_at(earlier, 0);
+    if (ok && !db_get_boolean(earlier, 0, AFTER_JOB_REF)) {
+        ok = FAIL(error, ERROR_IDEMPOTENCY_MISMATCH,
+                  "the key belongs to job %s, which has another spec or file", out->id);
+        error_hint(error, "Use a new Idempotency-Key for new work.");
+    }
+    db_free(earlier);
+    return ok;
+}
+
+bool queue_submit(Db *db, const NewJob *job, JobRef *out, bool *is_new, Error *error) {
+    char id[UUID_SIZE];
+    uuid_generate(id);
+    DbResult *result =
+        db_query(db, SUBMIT,
+                 DB_WITH(db_string(id), db_string(job->name), db_boolean(job->is_dry_run), db_text(job->spec),
+                         db_string(job->idempotency_key), db_string(job->fingerprint),
+                         db_string(job->uploads), db_string(job->own_uploads), db_integer(job->max_queued)),
+                 error);
+    if (!result)
+        return false;
+    *is_new = db_row_count(result) == 1;
+    if (*is_new)
+        *out = job_ref_at(result, 0);
+    db_free(result);
+    return *is_new || find_earlier_job(db, job, out, error);
+}
+
+/* ---- A worker's attempt. Rows are locked FOR NO KEY UPDATE, which foreign keys do not wait for. ---- */
+
+// clang-format off
+static const char CLAIM[] =
+    "UPDATE espalier.jobs SET state = 'running', attempt = attempt + 1, daemon = $1, progress = NULL,"
+    "  lease_until = " SECONDS_FROM_NOW("$2") ", started_at = coalesce(started_at, clock_timestamp())"
+    " WHERE id = (SELECT id FROM espalier.jobs"
+    "  WHERE state = 'queued' AND run_after <= clock_timestamp() AND ($3 OR lost_attempts < $4)"
+    "  ORDER BY sequence LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)"
+    " RETURNING " JOB_REF_COLUMNS ", faults, lost_attempts >= $4, spec";
+
+/* It waits for neither the disk nor a lock, since other leases are in line behind it. */
+static const char RENEW[] =
+    "WITH renewed AS ("
+    "  UPDATE espalier.jobs SET lease_until = " SECONDS_FROM_NOW("$3") ", progress = $4::json"
+    "  WHERE id = (SELECT id FROM espalier.jobs WHERE " THIS_ATTEMPT " FOR NO KEY UPDATE SKIP LOCKED))"
+    " SELECT is_cancelling, set_config('synchronous_commit', 'off', true)"
+    " FROM espalier.jobs WHERE " THIS_ATTEMPT;
+
+static const char END[] =
+    "UPDATE espalier.jobs SET state = $3, finished_at = clock_timestamp(), lease_until = NULL,"
+    "  progress = $4::json, spec = coalesce($5::json, spec), steps = $6::json, outputs = $7::json,"
+    "  problems = $8::json, warnings = $9::json, lineage = $10::json, cycles = $11, error = $12::json,"
+    "  needs_sweep = needs_sweep OR $13"
+    " WHERE " THIS_ATTEMPT " AND (NOT is_cancelling OR $3 = 'cancelled')";
+
+static const char RELEASE[] =
+    "UPDATE espalier.jobs SET state = 'queued', lease_until = NULL, progress = NULL, needs_sweep = true,"
+    "  run_after = " SECONDS_FROM_NOW("$3") ", faults = faults + $4"
+    " WHERE " THIS_ATTEMPT " AND NOT is_cancelling";
+// clang-format on
+
+bool queue_claim(Db *db, double lease_seconds, bool takes_suspects, Claim *out, Error *error) {
+    *out = (Claim){0};
+    DbResult *row = db_query(db, CLAIM,
+                             DB_WITH(db_string(db_process_name()), DB_REAL(lease_seconds),
+                                     db_boolean(takes_suspects), db_integer(MAX_LOST_ATTEMPTS - 1)),
+                             error);
+    if (!row)
+        return false;
+    if (db_row_count(row))
+        *out = (Claim){.job = job_ref_at(row, 0),
+                       .faults = (int)db_get_integer(row, 0, AFTER_JOB_REF),
+                       .is_suspect = db_get_boolean(row, 0, AFTER_JOB_REF + 1),
+                       .row = row,
+                       .spec = db_get(row, 0, AFTER_JOB_REF + 2)};
+    else
+        db_free(row);
+    return true;
+}
+
+/* Takes a result that has `is_cancelling` if the attempt still holds the job. */
+static ErrorCode reason_to_stop(DbResult *result) {
+    ErrorCode reason = ERROR_WORKER_LOST;
+    if (db_row_count(result))
+        reason = db_get_boolean(result, 0, 0) ? ERROR_CANCELLED : ERROR_NONE;
+    db_free(result);
+    return reason;
+}
+
+bool queue_renew(Db *db, const JobRef *job, double lease_seconds, const json_t *progress, ErrorCode *stop,
+                 Error *error) {
+    Encoder encoder = {0};
+    DbResult *result =
+        query_encoded(db, RENEW, DB_WITH(ATTEMPT_OF(job), DB_REAL(lease_seconds), encode(&encoder, progress)),
+                      &encoder, error);
+    if (result)
+        *stop = reason_to_stop(result);
+    return result != NULL;
+}
+
+bool queue_lock(Db *db, const JobRef *job, Error *error) {
+    DbResult *result =
+        db_query(db, "SELECT is_cancelling FROM espalier.jobs WHERE " THIS_ATTEMPT " FOR NO KEY UPDATE",
+                 DB_WITH(ATTEMPT_OF(job)), error);
+    if (!result)
+        return false;
+    ErrorCode reason = reason_to_stop(result);
+    if (reason == ERROR_CANCELLED)
+        return FAIL(error, reason, "the job was cancelled");
+    return reason == ERROR_NONE || FAIL(error, reason, "the attempt has lost its lease");
+}
+
+/* Takes the result of a guarded update. When that changed nothing, queue_lock says why. */
+static bool check_guard(Db *db, const JobRef *job, DbResult *result, Error *error) {
+    bool ok = result && (db_affected(result) == 1 || queue_lock(db, job, error));
+    db_free(result);
+    return ok;
+}
+
+bool queue_begin_commit(Db *db, const JobRef *job, Error *error) {
+    DbResult *result = db_query(
+        db, "UPDATE espalier.jobs SET is_committing = true WHERE " THIS_ATTEMPT " AND NOT is_cancelling",
+        DB_WITH(ATTEMPT_OF(job)), error);
+    return check_guard(db, job, result, error);
+}
+
+bool queue_end(Db *db, const JobRef *job, const JobEnding *ending, Error *error) {
+    Encoder encoder = {0};
+    DbParameters parameters = DB_WITH(
+        ATTEMPT_OF(job), db_string(JOB_STATE_NAMES[ending->state]), encode(&encoder, ending->progress),
+        encode(&encoder, ending->spec), encode(&encoder, ending->steps), encode(&encoder, ending->outputs),
+        encode(&encoder, ending->problems), encode(&encoder, ending->warnings),
+        encode(&encoder, ending->lineage), db_integer((int64_t)ending->cycles),
+        encode_problem(&encoder, ending->failure), db_boolean(ending->needs_sweep));
+    return check_guard(db, job, query_encoded(db, END, parameters, &encoder, error), error);
+}
+
+bool queue_release(Db *db, const JobRef *job, double delay_seconds, bool is_fault, Error *error) {
+    DbResult *result =
+        db_query(db, RELEASE, DB_WITH(ATTEMPT_OF(job), DB_REAL(delay_seconds), db_integer(is_fault)), error);
+    return check_guard(db, job, result, error);
+}
+
+/* ---- From outside the attempt ---- */
+
+// clang-format off
+static const char CANCEL[] =
+    "UPDATE espalier.jobs SET is_cancelling = true,"
+    "  state = CASE state WHEN 'queued' THEN 'cancelled' ELSE state END,"
+    "  finished_at = CASE state WHEN 'queued' THEN clock_timestamp() END,"
+    "  error = CASE state WHEN 'queued' THEN $2::json END"
+    " WHERE id = $1 AND state IN ('queued', 'running') AND NOT is_committing RETURNING state";
+
+#define LAPSED "state = 'running' AND lease_until < clock_timestamp()"
+
+static const char RESCUE[] =
+    "WITH lapsed AS ("
+    "  SELECT id AS lapsed_id, CASE WHEN is_cancelling THEN 'cancelled'"
+    "   WHEN lost_attempts + 1 >= $2 THEN 'failed' ELSE 'queued' END AS next_state"
+    "  FROM espalier.jobs WHERE " LAPSED " AND id <> ALL(" IDS("$1") ") FOR NO KEY UPDATE SKIP LOCKED)"
+    " UPDATE espalier.jobs SET state = next_state, lease_until = NULL, lost_attempts = lost_attempts + 1,"
+    "  needs_sweep = true, finished_at = CASE WHEN next_state <> 'queued' THEN clock_timestamp() END,"
+    "  progress = CASE WHEN next_state <> 'queued' THEN progress END,"
+    "  error = CASE next_state WHEN 'cancelled' THEN $3::json WHEN 'failed' THEN $4::json END"
+    " FROM lapsed WHERE id = lapsed_id RETURNING " JOB_REF_COLUMNS;
+
+static const char ENDED_AMONG[] =
+    "SELECT wanted FROM unnest(" IDS("$1") ") AS wanted"
+    " WHERE NOT EXISTS (SELECT FROM espalier.jobs WHERE id = wanted AND finished_at IS NULL)";
+// clang-format on
+
+DbResult *queue_cancel(Db *db, const char *id, Error *error) {
+    Encoder encoder = {0};
+    return query_encoded(db, CANCEL, DB_WITH(db_string(id), encode_cancellation(&encoder)), &encoder, error);
+}
+
+DbResult *queue_lapsed_daemons(Db *db, Error *error) {
+    return db_query(db, "SELECT DISTINCT daemon FROM espalier.jobs WHERE " LAPSED, DB_NONE, error);
+}
+
+bool queue_evict_daemon(Db *db, const char *daemon, Error *error) {
+    return db_run(db,
+                  "SELECT pg_catalog.pg_terminate_backend(pid) FROM pg_catalog.pg_stat_activity"
+                  " WHERE application_name = $1 AND usename = session_user AND xact_start IS NOT NULL",
+                  DB_WITH(db_string(daemon)), error);
+}
+
+DbResult *queue_rescue(Db *db, const char *held, Error *error) {
+    Error lost = {0};
+    error_set(&lost, ERROR_WORKER_LOST, "the job's daemon died or froze in each of %d attempts",
+              MAX_LOST_ATTEMPTS);
+    error_hint(&lost,
+               "The job may be what brings it down. The operator should read the daemon's log, and check "
+               "that WORKERS times JOB_MEMORY_MB fits the machine.");
+    Encoder encoder = {0};
+    return query_encoded(db, RESCUE,
+                         DB_WITH(db_string(held), db_integer(MAX_LOST_ATTEMPTS),
+                                 encode_cancellation(&encoder), encode_problem(&encoder, &lost)),
+                         &encoder, error);
+}
+
+DbResult *queue_ended_among(Db *db, const char *ids, Error *error) {
+    return db_query(db, ENDED_AMONG, DB_WITH(db_string(ids)), error);
+}

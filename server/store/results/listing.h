@@ -1,0 +1,58 @@
+/* Reading stored rows back, a chunk at a time. A listing holds no connection between chunks, and its bookmark
+ * alone says where to go on, so a late chunk costs what the first does. */
+#pragma once
+
+#include "store/results/cache.h"
+
+#define TOTAL_UNKNOWN (-1)
+
+typedef struct {
+    int64_t key; /* these two mean what the listing wants them to */
+    int64_t offset;
+    int64_t sent;
+    int64_t total; /* known after the first chunk, at the latest */
+} Bookmark;
+
+typedef struct Listing Listing;
+
+struct Listing {
+    Task *task;
+    Table shape;
+    Bookmark at;
+    size_t chunk_rows;
+    /* Gives up to `most` rows, and none only at the end. Moves the key, and sets an unknown total. */
+    bool (*fetch)(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error);
+    void *state;
+};
+
+static inline bool listing_is_done(const Listing *listing) {
+    return listing->at.total != TOTAL_UNKNOWN && listing->at.sent >= listing->at.total;
+}
+
+/* The next rows: at most `most`, and fewer where they are large. `arena` is for them alone. */
+MUST_USE bool listing_next(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error);
+
+/* These start a listing that borrows from `job`. Set `at` to an earlier bookmark to go on from there. */
+MUST_USE bool list_output(Listing *listing, Task *task, Arena *arena, const StoredJob *job,
+                          const StoredOutput *output, Error *error);
+
+/* `step` and `kind` may be NULL; an unknown one is `invalid_parameter`. A cycle is one text column, of JSON.
+ */
+MUST_USE bool list_cycles(Listing *listing, Task *task, Arena *arena, const StoredJob *job, const char *step,
+                          Error *error);
+MUST_USE bool list_problems(Listing *listing, Task *task, Arena *arena, const StoredJob *job,
+                            const char *step, const char *kind, Error *error);
+
+/* ---- For the files that make listings ---- */
+
+/* How many rows of `table` make a chunk, when each has `extra_bytes` beside its own. */
+size_t stored_chunk_rows(const StoredTable *table, uint64_t extra_bytes);
+
+/* Copies the first columns of a binary result into a table of `shape`. */
+MUST_USE bool stored_decode(const DbResult *result, const Table *shape, Arena *arena, Table *out,
+                            Error *error);
+
+/* An integer column of a binary result. */
+int64_t stored_integer(const DbResult *result, size_t row, size_t column);
+
+MUST_USE bool list_closure(Listing *listing, Arena *arena, const StoredTree *tree, Error *error);

@@ -1,0 +1,387 @@
+/* Plans the tables that hold an attempt's results, writes them, exposes them and drops them. */
+#include "store/results/results.h"
+#include "base/parallel.h"
+#include "store/pg/copy.h"
+#include "store/results/lanes.h"
+#include "store/results/tree/tree.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define VIEW_SCHEMA "espalier_results"
+
+enum {
+    SMALL_CELLS = 250000, /* results up to this size are written in the final transaction */
+    SCANNED_ROWS = 2048,  /* a table up to this size is paged without an index */
+    SPLIT_ROWS = 2000000, /* a larger output is written on several connections */
+    PREFIX_SIZE = 2 + 32 + 1 + 1,
+};
+
+typedef struct {
+    const char *relation;
+    const char **sql_names;
+} View;
+
+struct Results {
+    Task *task;
+    Arena *arena;
+    Pool *pool;
+    ResultRequest request;
+    const char *prefix; /* of every relation's name */
+    Manifest manifest;
+    View *views;       /* by output */
+    TablePlan *tables; /* once planned, the largest first */
+    size_t table_count;
+    bool is_small;
+};
+
+/* "r_", the id without its dashes, and "_". */
+static void job_prefix(const char *job_id, char out[PREFIX_SIZE]) {
+    char *next = stpcpy(out, "r_");
+    for (; *job_id && next < out + PREFIX_SIZE - 2; job_id++)
+        if (*job_id != '-')
+            *next++ = *job_id;
+    stpcpy(next, "_");
+}
+
+/* ---- Planning ---- */
+
+static TablePlan *add_table(Results *results, StoredTable *stored, Error *error) {
+    stored->name =
+        arena_format(results->arena, error, "espalier.%s_t%zu", results->prefix, results->table_count);
+    return stored->name ? &results->tables[results->table_count++] : NULL;
+}
+
+static TablePlan *plan_rows(Results *results, const Rows *rows, StoredTable *stored, Error *error) {
+    TablePlan *plan = add_table(results, stored, error);
+    if (!plan)
+        return NULL;
+    stored->shape = rows->table;
+    *plan = (TablePlan){.stored = stored, .rows = *rows, .has_ordinal = true, .sampled_columns = "ordinal"};
+    return table_plan_lay_out(plan, results->arena, error) ? plan : NULL;
+}
+
+static void plan_paging(TablePlan *plan) {
+    if (plan->has_ordinal && rows_count(&plan->rows) > SCANNED_ROWS)
+        table_plan_add_index(plan, INDEX_RANGES, "ordinal");
+}
+
+static bool plan_tree(Results *results, const ResultStep *step, Error *error) {
+    StoredTree *tree = &results->manifest.trees[results->manifest.tree_count++];
+    tree->step = step->step;
+    TablePlan *plan = add_table(results, &tree->nodes, error);
+    if (!plan || !tree_plan_nodes(results->task, results->arena, step->hierarchy, tree, plan, error))
+        return false;
+    if (step->hierarchy->is_forest)
+        return true;
+    plan = add_table(results, &tree->links, error);
+    return plan && tree_plan_links(results->task, results->arena, step->hierarchy, tree, plan, error);
+}
+
+static size_t tree_of(const ResultRequest *request, const Hierarchy *hierarchy) {
+    size_t tree = 0;
+    for (size_t i = 0; i < request->step_count && request->steps[i].hierarchy != hierarchy; i++)
+        tree += request->steps[i].hierarchy != NULL;
+    return tree;
+}
+
+static bool plan_output(Results *results, size_t index, Error *error) {
+    const ResultOutput *output = &results->request.outputs[index];
+    const Table *shape = &output->rows->table;
+    View *view = &results->views[index];
+    view->relation = arena_format(results->arena, error, VIEW_SCHEMA ".%s_%zu", results->prefix, index);
+    view->sql_names = sql_column_names(results->arena, shape, error);
+    if (!view->relation || !view->sql_names)
+        return false;
+
+    StoredOutput *stored = &results->manifest.outputs[index];
+    *stored =
+        (StoredOutput){.name = output->name, .table = {.shape = *shape, .rows = rows_count(output->rows)}};
+    if (output->is_nodes)
+        stored->kind = STORED_NODES;
+    else if (output->is_closure && tree_gives_closure(output->hierarchy, shape))
+        stored->kind = STORED_CLOSURE;
+    if (stored->kind != STORED_ROWS)
+        stored->tree = tree_of(&results->request, output->hierarchy);
+    if (stored->kind == STORED_NODES || (stored->kind == STORED_CLOSURE && !output->as_table))
+        return true;
+
+    if (stored->table.rows != ROW_COUNT_UNKNOWN &&
+        !task_allow_rows(results->task, stored->table.rows, "the output", error))
+        return false;
+    TablePlan *plan = plan_rows(results, output->rows, &stored->table, error);
+    if (!plan)
+        return false;
+    plan->has_ordinal = stored->kind == STORED_ROWS;
+    plan->may_split = stored->table.rows != ROW_COUNT_UNKNOWN && stored->table.rows > SPLIT_ROWS;
+    if (output->is_closure)
+        plan->sampled_columns = plan->has_ordinal ? "ordinal,c0,c1" : "c0,c1";
+    if (output->is_closure && output->is_indexed) {
+        table_plan_add_index(plan, INDEX_BTREE, "c0 text_pattern_ops");
+        table_plan_add_index(plan, INDEX_BTREE, "c1 text_pattern_ops");
+    }
+    plan_paging(plan);
+    return true;
+}
+
+typedef struct {
+    const ResultRequest *request;
+    bool is_cycles;
+} FindingRows;
+
+static const Rows *findings_of(const FindingRows *source, size_t step) {
+    const Findings *findings = source->request->steps[step].findings;
+    return source->is_cycles ? &findings->cycles : &findings->problems;
+}
+
+static bool produce_findings(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
+    (void)scratch;
+    const FindingRows *source = state;
+    for (size_t i = 0; i < source->request->step_count; i++)
+        if (!rows_send(task, findings_of(source, i), sink, error))
+            return false;
+    return true;
+}
+
+static bool plan_findings(Results *results, bool is_cycles, Error *error) {
+    FindingRows *source = NEW(results->arena, FindingRows, 1, error);
+    if (!source)
+        return false;
+    *source = (FindingRows){&results->request, is_cycles};
+    Rows rows = {.produce = produce_findings, .state = source};
+    for (size_t i = 0; i < results->request.step_count; i++) {
+        const Rows *part = findings_of(source, i);
+        if (rows_count(part)) {
+            rows.table = part->table;
+            rows.produced_count += rows_count(part);
+        }
+    }
+    if (!rows.produced_count)
+        return true;
+    Manifest *manifest = &results->manifest;
+    TablePlan *plan = plan_rows(results, &rows, is_cycles ? &manifest->cycles : &manifest->problems, error);
+    if (!plan)
+        return false;
+    if (!is_cycles && rows.produced_count > SCANNED_ROWS) {
+        table_plan_add_index(plan, INDEX_BTREE, "c0 text_pattern_ops, ordinal");
+        plan->sampled_columns = "ordinal,c0";
+    }
+    plan_paging(plan);
+    return true;
+}
+
+static double cells_of(const TablePlan *plan) {
+    return (double)rows_count(&plan->rows) * (double)(plan->has_ordinal + plan->own_count + plan->kept_count);
+}
+
+static int largest_first(const void *a, const void *b) {
+    return (cells_of(a) < cells_of(b)) - (cells_of(a) > cells_of(b));
+}
+
+static bool plan_results(Results *results, Error *error) {
+    const ResultRequest *request = &results->request;
+    Arena *arena = results->arena;
+    char prefix[PREFIX_SIZE];
+    job_prefix(request->job_id, prefix);
+    results->prefix = arena_format(arena, error, "%s%d", prefix, request->attempt);
+    results->manifest = (Manifest){.outputs = NEW(arena, StoredOutput, request->output_count, error),
+                                   .output_count = request->output_count,
+                                   .trees = NEW(arena, StoredTree, request->step_count, error)};
+    results->views = NEW(arena, View, request->output_count, error);
+    results->tables = NEW(arena, TablePlan, request->output_count + 2 * request->step_count + 2, error);
+    bool ok = results->prefix && results->manifest.outputs && results->manifest.trees && results->views &&
+              results->tables;
+    for (size_t i = 0; ok && i < request->step_count; i++)
+        ok = !request->steps[i].hierarchy || plan_tree(results, &request->steps[i], error);
+    for (size_t i = 0; ok && i < request->output_count; i++)
+        ok = plan_output(results, i, error);
+    if (!ok || !plan_findings(results, false, error) || !plan_findings(results, true, error))
+        return false;
+
+    qsort(results->tables, results->table_count, sizeof *results->tables, largest_first);
+    double cells = 0;
+    for (size_t i = 0; i < results->table_count; i++)
+        cells += cells_of(&results->tables[i]);
+    results->is_small = cells <= SMALL_CELLS;
+    return true;
+}
+
+/* ---- Writing ---- */
+
+static bool write_index(void *plan, size_t index, Db *db, Error *error) {
+    return table_plan_index(plan, index, db, error);
+}
+
+/* Does not wait for the disk: the final commit does, and with it for all before. */
+static bool load_parts(Results *results, TablePlan *plan, Db *const *dbs, size_t count, Error *error) {
+    for (size_t part = 0; part < count; part++)
+        if (!db_run(dbs[part], "BEGIN; SET LOCAL synchronous_commit = off", DB_NONE, error))
+            return false;
+    if (!table_plan_load(plan, dbs, count, results->task, error))
+        return false;
+    for (size_t part = 1; part < count; part++)
+        if (!db_commit(dbs[part], error))
+            return false;
+    return table_plan_finish(plan, dbs[0], error) && db_commit(dbs[0], error);
+}
+
+static bool write_table(void *context, size_t table, Db *db, Error *error) {
+    Results *results = context;
+    TablePlan *plan = &results->tables[table];
+    Db *dbs[MAX_TABLE_PARTS] = {db};
+    size_t count = 1;
+    while (plan->may_split && count < MAX_TABLE_PARTS && count < parallel_core_count() &&
+           (dbs[count] = pool_try_take(results->pool, results->task)) != NULL)
+        count++;
+    bool ok = load_parts(results, plan, dbs, count, error);
+    while (count > 1)
+        pool_give(results->pool, dbs[--count]);
+    if (!ok) {
+        db_rollback(db);
+        return false;
+    }
+    if (table == 0 && plan->index_count) {
+        uint64_t rows = task_progress(results->task).rows;
+        task_begin_phase(results->task, NULL, "index", -1);
+        task_add_rows(results->task, rows);
+    }
+    return lanes_run(db, results->pool, results->task, table_plan_index_count(plan), write_index, plan,
+                     error);
+}
+
+Results *results_write(Db *db, Pool *pool, Task *task, Arena *arena, const ResultRequest *request,
+                       Error *error) {
+    Results *results = NEW(arena, Results, 1, error);
+    if (!results)
+        return NULL;
+    *results = (Results){.task = task, .arena = arena, .pool = pool, .request = *request};
+    if (!plan_results(results, error))
+        return NULL;
+    return results->is_small || lanes_run(db, pool, task, results->table_count, write_table, results, error)
+               ? results
+               : NULL;
+}
+
+static bool write_small_tables(Results *results, Db *db, Error *error) {
+    for (size_t i = 0; i < results->table_count; i++) {
+        TablePlan *plan = &results->tables[i];
+        if (!table_plan_load(plan, &db, 1, results->task, error) || !table_plan_finish(plan, db, error))
+            return false;
+        for (size_t index = 0; index < plan->index_count; index++)
+            if (!table_plan_index(plan, index, db, error))
+                return false;
+    }
+    return true;
+}
+
+/* ---- Exposing ---- */
+
+/* A view straight over one table could be written to; one over a subquery cannot, and plans the same. */
+static void add_table_query(Buffer *sql, const StoredTable *table) {
+    buffer_add_string(sql, "SELECT ");
+    stored_add_columns(sql, table, "n");
+    sql->length -= !sql->failed; /* the last comma */
+    buffer_format(sql, " FROM (SELECT * FROM %s) n", table->name);
+}
+
+static void add_view(Buffer *sql, const Results *results, size_t index) {
+    const StoredOutput *output = &results->manifest.outputs[index];
+    const Table *shape = &output->table.shape;
+    buffer_format(sql, "CREATE VIEW %s", results->views[index].relation);
+    for (size_t i = 0; i < shape->column_count; i++) {
+        buffer_add_string(sql, i ? "," : " (");
+        sql_add_identifier(sql, text_of(results->views[index].sql_names[i]));
+    }
+    buffer_add_string(sql, shape->column_count ? ") AS " : " AS ");
+    if (output->table.name)
+        add_table_query(sql, &output->table);
+    else if (output->kind == STORED_NODES)
+        add_table_query(sql, &results->manifest.trees[output->tree].nodes);
+    else
+        tree_add_closure_query(sql, &results->manifest.trees[output->tree], shape);
+    buffer_add_byte(sql, ';');
+}
+
+static bool describe_results(Results *results, Buffer *out, Error *error) {
+    const ResultRequest *request = &results->request;
+    Manifest manifest = results->manifest;
+    manifest.counts = json_object();
+    bool ok = true;
+    for (size_t i = 0; ok && i < request->step_count; i++) {
+        const Findings *findings = request->steps[i].findings;
+        json_t *counts = json_pack("{s:I,s:O}", "cycles", (json_int_t)rows_count(&findings->cycles),
+                                   "problems", findings->problem_counts);
+        ok = !json_object_set_new(manifest.counts, request->steps[i].step, counts) ||
+             FAIL(error, ERROR_MEMORY_LIMIT, "could not describe the results");
+    }
+    ok = ok && manifest_write(out, &manifest, error);
+    json_decref(manifest.counts);
+    return ok;
+}
+
+bool results_expose(Results *results, Db *db, Error *error) {
+    if (results->is_small && !write_small_tables(results, db, error))
+        return false;
+    Arena scratch = arena_make(&results->task->budget);
+    Buffer manifest = buffer_make(&scratch), sql = buffer_make(&scratch);
+    bool ok = describe_results(results, &manifest, error);
+    for (size_t i = 0; i < results->manifest.output_count; i++)
+        add_view(&sql, results, i);
+    buffer_format(&sql, "INSERT INTO espalier.results VALUES ('%s', %d, ", results->request.job_id,
+                  results->request.attempt);
+    sql_add_literal(&sql, buffer_text(&manifest));
+    buffer_add_byte(&sql, ')');
+    ok = ok && db_run_buffer(db, &sql, error);
+    arena_free(&scratch);
+    return ok;
+}
+
+const char *results_relation(const Results *results, size_t output) {
+    return results->views[output].relation;
+}
+
+json_t *results_outputs_json(const Results *results) {
+    json_t *outputs = json_object();
+    for (size_t i = 0; i < results->manifest.output_count; i++) {
+        const StoredOutput *output = &results->manifest.outputs[i];
+        const View *view = &results->views[i];
+        json_t *columns = table_columns_json(&output->table.shape);
+        for (size_t c = 0; c < json_array_size(columns); c++)
+            if (strcmp(view->sql_names[c], output->table.shape.columns[c].name) != 0)
+                json_object_set_new(json_array_get(columns, c), "sql_name", json_string(view->sql_names[c]));
+        json_object_set_new(outputs, output->name,
+                            json_pack("{s:I,s:o,s:s}", "rows", (json_int_t)output->table.rows, "columns",
+                                      columns, "relation", view->relation));
+    }
+    return outputs;
+}
+
+/* ---- Dropping ---- */
+
+/* One statement for the views and then one for the tables. The range lets the catalog's index find them. */
+static const char DROP_STATEMENTS[] =
+    "SELECT format('DROP %s %s', CASE c.relkind WHEN 'v' THEN 'VIEW' ELSE 'TABLE' END,"
+    "              string_agg(format('%I.%I', s.nspname, c.relname), ', ' ORDER BY c.relname))"
+    " FROM pg_class c JOIN pg_namespace s ON s.oid = c.relnamespace"
+    " WHERE c.relname > $1::name AND c.relname < ($1 || 'z')::name AND NOT starts_with(c.relname, $1 || $2 "
+    "|| '_')"
+    "   AND (s.nspname, c.relkind) IN (('espalier', 'r'), ('" VIEW_SCHEMA "', 'v'))"
+    " GROUP BY c.relkind ORDER BY c.relkind DESC";
+
+bool results_drop(Db *db, const char *job_id, int kept_attempt, Error *error) {
+    char prefix[PREFIX_SIZE], attempt[16];
+    job_prefix(job_id, prefix);
+    snprintf(attempt, sizeof attempt, "%d", kept_attempt);
+    DbResult *statements =
+        db_query(db, DROP_STATEMENTS, DB_WITH(db_text(text_of(prefix)), db_text(text_of(attempt))), error);
+    bool ok = statements;
+    for (size_t i = 0; ok && i < db_row_count(statements); i++)
+        ok = db_run(db, db_get_string(statements, i, 0), DB_NONE, error);
+    db_free(statements);
+    if (!ok && db_state_is(error, "2BP01")) {
+        error_set(error, ERROR_IN_USE, "cannot drop the results of job %s while a view reads them", job_id);
+        error_hint(error, "Publish a later job to that view, or drop the view.");
+    }
+    return ok && db_run(db, "DELETE FROM espalier.results WHERE job_id = $1 AND attempt <> $2",
+                        DB_WITH(db_string(job_id), db_integer(kept_attempt)), error);
+}

@@ -1,0 +1,63 @@
+/* Storing what a job's attempt made.
+ *
+ * Rows go to tables in the schema "espalier", named by job and attempt, which nothing reads until the job's
+ * final transaction records them and puts a read-only view over each output in "espalier_results". */
+#pragma once
+
+#include "store/pg/pool.h"
+#include "table/hierarchy.h"
+
+typedef struct {
+    const char *name;
+    const Rows *rows;
+    const Hierarchy *hierarchy; /* of the step that it comes from; may be NULL */
+    bool is_nodes;              /* of that hierarchy */
+    bool is_closure;            /* likewise */
+    bool as_table;
+    bool is_indexed;
+} ResultOutput;
+
+/* An `expand` step whose findings are set. */
+typedef struct {
+    const char *step;
+    const Findings *findings;
+    const Hierarchy *hierarchy; /* NULL when the job failed */
+} ResultStep;
+
+/* A failed job has no outputs. All of it is borrowed until results_expose has returned. */
+typedef struct {
+    const char *job_id;
+    int attempt;
+    const ResultOutput *outputs;
+    size_t output_count;
+    const ResultStep *steps;
+    size_t step_count;
+} ResultRequest;
+
+/* Lives in the arena that made it. */
+typedef struct Results Results;
+
+/* Writes and indexes the tables, on `db` (which is outside a transaction) and on what connections `pool` can
+ * spare. Small results are left for results_expose to write, which saves a commit. After a failure, what was
+ * written stays until results_drop. */
+MUST_USE Results *results_write(Db *db, Pool *pool, Task *task, Arena *arena, const ResultRequest *request,
+                                Error *error);
+
+/* Inside the final transaction (READ COMMITTED, no savepoint open), before any target is published. It can
+ * fail over the job's limits as results_write can. After a rollback it may be called again. */
+MUST_USE bool results_expose(Results *results, Db *db, Error *error);
+
+/* These two describe what results_write returned. The job's `outputs`, without `url`: */
+json_t *results_outputs_json(const Results *results);
+
+/* The view of an output, as "schema.name", which needs no quotes. Its columns are named by sql_column_names.
+ */
+const char *results_relation(const Results *results, size_t output);
+
+/* Inside a transaction that holds the job's row: drops all that the job has stored, except what belongs to
+ * `kept_attempt` (0 keeps nothing). Fails with `in_use` while a view of someone else's reads an output. */
+MUST_USE bool results_drop(Db *db, const char *job_id, int kept_attempt, Error *error);
+
+/* A whole output of a job that has ended. A miss is `unknown_job`. */
+MUST_USE bool results_read_output(Db *db, Task *task, const char *job_id, const char *output, Arena *arena,
+                                  Table *out, Error *error);

@@ -1,0 +1,261 @@
+/* A row must fit one page of PostgreSQL even after its long values have moved out. The columns of a table
+ * that might not are packed, past the first few, into text arrays, each of which can move out as a whole. */
+#include "store/results/table.h"
+#include "base/parallel.h"
+#include "store/pg/copy.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    PAGE_BYTES = 8192,
+    ROW_BUDGET_BYTES = 7700,   /* of a page, less the row's header and our own columns */
+    VARIABLE_FIELD_BYTES = 28, /* the most that stays in the row, with its padding */
+    FIXED_FIELD_BYTES = 8,
+    UNPACKED_COLUMNS = 200,
+    PACK_COLUMNS = 32,
+    PACK_ROWS = 64,
+    SAMPLED_FROM_ROWS = 4096,
+    HELPED_FROM_ROWS = 100000, /* about where PostgreSQL starts to build an index in parallel */
+};
+
+char *array_put_head(char *out, uint32_t element_oid, size_t count) {
+    const uint32_t dimensions = 1, flags = 0, lower_bound = 1;
+    out = copy_put_32(copy_put_32(out, dimensions), flags);
+    return copy_put_32(copy_put_32(copy_put_32(out, element_oid), count), lower_bound);
+}
+
+static size_t pack_count(const TablePlan *plan) {
+    return (plan->kept_count - plan->unpacked_count + PACK_COLUMNS - 1) / PACK_COLUMNS;
+}
+
+bool table_plan_lay_out(TablePlan *plan, Arena *arena, Error *error) {
+    StoredTable *stored = plan->stored;
+    const Table *shape = &stored->shape;
+    if (!stored->sources)
+        stored->sources = NEW(arena, const char *, shape->column_count, error);
+    plan->kept = NEW(arena, size_t, shape->column_count, error);
+    if (!stored->sources || !plan->kept)
+        return false;
+    size_t width = 0;
+    for (size_t i = 0; i < shape->column_count; i++) {
+        Type type = shape->columns[i].type;
+        if (stored->sources[i])
+            continue;
+        plan->kept[plan->kept_count++] = i;
+        width += type == TYPE_TEXT || type == TYPE_DECIMAL ? VARIABLE_FIELD_BYTES : FIXED_FIELD_BYTES;
+    }
+    plan->unpacked_count = width <= ROW_BUDGET_BYTES ? plan->kept_count : UNPACKED_COLUMNS;
+    for (size_t k = 0; k < plan->kept_count; k++) {
+        size_t i = plan->kept[k], place = k - plan->unpacked_count;
+        stored->sources[i] =
+            k < plan->unpacked_count
+                ? arena_format(arena, error, "c%zu", i)
+                : arena_format(arena, error, "p%zu[%zu]::%s", place / PACK_COLUMNS, place % PACK_COLUMNS + 1,
+                               sql_type_name(shape->columns[i].type));
+        if (!stored->sources[i])
+            return false;
+    }
+    return true;
+}
+
+/* ---- Filling ---- */
+
+static const char *const PART_SUFFIXES[MAX_TABLE_PARTS] = {"", "b", "c", "d"};
+
+typedef struct {
+    const TablePlan *plan;
+    Arena arena;
+    Copy copies[MAX_TABLE_PARTS];
+    size_t batches;
+    uint64_t rows;
+    Table physical;
+    Type ordinal_type;
+    int64_t *ordinals;
+    size_t ordinal_capacity;
+    Text *pack_texts; /* PACK_ROWS for each pack */
+    Buffer packed;
+} Loader;
+
+static void add_pack(Buffer *out, const TablePlan *plan, const Table *batch, size_t pack, size_t row) {
+    size_t first = plan->unpacked_count + pack * PACK_COLUMNS;
+    size_t count = plan->kept_count - first < PACK_COLUMNS ? plan->kept_count - first : PACK_COLUMNS;
+    char head[ARRAY_HEAD_BYTES];
+    buffer_add(out, (Text){head, array_put_head(head, OID_TEXT, count) - head});
+    for (size_t k = first; k < first + count; k++) {
+        char scratch[VALUE_TEXT_SIZE];
+        Value value = column_value(&batch->columns[plan->own_count + plan->kept[k]], row);
+        Text text = value_format(value, scratch);
+        buffer_add(out, (Text){head, copy_put_32(head, value.is_null ? UINT32_MAX : text.length) - head});
+        buffer_add(out, text);
+    }
+}
+
+static bool fill_packs(Loader *loader, const Table *batch, Column *columns, Error *error) {
+    size_t packs = pack_count(loader->plan);
+    Buffer *packed = &loader->packed;
+    packed->length = 0;
+    for (size_t pack = 0; pack < packs; pack++) {
+        columns[pack] = (Column){.type = TYPE_RAW, .texts = loader->pack_texts + pack * PACK_ROWS};
+        for (size_t row = 0; row < batch->row_count; row++) {
+            size_t start = packed->length;
+            add_pack(packed, loader->plan, batch, pack, row);
+            columns[pack].texts[row].length = packed->length - start;
+        }
+    }
+    if (!buffer_check(packed, error))
+        return false;
+    const char *next = packed->bytes;
+    for (size_t pack = 0; pack < packs; pack++)
+        for (size_t row = 0; row < batch->row_count; row++) {
+            columns[pack].texts[row].bytes = next;
+            next += columns[pack].texts[row].length;
+        }
+    return true;
+}
+
+static bool load_rows(Loader *loader, const Table *batch, Error *error) {
+    const TablePlan *plan = loader->plan;
+    Column *next = loader->physical.columns;
+    if (plan->has_ordinal) {
+        if (!RESERVE(&loader->arena, loader->ordinals, loader->ordinal_capacity, batch->row_count, error))
+            return false;
+        for (size_t row = 0; row < batch->row_count; row++)
+            loader->ordinals[row] = (int64_t)(loader->rows + row);
+        *next++ = (Column){.type = loader->ordinal_type, .integers = loader->ordinals};
+    }
+    for (size_t i = 0; i < plan->own_count; i++)
+        *next++ = batch->columns[i];
+    for (size_t k = 0; k < plan->unpacked_count; k++)
+        *next++ = batch->columns[plan->own_count + plan->kept[k]];
+    loader->physical.row_count = batch->row_count;
+    loader->rows += batch->row_count;
+    Copy *copy = &loader->copies[loader->batches++ % plan->part_count];
+    return fill_packs(loader, batch, next, error) && copy_add(copy, &loader->physical, error);
+}
+
+static bool load_batch(void *context, const Table *batch, Error *error) {
+    Loader *loader = context;
+    if (!pack_count(loader->plan))
+        return load_rows(loader, batch, error);
+    for (size_t first = 0; first < batch->row_count; first += PACK_ROWS) {
+        size_t left = batch->row_count - first;
+        Table part;
+        if (!table_slice(&loader->arena, batch, first, left < PACK_ROWS ? left : PACK_ROWS, &part, error) ||
+            !load_rows(loader, &part, error))
+            return false;
+        arena_release(&loader->arena, part.columns);
+    }
+    return true;
+}
+
+static bool start_part(Loader *loader, size_t part, Db *db, Task *task, Error *error) {
+    const TablePlan *plan = loader->plan;
+    Buffer sql = buffer_make(&loader->arena);
+    buffer_format(&sql, "CREATE TABLE %s%s (", plan->stored->name, PART_SUFFIXES[part]);
+    if (plan->has_ordinal)
+        buffer_format(&sql, "ordinal %s NOT NULL,", loader->ordinal_type == TYPE_INT4 ? "integer" : "bigint");
+    buffer_add_string(&sql, plan->own_columns);
+    for (size_t k = 0; k < plan->unpacked_count; k++)
+        buffer_format(&sql, "c%zu %s,", plan->kept[k],
+                      sql_type_name(plan->stored->shape.columns[plan->kept[k]].type));
+    for (size_t pack = 0; pack < pack_count(plan); pack++)
+        buffer_format(&sql, "p%zu text[],", pack);
+    if (!buffer_check(&sql, error))
+        return false;
+    sql.bytes[sql.length - 1] = ')';
+    buffer_format(&sql, "; COPY %s%s FROM STDIN (FORMAT binary, FREEZE)", plan->stored->name,
+                  PART_SUFFIXES[part]);
+    const char *statements = buffer_string(&sql);
+    return buffer_check(&sql, error) &&
+           copy_start(&loader->copies[part], db, task, &loader->arena, statements, error);
+}
+
+/* Encoding is over ten times as fast as PostgreSQL takes rows, so one thread keeps all parts busy. */
+static bool fill_table(Loader *loader, Task *task, Error *error) {
+    const TablePlan *plan = loader->plan;
+    StoredTable *stored = plan->stored;
+    size_t packs = pack_count(plan);
+    size_t count = plan->has_ordinal + plan->own_count + plan->unpacked_count + packs;
+    loader->physical = (Table){NEW(&loader->arena, Column, count, error), count};
+    loader->pack_texts = NEW(&loader->arena, Text, packs * PACK_ROWS, error);
+    if (!loader->physical.columns || !loader->pack_texts ||
+        !rows_send(task, &plan->rows, (RowSink){load_batch, loader}, error))
+        return false;
+    stored->rows = loader->rows;
+    stored->batch_bytes = 0;
+    for (Copy *copy = loader->copies; copy < loader->copies + plan->part_count; copy++) {
+        if (!copy_finish(copy, error))
+            return false;
+        if (copy->largest_batch_bytes > stored->batch_bytes)
+            stored->batch_bytes = copy->largest_batch_bytes;
+    }
+    if (packs && stored->rows > PACK_ROWS)
+        stored->batch_bytes *= ((stored->rows < BATCH_ROWS ? stored->rows : BATCH_ROWS) - 1) / PACK_ROWS + 1;
+    return true;
+}
+
+bool table_plan_load(TablePlan *plan, Db *const *dbs, size_t part_count, Task *task, Error *error) {
+    Loader loader = {.plan = plan,
+                     .arena = arena_make(&task->budget),
+                     .ordinal_type = rows_count(&plan->rows) <= INT32_MAX ? TYPE_INT4 : TYPE_INTEGER};
+    loader.packed = buffer_make(&loader.arena);
+    plan->part_count = part_count;
+    bool ok = true;
+    for (size_t part = 0; ok && part < part_count; part++)
+        ok = start_part(&loader, part, dbs[part], task, error);
+    ok = ok && fill_table(&loader, task, error);
+    arena_free(&loader.arena);
+    if (!ok && db_state_is(error, "54")) {
+        error_set(error, ERROR_ROW_TOO_WIDE,
+                  "cannot store a row past PostgreSQL's limits of 8,160 bytes in "
+                  "its page and 1 GB in all");
+        error_hint(error, "Keep fewer columns with a select step.");
+    }
+    return ok;
+}
+
+/* 1,500 sampled rows tell the planner enough to use the indexes. Autovacuum does the rest later. */
+bool table_plan_finish(const TablePlan *plan, Db *db, Error *error) {
+    if (plan->part_count == 1 && plan->stored->rows < SAMPLED_FROM_ROWS)
+        return true;
+    const char *table = plan->stored->name;
+    Arena arena = arena_make(NULL);
+    Buffer sql = buffer_make(&arena);
+    buffer_add_string(&sql, "SET LOCAL default_statistics_target = 5;");
+    for (size_t part = plan->part_count; part-- > 0;) {
+        if (part)
+            buffer_format(&sql, "ALTER TABLE %1$s%2$s INHERIT %1$s;", table, PART_SUFFIXES[part]);
+        buffer_format(&sql, "ANALYZE %s%s (%s);", table, PART_SUFFIXES[part], plan->sampled_columns);
+    }
+    bool ok = db_run_buffer(db, &sql, error);
+    arena_free(&arena);
+    return ok;
+}
+
+/* A look-up reads the whole of a range index and then whole ranges, so both grow with the root of the size.
+ */
+static unsigned pages_per_range(const StoredTable *stored) {
+    double pages = (double)stored->rows * (double)stored->batch_bytes / BATCH_ROWS / PAGE_BYTES;
+    return 2 + (unsigned)(sqrt(pages) / 10);
+}
+
+bool table_plan_index(const TablePlan *plan, size_t number, Db *db, Error *error) {
+    size_t index = number / plan->part_count;
+    const IndexPlan *wanted = &plan->indexes[index];
+    char table[128];
+    snprintf(table, sizeof table, "%s%s", plan->stored->name, PART_SUFFIXES[number % plan->part_count]);
+    const char *bare_name = strchr(table, '.') + 1;
+    /* Where the indexes alone fill the cores, helpers for each would only add a merge. */
+    bool fills_cores =
+        plan->stored->rows >= HELPED_FROM_ROWS && table_plan_index_count(plan) >= parallel_core_count();
+    const char *start = fills_cores ? "SET LOCAL max_parallel_maintenance_workers = 0; CREATE" : "CREATE";
+    char sql[512];
+    if (wanted->kind == INDEX_RANGES)
+        snprintf(sql, sizeof sql, "%s INDEX %s_%zu ON %s USING brin (%s) WITH (pages_per_range = %u)", start,
+                 bare_name, index, table, wanted->columns, pages_per_range(plan->stored));
+    else
+        snprintf(sql, sizeof sql, "%s %sINDEX %s_%zu ON %s (%s) WITH (fillfactor = 100)", start,
+                 wanted->kind == INDEX_UNIQUE ? "UNIQUE " : "", bare_name, index, table, wanted->columns);
+    return db_run(db, sql, DB_NONE, error);
+}

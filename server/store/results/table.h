@@ -1,0 +1,57 @@
+/* One table of results: choosing its columns, filling it and indexing it. */
+#pragma once
+
+#include "store/results/manifest.h"
+
+/* A date travels as a 32-bit integer and text as its bare bytes, so they can carry columns of our own. */
+#define TYPE_INT4 TYPE_DATE
+#define TYPE_RAW TYPE_TEXT
+
+enum { OID_INT4 = 23, OID_TEXT = 25, ARRAY_HEAD_BYTES = 20, MAX_TABLE_INDEXES = 3, MAX_TABLE_PARTS = 4 };
+
+typedef enum { INDEX_BTREE, INDEX_UNIQUE, INDEX_RANGES } IndexKind;
+
+typedef struct {
+    IndexKind kind;
+    const char *columns;
+} IndexPlan;
+
+typedef struct {
+    StoredTable *stored;     /* a source that is set beforehand spares its column from being stored */
+    Rows rows;               /* each batch has the own columns, then those of the stored shape */
+    const char *own_columns; /* their definitions, each followed by a comma */
+    size_t own_count;
+    bool has_ordinal;
+    const char *sampled_columns;          /* those that the planner needs figures for at once */
+    IndexPlan indexes[MAX_TABLE_INDEXES]; /* the slowest first */
+    size_t index_count;
+    bool may_split;    /* into parts that take batches in turn. The others inherit from the first */
+    size_t part_count; /* set by table_plan_load */
+
+    /* Set by table_plan_lay_out: the shape's columns that are stored. */
+    size_t *kept;
+    size_t kept_count;
+    size_t unpacked_count;
+} TablePlan;
+
+static inline void table_plan_add_index(TablePlan *plan, IndexKind kind, const char *columns) {
+    plan->indexes[plan->index_count++] = (IndexPlan){kind, columns};
+}
+
+/* Fills in the sources that are not set. Column i is stored as ci, unless the row would be too wide. */
+MUST_USE bool table_plan_lay_out(TablePlan *plan, Arena *arena, Error *error);
+
+/* Creates and fills a part on each connection, inside its transaction, and sets the table's counts. */
+MUST_USE bool table_plan_load(TablePlan *plan, Db *const *dbs, size_t part_count, Task *task, Error *error);
+
+/* Once `db` sees all parts: makes them one table, and tells the planner about it. */
+MUST_USE bool table_plan_finish(const TablePlan *plan, Db *db, Error *error);
+
+static inline size_t table_plan_index_count(const TablePlan *plan) {
+    return plan->index_count * plan->part_count;
+}
+
+MUST_USE bool table_plan_index(const TablePlan *plan, size_t number, Db *db, Error *error);
+
+/* Starts a one-dimensional array in binary format. Each element follows as a length and its bytes. */
+char *array_put_head(char *out, uint32_t element_oid, size_t count);

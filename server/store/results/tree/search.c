@@ -1,0 +1,67 @@
+/* Finding nodes by what users type. */
+#include "base/limits.h"
+#include "store/results/tree/browse.h"
+
+#include <utf8proc.h>
+
+enum { NEIGHBOURS = 200, FULLY_COMPARED_NODES = 5000, MAX_ZEROS = 12 };
+
+void regex_add_caseless(Buffer *out, Text text) {
+    const utf8proc_int32_t capital_sigma = 0x3A3, final_sigma = 0x3C2;
+    for (size_t at = 0; at < text.length;) {
+        utf8proc_int32_t given = text_next_character(text, &at);
+        utf8proc_int32_t upper = utf8proc_toupper(given);
+        utf8proc_int32_t forms[] = {given, upper, utf8proc_tolower(upper), utf8proc_tolower(given),
+                                    upper == capital_sigma ? final_sigma : utf8proc_totitle(given)};
+        buffer_add_byte(out, '[');
+        for (size_t i = 0; i < COUNT_OF(forms); i++)
+            buffer_format(out, "\\U%08X", (unsigned)forms[i]);
+        buffer_add_byte(out, ']');
+    }
+}
+
+/* How spreadsheets and people change an id: its letter case, spaces, accents' form, leading zeros and a
+ * trailing ".0". Then its neighbours in the index, so that a miss in a large hierarchy reads no more than a
+ * few pages. */
+static const char CANDIDATES[] =
+    "WITH w(id) AS (SELECT regexp_replace(btrim($1), '\\.0$', ''))"
+    " SELECT c0, true FROM %1$s WHERE c0 = ANY (ARRAY("
+    "   SELECT unnest(ARRAY[id, lower(id), upper(id), initcap(id), normalize(id), id || '.0']) FROM w"
+    "   UNION ALL SELECT repeat('0', zeros) || ltrim(id, '0') FROM w, generate_series(0, %2$d) zeros))"
+    " UNION ALL (SELECT c0, false FROM %1$s WHERE c0 ~>~ $1 ORDER BY c0 USING ~<~ LIMIT %3$d)"
+    " UNION ALL (SELECT c0, false FROM %1$s WHERE c0 ~<~ $1 ORDER BY c0 USING ~>~ LIMIT %3$d)";
+
+static bool refuse_node(Db *db, Arena *arena, const StoredTree *tree, const char *id, Error *error) {
+    int neighbours = tree->nodes.rows <= FULLY_COMPARED_NODES ? FULLY_COMPARED_NODES : NEIGHBOURS;
+    const char *sql = arena_format(arena, error, CANDIDATES, tree->nodes.name, MAX_ZEROS, neighbours);
+    DbResult *result =
+        sql ? db_query(db, sql, DB_WITH(db_text(text_clip(text_of(id), MAX_ID_BYTES))), error) : NULL;
+    if (!result)
+        return false;
+    Nearest nearest = {.wanted = id};
+    for (size_t row = 0; row < db_row_count(result); row++) {
+        if (db_get_boolean(result, row, 1)) {
+            nearest.best = db_get_string(result, row, 0);
+            break;
+        }
+        nearest_offer(&nearest, db_get_string(result, row, 0));
+    }
+    error_set(error, ERROR_UNKNOWN_NODE, "step \"%s\" reached no node \"%.*s\"", tree->step,
+              TEXT_ARG(text_of(id)));
+    if (!error_hint_nearest(error, &nearest))
+        error_hint(error, "Try /nodes?search=. A node that no root reaches is listed in /problems.");
+    db_free(result);
+    return false;
+}
+
+bool stored_find_node(Db *db, Arena *arena, const StoredTree *tree, const char *id, uint32_t *position,
+                      Error *error) {
+    const char *sql = arena_format(arena, error, "SELECT ordinal FROM %s WHERE c0 = $1", tree->nodes.name);
+    DbResult *result = sql ? db_query_prepared(db, sql, DB_WITH(db_text(text_of(id))), error) : NULL;
+    if (!result)
+        return false;
+    bool is_found = db_row_count(result);
+    *position = is_found ? stored_integer(result, 0, 0) : 0;
+    db_free(result);
+    return is_found || refuse_node(db, arena, tree, id, error);
+}
