@@ -1315,12 +1315,16 @@ components:
         - empty_file
         - locked_workflow
         - repeated_keys
+        - several_matches
         - columns_differ
         - no_start_nodes
         - hierarchy_problems
         - invalid_adopter
         - invalid_weight
         - routes_over_loop
+        - listings_differ
+        - unmatched_facts
+        - counted_twice
         - permission_denied
         - source_failed
         - target_exists

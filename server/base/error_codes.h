@@ -47,12 +47,16 @@
     X(ERROR_EMPTY_FILE, "empty_file", 422, "Empty file")                                               \
     X(ERROR_LOCKED_WORKFLOW, "locked_workflow", 422, "Locked workflow")                                \
     X(ERROR_REPEATED_KEYS, "repeated_keys", 422, "Repeated keys")                                      \
+    X(ERROR_SEVERAL_MATCHES, "several_matches", 422, "Several matches differ")                         \
     X(ERROR_COLUMNS_DIFFER, "columns_differ", 422, "Columns differ")                                   \
     X(ERROR_NO_START_NODES, "no_start_nodes", 422, "No start nodes")                                   \
     X(ERROR_HIERARCHY_PROBLEMS, "hierarchy_problems", 422, "The hierarchy has problems")               \
     X(ERROR_INVALID_ADOPTER, "invalid_adopter", 422, "The node cannot adopt orphans")                  \
     X(ERROR_INVALID_WEIGHT, "invalid_weight", 422, "Missing or repeated weight")                       \
     X(ERROR_ROUTES_OVER_LOOP, "routes_over_loop", 422, "Routes cannot be counted over a loop")         \
+    X(ERROR_LISTINGS_DIFFER, "listings_differ", 422, "Two listings of one node differ")                \
+    X(ERROR_UNMATCHED_FACTS, "unmatched_facts", 422, "Facts belong to no node")                        \
+    X(ERROR_COUNTED_TWICE, "counted_twice", 422, "A sum would count values twice")                     \
     X(ERROR_PERMISSION_DENIED, "permission_denied", 422, "The database refused access")                \
     X(ERROR_SOURCE_FAILED, "source_failed", 422, "The source could not be read")                       \
     X(ERROR_TARGET_EXISTS, "target_exists", 422, "The target exists")                                  \
