@@ -277,12 +277,28 @@ static bool read_job_options(Plan *plan, Error *error) {
     return true;
 }
 
+/* A step reads only earlier ones, so one pass from the last finds all that feed a result. */
+static void mark_feeders(Plan *plan) {
+    for (size_t i = 0; i < plan->output_count; i++)
+        if (plan->outputs[i].target)
+            plan->outputs[i].step->feeds_result = true;
+    for (size_t i = plan->step_count; i-- > 0;) {
+        const Step *step = &plan->steps[i];
+        for (size_t j = 0; j < step->input_count; j++)
+            step->inputs[j].step->feeds_result |= step->feeds_result || step->type->trusts_inputs;
+    }
+}
+
 bool plan_make(Plan *plan, Arena *arena, json_t *spec, Error *error) {
     *plan = (Plan){.spec = json_incref(spec)};
     if (!json_is_object(spec))
         return FAIL(error, ERROR_INVALID_SPEC, "the spec must be a JSON object");
-    return options_check(JOB_OPTIONS, spec, NULL, "", error) && read_job_options(plan, error) &&
-           make_steps(plan, arena, error) && plan_choose_outputs(plan, arena, error);
+    if (!options_check(JOB_OPTIONS, spec, NULL, "", error) || !read_job_options(plan, error))
+        return false;
+    if (!make_steps(plan, arena, error) || !plan_choose_outputs(plan, arena, error))
+        return false;
+    mark_feeders(plan);
+    return true;
 }
 
 void plan_free(Plan *plan) {

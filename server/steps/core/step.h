@@ -21,6 +21,8 @@ typedef struct {
     const char *doc;
     const Option *options;
     const PortType *ports;
+    /* Its numbers look right even when its inputs lost rows, so the steps that feed it must be strict. */
+    bool trusts_inputs;
     /* Optional: rules across options, checked when the job is submitted. It may change `is_default`. */
     bool (*check)(Step *step, Error *error);
     bool (*bind)(Step *step, Error *error);
@@ -82,6 +84,7 @@ struct Step {
     size_t input_count;
     Port *ports; /* in the order of the type's ports */
     size_t port_count;
+    bool feeds_result; /* its rows reach a target or a step that `trusts_inputs`, directly or not */
 
     Task *task;
     const Sources *sources;

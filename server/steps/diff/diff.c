@@ -143,6 +143,7 @@ const StepType DIFF_STEP = {
            "along.",
     .options = OPTIONS,
     .ports = PORTS,
+    .trusts_inputs = true,
     .bind = diff_bind,
     .run = diff_run,
     .describe = diff_describe,

@@ -151,6 +151,7 @@ const StepType ROLLUP_STEP = {
     .doc = "Totals facts up a hierarchy: each node gets measures over its own facts and all those below it.",
     .options = OPTIONS,
     .ports = PORTS,
+    .trusts_inputs = true,
     .check = rollup_check,
     .bind = rollup_bind,
     .run = rollup_run,
