@@ -16,9 +16,13 @@ def document():
     return yaml.load((ROOT / "openapi.yaml").read_text(), yaml.CSafeLoader)
 
 
+def target_of(reference):
+    return functools.reduce(dict.__getitem__, reference.split("/")[1:], document())
+
+
 def follow(node):
     while "$ref" in node:
-        node = functools.reduce(dict.__getitem__, node["$ref"].split("/")[1:], document())
+        node = target_of(node["$ref"])
     return node
 
 
@@ -28,9 +32,37 @@ def template_of(path):
     )
 
 
+def linked(node, targets):
+    """A copy of a schema that holds what its references point at. jsonschema's own resolver searches the
+    whole document for each reply, which costs more than the validation."""
+    if isinstance(node, list):
+        return [linked(item, targets) for item in node]
+    if not isinstance(node, dict):
+        return node
+    copy = {key: linked(value, targets) for key, value in node.items() if key != "$ref"}
+    if "$ref" not in node:
+        return copy
+    reference = node["$ref"]
+    if reference not in targets:
+        targets[reference] = {}  # before it is filled, since a schema may refer to itself
+        targets[reference].update(linked(target_of(reference), targets))
+    return copy | {"allOf": [targets[reference], *copy.get("allOf", [])]} if copy else targets[reference]
+
+
 def validator_of(schema):
-    resolver = jsonschema.RefResolver.from_schema(document())
-    return jsonschema.Draft202012Validator(schema, resolver=resolver)
+    return jsonschema.Draft202012Validator(linked(schema, {}))
+
+
+@functools.cache
+def validator_for(method, template, status, media_type):
+    content = follow(response_of(method, template, status))["content"]
+    return validator_of(content[media_type]["schema"])
+
+
+def response_of(method, template, status):
+    responses = document()["paths"][template][method.lower()]["responses"]
+    by_status = {str(key): response for key, response in responses.items()}
+    return by_status.get(str(status)) or by_status.get(f"{status // 100}XX") or by_status.get("default")
 
 
 def shortened(value):
@@ -43,16 +75,11 @@ def shortened(value):
 
 
 def check(method, path, reply):
-    operation = document()["paths"].get(template_of(path), {}).get(method.lower())
-    if not operation:
+    template = template_of(path)
+    if method.lower() not in document()["paths"].get(template, {}):
         assert method in ("HEAD", "OPTIONS") or reply.status >= 400, f"{method} {path} is not in openapi.yaml"
         return
-    responses = {str(status): response for status, response in operation["responses"].items()}
-    response = (
-        responses.get(str(reply.status))
-        or responses.get(f"{reply.status // 100}XX")
-        or responses.get("default")
-    )
+    response = response_of(method, template, reply.status)
     assert response, f"openapi.yaml has no {reply.status} for {method} {path}: {reply}"
     if not reply.body:
         return
@@ -61,7 +88,7 @@ def check(method, path, reply):
         f"openapi.yaml has no {reply.type} for {method} {path}: {reply}"
     )
     if reply.json is not None and "schema" in content.get(reply.type, {}):
-        faults = validator_of(content[reply.type]["schema"]).iter_errors(shortened(reply.json))
+        faults = validator_for(method, template, reply.status, reply.type).iter_errors(shortened(reply.json))
         fault = jsonschema.exceptions.best_match(faults)
         assert not fault, (
             f"{method} {path} breaks openapi.yaml at {list(fault.absolute_path)}: {fault.message:.500}"
