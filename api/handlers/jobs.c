@@ -111,7 +111,7 @@ static json_t *make_spec(Request *request, Error *error) {
             error_hint(error, "Put it in the query: /v1/jobs?%s=...", request->form[i].name);
             return NULL;
         }
-        fields[count++] = (SpecField){request->form[i].name, request->form[i].value};
+        fields[count++] = (SpecField){request->form[i].name, request->form[i].value, true};
     }
     for (size_t i = 0; i < request->file_count; i++)
         files[i] = (SpecFile){request->files[i].part, request->files[i].receipt.id};

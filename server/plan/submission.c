@@ -47,6 +47,9 @@ static bool add_field(json_t *spec, const SpecField *field, Error *error) {
     const Option *option = find_field(field->name, &owner, NULL);
     if (!option)
         return refuse_field(field->name, ERROR_UNKNOWN_PARAMETER, error);
+    /* Forms send the fields that were left blank too. Only a list of values can mean the empty text. */
+    if (field->is_from_form && !field->value.length && !(option->is_list && option->kind == OPTION_TEXT))
+        return true;
     if (owner != FOR_JOB && json_object_get(spec, "steps")) {
         error_set(error, ERROR_INVALID_PARAMETER, "\"%s\" cannot be given beside a spec with \"steps\"",
                   field->name);

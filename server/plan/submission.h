@@ -7,6 +7,7 @@
 typedef struct {
     const char *name;
     Text value;
+    bool is_from_form;
 } SpecField;
 
 /* A file of the request, already stored. A raw body is the part "file". */
