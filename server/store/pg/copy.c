@@ -15,20 +15,35 @@ enum {
 static const struct {
     const char *name;
     size_t bytes; /* 0 when it varies */
-} SQL_TYPES[TYPE_COUNT] = {
-    [TYPE_TEXT] = {"text"},
-    [TYPE_INTEGER] = {"bigint", 8},
-    [TYPE_DECIMAL] = {"numeric"},
-    [TYPE_FLOAT] = {"float8", 8},
-    [TYPE_BOOLEAN] = {"boolean", 1},
-    [TYPE_DATE] = {"date", 4},
-    [TYPE_TIMESTAMP] = {"timestamp", 8},
+} SQL_TYPES[] = {
+    [SQL_TEXT] = {"text"},
+    [SQL_BIGINT] = {"bigint", 8},
+    [SQL_NUMERIC] = {"numeric"},
+    [SQL_FLOAT8] = {"float8", 8},
+    [SQL_BOOLEAN] = {"boolean", 1},
+    [SQL_DATE] = {"date", 4},
+    [SQL_TIMESTAMP] = {"timestamp", 8},
+    [SQL_INTEGER] = {"integer", 4},
+    [SQL_INTEGER_ARRAY] = {"integer[]"},
+    [SQL_TEXT_ARRAY] = {"text[]"},
 };
 
 static const unsigned POWERS_OF_TEN[] = {1, 10, 100, 1000, 10000};
 
-const char *sql_type_name(Type type) {
+SqlType sql_type_of(Type type) {
+    static const SqlType BY_TYPE[TYPE_COUNT] = {
+        [TYPE_TEXT] = SQL_TEXT,          [TYPE_INTEGER] = SQL_BIGINT,  [TYPE_DECIMAL] = SQL_NUMERIC,
+        [TYPE_FLOAT] = SQL_FLOAT8,       [TYPE_BOOLEAN] = SQL_BOOLEAN, [TYPE_DATE] = SQL_DATE,
+        [TYPE_TIMESTAMP] = SQL_TIMESTAMP};
+    return BY_TYPE[type];
+}
+
+const char *sql_type_spelling(SqlType type) {
     return SQL_TYPES[type].name;
+}
+
+const char *sql_type_name(Type type) {
+    return sql_type_spelling(sql_type_of(type));
 }
 
 static inline char *put_16(char *out, uint16_t value) {
@@ -84,9 +99,9 @@ static inline void prefetch_text(Text text) {
     }
 }
 
-static void measure_column(const Column *shared, size_t first, size_t count, size_t *sizes) {
+static void measure_column(const Column *shared, SqlType type, size_t first, size_t count, size_t *sizes) {
     const Column column = *shared;
-    size_t fixed = SQL_TYPES[column.type].bytes;
+    size_t fixed = SQL_TYPES[type].bytes;
     for (size_t i = 0; fixed && i < count; i++)
         sizes[i] += column_is_null(&column, first + i) ? 0 : fixed;
     for (size_t i = 0; !fixed && i < count; i++) {
@@ -94,7 +109,7 @@ static void measure_column(const Column *shared, size_t first, size_t count, siz
         uint16_t groups[NUMERIC_MAX_GROUPS];
         if (slot_is_null(&column, slot))
             continue;
-        if (column.type == TYPE_TEXT) {
+        if (type != SQL_NUMERIC) {
             sizes[i] += column.texts[slot].length;
             prefetch_text(column.texts[slot]);
         } else {
@@ -118,16 +133,19 @@ static inline char *put_text(char *out, Text text) {
     return out + text.length;
 }
 
-static inline char *put_field(char *out, const Column *column, Type type, uint32_t slot) {
+static inline char *put_field(char *out, const Column *column, SqlType type, uint32_t slot) {
     uint64_t bits;
     switch (type) {
-    case TYPE_TEXT:
+    case SQL_TEXT:
+    case SQL_INTEGER_ARRAY:
+    case SQL_TEXT_ARRAY:
         return put_text(out, column->texts[slot]);
-    case TYPE_DECIMAL:
+    case SQL_NUMERIC:
         return put_numeric(out, column->decimals[slot]);
-    case TYPE_DATE:
+    case SQL_DATE:
+    case SQL_INTEGER:
         return copy_put_32(copy_put_32(out, 4), column->integers[slot]);
-    case TYPE_BOOLEAN:
+    case SQL_BOOLEAN:
         out = copy_put_32(out, 1);
         *out = column->integers[slot] != 0;
         return out + 1;
@@ -137,7 +155,7 @@ static inline char *put_field(char *out, const Column *column, Type type, uint32
     }
 }
 
-__attribute__((always_inline)) static inline void fill_as(Type type, const Column *shared, size_t first,
+__attribute__((always_inline)) static inline void fill_as(SqlType type, const Column *shared, size_t first,
                                                           size_t count, char **ends) {
     const Column column = *shared;
     for (size_t i = 0; i < count; i++) {
@@ -148,17 +166,21 @@ __attribute__((always_inline)) static inline void fill_as(Type type, const Colum
 }
 
 /* The commonest types get a loop of their own. */
-static void fill_column(const Column *column, size_t first, size_t count, char **ends) {
-    if (column->type == TYPE_TEXT)
-        fill_as(TYPE_TEXT, column, first, count, ends);
-    else if (column->type == TYPE_INTEGER)
-        fill_as(TYPE_INTEGER, column, first, count, ends);
+static void fill_column(const Column *column, SqlType type, size_t first, size_t count, char **ends) {
+    if (type == SQL_TEXT)
+        fill_as(SQL_TEXT, column, first, count, ends);
+    else if (type == SQL_BIGINT)
+        fill_as(SQL_BIGINT, column, first, count, ends);
     else
-        fill_as(column->type, column, first, count, ends);
+        fill_as(type, column, first, count, ends);
+}
+
+static SqlType type_at(const Table *batch, const SqlType *types, size_t column) {
+    return types ? types[column] : sql_type_of(batch->columns[column].type);
 }
 
 /* Encodes up to BLOCK_ROWS rows from `*next`, fewer when they are large, and moves `*next` past them. */
-static bool encode_block(Buffer *out, const Table *batch, size_t *next, Error *error) {
+static bool encode_block(Buffer *out, const Table *batch, const SqlType *types, size_t *next, Error *error) {
     size_t first = *next;
     size_t count = batch->row_count - first < BLOCK_ROWS ? batch->row_count - first : BLOCK_ROWS;
     size_t sizes[BLOCK_ROWS];
@@ -167,7 +189,7 @@ static bool encode_block(Buffer *out, const Table *batch, size_t *next, Error *e
     for (size_t c = 0; c < batch->column_count; c++)
         prefetch_values(&batch->columns[c], first, count);
     for (size_t c = 0; c < batch->column_count; c++)
-        measure_column(&batch->columns[c], first, count, sizes);
+        measure_column(&batch->columns[c], type_at(batch, types, c), first, count, sizes);
 
     size_t bytes = 0;
     size_t taken = 0;
@@ -181,14 +203,14 @@ static bool encode_block(Buffer *out, const Table *batch, size_t *next, Error *e
         out->length += sizes[i];
     }
     for (size_t c = 0; c < batch->column_count; c++)
-        fill_column(&batch->columns[c], first, taken, ends);
+        fill_column(&batch->columns[c], type_at(batch, types, c), first, taken, ends);
     *next += taken;
     return true;
 }
 
 bool copy_encode(Buffer *out, const Table *batch, Error *error) {
     for (size_t row = 0; row < batch->row_count;)
-        if (!encode_block(out, batch, &row, error))
+        if (!encode_block(out, batch, NULL, &row, error))
             return false;
     return true;
 }
@@ -212,7 +234,7 @@ bool copy_add(Copy *copy, const Table *batch, Error *error) {
     uint64_t bytes = 0;
     for (size_t row = 0; row < batch->row_count;) {
         size_t before = copy->pending.length;
-        if (!encode_block(&copy->pending, batch, &row, error))
+        if (!encode_block(&copy->pending, batch, copy->types, &row, error))
             return false;
         bytes += copy->pending.length - before;
         if (copy->pending.length >= SEND_BYTES && !send_pending(copy, error))
@@ -290,7 +312,7 @@ bool copy_decode(Text bytes, Type type, Value *out) {
     }
     if (type == TYPE_DECIMAL)
         return decode_numeric(bytes, &out->decimal);
-    if (bytes.length != SQL_TYPES[type].bytes)
+    if (bytes.length != SQL_TYPES[sql_type_of(type)].bytes)
         return false;
     out->integer = copy_decode_integer(bytes); /* a float's bits too, through the union */
     if (type == TYPE_TIMESTAMP)

@@ -9,6 +9,23 @@
 #define COPY_HEADER TEXT("PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0")
 #define COPY_TRAILER TEXT("\377\377")
 
+/* The types that COPY can fill. A table's columns have the first seven; the rest are for the store's own. */
+typedef enum {
+    SQL_TEXT,
+    SQL_BIGINT,
+    SQL_NUMERIC,
+    SQL_FLOAT8,
+    SQL_BOOLEAN,
+    SQL_DATE,
+    SQL_TIMESTAMP,
+    SQL_INTEGER,       /* from a column's `integers` */
+    SQL_INTEGER_ARRAY, /* these two from its `texts`, each of which is an array in binary format */
+    SQL_TEXT_ARRAY,
+} SqlType;
+
+SqlType sql_type_of(Type type);
+const char *sql_type_spelling(SqlType type);
+
 /* "text", "bigint", "numeric"…: what a binary COPY of the type must go into. */
 const char *sql_type_name(Type type);
 
@@ -26,6 +43,7 @@ typedef struct {
     Buffer pending;
     uint64_t rows;
     uint64_t largest_batch_bytes;
+    const SqlType *types; /* by column; set it after copy_start, or the columns' own types decide */
 } Copy;
 
 MUST_USE bool copy_start(Copy *copy, Db *db, Task *task, Arena *arena, const char *sql, Error *error);
