@@ -17,13 +17,40 @@ enum {
     NODES_FIXED_COLUMNS
 };
 
+/* What a column means to the store. Whoever makes a column says so, and the stored manifest keeps it, so that
+ * nothing downstream goes by a column's name or position. */
+typedef enum {
+    HOLDS_DATA, /* nothing that the store has a use for */
+
+    HOLDS_NODE_ID,
+    HOLDS_PARENT_ID,
+    HOLDS_ROOT_ID,
+    HOLDS_LABEL,
+    HOLDS_IS_LEAF,
+    HOLDS_CHILD_COUNT,
+    HOLDS_STRUCTURE, /* anything else that follows from the ids and the edges, such as `level` */
+    HOLDS_LABELS,    /* the labels of the nodes above, such as `label_path` */
+    HOLDS_INPUT,     /* a column of the input's row */
+
+    HOLDS_ANCESTOR_ID,
+    HOLDS_DESCENDANT_ID,
+    HOLDS_DISTANCE,
+    HOLDS_MAX_DISTANCE,
+    HOLDS_ROUTES,
+    HOLDS_WEIGHT,
+
+    HOLDS_PROBLEM_KIND,
+    HOLDS_CYCLE_ENTRY,
+    COLUMN_ROLE_COUNT
+} ColumnRole;
+
 #define PROBLEM_KIND_NAMES                                                                                \
     "missing_id", "self_parent", "orphan", "duplicate_id", "duplicate_edge", "multiple_parents", "cycle", \
         "below_cycle", "unreached"
 
 /* What is wrong with the data. It is set even when the step then fails over it. */
 typedef struct {
-    Rows problems;          /* the `problems` port */
+    Rows problems;          /* the `problems` port, whose first column is the kind */
     Rows cycles;            /* one text column: each entry of the cycle report, as JSON, in order */
     json_t *problem_counts; /* {kind: count}, without zeros */
 } Findings;
@@ -34,13 +61,15 @@ typedef struct {
     const uint32_t *parents;
     const uint32_t *children;
     const bool *is_cut;
-    Table carried; /* a row for each edge: its own values of the columns that `nodes` takes from a row */
+    Table carried; /* a row for each edge, with its own values of the HOLDS_INPUT columns of `nodes` */
 } Links;
 
 typedef struct {
     Table nodes;
-    size_t first_carried_column; /* where in `nodes` those columns start */
-    size_t carried_column_count;
+    const ColumnRole *node_roles;    /* by column of `nodes` */
+    const ColumnRole *closure_roles; /* by column of the port `closure` */
+    bool is_label_guessed;
+    bool is_edge_list; /* an input row describes an edge, not a node */
 
     /* The forest that `parent_id` draws, numbered depth-first from 0 in sibling order. */
     const uint32_t *parents; /* NO_ROW for a top */
@@ -54,6 +83,4 @@ typedef struct {
     Links links;       /* left empty for a forest */
 } Hierarchy;
 
-/* The closure of a forest lists descendants by position, each with its ancestors from the top down. Its
- * columns are ancestor_id, descendant_id and distance, then any of max_distance (the same as distance),
- * routes (always 1) and weight. */
+/* The closure of a forest lists descendants by position, each with its ancestors from the top down. */

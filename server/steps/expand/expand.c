@@ -200,8 +200,10 @@ static bool hand_over_hierarchy(Step *step, Error *error) {
     Expansion *expansion = step->state;
     const Port *nodes = &step->ports[PORT_NODES];
     expansion->hierarchy = (Hierarchy){.nodes = nodes->rows.table,
-                                       .first_carried_column = carried_of(nodes).first,
-                                       .carried_column_count = carried_of(nodes).count,
+                                       .node_roles = nodes_roles(step, error),
+                                       .closure_roles = closure_roles(step, error),
+                                       .is_label_guessed = json_object_get(step->guesses, "label") != NULL,
+                                       .is_edge_list = expansion->options.roles.is_edge_list,
                                        .parents = expansion->forest.parents,
                                        .depths = expansion->levels,
                                        .positions = expansion->forest.positions,
@@ -209,6 +211,8 @@ static bool hand_over_hierarchy(Step *step, Error *error) {
                                        .is_forest = expansion->is_forest,
                                        .keeps_loops = expansion->options.keeps_loops,
                                        .include_self = expansion->options.include_self};
+    if (!expansion->hierarchy.node_roles || !expansion->hierarchy.closure_roles)
+        return false;
     step->hierarchy = &expansion->hierarchy;
     return expansion->is_forest || links_fill(step, error);
 }

@@ -21,15 +21,20 @@ typedef struct {
     const uint32_t *order;
 } Writer;
 
+static const MadeColumn COLUMNS[] = {
+    {"ancestor_id", TYPE_TEXT, FROM_ID, .role = HOLDS_ANCESTOR_ID},
+    {"descendant_id", TYPE_TEXT, FROM_ID, .role = HOLDS_DESCENDANT_ID},
+    {"distance", TYPE_INTEGER, FROM_EDGES, .role = HOLDS_DISTANCE},
+    {"max_distance", TYPE_INTEGER, FROM_EDGES, .is_optional = true, .role = HOLDS_MAX_DISTANCE},
+    {"routes", TYPE_INTEGER, FROM_EDGES, .is_optional = true, .role = HOLDS_ROUTES},
+    {"weight", TYPE_DECIMAL, FROM_WEIGHT, .role = HOLDS_WEIGHT},
+};
+
+const ColumnRole *closure_roles(Step *step, Error *error) {
+    return made_roles(step, &step->ports[PORT_CLOSURE], COLUMNS, COUNT_OF(COLUMNS), HOLDS_DATA, error);
+}
+
 bool closure_declare(Step *step, Error *error) {
-    static const MadeColumn COLUMNS[] = {
-        {"ancestor_id", TYPE_TEXT, FROM_ID},
-        {"descendant_id", TYPE_TEXT, FROM_ID},
-        {"distance", TYPE_INTEGER, FROM_EDGES},
-        {"max_distance", TYPE_INTEGER, FROM_EDGES, .is_optional = true},
-        {"routes", TYPE_INTEGER, FROM_EDGES, .is_optional = true},
-        {"weight", TYPE_DECIMAL, FROM_WEIGHT},
-    };
     const Expansion *expansion = step->state;
     Port *port = &step->ports[PORT_CLOSURE];
     return trace_sources(step, &port->influences, FROM_REACH | FROM_ORDER, error) &&

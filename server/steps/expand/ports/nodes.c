@@ -6,18 +6,18 @@
 const char *const LEVEL_FILLS[] = {"null", "repeat", NULL};
 
 static const MadeColumn COLUMNS[] = {
-    {"node_id", TYPE_TEXT, FROM_ID},
-    {"parent_id", TYPE_TEXT, FROM_PARENT},
-    {"root_id", TYPE_TEXT, FROM_ID},
-    {"label", TYPE_TEXT, FROM_LABEL},
-    {"level", TYPE_INTEGER, FROM_EDGES | FROM_FIRST_LEVEL},
-    {"load_level", TYPE_INTEGER, FROM_EDGES},
-    {"is_leaf", TYPE_BOOLEAN, FROM_EDGES},
-    {"child_count", TYPE_INTEGER, FROM_EDGES},
-    {"path", TYPE_TEXT, FROM_ID, .is_optional = true},
-    {"label_path", TYPE_TEXT, FROM_LABEL, .is_optional = true},
-    {"sort_order", TYPE_INTEGER, FROM_EDGES, FROM_ORDER, .is_optional = true},
-    {"descendant_count", TYPE_INTEGER, FROM_EDGES, .is_optional = true},
+    {"node_id", TYPE_TEXT, FROM_ID, .role = HOLDS_NODE_ID},
+    {"parent_id", TYPE_TEXT, FROM_PARENT, .role = HOLDS_PARENT_ID},
+    {"root_id", TYPE_TEXT, FROM_ID, .role = HOLDS_ROOT_ID},
+    {"label", TYPE_TEXT, FROM_LABEL, .role = HOLDS_LABEL},
+    {"level", TYPE_INTEGER, FROM_EDGES | FROM_FIRST_LEVEL, .role = HOLDS_STRUCTURE},
+    {"load_level", TYPE_INTEGER, FROM_EDGES, .role = HOLDS_STRUCTURE},
+    {"is_leaf", TYPE_BOOLEAN, FROM_EDGES, .role = HOLDS_IS_LEAF},
+    {"child_count", TYPE_INTEGER, FROM_EDGES, .role = HOLDS_CHILD_COUNT},
+    {"path", TYPE_TEXT, FROM_ID, .is_optional = true, .role = HOLDS_STRUCTURE},
+    {"label_path", TYPE_TEXT, FROM_LABEL, .is_optional = true, .role = HOLDS_LABELS},
+    {"sort_order", TYPE_INTEGER, FROM_EDGES, FROM_ORDER, .is_optional = true, .role = HOLDS_STRUCTURE},
+    {"descendant_count", TYPE_INTEGER, FROM_EDGES, .is_optional = true, .role = HOLDS_STRUCTURE},
 };
 
 static bool count_level_columns(Step *step, Error *error) {
@@ -46,6 +46,10 @@ bool nodes_declare(Step *step, Error *error) {
             return false;
     }
     return declare_carried(step, port, (RoleNames){"node_id", "parent_id", "label"}, error);
+}
+
+const ColumnRole *nodes_roles(Step *step, Error *error) {
+    return made_roles(step, &step->ports[PORT_NODES], COLUMNS, COUNT_OF(COLUMNS), HOLDS_LABELS, error);
 }
 
 /* Shows `numbers` plus `offset` as a selection over the few values that they take. */

@@ -63,6 +63,19 @@ bool declare_made(Step *step, Port *port, const MadeColumn *columns, size_t coun
     return true;
 }
 
+const ColumnRole *made_roles(Step *step, const Port *port, const MadeColumn *columns, size_t count,
+                             ColumnRole rest, Error *error) {
+    const Table *table = &port->rows.table;
+    ColumnRole *roles = NEW(step->arena, ColumnRole, table->column_count, error);
+    for (size_t i = 0; roles && i < table->column_count; i++) {
+        size_t made = 0;
+        while (made < count && strcmp(columns[made].name, table->columns[i].name) != 0)
+            made++;
+        roles[i] = !port->derivations[i].action ? HOLDS_INPUT : made < count ? columns[made].role : rest;
+    }
+    return roles;
+}
+
 static bool is_called(const Column *column, const char *name) {
     return name && strcmp(column->name, name) == 0;
 }

@@ -15,8 +15,10 @@ MUST_USE bool expand_check(Step *step, Error *error);
 
 MUST_USE bool nodes_declare(Step *step, Error *error);
 MUST_USE bool nodes_fill(Step *step, Error *error);
+MUST_USE const ColumnRole *nodes_roles(Step *step, Error *error);
 MUST_USE bool closure_declare(Step *step, Error *error);
 MUST_USE bool closure_fill(Step *step, Error *error);
+MUST_USE const ColumnRole *closure_roles(Step *step, Error *error);
 MUST_USE bool edges_declare(Step *step, Error *error);
 MUST_USE bool edges_fill(Step *step, Error *error);
 MUST_USE bool paths_declare(Step *step, Port *port, Error *error);
@@ -52,10 +54,15 @@ typedef struct {
     unsigned origins;
     unsigned influences;
     bool is_optional; /* it is there if `add` lists it */
+    ColumnRole role;
 } MadeColumn;
 
 MUST_USE bool trace_sources(Step *step, InputColumns *list, unsigned sources, Error *error);
 MUST_USE bool declare_made(Step *step, Port *port, const MadeColumn *columns, size_t count, Error *error);
+
+/* The role of each column of a port that starts with `columns`. Made columns past them get `rest`. */
+MUST_USE const ColumnRole *made_roles(Step *step, const Port *port, const MadeColumn *columns, size_t count,
+                                      ColumnRole rest, Error *error);
 
 /* The columns at the end of a port that come from an input row. */
 typedef struct {

@@ -213,7 +213,8 @@ bool tree_plan_nodes(Task *task, Arena *arena, const Hierarchy *hierarchy, Store
     tree->has_chains = tree->max_depth > MAX_DEPTH_WITHOUT_CHAINS;
     tree->include_self = hierarchy->include_self;
     tree->keeps_loops = hierarchy->keeps_loops;
-    tree->first_carried_column = hierarchy->first_carried_column;
+    for (size_t i = 0; i < hierarchy->nodes.column_count; i++)
+        tree->first_carried_column += hierarchy->node_roles[i] != HOLDS_INPUT;
 
     *source = (TreeRows){hierarchy, tree, nodes, OWN_CHAIN + tree->has_chains};
     *plan = (TablePlan){
