@@ -39,11 +39,14 @@ typedef struct {
 /* Checks the syntax and the functions' names. */
 Expr *expr_parse(Arena *arena, const char *source, Error *error);
 
-/* Finds columns and settles types. The error lists every unknown column. It keeps the sides' pointers and
- * reads their columns anew at each evaluation, so a side's values may change but not its types. */
+/* Finds columns and settles types. The error lists every unknown column. It keeps the sides' pointers. */
 MUST_USE bool expr_bind(Expr *expr, Task *task, Arena *arena, const Scope *scope, Error *error);
 
 /* The rest take a bound expression, and may run on several threads at once. */
+
+/* The same expression over other tables: one for each side, with the columns that it was bound to. Their
+ * values are read anew at each evaluation. */
+MUST_USE const Expr *expr_over(const Expr *expr, Arena *arena, const Table *const *tables, Error *error);
 
 Type expr_type(const Expr *expr);
 

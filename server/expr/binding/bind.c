@@ -192,3 +192,13 @@ const ColumnUse *expr_columns(const Expr *expr, size_t *count) {
 bool expr_is_column(const Expr *expr) {
     return expr->is_term ? expr->root->kind == NODE_COLUMN : expr->parsed->kind == NODE_COLUMN;
 }
+
+const Expr *expr_over(const Expr *expr, Arena *arena, const Table *const *tables, Error *error) {
+    Expr *copy = NEW(arena, Expr, 1, error);
+    if (!copy)
+        return NULL;
+    *copy = *expr;
+    for (size_t side = 0; side < expr->scope.side_count; side++)
+        copy->scope.sides[side].table = tables[side];
+    return copy;
+}
