@@ -1,6 +1,7 @@
 /* The command line. */
 #include "serve.h"
 
+#include "base/json_memory.h"
 #include "store/cluster/cluster.h"
 #include "store/cluster/programs.h"
 
@@ -94,6 +95,6 @@ int main(int argc, char **argv) {
         return print_usage(stderr, EXIT_USAGE);
     if (sodium_init() < 0)
         return EXIT_FAILURE;
-    json_object_seed(0);
+    json_memory_setup(malloc);
     return run_command(is_psql, argv + 2, (size_t)argc - 2);
 }

@@ -16,7 +16,8 @@ foreach(source IN LISTS unit_tests)
     ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1;UBSAN_OPTIONS=halt_on_error=1")
 endforeach()
 
-# The daemon, but its Nth attempt at a job fails its Nth allocation.
+# The daemon, but with allocations that fail on cue.
 add_executable(espalier_with_faults ${program_sources} api/support/allocation_faults.c)
 target_link_libraries(espalier_with_faults PRIVATE api)
-target_link_options(espalier_with_faults PRIVATE LINKER:--wrap=attempt_init,--wrap=attempt_destroy)
+target_link_options(espalier_with_faults PRIVATE
+  LINKER:--wrap=attempt_init,--wrap=attempt_destroy,--wrap=json_memory_setup,--wrap=log_set_request)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/json_memory.h"
 
 #include <microhttpd.h>
 #include <poll.h>
@@ -40,6 +41,7 @@ void client_cut_off(Client *client, const Error *reason) {
     if (!client->clients->rules.is_encrypted) {
         Arena arena = arena_make(NULL);
         Buffer body = buffer_make(&arena), reply = buffer_make(&arena);
+        json_memory_reset();
         json_t *problem = error_to_json(reason);
         json_write(&body, problem);
         json_decref(problem);
@@ -48,7 +50,8 @@ void client_cut_off(Client *client, const Error *reason) {
                       "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Type: application/problem+json\r\n"
                       "Content-Length: %zu\r\n\r\n%s",
                       status, MHD_get_reason_phrase_for((unsigned)status), body.length, buffer_string(&body));
-        send(client->socket, reply.bytes, reply.length, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (!body.failed)
+            send(client->socket, reply.bytes, reply.length, MSG_DONTWAIT | MSG_NOSIGNAL);
         arena_free(&arena);
     }
     shutdown(client->socket, SHUT_RDWR);

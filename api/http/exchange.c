@@ -5,6 +5,7 @@
 
 #include "api/http/access.h"
 #include "base/clock.h"
+#include "base/json_memory.h"
 
 #include <stdlib.h>
 
@@ -45,6 +46,7 @@ static Exchange *exchange_create(Site *site, struct MHD_Connection *connection, 
     request->service = site->service;
     Limits limits = settings_limits(service_settings(site->service));
     limits.seconds = 0; /* waits and downloads last as long as their clients do */
+    json_memory_reset();
     task_init(&request->task, limits);
     request->arena = arena_make(&request->task.budget);
     choose_id(exchange);
@@ -133,6 +135,8 @@ static enum MHD_Result answer(Exchange *exchange, const char *path, bool is_done
         exchange->reply.status = STATUS_CLIENT_LEFT;
         return MHD_NO;
     }
+    is_done &= json_memory_check(&exchange->error);
+    json_memory_reset();
     if (is_done)
         exchange->error.code = ERROR_NONE;
     else

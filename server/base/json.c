@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include "base/json_memory.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,7 +73,7 @@ static json_t *load(Text text, Error *error) {
     json_error_t fault;
     json_t *json = json_loadb(text.length ? text.bytes : "", text.length,
                               JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &fault);
-    if (!json) {
+    if (!json && json_memory_check(error)) {
         error_set(error, ERROR_MALFORMED_JSON, "not valid JSON: %s", fault.text);
         error_locate(error, (Location){.row = fault.line > 0 ? (uint64_t)fault.line : 1});
     }
@@ -203,7 +205,9 @@ static void write_object(Buffer *out, const json_t *object) {
 
 /* Recurses no deeper than jansson parses: 2,048 levels. */
 void json_write(Buffer *out, const json_t *json) {
-    if (json_is_exact(json))
+    if (json_memory_failed())
+        out->failed = true;
+    else if (json_is_exact(json))
         buffer_add(out, json_exact_digits(json));
     else if (json_is_object(json))
         write_object(out, json);

@@ -1,5 +1,7 @@
 #include "base/parallel.h"
 
+#include "base/json_memory.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -15,6 +17,7 @@ typedef struct {
     size_t count;
     atomic_size_t next;
     bool borrows_cores;
+    atomic_bool has_lost_json;
     pthread_mutex_t lock; /* guards the rest */
     size_t failed_part;
     Error *error;
@@ -64,6 +67,8 @@ static void *help(void *argument) {
     work(parts);
     if (parts->borrows_cores)
         parallel_release_core();
+    if (json_memory_failed())
+        parts->has_lost_json = true;
     return NULL;
 }
 
@@ -84,6 +89,8 @@ static bool run_parts(Parts *parts, size_t threads) {
     work(parts);
     while (started)
         pthread_join(helpers[--started], NULL);
+    if (parts->has_lost_json)
+        json_memory_note_failure();
     pthread_mutex_destroy(&parts->lock);
     return parts->failed_part == SIZE_MAX;
 }

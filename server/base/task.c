@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/json_memory.h"
 
 #include <inttypes.h>
 #include <malloc.h>
@@ -38,7 +39,7 @@ bool task_check(Task *task, Error *error) {
         task_stop(task, ERROR_TIME_LIMIT);
     ErrorCode reason = (ErrorCode)atomic_load(&task->stop);
     if (reason == ERROR_NONE)
-        return true;
+        return json_memory_check(error);
     if (reason != ERROR_TIME_LIMIT)
         return FAIL(error, reason, "the job was %s", reason == ERROR_CANCELLED ? "cancelled" : "stopped");
     error_set(error, reason, "the work took more than its %g seconds", task->limits.seconds);

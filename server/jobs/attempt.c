@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/json_memory.h"
 #include "jobs/inputs.h"
 #include "store/external/targets.h"
 #include "store/results/results.h"
@@ -20,6 +21,7 @@
 static const double FRACTION_AT_PUBLISHING = 0.8;
 
 void attempt_init(Attempt *attempt, Limits limits) {
+    json_memory_reset();
     task_init(&attempt->task, limits);
     attempt->arena = arena_make(&attempt->task.budget);
 }
@@ -240,11 +242,27 @@ static bool check_targets(Attempt *attempt, Db *db, Error *error) {
     return ok;
 }
 
-bool attempt_run(Attempt *attempt, Db *db, Text spec, Error *error) {
+static bool run_and_end(Attempt *attempt, Db *db, Text spec, Error *error) {
     if (!run_steps(attempt, db, spec, error))
         return false;
     if (!attempt->plan.is_dry_run)
         return store_and_publish(attempt, db, error);
     return (!plan_has_outputs(&attempt->plan) || check_targets(attempt, db, error)) &&
            end_job(attempt, db, (JobEnding){.state = JOB_SUCCEEDED}, error);
+}
+
+/* Any of the attempt's JSON may be incomplete, so its failure is recorded with none of it. */
+static void discard_json(Attempt *attempt) {
+    json_decref(attempt->plan.report);
+    attempt->plan.report = NULL;
+    json_array_clear(attempt->task.warnings);
+    json_memory_reset();
+}
+
+bool attempt_run(Attempt *attempt, Db *db, Text spec, Error *error) {
+    if (run_and_end(attempt, db, spec, error))
+        return true;
+    if (!json_memory_check(error))
+        discard_json(attempt);
+    return false;
 }

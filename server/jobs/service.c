@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/json_memory.h"
 #include "base/parallel.h"
 #include "store/records/migrations.h"
 
@@ -138,6 +139,7 @@ void service_stop(Service *service) {
 bool service_pause(Service *service, double seconds) {
     struct pollfd stop = {.fd = service->stop_descriptor, .events = POLLIN};
     poll(&stop, 1, (int)(seconds * 1000));
+    json_memory_reset();
     return atomic_load(&service->lifetime.stop) == ERROR_NONE;
 }
 

@@ -1,7 +1,10 @@
 /* Fails each allocation of a job in turn. Every run must give the right answer or `memory_limit`. */
 #include "tests/unit/engine.h"
 
+#include "base/json_memory.h"
+
 #include <criterion/criterion.h>
+#include <stdlib.h>
 
 TestSuite(allocation_faults, .timeout = 900);
 
@@ -112,4 +115,39 @@ Test(allocation_faults, one_failure) {
 
 Test(allocation_faults, failures_that_persist) {
     fail_each_allocation(true);
+}
+
+/* jansson allocates for every value and key, so the short run fails only one in so many. */
+enum { JSON_STRIDE = 11 };
+
+static atomic_size_t json_allocations;
+static size_t failing_json_allocation;
+
+static void *allocate_with_fault(size_t size) {
+    return ++json_allocations == failing_json_allocation ? NULL : malloc(size);
+}
+
+/* Whether the job's answer could be written. */
+static bool run_with_json_fault(size_t allocation) {
+    json_allocations = 0;
+    failing_json_allocation = allocation;
+    json_memory_reset();
+    Engine engine;
+    engine_start(&engine);
+    Buffer answer = buffer_make(&engine.unbudgeted);
+    bool has_answer = run_job(&engine, &answer) && !answer.failed;
+    engine_free(&engine);
+    cr_expect_eq(engine.task.budget.used, 0, "allocation %zu left memory charged", allocation);
+    return has_answer;
+}
+
+Test(allocation_faults, no_answer_after_jansson_has_failed) {
+    json_memory_setup(allocate_with_fault);
+    cr_assert(run_with_json_fault(0));
+    size_t count = json_allocations;
+    cr_assert_gt(count, 1000);
+    size_t stride = text_is(text_of(getenv("ENDURANCE")), "full") ? 1 : JSON_STRIDE;
+    for (size_t allocation = 1; allocation <= count; allocation += stride)
+        cr_expect_not(run_with_json_fault(allocation), "allocation %zu went unnoticed", allocation);
+    cr_log_info("failed one in %zu of %zu allocations", stride, count);
 }
