@@ -71,7 +71,7 @@ def test_a_reply_is_whole_or_memory_limit(start_daemon):
         "/lineage",
         "/outputs/nodes?limit=1",
         "/nodes?id=a",
-        "/ancestors?id=b",
+        "/ancestors?node=b",
     ]
     requests = [("GET", job + part, None) for part in parts] + [
         ("GET", "/v1/jobs", None),
