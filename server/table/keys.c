@@ -255,6 +255,21 @@ bool keys_match(Task *task, Arena *arena, const KeyColumns *keys, size_t key_cou
     return finish_groups(&match, arena, &all, known, error);
 }
 
+static bool is_grouped_by_spelling(const Column *column) {
+    return column->is_spelled && type_is_number(column->type) && !is_plain_integer(column);
+}
+
+bool keys_equal(const Column *column, size_t row, size_t other_row) {
+    Value value = column_value(column, row), other = column_value(column, other_row);
+    if (value.is_null || other.is_null)
+        return value.is_null == other.is_null;
+    if (!is_grouped_by_spelling(column))
+        return value_compare(value, other) == 0;
+    char scratch[2][VALUE_TEXT_SIZE];
+    return text_equal(column_spelling(column, row, scratch[0]),
+                      column_spelling(column, other_row, scratch[1]));
+}
+
 bool keys_group(Task *task, Arena *arena, const Column *columns, size_t column_count, size_t rows,
                 Groups *out, Error *error) {
     Match match = {task, {rows, 0}};
@@ -266,9 +281,8 @@ bool keys_group(Task *task, Arena *arena, const Column *columns, size_t column_c
     for (size_t i = 0; i < column_count && all.count < rows; i++) {
         Arena scratch = arena_make(&task->budget);
         KeyColumns key = {.known = columns[i], .nulls_match = true};
-        bool needs_spelling =
-            key.known.is_spelled && type_is_number(key.known.type) && !is_plain_integer(&key.known);
-        bool ok = (!needs_spelling || column_spell(&scratch, &key.known, rows, &key.known, error)) &&
+        bool ok = (!is_grouped_by_spelling(&key.known) ||
+                   column_spell(&scratch, &key.known, rows, &key.known, error)) &&
                   add_key(&match, &key, i == 0, &all, error);
         arena_free(&scratch);
         if (!ok)

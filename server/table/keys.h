@@ -16,6 +16,9 @@ typedef struct {
 MUST_USE bool keys_group(Task *task, Arena *arena, const Column *columns, size_t column_count, size_t rows,
                          Groups *out, Error *error);
 
+/* Whether keys_group would put these two rows of one column in one group. */
+bool keys_equal(const Column *column, size_t row, size_t other_row);
+
 /* A key column of each of two tables. */
 typedef struct {
     Column known;

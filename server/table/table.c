@@ -43,6 +43,9 @@ void table_report_miss(const Table *table, const char *name, const char *pointer
               is_ambiguous ? "matches several that differ only in letter case" : "does not exist");
     if (!error_hint_nearest(&miss, &nearest))
         hint_all_names(table, &miss);
+    for (const Omission *omission = table->omissions; omission; omission = omission->next)
+        if (names_match_loosely(omission->name, name))
+            error_hint(&miss, "%s", omission->hint);
     if (pointer)
         error_point(&miss, "%s", pointer);
     error_gather(misses, &miss);
@@ -50,6 +53,11 @@ void table_report_miss(const Table *table, const char *name, const char *pointer
 
 void table_locate(Task *task, const Table *table, size_t row, const char *column, Error *error) {
     error_locate(error, task_locate(task, table_origin(table, row), column));
+}
+
+uint64_t table_row_number(Task *task, const Table *table, size_t row) {
+    uint64_t number = task_locate(task, table_origin(table, row), NULL).row;
+    return number ? number : row + 1;
 }
 
 bool columns_select(Arena *arena, Column *const *columns, size_t column_count, const uint32_t *rows,

@@ -25,6 +25,13 @@ typedef struct {
     size_t foreign_key_count;
 } Catalog;
 
+/* A column that a step left out on purpose, and what to tell whoever asks for it. */
+typedef struct Omission {
+    const char *name;
+    const char *hint;
+    const struct Omission *next;
+} Omission;
+
 typedef struct {
     Column *columns;
     size_t column_count;
@@ -32,6 +39,7 @@ typedef struct {
     Column origins;         /* integers that are RowOrigins; all zero bytes when rows have no source */
     const char *name;       /* of the table, sheet or file (no extension) that was read; may be NULL */
     const Catalog *catalog; /* may be NULL */
+    const Omission *omissions;
 } Table;
 
 static inline RowOrigin table_origin(const Table *table, size_t row) {
@@ -48,6 +56,9 @@ void table_report_miss(const Table *table, const char *name, const char *pointer
 
 /* Adds the file, sheet and number of `row` to `error`. `column` may be NULL. */
 void table_locate(Task *task, const Table *table, size_t row, const char *column, Error *error);
+
+/* The number that a message gives `row`: that in its file, or else its place in the table. */
+uint64_t table_row_number(Task *task, const Table *table, size_t row);
 
 /* Applies one list of rows to many columns, working out each distinct selection once. Borrows `rows`. */
 MUST_USE bool columns_select(Arena *arena, Column *const *columns, size_t column_count, const uint32_t *rows,

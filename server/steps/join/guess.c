@@ -1,5 +1,19 @@
-/* Guesses a join's keys. Each way adds keys if it fits, and the first that does is taken. */
+/* Guesses a join's keys. There are several ways, from the surest to the least sure, and the first that fits
+ * is taken. An earlier join and a foreign key say how the two tables are linked. The other ways go by names,
+ * which may agree by chance, so their guess is refused if other names, the condition or the rows point
+ * elsewhere. */
 #include "steps/join/join.h"
+
+#include <ctype.h>
+
+/* Ends an error that says why there is no guess. */
+static bool ask_for_keys(const Join *join, Error *error) {
+    error_prefix(error, "cannot guess the keys: ");
+    error_hint(error,
+               "Give \"keys\": [[left name, right name]], or \"keys\": [] to join on a condition alone.");
+    step_point(join->step, "keys", error);
+    return false;
+}
 
 static bool add_sided_key(Join *join, int side, size_t column, size_t other_column, Error *error) {
     return side == LEFT ? join_add_key(join, column, other_column, error)
@@ -41,11 +55,9 @@ static bool foreign_key_fits(const Join *join, int side, const ForeignKey *key) 
 static bool refuse_foreign_keys(const Join *join, const ForeignKey *first, const ForeignKey *second,
                                 Error *error) {
     error_set(error, ERROR_AMBIGUOUS_COLUMNS,
-              "cannot guess the keys: the foreign keys on \"%s\" and on \"%s\" both link these tables",
-              first->pairs[0].column, second->pairs[0].column);
-    error_hint(error, "Name the one that you mean in \"keys\".");
-    step_point(join->step, "keys", error);
-    return false;
+              "the foreign keys on \"%s\" and on \"%s\" both link these tables", first->pairs[0].column,
+              second->pairs[0].column);
+    return ask_for_keys(join, error);
 }
 
 static bool from_foreign_key(Join *join, Error *error) {
@@ -184,15 +196,95 @@ static bool from_table_name(Join *join, Error *error) {
     return true;
 }
 
+static bool is_key(const Join *join, int side, size_t column) {
+    for (size_t key = 0; key < join->key_count; key++)
+        if (join->keys[key].columns[side] == column)
+            return true;
+    return false;
+}
+
+/* Such as "unit_id" and "UnitID", but neither "paid" nor "parent_id", which points into its own table. */
+static bool names_a_reference(const char *name, Text plain) {
+    static const char *const OWN_TABLE[] = {"parentid", "managerid", "supervisorid", "bossid", "reportstoid"};
+    size_t length = strlen(name);
+    if (plain.length <= 2 || !text_ends_with(plain, TEXT("id")))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(OWN_TABLE); i++)
+        if (text_equal(plain, text_of(OWN_TABLE[i])))
+            return false;
+    unsigned char before = (unsigned char)name[length - 3];
+    return before == '_' || before == ' ' || (name[length - 2] == 'I' && islower(before));
+}
+
+static bool refuse_rival(const Join *join, const char *rival, Error *error) {
+    Buffer keys = buffer_make(join->step->scratch);
+    join_describe_keys(join, &keys);
+    error_set(error, ERROR_AMBIGUOUS_COLUMNS, "the tables could be linked by %s, or by \"%s\"",
+              buffer_string(&keys), rival);
+    return ask_for_keys(join, error);
+}
+
+/* Many tables call their own key "id", so two of that name say little beside a column such as "unit_id". */
+static bool check_other_names(const Join *join, Error *error) {
+    Join by_table = {.step = join->step, .tables = {join->tables[LEFT], join->tables[RIGHT]}};
+    Text *names[JOIN_SIDES];
+    if (!from_table_name(&by_table, error) || !list_names(join, true, names, error))
+        return false;
+    bool pairs_ids = false;
+    for (size_t key = 0; key < join->key_count; key++)
+        pairs_ids |= text_equal(names[LEFT][join->keys[key].columns[LEFT]], TEXT("id")) &&
+                     text_equal(names[RIGHT][join->keys[key].columns[RIGHT]], TEXT("id"));
+    for (int side = LEFT; side < JOIN_SIDES; side++) {
+        for (size_t i = 0; i < join->tables[side]->column_count; i++) {
+            const char *name = join->tables[side]->columns[i].name;
+            bool names_other_table = is_key(&by_table, side, i) && !text_equal(names[side][i], TEXT("id"));
+            if (!is_key(join, side, i) &&
+                (names_other_table || (pairs_ids && names_a_reference(name, names[side][i]))))
+                return refuse_rival(join, name, error);
+        }
+    }
+    return true;
+}
+
+static bool reads_column(const Expr *expr, size_t column) {
+    size_t count;
+    const ColumnUse *uses = expr_columns(expr, &count);
+    for (size_t i = 0; i < count; i++)
+        if (uses[i].column == column)
+            return true;
+    return false;
+}
+
+/* A condition that compares a key column with something else says that the column is no key. */
+static bool check_condition(const Join *join, Error *error) {
+    Conjuncts parts = {0};
+    if (join->condition && !expr_conjuncts(join->condition, join->step->scratch, &parts, error))
+        return false;
+    for (size_t i = 0; i < parts.term_count; i++) {
+        for (size_t key = 0; key < join->key_count; key++) {
+            bool left = reads_column(parts.terms[i].left, join->keys[key].columns[LEFT]);
+            bool right = reads_column(parts.terms[i].right, join->keys[key].columns[RIGHT]);
+            if (left == right && (!left || parts.terms[i].comparison == COMPARE_EQUAL))
+                continue;
+            error_set(error, ERROR_AMBIGUOUS_COLUMNS,
+                      "\"%s\" looks like one, but the condition compares it in another way",
+                      join_key_column(join, key, left ? LEFT : RIGHT)->name);
+            return ask_for_keys(join, error);
+        }
+    }
+    return true;
+}
+
 typedef struct {
     const char *name; /* for `summary.keys_from` */
     const char *phrase;
     bool (*guess)(Join *join, Error *error);
+    bool is_sure;
 } Way;
 
 static const Way WAYS[] = {
-    {"earlier_join", "an earlier join of these tables", from_earlier_join},
-    {"foreign_key", "a foreign key", from_foreign_key},
+    {"earlier_join", "an earlier join of these tables", from_earlier_join, .is_sure = true},
+    {"foreign_key", "a foreign key", from_foreign_key, .is_sure = true},
     {"primary_key", "a primary key", from_primary_key},
     {"same_names", "the names that both sides have", from_same_names},
     {"similar_names", "similar names", from_similar_names},
@@ -221,14 +313,81 @@ bool join_guess_keys(Join *join, Error *error) {
     for (const Way *way = WAYS; way < WAYS + COUNT_OF(WAYS); way++) {
         if (!way->guess(join, error))
             return false;
-        if (join->key_count)
-            return report_guess(join, way, error);
+        if (!join->key_count)
+            continue;
+        join->has_keys_from_names = !way->is_sure;
+        if (!way->is_sure && (!check_other_names(join, error) || !check_condition(join, error)))
+            return false;
+        return report_guess(join, way, error);
     }
-    error_set(error, ERROR_AMBIGUOUS_COLUMNS,
-              "cannot guess the keys: no column's name links \"%s\" and \"%s\"",
+    error_set(error, ERROR_AMBIGUOUS_COLUMNS, "no column's name links \"%s\" and \"%s\"",
               join->step->inputs[LEFT].step->name, join->step->inputs[RIGHT].step->name);
-    error_hint(error,
-               "Give \"keys\": [[left name, right name]], or \"keys\": [] to join on a condition alone.");
-    step_point(join->step, "keys", error);
-    return false;
+    return ask_for_keys(join, error);
+}
+
+static bool refuse_at_row(const Join *join, size_t row, const char *fault, Error *error) {
+    Buffer detail = buffer_make(join->step->scratch);
+    join_describe_keys(join, &detail);
+    buffer_add_string(&detail, ", but ");
+    join_add_key_text(join, LEFT, row, &detail);
+    error_set(error, ERROR_AMBIGUOUS_COLUMNS, "the names suggest %s %s", buffer_string(&detail), fault);
+    table_locate(join->step->task, join->tables[LEFT], row, NULL, error);
+    return ask_for_keys(join, error);
+}
+
+/* A key tells apart the rows of at least one side. */
+static bool check_one_side_is_unique(const Join *join, const KeyMatch *match, Error *error) {
+    bool *is_found = NEW(join->step->scratch, bool, match->right.count, error);
+    bool *repeats = is_found ? NEW(join->step->scratch, bool, match->right.count, error) : NULL;
+    if (!repeats)
+        return false;
+    for (size_t row = 0; row < join->tables[RIGHT]->row_count; row++) {
+        uint32_t group = match->right.numbers[row];
+        if (group != NO_ROW)
+            repeats[group] = match->right.first_rows[group] != row;
+    }
+    for (size_t row = 0; row < join->tables[LEFT]->row_count; row++) {
+        uint32_t group = match->found[row];
+        if (group == NO_ROW || !repeats[group])
+            continue;
+        if (is_found[group])
+            return refuse_at_row(join, row, "repeats on both sides", error);
+        is_found[group] = true;
+    }
+    return task_check(join->step->task, error);
+}
+
+/* If one key alone finds a single right row where all of them find none, the others, such as "name" or
+ * "status", may share their names by chance. */
+static bool check_key_alone(const Join *join, const KeyMatch *match, size_t key, Arena *arena, Error *error) {
+    size_t left_rows = join->tables[LEFT]->row_count, right_rows = join->tables[RIGHT]->row_count;
+    Groups right;
+    uint32_t *found;
+    if (!keys_match(join->step->task, arena, &match->keys[key], 1, right_rows, left_rows, &right, &found,
+                    error))
+        return false;
+    for (size_t row = 0; right.count == right_rows && row < left_rows; row++) {
+        if (found[row] == NO_ROW || match->found[row] != NO_ROW)
+            continue;
+        const char *fault =
+            arena_format(arena, error, "matches only by \"%s\"", join_key_column(join, key, LEFT)->name);
+        return fault && refuse_at_row(join, row, fault, error);
+    }
+    return true;
+}
+
+bool join_check_guess(const Join *join, const KeyMatch *match, Error *error) {
+    if (!join->has_keys_from_names || !join->tables[LEFT]->row_count || !join->tables[RIGHT]->row_count)
+        return true;
+    for (size_t key = 0; join->key_count > 1 && key < join->key_count; key++) {
+        Arena arena = arena_make(&join->step->task->budget);
+        bool ok = check_key_alone(join, match, key, &arena, error);
+        arena_free(&arena);
+        if (!ok)
+            return false;
+    }
+    if (!join_finds_any_key(join, match))
+        return refuse_at_row(join, 0, "has no match, and nor has any other row", error);
+    /* A condition or a lookup has its own way to leave one match. */
+    return join->condition || join->type == JOIN_LOOKUP || check_one_side_is_unique(join, match, error);
 }

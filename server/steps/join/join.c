@@ -2,15 +2,21 @@
 
 static const char *const TYPES[] = {"left", "inner", "right", "full", "lookup", NULL};
 static const char *const EXPECTATIONS[] = {"one_to_one", "many_to_one", "one_to_many", NULL};
+static const char *const PICKS[] = {"first", "lowest", NULL};
+static const char *const NEAR_MISS_ACTIONS[] = {"fail", "ignore", NULL};
 
 static const Option OPTIONS[] = {
     {"left", OPTION_INPUT, "The table whose columns and row order come first.", .is_required = true},
     {"right", OPTION_INPUT, "The table to match it with.", .is_required = true},
     {"type", OPTION_CHOICE,
      "Which rows stay when they have no match: those of the `left` (the default), none with `inner`, those "
-     "of the `right`, or both with `full`. `lookup` is a left join that never repeats a row: over several "
-     "matches it takes each right column's lowest value, and warns.",
+     "of the `right`, or both with `full`. `lookup` is a left join that never repeats a row.",
      .choices = TYPES},
+    {"pick", OPTION_CHOICE,
+     "What a `lookup` takes from several matches: the `first` in the right's order, or each column's "
+     "`lowest` "
+     "value, which can mix rows. Default: matches that differ fail the job with `several_matches`.",
+     .choices = PICKS},
     {"keys", OPTION_ANY,
      "The columns that must be equal: each a name that both sides have, or `[left name, right name]`. An "
      "empty list joins on the condition alone. Default: they are guessed, and the job warns.",
@@ -23,8 +29,16 @@ static const Option OPTIONS[] = {
      "bare name that only one side has."},
     {"nulls_match", OPTION_BOOLEAN, "Lets a null key match a null key. Default: false."},
     {"expect", OPTION_CHOICE,
-     "Fails the job with `repeated_keys` if a key repeats on a side that is called `one`. Default: no check.",
+     "Fails the job with `repeated_keys` if a key repeats on a side that is called `one`. With a "
+     "`condition`, "
+     "it fails if a row matches several on that side. Default: no check.",
      .choices = EXPECTATIONS},
+    {"on_near_miss", OPTION_CHOICE,
+     "What to do when a left key has no match but for letter case, outer spaces or how a number is written. "
+     "Default: `fail` if the join feeds a target, a `rollup` or a `diff` and `left_unmatched` is not used; "
+     "else "
+     "`ignore`, which warns.",
+     .choices = NEAR_MISS_ACTIONS},
     {0},
 };
 
@@ -36,16 +50,31 @@ static const PortType PORTS[] = {
     {0},
 };
 
+static bool join_check(Step *step, Error *error) {
+    if (!json_object_get(step->spec, "pick") || option_choice(step->spec, "type", TYPES) == JOIN_LOOKUP)
+        return join_check_keys(step, error);
+    error_set(error, ERROR_INVALID_SPEC, "\"pick\" needs \"type\": \"lookup\"");
+    error_hint(error, "The other types give a row for each match.");
+    step_point(step, "pick", error);
+    return false;
+}
+
+static int choice_or(const Step *step, const char *option, const char *const *choices, int fallback) {
+    return json_object_get(step->spec, option) ? option_choice(step->spec, option, choices) : fallback;
+}
+
 static bool join_bind(Step *step, Error *error) {
     Join *join = step->state = NEW(step->arena, Join, 1, error);
     if (!join)
         return false;
-    bool expects = json_object_get(step->spec, "expect") != NULL;
+    bool tolerates_near_misses = !step->feeds_result || step->ports[PORT_LEFT_UNMATCHED].is_wanted;
     *join = (Join){.step = step,
                    .tables = {step->inputs[LEFT].table, step->inputs[RIGHT].table},
                    .type = (JoinType)option_choice(step->spec, "type", TYPES),
-                   .expectation = expects ? (Expectation)option_choice(step->spec, "expect", EXPECTATIONS)
-                                          : EXPECT_NOTHING,
+                   .expectation = (Expectation)choice_or(step, "expect", EXPECTATIONS, EXPECT_NOTHING),
+                   .pick = (LookupPick)choice_or(step, "pick", PICKS, PICK_IF_EQUAL),
+                   .refuses_near_misses =
+                       !choice_or(step, "on_near_miss", NEAR_MISS_ACTIONS, tolerates_near_misses),
                    .nulls_match = option_flag(step->spec, "nulls_match", false)};
     Scope scope = {{{"left", join->tables[LEFT]}, {"right", join->tables[RIGHT]}}, JOIN_SIDES};
     bool has_keys = json_object_get(step->spec, "keys") != NULL;
@@ -64,13 +93,17 @@ static bool join_run(Step *step, Error *error) {
         return false;
     if (step->checks_keys) {
         step->ends_plan = true;
-        return join_warn_of_misses(join, &match, join_finds_any_key(join, &match), error);
+        return join_report_misses(join, &match, join_finds_any_key(join, &match), error);
     }
+    if (!join_check_guess(join, &match, error))
+        return false;
     Matches matches;
+    if (!join_find_matches(join, &match, &matches, error) || !join_check_matches(join, &matches, error))
+        return false;
     bool has_matches;
-    return join_find_matches(join, &match, &matches, error) &&
-           join_fill_ports(join, &matches, &has_matches, error) &&
-           join_warn_of_misses(join, &match, has_matches, error);
+    if (!join_fill_ports(join, &matches, &has_matches, error))
+        return false;
+    return join_report_misses(join, &match, has_matches, error);
 }
 
 static void join_describe(const Step *step, Buffer *out) {
@@ -89,7 +122,7 @@ const StepType JOIN_STEP = {
     .doc = "Matches the rows of two tables, as SQL's `JOIN … ON keys AND condition` does.",
     .options = OPTIONS,
     .ports = PORTS,
-    .check = join_check_keys,
+    .check = join_check,
     .bind = join_bind,
     .run = join_run,
     .describe = join_describe,

@@ -4,7 +4,8 @@
  *   key_check.c      reports the keys that repeat;
  *   terms.c          narrows those groups by the condition's parts, and ranges.c by its ranges;
  *   probe.c          tests the whole condition on the pairs that are left;
- *   result.c         turns the matches into rows, and near_miss.c explains those that are missing. */
+ *   result.c         turns the matches into rows, and lookup.c chooses among a row's matches;
+ *   near_miss.c      explains the matches that are missing. */
 #pragma once
 
 #include "steps/core/passing.h"
@@ -15,6 +16,9 @@ enum { PORT_RESULT, PORT_LEFT_UNMATCHED, PORT_RIGHT_UNMATCHED };
 typedef enum { JOIN_LEFT, JOIN_INNER, JOIN_RIGHT, JOIN_FULL, JOIN_LOOKUP } JoinType;
 typedef enum { EXPECT_ONE_TO_ONE, EXPECT_MANY_TO_ONE, EXPECT_ONE_TO_MANY, EXPECT_NOTHING } Expectation;
 
+/* What a lookup makes of a row's several matches. */
+typedef enum { PICK_FIRST, PICK_LOWEST, PICK_IF_EQUAL } LookupPick;
+
 typedef struct {
     size_t columns[JOIN_SIDES];
 } JoinKey;
@@ -24,7 +28,10 @@ typedef struct {
     const Table *tables[JOIN_SIDES];
     JoinType type;
     Expectation expectation;
+    LookupPick pick;
     bool nulls_match;
+    bool refuses_near_misses;
+    bool has_keys_from_names; /* they are a guess that only the rows can bear out */
     JoinKey *keys;
     size_t key_count;
     size_t key_capacity;
@@ -40,6 +47,11 @@ static inline bool join_keeps_unmatched(const Join *join, int side) {
     if (side == LEFT)
         return join->type != JOIN_INNER && join->type != JOIN_RIGHT;
     return join->type == JOIN_RIGHT || join->type == JOIN_FULL;
+}
+
+static inline bool join_expects_one(const Join *join, int side) {
+    return join->expectation == EXPECT_ONE_TO_ONE ||
+           join->expectation == (side == LEFT ? EXPECT_ONE_TO_MANY : EXPECT_MANY_TO_ONE);
 }
 
 MUST_USE bool join_check_keys(Step *step, Error *error);
@@ -63,11 +75,14 @@ typedef struct {
 MUST_USE bool join_match_keys(const Join *join, KeyMatch *out, Error *error);
 bool join_finds_any_key(const Join *join, const KeyMatch *match);
 
-/* Fills `summary.repeated_keys`, warns, and holds the keys to `expect`. */
+/* Refuses keys that were guessed from names, if the rows speak against them. */
+MUST_USE bool join_check_guess(const Join *join, const KeyMatch *match, Error *error);
+
+/* Fills `summary.repeated_keys` and warns. In a join with no condition, it holds the keys to `expect`. */
 MUST_USE bool join_check_repeats(const Join *join, const KeyMatch *match, Error *error);
 
-/* Warns `no_matches`, or else of keys that only just fail to match. */
-MUST_USE bool join_warn_of_misses(const Join *join, const KeyMatch *match, bool has_matches, Error *error);
+/* Warns `no_matches`, or reports a key that only just fails to match. */
+MUST_USE bool join_report_misses(const Join *join, const KeyMatch *match, bool has_matches, Error *error);
 
 /* A row's key as a message shows it: "007", or ("A", null). */
 void join_add_key_text(const Join *join, int side, size_t row, Buffer *out);
@@ -97,6 +112,12 @@ static inline Span matches_of(const Matches *matches, size_t left_row) {
 
 /* The pairs of rows that have equal keys and meet the condition, each left row's in right order. */
 MUST_USE bool join_find_matches(const Join *join, const KeyMatch *match, Matches *out, Error *error);
+
+/* In a join with a condition, holds the matches to `expect`. */
+MUST_USE bool join_check_matches(const Join *join, const Matches *matches, Error *error);
+
+/* Fills the result of a lookup in which some row has several matches. */
+MUST_USE bool join_fill_lookup(const Join *join, const Matches *matches, Error *error);
 
 MUST_USE bool join_declare_ports(Join *join, Error *error);
 MUST_USE bool join_fill_ports(const Join *join, const Matches *matches, bool *has_matches, Error *error);

@@ -1,6 +1,8 @@
-/* The report on keys that repeat. */
+/* The report on keys that repeat, and the option `expect`. */
 #include "base/limits.h"
 #include "steps/join/join.h"
+
+#include <inttypes.h>
 
 enum { TOP_COUNT = 5 };
 
@@ -111,18 +113,15 @@ static json_t *repeats_to_json(const Join *join, int side, const Repeats *repeat
                      (json_int_t)repeats->rows, "top", top);
 }
 
-static bool must_be_unique(const Join *join, int side) {
-    return join->expectation == EXPECT_ONE_TO_ONE ||
-           join->expectation == (side == LEFT ? EXPECT_ONE_TO_MANY : EXPECT_MANY_TO_ONE);
-}
-
 static bool multiplies_rows(const Join *join, int side) {
     return join->type == JOIN_FULL || side == (join->type == JOIN_RIGHT ? LEFT : RIGHT);
 }
 
 static bool report_side(const Join *join, int side, const Repeats *repeats, Error *error) {
     Step *step = join->step;
-    if (repeats->values == 0 || (!must_be_unique(join, side) && !multiplies_rows(join, side)))
+    /* A condition may leave one match among rows that share a key, so `expect` waits for the matches. */
+    bool is_reported = join_expects_one(join, side) ? !join->condition : multiplies_rows(join, side);
+    if (repeats->values == 0 || !is_reported)
         return true;
     Tally most = repeats->top[0];
     Location location = task_locate(step->task, table_origin(join->tables[side], most.first_row),
@@ -135,7 +134,7 @@ static bool report_side(const Join *join, int side, const Repeats *repeats, Erro
     buffer_format(&detail, " has %u", most.rows);
     if (!buffer_check(&detail, error))
         return false;
-    if (must_be_unique(join, side)) {
+    if (join_expects_one(join, side)) {
         error_set(error, ERROR_REPEATED_KEYS, "the join is not %s: %s", option_text(step->spec, "expect", ""),
                   buffer_string(&detail));
         error_hint(error, "Add a key column, or drop the repeats with a distinct step.");
@@ -145,7 +144,7 @@ static bool report_side(const Join *join, int side, const Repeats *repeats, Erro
     }
     const char *hint =
         join->type == JOIN_LOOKUP
-            ? "A row with several matches gets each column's lowest value."
+            ? "A lookup needs a row's matches to be equal, or \"pick\" to choose among them."
             : "A row comes out once for each match. If that is not meant, add a key column, or drop "
               "the repeats with a distinct step.";
     task_warn(step->task, (Warning){error_name(ERROR_REPEATED_KEYS), hint, location}, "%s",
@@ -161,4 +160,43 @@ bool join_check_repeats(const Join *join, const KeyMatch *match, Error *error) {
                         json_pack("{s:o, s:o}", "left", repeats_to_json(join, LEFT, &repeats[LEFT]), "right",
                                   repeats_to_json(join, RIGHT, &repeats[RIGHT])));
     return report_side(join, LEFT, &repeats[LEFT], error) && report_side(join, RIGHT, &repeats[RIGHT], error);
+}
+
+static bool refuse_matches(const Join *join, int side, size_t row, const uint32_t others[2], Error *error) {
+    Step *step = join->step;
+    error_set(error, ERROR_REPEATED_KEYS,
+              "the join is not %s: a row of \"%s\" matches rows %" PRIu64 " and %" PRIu64 " of \"%s\"",
+              option_text(step->spec, "expect", ""), step->inputs[side].step->name,
+              table_row_number(step->task, join->tables[!side], others[0]),
+              table_row_number(step->task, join->tables[!side], others[1]), step->inputs[!side].step->name);
+    error_hint(
+        error,
+        "Add a key or tighten the condition. BETWEEN includes both ends, so ranges that touch overlap.");
+    table_locate(step->task, join->tables[side], row, NULL, error);
+    step_point(step, "expect", error);
+    return false;
+}
+
+bool join_check_matches(const Join *join, const Matches *matches, Error *error) {
+    if (!join->condition || join->expectation == EXPECT_NOTHING)
+        return true;
+    uint32_t *matched_by = NEW(join->step->scratch, uint32_t, join->tables[RIGHT]->row_count, error);
+    if (!matched_by)
+        return false;
+    memset(matched_by, 0xFF, join->tables[RIGHT]->row_count * sizeof *matched_by);
+    for (uint32_t row = 0; row < join->tables[LEFT]->row_count; row++) {
+        Span span = matches_of(matches, row);
+        const uint32_t *rights = matches->members.rows + span.first;
+        if (span.count > 1 && join_expects_one(join, RIGHT))
+            return refuse_matches(join, LEFT, row, rights, error);
+        for (size_t i = 0; i < span.count && join_expects_one(join, LEFT); i++) {
+            if (matched_by[rights[i]] != NO_ROW)
+                return refuse_matches(join, RIGHT, rights[i], (uint32_t[]){matched_by[rights[i]], row},
+                                      error);
+            matched_by[rights[i]] = row;
+        }
+        if (!task_tick(join->step->task, row, error))
+            return false;
+    }
+    return true;
 }

@@ -34,10 +34,11 @@ bool join_check_keys(Step *step, Error *error) {
         step_point(step, "keys", error);
         return false;
     }
-    if (!keys || json_array_size(keys) || !json_object_get(step->spec, "expect"))
+    if (!keys || json_array_size(keys) || !json_object_get(step->spec, "expect") ||
+        json_object_get(step->spec, "condition"))
         return true;
-    error_set(error, ERROR_INVALID_SPEC, "\"expect\" checks the keys, and this join has none");
-    error_hint(error, "Move the condition's equalities into \"keys\".");
+    error_set(error, ERROR_INVALID_SPEC, "\"expect\" has nothing to check in a join of every pair of rows");
+    error_hint(error, "Give \"keys\" or a \"condition\".");
     step_point(step, "expect", error);
     return false;
 }

@@ -1,7 +1,9 @@
-/* Looks for keys that would match but for letter case, outer spaces or the way that a value is written. It is
- * only a hint, so it looks at a bounded number of rows. */
+/* Looks for keys that would match but for letter case, outer spaces or the way that a value is written.
+ * Where a find is only a warning, it looks at a bounded number of rows. */
 #include "steps/join/join.h"
 #include "table/dictionary.h"
+
+#include <inttypes.h>
 
 enum { MOST_LEFT_KEYS = 1000, MOST_LEFT_ROWS = 20000, MOST_RIGHT_KEYS = 100000 };
 
@@ -26,16 +28,19 @@ static bool loosen_key(const Join *join, int side, size_t row, Buffer *out) {
 
 typedef struct {
     Dictionary keys; /* loosened */
-    uint32_t rows[MOST_LEFT_KEYS];
+    uint32_t *rows;  /* by key: the first left row that has it */
+    size_t capacity;
 } Unfound;
 
 static bool list_unfound(const Join *join, const KeyMatch *match, Buffer *loose, Unfound *out, Error *error) {
     Arena *scratch = join->step->scratch;
     if (!dictionary_start(&out->keys, scratch, MOST_LEFT_KEYS, error))
         return false;
-    for (size_t row = 0, seen = 0;
-         row < join->tables[LEFT]->row_count && seen < MOST_LEFT_ROWS && out->keys.count < MOST_LEFT_KEYS;
-         row++) {
+    for (size_t row = 0, seen = 0; row < join->tables[LEFT]->row_count; row++) {
+        if (!join->refuses_near_misses && (seen == MOST_LEFT_ROWS || out->keys.count == MOST_LEFT_KEYS))
+            break;
+        if (!task_tick(join->step->task, row, error))
+            return false;
         if (match->found[row] != NO_ROW || !loosen_key(join, LEFT, row, loose))
             continue;
         Text key = buffer_text(loose);
@@ -44,6 +49,8 @@ static bool list_unfound(const Join *join, const KeyMatch *match, Buffer *loose,
         if (dictionary_find(&out->keys, key) != NO_ROW)
             continue;
         if (!arena_keep(scratch, &key, error) || !dictionary_add(&out->keys, key, &number, error))
+            return false;
+        if (!RESERVE(scratch, out->rows, out->capacity, out->keys.count, error))
             return false;
         out->rows[number] = (uint32_t)row;
     }
@@ -61,11 +68,11 @@ static bool compares_text(const KeyMatch *match) {
 /* Leaves `rows` as they are when there is none. */
 static bool find_near_miss(const Join *join, const KeyMatch *match, uint32_t rows[JOIN_SIDES], Error *error) {
     Buffer loose = buffer_make(join->step->scratch);
-    Unfound unfound;
+    Unfound unfound = {0};
     if (!list_unfound(join, match, &loose, &unfound, error))
         return false;
-    for (size_t group = 0; unfound.keys.count && group < match->right.count && group < MOST_RIGHT_KEYS;
-         group++) {
+    size_t most = join->refuses_near_misses ? SIZE_MAX : MOST_RIGHT_KEYS;
+    for (size_t group = 0; unfound.keys.count && group < match->right.count && group < most; group++) {
         uint32_t row = match->right.first_rows[group];
         uint32_t number = loosen_key(join, RIGHT, row, &loose)
                               ? dictionary_find(&unfound.keys, buffer_text(&loose))
@@ -107,7 +114,7 @@ static void hint_no_matches(const Join *join, const KeyMatch *match, Buffer *hin
     buffer_add_string(hint, " on the right.");
 }
 
-bool join_warn_of_misses(const Join *join, const KeyMatch *match, bool has_matches, Error *error) {
+bool join_report_misses(const Join *join, const KeyMatch *match, bool has_matches, Error *error) {
     Step *step = join->step;
     uint32_t rows[JOIN_SIDES] = {NO_ROW, NO_ROW};
     Buffer hint = buffer_make(step->scratch);
@@ -124,6 +131,16 @@ bool join_warn_of_misses(const Join *join, const KeyMatch *match, bool has_match
         hint_no_matches(join, match, &hint);
     }
     warning.hint = buffer_string(&hint);
+    if (rows[LEFT] != NO_ROW && join->refuses_near_misses) {
+        error_set(
+            error, ERROR_INVALID_VALUE, "a key of \"%s\" only just fails to match row %" PRIu64 " of \"%s\"",
+            step->inputs[LEFT].step->name, table_row_number(step->task, join->tables[RIGHT], rows[RIGHT]),
+            step->inputs[RIGHT].step->name);
+        error_hint(error, "%s If they are different keys, set \"on_near_miss\" to \"ignore\".", warning.hint);
+        error_locate(error, warning.location);
+        step_point(step, "on_near_miss", error);
+        return false;
+    }
     task_warn(step->task, warning, "%s \"%s\" %s a row of \"%s\"", has_matches ? "a row of" : "no row of",
               step->inputs[LEFT].step->name, has_matches ? "only just fails to match" : "matches",
               step->inputs[RIGHT].step->name);

@@ -1,6 +1,5 @@
 /* Fills a join's ports from its matches. Values are shared with the inputs, through a list of rows for each.
  */
-#include "steps/aggregate/aggregate.h"
 #include "steps/core/stack.h"
 #include "steps/join/join.h"
 
@@ -9,7 +8,6 @@ typedef struct {
     size_t unmatched[JOIN_SIDES];
     uint64_t pairs;
     size_t repeated; /* left rows with several matches */
-    size_t first_repeated;
 } Census;
 
 static bool count_left(const Join *join, const Matches *matches, bool *is_found, Census *census,
@@ -19,8 +17,7 @@ static bool count_left(const Join *join, const Matches *matches, bool *is_found,
         census->is_matched[LEFT][row] = count > 0;
         census->unmatched[LEFT] += count == 0;
         census->pairs += count;
-        if (count > 1 && census->repeated++ == 0)
-            census->first_repeated = row;
+        census->repeated += count > 1;
         if (is_found && count)
             is_found[matches->groups[row]] = true;
         if (!task_tick(join->step->task, row, error))
@@ -151,51 +148,6 @@ static bool fill_result(const Join *join, const Matches *matches, const Census *
            port_fill(join->step, port, RIGHT, pairs.rows[RIGHT], pairs.count, error);
 }
 
-/* Replaces a whole right column with its lowest value among each left row's matches. A finished `min` has a
- * selection, so selecting from it copies `groups` and does not borrow it. */
-static bool take_lowest(const Join *join, const Matches *matches, const uint32_t *member_groups,
-                        Column *column, Error *error) {
-    Step *step = join->step;
-    Measure lowest = {.name = column->name, .aggregate = AGGREGATE_MIN, .values = *column};
-    Accumulator *accumulator = accumulator_start(step, &lowest, matches->group_count, error);
-    Members members = matches->members;
-    return accumulator &&
-           accumulator_add(accumulator, members.rows, member_groups, members.starts[matches->group_count],
-                           error) &&
-           accumulator_finish(accumulator, column, error) &&
-           (!matches->groups || column_select(step->arena, column, matches->groups,
-                                              join->tables[LEFT]->row_count, column, error));
-}
-
-/* For a lookup in which some row has several matches. */
-static bool fill_lowest(const Join *join, const Matches *matches, const Census *census, Error *error) {
-    Step *step = join->step;
-    Port *port = &step->ports[PORT_RESULT];
-    const Table *left = join->tables[LEFT];
-    const uint32_t *starts = matches->members.starts;
-    uint32_t *member_groups = NEW(step->scratch, uint32_t, starts[matches->group_count], error);
-    if (!member_groups || !port_fill(step, port, LEFT, NULL, left->row_count, error))
-        return false;
-    Column origins = port->rows.table.origins;
-    if (!port_fill(step, port, RIGHT, NULL, left->row_count, error))
-        return false;
-    port->rows.table.origins = origins;
-    for (uint32_t group = 0; group < matches->group_count; group++) {
-        for (size_t i = starts[group]; i < starts[group + 1]; i++)
-            member_groups[i] = group;
-    }
-    for (size_t i = left->column_count; i < port->rows.table.column_count; i++) {
-        if (!take_lowest(join, matches, member_groups, &port->rows.table.columns[i], error))
-            return false;
-    }
-    Warning warning = {"several_matches",
-                       "Add a key or a condition that leaves one match, or use a left join.",
-                       task_locate(step->task, table_origin(left, census->first_repeated), NULL)};
-    task_warn(step->task, warning, "%zu %s several matches, so the lookup took each column's lowest value",
-              census->repeated, census->repeated == 1 ? "row has" : "rows have");
-    return true;
-}
-
 bool join_fill_ports(const Join *join, const Matches *matches, bool *has_matches, Error *error) {
     Step *step = join->step;
     Census census;
@@ -212,6 +164,6 @@ bool join_fill_ports(const Join *join, const Matches *matches, bool *has_matches
     }
     if (!step->ports[PORT_RESULT].is_wanted)
         return true;
-    return join->type == JOIN_LOOKUP && census.repeated ? fill_lowest(join, matches, &census, error)
+    return join->type == JOIN_LOOKUP && census.repeated ? join_fill_lookup(join, matches, error)
                                                         : fill_result(join, matches, &census, error);
 }

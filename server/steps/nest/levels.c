@@ -36,18 +36,17 @@ static void read_cells(Reader *reader, size_t row) {
 }
 
 /* A gap inside a row is a ragged hierarchy. One before its first cell, with nothing to fill it, is a slip. */
-static void warn_of_gap(const Reader *reader, size_t row) {
+static bool report_gap(const Reader *reader, size_t row, Error *error) {
     const Nest *nest = reader->nest;
     size_t missing = reader->fills_down ? reader->end_above : 0;
     if (reader->first <= missing)
-        return;
+        return true;
     const char *hint = reader->fills_down
                            ? "A row above it may be missing, or the cell may be too far to the right."
                            : "If empty cells repeat the row above, as in a staircase, set \"fill_down\".";
-    task_warn(nest->step->task,
-              (Warning){"skipped_level", hint, nest_locate(nest, row, nest_column(nest, reader->first))},
-              "\"%.*s\" has no \"%s\" above it", TEXT_ARG(reader->levels[reader->first].cell),
-              nest_column(nest, missing)->name);
+    Warning warning = {.hint = hint, .location = nest_locate(nest, row, nest_column(nest, reader->first))};
+    return nest_report(nest, FLAW_SKIPPED_LEVEL, warning, error, "\"%.*s\" has no \"%s\" above it",
+                       TEXT_ARG(reader->levels[reader->first].cell), nest_column(nest, missing)->name);
 }
 
 /* An empty cell repeats the row above only while the two rows are on one branch. */
@@ -85,7 +84,7 @@ static bool is_placeholder(Text label) {
 }
 
 /* In one place, "NA" may well be North America. */
-static void warn_of_placeholders(const Nest *nest) {
+static bool report_placeholders(const Nest *nest, Error *error) {
     const Entry *first = NULL;
     size_t count = 0;
     for (size_t i = 0; i < nest->entry_count; i++) {
@@ -96,12 +95,11 @@ static void warn_of_placeholders(const Nest *nest) {
         count++;
     }
     if (count < 2)
-        return;
-    Warning warning = {"placeholder",
-                       "If it marks an unused level, add it to the read step's \"null_values\".",
-                       nest_locate(nest, first->first_row, nest_column(nest, first->level))};
-    task_warn(nest->step->task, warning, "\"%.*s\" became a node in %zu places", TEXT_ARG(first->label),
-              count);
+        return true;
+    Warning warning = {.hint = "If it marks an unused level, add it to the read step's \"null_values\".",
+                       .location = nest_locate(nest, first->first_row, nest_column(nest, first->level))};
+    return nest_report(nest, FLAW_PLACEHOLDER, warning, error, "\"%.*s\" became a node in %zu places",
+                       TEXT_ARG(first->label), count);
 }
 
 bool nest_read_levels(Nest *nest, Error *error) {
@@ -119,12 +117,10 @@ bool nest_read_levels(Nest *nest, Error *error) {
         read_cells(&reader, row);
         if (!reader.end)
             continue;
-        warn_of_gap(&reader, row);
-        if (!follow_cells(&reader, row, error))
+        if (!report_gap(&reader, row, error) || !follow_cells(&reader, row, error))
             return false;
     }
-    warn_of_placeholders(nest);
-    return true;
+    return report_placeholders(nest, error);
 }
 
 bool nest_read_paths(Nest *nest, Error *error) {

@@ -1,4 +1,7 @@
-/* An indented list: a row's parent is the nearest row above it with a smaller depth. */
+/* An indented list: a row's parent is the nearest row above it with a smaller depth. The rows directly under
+ * a row are its listing. A bill of materials lists an assembly at each use, so where ids are values one node
+ * can have several listings. The first gives the result its rows, and each later one must say the same. */
+#include "graph/graph.h"
 #include "steps/nest/nest.h"
 
 #include <inttypes.h>
@@ -9,13 +12,21 @@ enum { NO_DEPTH = -1 };
 enum { LEAD_FOR_OTHER_STRIDE = 3 };
 
 typedef struct {
+    uint32_t parent_row;
+    uint32_t child_count;
+    uint32_t next_repeat; /* the next row of the result with its entry; 0 for none */
+} Line;
+
+typedef struct {
     Nest *nest;
     int64_t *depths; /* by row; NO_DEPTH for one that holds no node */
     int64_t lowest;
     int64_t stride;  /* how much deeper a child is than its parent */
     uint32_t *trail; /* the rows from the top down to the last one */
     size_t length;
-    uint32_t *last_rows; /* by entry: where it was last listed */
+    uint32_t *last_rows;      /* by entry: where it was last listed */
+    Line *lines;              /* by row */
+    uint32_t *first_listings; /* by node: the first row that has rows under it, or NO_ROW */
 } List;
 
 static const Column *depth_source(const Nest *nest) {
@@ -97,71 +108,183 @@ static bool read_depths(List *list, Error *error) {
     return true;
 }
 
-static void warn_of_skip(const List *list, size_t row, uint32_t parent_row, Text label) {
+static bool report_skip(const List *list, size_t row, uint32_t parent_row, Text label, Error *error) {
     const Nest *nest = list->nest;
     int64_t depth = list->depths[row];
     if (parent_row == NO_ROW ? depth == list->lowest : depth - list->depths[parent_row] == list->stride)
-        return;
-    Warning warning = {"skipped_level", "A row above it may be missing, or its depth may be wrong.",
-                       nest_locate(nest, row, depth_source(nest))};
+        return true;
+    Warning warning = {.hint = "A row above it may be missing, or its depth may be wrong.",
+                       .location = nest_locate(nest, row, depth_source(nest))};
     if (parent_row == NO_ROW)
-        task_warn(nest->step->task, warning,
-                  "\"%.*s\" at depth %" PRId64 " has no shallower row above it, so it became a root",
-                  TEXT_ARG(label), depth);
-    else
-        task_warn(nest->step->task, warning,
-                  "\"%.*s\" at depth %" PRId64 " went under \"%.*s\" at depth %" PRId64, TEXT_ARG(label),
-                  depth, TEXT_ARG(nest->entries[nest->row_entries[parent_row]].label),
-                  list->depths[parent_row]);
+        return nest_report(nest, FLAW_SKIPPED_LEVEL, warning, error,
+                           "\"%.*s\" at depth %" PRId64 " has no shallower row above it, so it became a root",
+                           TEXT_ARG(label), depth);
+    return nest_report(nest, FLAW_SKIPPED_LEVEL, warning, error,
+                       "\"%.*s\" at depth %" PRId64 " went under \"%.*s\" at depth %" PRId64, TEXT_ARG(label),
+                       depth, TEXT_ARG(nest->entries[nest->row_entries[parent_row]].label),
+                       list->depths[parent_row]);
 }
 
-/* A part that is listed again with each use of its assembly is no repeat: its parent's row is another. A
- * repeat is passed on for its quantity, from the assembly's first listing only. */
-static bool note_repeat(const List *list, size_t row, uint32_t parent_row, uint32_t entry, Error *error) {
+static const Entry *entry_of(const List *list, size_t row) {
+    return &list->nest->entries[list->nest->row_entries[row]];
+}
+
+/* A label that one listing repeats gets a further row in the result, for its quantity. In a later listing,
+ * the second such line answers to the second of the first listing, and so on. */
+static bool note_repeat(const List *list, uint32_t row, Error *error) {
     Nest *nest = list->nest;
-    uint32_t own_row = nest->entries[entry].own_row;
-    if (own_row == NO_ROW || (parent_row != NO_ROW && list->last_rows[entry] < parent_row))
+    uint32_t parent_row = list->lines[row].parent_row, last_row = list->last_rows[nest->row_entries[row]];
+    if (nest->shown_rows[row] == row || (parent_row != NO_ROW && last_row < parent_row))
         return true;
     const char *hint = "The rows are one node. To add their quantities up, give \"expand\" a \"weight\" and "
                        "\"duplicate_weights\": \"sum\".";
     task_warn(nest->step->task, (Warning){"duplicate_id", hint, nest_locate(nest, row, nest_column(nest, 0))},
-              "\"%.*s\" is listed twice in one place", TEXT_ARG(nest->entries[entry].label));
-    if (parent_row == NO_ROW || own_row < parent_row)
+              "\"%.*s\" is listed twice in one place", TEXT_ARG(entry_of(list, row)->label));
+    if (parent_row == NO_ROW)
         return true;
-    if (!RESERVE(nest->step->scratch, nest->repeats, nest->repeat_capacity, nest->repeat_count + 1, error))
-        return false;
-    nest->repeats[nest->repeat_count++] = (uint32_t)row;
+    uint32_t *next = &list->lines[nest->shown_rows[last_row]].next_repeat;
+    if (!*next) {
+        if (!RESERVE(nest->step->scratch, nest->repeats, nest->repeat_capacity, nest->repeat_count + 1,
+                     error))
+            return false;
+        *next = nest->repeats[nest->repeat_count++] = row;
+    }
+    nest->shown_rows[row] = *next;
     return true;
 }
 
-static bool place_row(List *list, size_t row, Error *error) {
+static bool place_row(List *list, uint32_t row, Error *error) {
     Nest *nest = list->nest;
     char spelling[VALUE_TEXT_SIZE];
     Text label = text_trim_any(column_spelling(nest_column(nest, 0), row, spelling));
     while (list->length && list->depths[list->trail[list->length - 1]] >= list->depths[row])
         list->length--;
-    uint32_t parent_row = list->length ? list->trail[list->length - 1] : NO_ROW;
+    uint32_t parent_row = list->lines[row].parent_row = list->length ? list->trail[list->length - 1] : NO_ROW;
     uint32_t entry = list->length ? nest->row_entries[parent_row] : NO_ROW;
-    warn_of_skip(list, row, parent_row, label);
-    if (!tree_descend(nest, &entry, label, 0, row, error) ||
-        !note_repeat(list, row, parent_row, entry, error))
+    if (list->length) {
+        uint32_t *first = &list->first_listings[nest->entries[entry].node];
+        *first = *first == NO_ROW ? parent_row : *first;
+        list->lines[parent_row].child_count++;
+    }
+    if (!report_skip(list, row, parent_row, label, error) ||
+        !tree_descend(nest, &entry, label, 0, row, error))
         return false;
     tree_end_row(nest, row, entry);
-    list->trail[list->length++] = list->last_rows[entry] = (uint32_t)row;
+    if (!note_repeat(list, row, error))
+        return false;
+    list->trail[list->length++] = list->last_rows[entry] = row;
+    return true;
+}
+
+static uint32_t first_listing(const List *list, uint32_t row) {
+    return list->first_listings[entry_of(list, row)->node];
+}
+
+static bool is_in_later_listing(const List *list, uint32_t row) {
+    uint32_t parent_row = list->lines[row].parent_row;
+    return list->depths[row] != NO_DEPTH && parent_row != NO_ROW &&
+           first_listing(list, parent_row) != parent_row;
+}
+
+/* Ends an error that says how the listing of `row` differs from the first. */
+static bool refuse_listing(const List *list, uint32_t row, const Column *column, Error *error) {
+    const Nest *nest = list->nest;
+    Task *task = nest->step->task;
+    uint32_t listing = list->lines[row].parent_row;
+    error_prefix(error, "the listings of \"%.*s\" in rows %" PRIu64 " and %" PRIu64 " differ: ",
+                 TEXT_ARG(entry_of(list, listing)->label),
+                 table_row_number(task, nest->input, first_listing(list, listing)),
+                 table_row_number(task, nest->input, listing));
+    error_hint(error, "Correct one of them, or set \"ids\" to \"path\" to keep each use apart.%s",
+               column ? " If the column belongs to one use, as a total does, drop it before this step." : "");
+    error_locate(error, nest_locate(nest, row, column));
+    step_point(nest->step, "ids", error);
+    return false;
+}
+
+static bool check_same_lines(const List *list, Error *error) {
+    const Nest *nest = list->nest;
+    for (uint32_t row = 0; row < nest->input->row_count; row++) {
+        if (!task_tick(nest->step->task, row, error))
+            return false;
+        if (!is_in_later_listing(list, row))
+            continue;
+        uint32_t listing = list->lines[row].parent_row;
+        uint32_t count = list->lines[listing].child_count,
+                 first_count = list->lines[first_listing(list, listing)].child_count;
+        if (nest->shown_rows[row] == row)
+            error_set(error, ERROR_LISTINGS_DIFFER, "the first lacks this line of \"%.*s\"",
+                      TEXT_ARG(entry_of(list, row)->label));
+        else if (count < first_count)
+            error_set(error, ERROR_LISTINGS_DIFFER, "the second has only %u of %u lines", count, first_count);
+        else
+            continue;
+        return refuse_listing(list, row, NULL, error);
+    }
+    return true;
+}
+
+/* Line numbers and outline numbers differ between any two listings, and say nothing of the assembly. */
+static bool numbers_the_lines(const Nest *nest, const Column *column, bool *out, Error *error) {
+    size_t rows = nest->input->row_count;
+    Groups groups;
+    if (!keys_group(nest->step->task, nest->step->scratch, column, 1, rows, &groups, error))
+        return false;
+    *out = groups.count == rows;
+    for (size_t row = 1; *out && type_is_number(column->type) && row < rows; row++) {
+        Value above = column_value(column, row - 1), value = column_value(column, row);
+        *out = above.is_null || value.is_null || value_compare(above, value) < 0;
+    }
+    return true;
+}
+
+static bool check_same_values(const List *list, const Column *column, Error *error) {
+    const Nest *nest = list->nest;
+    for (uint32_t row = 0; row < nest->input->row_count; row++) {
+        if (!task_tick(nest->step->task, row, error))
+            return false;
+        if (!is_in_later_listing(list, row) || keys_equal(column, nest->shown_rows[row], row))
+            continue;
+        bool is_excused;
+        if (!numbers_the_lines(nest, column, &is_excused, error))
+            return false;
+        if (is_excused)
+            return true;
+        char scratch[2][VALUE_TEXT_SIZE];
+        Text first = column_spelling(column, nest->shown_rows[row], scratch[0]);
+        Text second = column_spelling(column, row, scratch[1]);
+        error_set(error, ERROR_LISTINGS_DIFFER, "the \"%s\" of \"%.*s\" is \"%.*s\" and \"%.*s\"",
+                  column->name, TEXT_ARG(entry_of(list, row)->label), TEXT_ARG(first), TEXT_ARG(second));
+        return refuse_listing(list, row, column, error);
+    }
+    return true;
+}
+
+static bool check_listings(const List *list, Error *error) {
+    const Nest *nest = list->nest;
+    if (!check_same_lines(list, error))
+        return false;
+    for (size_t i = 0; i < nest->input->column_count; i++)
+        if (!nest_draws_with(nest, i) && !check_same_values(list, &nest->input->columns[i], error))
+            return false;
     return true;
 }
 
 bool nest_read_list(Nest *nest, Error *error) {
     Step *step = nest->step;
     size_t rows = nest->input->row_count;
-    List list = {nest, .depths = NEW(step->scratch, int64_t, rows, error),
+    List list = {nest,
+                 .depths = NEW(step->scratch, int64_t, rows, error),
                  .trail = NEW(step->scratch, uint32_t, rows, error),
-                 .last_rows = NEW(step->scratch, uint32_t, rows, error)};
-    if (!list.depths || !list.trail || !list.last_rows || !read_depths(&list, error))
+                 .last_rows = NEW(step->scratch, uint32_t, rows, error),
+                 .lines = NEW(step->scratch, Line, rows, error),
+                 .first_listings = new_unset(step->scratch, rows, error)};
+    if (!list.depths || !list.trail || !list.last_rows || !list.lines || !list.first_listings ||
+        !read_depths(&list, error))
         return false;
-    for (size_t row = 0; row < rows; row++)
+    for (uint32_t row = 0; row < rows; row++)
         if (!task_tick(step->task, row, error) ||
             (list.depths[row] != NO_DEPTH && !place_row(&list, row, error)))
             return false;
-    return true;
+    return !nest->ids_are_values || check_listings(&list, error);
 }

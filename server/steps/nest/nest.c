@@ -1,6 +1,11 @@
 #include "steps/nest/nest.h"
 
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
 static const char *const ID_KINDS[] = {"path", "value", NULL};
+static const char *const FLAWS[] = {"skipped_level", "placeholder", "flat", NULL};
 
 static const Option OPTIONS[] = {
     {"input", OPTION_INPUT, "The rows that draw the hierarchy.", .is_required = true},
@@ -21,6 +26,11 @@ static const Option OPTIONS[] = {
      "`path` joins the labels from the top with `|`, so that one label in two branches is two nodes. `value` "
      "takes the label itself, for columns of unique codes. Default: `path`.",
      .choices = ID_KINDS},
+    {"fail_on", OPTION_CHOICE,
+     "The warnings that fail the job with `hierarchy_problems`. Default: in a step that feeds a target, a "
+     "`rollup` "
+     "or a `diff`, those that the other options leave open; else none.",
+     .is_list = true, .choices = FLAWS},
     {0},
 };
 
@@ -29,7 +39,8 @@ enum { PORT_RESULT, PORT_ROWS };
 static const PortType PORTS[] = {
     {"result",
      "A table of nodes for `expand`, in order of first appearance: `node_id`, `parent_id`, `label`, "
-     "`level_name` (the column that it came from), then the other columns of the first row that ends at it.",
+     "`level_name` (the column that it came from), then the other columns, but for those in which the rows "
+     "of one node disagree.",
      true},
     {"rows", "`node_id`, then the input's columns: ready to be the facts of a `rollup`."},
     {0},
@@ -118,46 +129,124 @@ static bool declare_labels(const Nest *nest, Port *port, const char *name, bool 
            (!follows_depth || trace_depth(nest, &port_last(port)->influences, error));
 }
 
-static bool is_label_or_depth(const Nest *nest, size_t column) {
+bool nest_draws_with(const Nest *nest, size_t column) {
     for (size_t i = 0; i < nest->labels.count; i++)
         if (nest->labels.items[i].column == column)
             return true;
     return column == nest->depth_column;
 }
 
-static bool pass_columns(const Nest *nest, Port *port, bool passes_all, Error *error) {
+static bool pass_column(const Nest *nest, Port *port, size_t column, Error *error) {
+    const char *name = port_free_name(nest->step, port, nest->input->columns[column].name, "input_", error);
+    return name && port_pass(nest->step, port, (InputColumn){0, column}, name, error);
+}
+
+static bool omit_column(const Nest *nest, Table *table, const Column *column, uint32_t row, Error *error) {
+    Step *step = nest->step;
+    Omission *omission = NEW(step->arena, Omission, 1, error);
+    const char *hint =
+        arena_format(step->arena, error,
+                     "Rows %" PRIu64 " and %" PRIu64 " give one node different values, so nest left it out. "
+                     "Read it from \"%s.rows\", which has every row.",
+                     table_row_number(step->task, nest->input, nest->shown_rows[row]),
+                     table_row_number(step->task, nest->input, row), step->name);
+    if (!omission || !hint)
+        return false;
+    *omission = (Omission){column->name, hint, table->omissions};
+    table->omissions = omission;
+    if (!omission->next)
+        json_object_set_new(step->summary, "left_out", json_array());
+    json_array_append_new(json_object_get(step->summary, "left_out"), json_string(column->name));
+    return true;
+}
+
+static bool declare_result(const Nest *nest, Port *port, Error *error) {
     port->rows.table.name = nest->input->name;
+    if (!trace_labels(nest, &port->influences, error) || !trace_depth(nest, &port->influences, error))
+        return false;
+    if (!declare_labels(nest, port, "node_id", !nest->ids_are_values, error) ||
+        !declare_labels(nest, port, "parent_id", true, error) ||
+        !declare_labels(nest, port, "label", false, error) ||
+        !port_add(nest->step, port, "level_name", TYPE_TEXT, "nested", error))
+        return false;
+    if (nest->shape == SHAPE_LEVELS && !trace_labels(nest, &port_last(port)->influences, error))
+        return false;
     for (size_t i = 0; i < nest->input->column_count; i++) {
-        if (!passes_all && is_label_or_depth(nest, i))
+        const Column *column = &nest->input->columns[i];
+        uint32_t row;
+        if (nest_draws_with(nest, i))
             continue;
-        const char *name = port_free_name(nest->step, port, nest->input->columns[i].name, "input_", error);
-        if (!name || !port_pass(nest->step, port, (InputColumn){0, i}, name, error))
+        if (!nest_find_disagreement(nest, column, &row, error))
+            return false;
+        if (row == NO_ROW ? !pass_column(nest, port, i, error)
+                          : !omit_column(nest, &port->rows.table, column, row, error))
             return false;
     }
     return true;
 }
 
+static bool declare_rows(const Nest *nest, Port *port, Error *error) {
+    port->rows.table.name = nest->input->name;
+    if (!declare_labels(nest, port, "node_id", !nest->ids_are_values, error))
+        return false;
+    for (size_t i = 0; i < nest->input->column_count; i++)
+        if (!pass_column(nest, port, i, error))
+            return false;
+    return true;
+}
+
+/* By default a flaw stops only what would be published, and only if no option has said how to read it. */
+static void choose_failures(Nest *nest) {
+    const Step *step = nest->step;
+    bool is_indented = nest->shape == SHAPE_LIST && nest->depth_column == NO_COLUMN;
+    const bool is_open[FLAW_COUNT] = {
+        [FLAW_SKIPPED_LEVEL] = !is_indented && !json_object_get(step->spec, "fill_down"),
+        [FLAW_PLACEHOLDER] = true,
+        [FLAW_FLAT] = is_indented || (nest->shape == SHAPE_PATH && !is_given(step, "separator")),
+    };
+    for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
+        nest->fails_on[flaw] = json_object_get(step->spec, "fail_on")
+                                   ? option_lists(step->spec, "fail_on", FLAWS[flaw])
+                                   : step->feeds_result && is_open[flaw];
+}
+
+bool nest_report(const Nest *nest, Flaw flaw, Warning warning, Error *error, const char *format, ...) {
+    char detail[sizeof error->detail];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    warning.code = FLAWS[flaw];
+    if (!nest->fails_on[flaw]) {
+        task_warn(nest->step->task, warning, "%s", detail);
+        return true;
+    }
+    error_set(error, ERROR_HIERARCHY_PROBLEMS, "%s: %s", warning.code, detail);
+    error_hint(error, "%s To take it as it is, give this step a \"fail_on\" without \"%s\".", warning.hint,
+               warning.code);
+    error_locate(error, warning.location);
+    step_point(nest->step, "fail_on", error);
+    return false;
+}
+
 static bool nest_bind(Step *step, Error *error) {
-    Port *result = &step->ports[PORT_RESULT], *rows = &step->ports[PORT_ROWS];
+    Port *rows = &step->ports[PORT_ROWS];
     Nest *nest = step->state = NEW(step->arena, Nest, 1, error);
     if (!nest)
         return false;
-    bool ids_are_paths = option_choice(step->spec, "ids", ID_KINDS) == 0;
-    *nest = (Nest){step, step->inputs[0].table, .ids_are_values = !ids_are_paths};
+    *nest = (Nest){step, step->inputs[0].table,
+                   .ids_are_values = option_choice(step->spec, "ids", ID_KINDS) != 0};
     step->passes = PASSES_ALL_EXCEPT;
-    return find_columns(nest, error) && trace_labels(nest, &result->influences, error) &&
-           trace_depth(nest, &result->influences, error) &&
-           declare_labels(nest, result, "node_id", ids_are_paths, error) &&
-           declare_labels(nest, result, "parent_id", true, error) &&
-           declare_labels(nest, result, "label", false, error) &&
-           port_add(step, result, "level_name", TYPE_TEXT, "nested", error) &&
-           (nest->shape != SHAPE_LEVELS || trace_labels(nest, &port_last(result)->influences, error)) &&
-           pass_columns(nest, result, false, error) &&
-           (!rows->is_wanted || (declare_labels(nest, rows, "node_id", ids_are_paths, error) &&
-                                 pass_columns(nest, rows, true, error)));
+    if (!find_columns(nest, error))
+        return false;
+    choose_failures(nest);
+    if (!tree_start(nest, error) || !SHAPES[nest->shape].read(nest, error))
+        return false;
+    return declare_result(nest, &step->ports[PORT_RESULT], error) &&
+           (!rows->is_wanted || declare_rows(nest, rows, error));
 }
 
-static void report(const Nest *nest) {
+static bool report(const Nest *nest, Error *error) {
     Step *step = nest->step;
     size_t skipped = 0, first_skipped = 0, roots = 0;
     for (size_t row = nest->input->row_count; row-- > 0;) {
@@ -174,12 +263,13 @@ static void report(const Nest *nest) {
                             nest_locate(nest, first_skipped, NULL)},
                   "%zu of %zu rows %s no label, and so no node", skipped, nest->input->row_count,
                   skipped == 1 ? "has" : "have");
-    if (roots > 1 && roots == nest->entry_count)
-        task_warn(step->task, (Warning){"flat", SHAPES[nest->shape].hint_if_flat},
-                  "none of the %zu nodes has a parent", roots);
     size_t nodes = nest->ids_are_values ? nest->codes.count : nest->entry_count;
     json_object_update_new(step->summary, json_pack("{s:I, s:I, s:I}", "nodes", (json_int_t)nodes, "roots",
                                                     (json_int_t)roots, "skipped", (json_int_t)skipped));
+    if (roots < 2 || roots < nest->entry_count)
+        return true;
+    return nest_report(nest, FLAW_FLAT, (Warning){.hint = SHAPES[nest->shape].hint_if_flat}, error,
+                       "none of the %zu nodes has a parent", roots);
 }
 
 static Value text_value(Text text) {
@@ -222,10 +312,8 @@ static bool nest_run(Step *step, Error *error) {
     Nest *nest = step->state;
     Port *result = &step->ports[PORT_RESULT], *rows = &step->ports[PORT_ROWS];
     size_t row_count = nest->input->row_count;
-    if (!tree_start(nest, error) || !SHAPES[nest->shape].read(nest, error) ||
-        !fill_result(nest, result, error))
+    if (!fill_result(nest, result, error) || !report(nest, error))
         return false;
-    report(nest);
     return !rows->is_wanted ||
            (column_select(step->arena, &result->rows.table.columns[RESULT_ID], nest->row_entries, row_count,
                           rows->rows.table.columns, error) &&

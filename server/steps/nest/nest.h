@@ -1,11 +1,15 @@
 /* The `nest` step. levels.c and list.c each read one way of writing a hierarchy, and hand every label with
- * its parent to tree.c, which keeps the distinct ones. */
+ * its parent to tree.c, which keeps the distinct ones. Several rows may end at one node, yet the result has
+ * one row for it, so the columns in which those rows disagree are left out. */
 #pragma once
 
 #include "steps/core/passing.h"
 #include "table/dictionary.h"
 
 typedef enum { SHAPE_LEVELS, SHAPE_PATH, SHAPE_LIST } Shape;
+
+/* What `fail_on` can name. */
+typedef enum { FLAW_SKIPPED_LEVEL, FLAW_PLACEHOLDER, FLAW_FLAT, FLAW_COUNT } Flaw;
 
 /* A node under one parent: a row of the result. */
 typedef struct {
@@ -25,11 +29,13 @@ typedef struct {
     InputColumns labels; /* the levels, or the one column of paths or labels */
     size_t depth_column; /* may be NO_COLUMN */
     bool ids_are_values;
+    bool fails_on[FLAW_COUNT];
 
     Entry *entries;
     size_t entry_count;
     size_t entry_capacity;
     uint32_t *row_entries; /* by row: where it ends, or NO_ROW */
+    uint32_t *shown_rows;  /* by row that ends somewhere: the row that stands for it in the result */
     uint32_t *repeats; /* rows of a list that name an entry again; the result has them after the entries */
     size_t repeat_count;
     size_t repeat_capacity;
@@ -52,6 +58,15 @@ static inline const Column *nest_column(const Nest *nest, size_t level) {
 static inline Location nest_locate(const Nest *nest, size_t row, const Column *column) {
     return task_locate(nest->step->task, table_origin(nest->input, row), column ? column->name : NULL);
 }
+
+bool nest_draws_with(const Nest *nest, size_t column);
+
+/* Fails the job or warns, as `fail_on` says. */
+MUST_USE bool nest_report(const Nest *nest, Flaw flaw, Warning warning, Error *error, const char *format, ...)
+    PRINTF_LIKE(5, 6);
+
+/* Gives the first row whose value in `column` is not that of the row which stands for it, or NO_ROW. */
+MUST_USE bool nest_find_disagreement(const Nest *nest, const Column *column, uint32_t *row, Error *error);
 
 MUST_USE bool nest_read_levels(Nest *nest, Error *error);
 MUST_USE bool nest_read_paths(Nest *nest, Error *error);

@@ -7,7 +7,8 @@ bool tree_start(Nest *nest, Error *error) {
     Step *step = nest->step;
     nest->buffer = buffer_make(step->scratch);
     nest->row_entries = new_unset(step->arena, nest->input->row_count, error);
-    return nest->row_entries && dictionary_start(&nest->keys, step->scratch, 0, error) &&
+    nest->shown_rows = NEW(step->scratch, uint32_t, nest->input->row_count, error);
+    return nest->row_entries && nest->shown_rows && dictionary_start(&nest->keys, step->scratch, 0, error) &&
            dictionary_start(&nest->codes, step->scratch, 0, error);
 }
 
@@ -93,6 +94,21 @@ bool tree_descend(Nest *nest, uint32_t *entry, Text label, size_t level, size_t 
 
 void tree_end_row(Nest *nest, size_t row, uint32_t entry) {
     nest->row_entries[row] = entry;
-    if (entry != NO_ROW && nest->entries[entry].own_row == NO_ROW)
+    if (entry == NO_ROW)
+        return;
+    if (nest->entries[entry].own_row == NO_ROW)
         nest->entries[entry].own_row = (uint32_t)row;
+    nest->shown_rows[row] = nest->entries[entry].own_row;
+}
+
+bool nest_find_disagreement(const Nest *nest, const Column *column, uint32_t *row, Error *error) {
+    for (*row = 0; *row < nest->input->row_count; ++*row) {
+        uint32_t shown = nest->shown_rows[*row];
+        if (nest->row_entries[*row] != NO_ROW && shown != *row && !keys_equal(column, shown, *row))
+            return true;
+        if (!task_tick(nest->step->task, *row, error))
+            return false;
+    }
+    *row = NO_ROW;
+    return true;
 }

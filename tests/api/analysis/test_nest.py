@@ -31,8 +31,8 @@ def warned(job):
     return [(warning["code"], warning.get("location", {}).get("row")) for warning in job["warnings"]]
 
 
-def test_empty_levels_are_skipped_and_a_node_takes_the_first_row_that_ends_at_it(api):
-    text = "a,b,c,people\nFR,,Paris,21\nUS,TX,Paris,2\nUS,TX,,300\nUS,TX,Paris,3\n"
+def test_empty_levels_are_skipped_and_a_node_takes_the_value_of_the_rows_that_end_at_it(api):
+    text = "a,b,c,people\nFR,,Paris,21\nUS,TX,Paris,2\nUS,TX,,300\nUS,TX,Paris,2\n"
     job = run_nest(api, text, **LEVELS)
     assert column_names(job) == ["node_id", "parent_id", "label", "level_name", "people"]
     assert api.tuples(job) == [
@@ -46,6 +46,47 @@ def test_empty_levels_are_skipped_and_a_node_takes_the_first_row_that_ends_at_it
     assert ids_of(api, job, "rows") == ["FR|Paris", "US|TX|Paris", "US|TX", "US|TX|Paris"]
     assert job["steps"][-1]["summary"] == {"nodes": 5, "roots": 2, "skipped": 0}
     assert not job["warnings"]
+
+
+@pytest.mark.parametrize("values", [("10", "32"), ("10", ""), ("", "10")])
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("a,b,c,v,w\nEU,FR,,{},x\nEU,FR,,{},x\n", LEVELS),
+        ("p,v,w\nEU|FR,{},x\nEU|FR,{},x\n", {"path": "p"}),
+        ("depth,item,v,w\n1,EU,{},x\n1,EU,{},x\n2,FR,1,x\n", LIST),
+    ],
+)
+def test_a_column_whose_rows_disagree_at_a_node_is_only_in_rows(api, text, options, values):
+    job = run_nest(api, text.format(*values), **options)
+    assert column_names(job)[4:] == ["w"] and "v" in column_names(job, "rows")
+    assert job["steps"][-1]["summary"]["left_out"] == ["v"]
+    asking = {"op": "filter", "input": "n", "condition": "v > 0"}
+    problem = fail_steps(
+        api, {"t": text.format(*values)}, "unknown_column", nest(name="n", **options), asking
+    )
+    assert "Rows 2 and 3" in problem["hint"] and '"n.rows"' in problem["hint"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "flaw", "settled"),
+    [
+        ("a,b,c\nA,,\n,B,\nC,D,\n", LEVELS, "skipped_level", {"fill_down": False}),
+        ("depth,item\n1,Bike\n3,Spoke\n", LIST, "skipped_level", {"fail_on": []}),
+        ("a,b,c\nA,B,na\nA,D,na\n", LEVELS, "placeholder", {"fail_on": ["flat"]}),
+        ("p,v\nFood,1\nFood > Fruit,2\n", {"path": "p"}, "flat", {"separator": "|"}),
+        ("item,v\nA,1\n  B,2\n", {"label": "item"}, "flat", {"fail_on": []}),
+    ],
+)
+def test_a_doubtful_nesting_does_not_reach_a_total(api, text, options, flaw, settled):
+    tree = {"name": "tree", "op": "expand", "input": "n", "id": "node_id", "parent": "parent_id"}
+    count = [{"name": "n", "aggregate": "count_all"}]
+    total = {"op": "rollup", "hierarchy": "tree", "facts": "n.rows", "node": "node_id", "measures": count}
+    nested = nest(name="n", **options)
+    problem = fail_steps(api, {"t": text}, "hierarchy_problems", nested, tree, total)
+    assert problem["detail"].startswith(flaw) and "fail_on" in problem["hint"]
+    assert warnings_of(run_steps(api, {"t": text}, nested | settled, tree, total), flaw)
+    fail_steps(api, {"t": text}, "hierarchy_problems", nested | {"fail_on": [flaw]})
 
 
 @pytest.mark.parametrize(
@@ -194,7 +235,7 @@ def test_depths_that_go_up_in_twos_skip_nothing_but_one_out_of_step_is_named(api
 
 
 def test_an_assembly_may_be_listed_at_each_use_but_a_line_twice_in_one_place_is_pointed_out(api):
-    text = "depth,item\n0,Bike\n1,Wheel\n2,Spoke\n0,Trike\n1,Wheel\n2,Spoke\n2,Spoke\n"
+    text = "depth,item\n0,Bike\n1,Wheel\n2,Spoke\n0,Trike\n1,Wheel\n2,Spoke\n1,Wheel\n"
     job = run_nest(api, text, **LIST, ids="value")
     assert links_of(api, job) == [
         ("Bike", None),
@@ -202,8 +243,45 @@ def test_an_assembly_may_be_listed_at_each_use_but_a_line_twice_in_one_place_is_
         ("Spoke", "Wheel"),
         ("Trike", None),
         ("Wheel", "Trike"),
+        ("Wheel", "Trike"),
     ]
     assert warned(job) == [("multiple_parents", 6), ("duplicate_id", 8)]
+
+
+def two_wheels(first, second):
+    lines = ["1,Cart,1", "2,Wheel,4", *first.split(), "1,Bike,1", "2,Wheel,2", *second.split()]
+    return "depth,item,qty,line\n" + "".join(f"{line},{n}\n" for n, line in enumerate(lines))
+
+
+@pytest.mark.parametrize(
+    ("second", "words"),
+    [
+        ("3,Spoke,32 3,Rim,1", '"qty" of "Spoke" is "12" and "32"'),
+        ("3,Spoke,12 3,Tyre,1", 'lacks this line of "Tyre"'),
+        ("3,Spoke,12 3,Spoke,12", 'lacks this line of "Spoke"'),
+        ("3,Spoke,12", "only 1 of 2 lines"),
+    ],
+)
+def test_two_listings_of_an_assembly_must_agree(api, second, words):
+    text = two_wheels("3,Spoke,12 3,Rim,1", second)
+    problem = fail_steps(api, {"t": text}, "listings_differ", nest(**LIST, ids="value"))
+    assert '"Wheel" in rows 3 and 7' in problem["detail"] and words in problem["detail"]
+    assert "qty" in column_names(run_nest(api, text, **LIST))
+
+
+@pytest.mark.parametrize(
+    "listings",
+    [("3,Spoke,12 3,Rim,1", "3,Rim,1 3,Spoke,12"), ("3,Spoke,12 3,Rim,1", ""), ("", "3,Spoke,12 3,Rim,1")],
+)
+def test_listings_may_differ_in_order_and_line_numbers_or_be_left_out(api, listings):
+    job = run_nest(api, two_wheels(*listings), **LIST, ids="value")
+    parts = [row for row in api.tuples(job, "result", "parent_id", "node_id", "qty") if row[0]]
+    assert sorted(parts) == [
+        ("Bike", "Wheel", 2),
+        ("Cart", "Wheel", 4),
+        ("Wheel", "Rim", 1),
+        ("Wheel", "Spoke", 12),
+    ]
 
 
 @pytest.mark.parametrize(("ids", "bolts"), [("value", [21]), ("path", [6, 15])])

@@ -56,12 +56,27 @@ def test_taken_names_get_a_prefix_without_taking_another_columns_name(api):
     ]
 
 
-def test_a_lookup_takes_each_columns_lowest_value_and_warns(api):
-    job = run_steps(api, SHOPS, join(type="lookup", keys=["town"]))
-    rows = [("Quay", "blue", 2), ("Mill", "blue", 2), ("Arch", "grey", 3), ("Van", None, None)]
+@pytest.mark.parametrize(("pick", "van"), [("lowest", "blue"), ("first", "red")])
+def test_a_lookup_picks_among_matches_as_it_is_told(api, pick, van):
+    job = run_steps(api, SHOPS, join(type="lookup", keys=["town"], pick=pick))
+    rows = [("Quay", van, 2), ("Mill", van, 2), ("Arch", "grey", 3), ("Van", None, None)]
     assert api.tuples(job, "result", "shop", "van", "load") == rows
-    [warning] = warnings_of(job, "several_matches")
-    assert warning["detail"].startswith("2 rows") and warning["location"]["row"] == 2
+
+
+@pytest.mark.parametrize("condition", [None, "true"])
+@pytest.mark.parametrize("values", [("5", "9"), ("5", ""), ("", "5"), ("1.1", "1.10")])
+def test_a_lookup_refuses_matches_that_differ(api, values, condition):
+    files = {"a": "k,x\n1,p\n2,q\n", "b": "k,y\n1,7\n2,{}\n2,{}\n".format(*values)}
+    step = join("a", "b", type="lookup", keys=["k"], condition=condition)
+    problem = fail_steps(api, files, "several_matches", step)
+    assert "rows 3 and 4" in problem["detail"] and '"y"' in problem["detail"]
+    assert problem["location"]["row"] == 3 and '"pick"' in problem["hint"]
+
+
+def test_a_lookup_needs_no_pick_where_the_matches_that_are_used_agree(api):
+    files = {"a": "k,x\n1,p\n3,q\n", "b": "k,y\n1,7\n1,7\n2,8\n2,9\n"}
+    job = run_steps(api, files, join("a", "b", type="lookup", keys=["k"]))
+    assert api.tuples(job) == [(1, "p", 7), (3, "q", None)]
 
 
 def test_every_stale_column_is_named_in_one_error(api):
@@ -75,7 +90,8 @@ def test_every_stale_column_is_named_in_one_error(api):
 
 @pytest.mark.parametrize(
     "options",
-    [{"keys": [["a"]]}, {"keys": [["a", "b", "c"]]}, {"keys": [{}]}, {"keys": [], "expect": "one_to_one"}],
+    [{"keys": [["a"]]}, {"keys": [["a", "b", "c"]]}, {"keys": [{}]}, {"keys": [], "expect": "one_to_one"}]
+    + [{"pick": "first"}],
 )
 def test_keys_of_the_wrong_shape_are_refused(api, options):
     assert fail_steps(api, SHOPS, "invalid_spec", join(**options))["hint"]
@@ -97,6 +113,20 @@ def test_keys_match_as_spelled_and_a_near_miss_is_pointed_out(api, left, right):
     assert api.tuples(job, "result", "x", "y") == [("p", "s"), ("q", None)]
     [warning] = warnings_of(job, "near_misses")
     assert f'"{left}" on the left is not "{right}"' in warning["hint"] and warning["location"]["row"] == 3
+
+
+def test_a_near_miss_anywhere_stops_a_join_that_feeds_a_result(api):
+    strangers = "".join(f"x{n},\n" for n in range(1200))
+    files = {"a": f"k,up\n{strangers}ab,\n", "b": "k,y\nAB,r\n"}
+    both = join("a", "b", name="both", keys=["k"])
+    tree = {"name": "tree", "op": "expand", "input": "both", "id": "k", "parent": "up"}
+    later = tree, {"op": "diff", "before": "tree", "after": "tree"}
+    problem = fail_steps(api, files, "invalid_value", both, *later)
+    assert problem["location"]["row"] == 1202 and "on_near_miss" in problem["hint"]
+    assert run_steps(api, files, both | {"on_near_miss": "ignore"}, *later)["state"] == "succeeded"
+    job = run_steps(api, files, both, *later, outputs={"result": "last", "lost": "both.left_unmatched"})
+    assert job["outputs"]["lost"]["rows"] == 1201
+    fail_steps(api, files, "invalid_value", both | {"on_near_miss": "fail"})
 
 
 def test_declared_numbers_match_by_value_and_text_by_their_plain_digits(api):
@@ -207,10 +237,11 @@ def test_null_keys_repeat_only_when_they_match(api):
     + [("full", ["left", "right"])],
 )
 def test_repeats_warn_on_the_side_that_multiplies_rows(api, kind, sides):
+    pick = {"pick": "first"} if kind == "lookup" else {}
     details = [
         warning["detail"]
         for warning in warnings_of(
-            run_steps(api, REPEATS, join("a", "b", type=kind, keys=["k"])), "repeated_keys"
+            run_steps(api, REPEATS, join("a", "b", type=kind, keys=["k"], **pick)), "repeated_keys"
         )
     ]
     assert [detail.split("on the ")[1].split(",")[0] for detail in details] == sides
@@ -230,6 +261,26 @@ def test_expect_fails_the_job_on_repeats_of_a_side_called_one(api, left, right, 
         else:
             problem = fail_steps(api, files, "repeated_keys", step)
             assert '"3" has 2' in problem["detail"] and problem["location"]["row"] == 3
+
+
+@pytest.mark.parametrize("keys", [["k"], []])
+@pytest.mark.parametrize(
+    ("days", "allowed"),
+    [
+        ("1 7", "one_to_one many_to_one one_to_many"),
+        ("1 2", "many_to_one"),
+        ("5", "one_to_many"),
+        ("1 5", ""),
+    ],
+)
+def test_with_a_condition_expect_judges_the_matches(api, keys, days, allowed):
+    files = {"a": "k,day\n" + "".join(f"1,{day}\n" for day in days.split()), "b": "k,lo,hi\n1,0,5\n1,5,9\n"}
+    for expect in ["one_to_one", "many_to_one", "one_to_many"]:
+        step = join("a", "b", keys=keys, condition="day BETWEEN lo AND hi", expect=expect)
+        if expect in allowed.split():
+            assert len(api.rows(run_steps(api, files, step))) == 2
+        else:
+            assert "matches rows 2 and 3" in fail_steps(api, files, "repeated_keys", step)["detail"]
 
 
 def test_check_keys_stops_at_the_first_key_check(api):
@@ -277,7 +328,8 @@ def guessed(job):
     ("left", "right", "keys_from", "keys"),
     [
         ("year,Kiln_No,site", "site,KilnNo,year", "same_names", ["year", "site"]),
-        ("Kiln_No,category_id", "kilnno,id", "similar_names", [["Kiln_No", "kilnno"]]),
+        ("Kiln_No,price", "kilnno,id", "similar_names", [["Kiln_No", "kilnno"]]),
+        ("id,parent_id,paid", "id,label", "same_names", ["id"]),
         ("price,category_id", "id,label", "similar_names", [["category_id", "id"]]),
         ("id,price", "label,PotID", "similar_names", [["id", "PotID"]]),
     ],
@@ -304,6 +356,26 @@ def test_an_earlier_join_of_the_same_inputs_comes_before_names(api):
 def test_keys_that_cannot_be_guessed_are_asked_for(api):
     problem = fail_steps(api, {"a": "x,y\n1,2\n", "b": "p,q\n1,2\n"}, "ambiguous_columns", join("a", "b"))
     assert '"keys"' in problem["hint"]
+
+
+@pytest.mark.parametrize(
+    ("staff", "units", "condition", "words"),
+    [
+        ("id,unit_id 1,2", "id,unit 1,a 2,b", None, '"unit_id"'),
+        ("id,DeptID 1,2", "ID,unit 1,a 2,b", None, '"DeptID"'),
+        ("id,who 1,a", "id,staff_id 1,2", None, '"staff_id"'),
+        ("name,unit_id a,2", "id,name 1,a 2,b", None, '"unit_id"'),
+        ("name,unit a,b", "name,floor a,1 b,2", "unit = right.name", "the condition"),
+        ("day,x 1,b", "day,y 1,1 2,2", "left.day >= right.day", "the condition"),
+        ("unit,state 1,open 2,open", "unit,state 1,open 2,shut", None, 'matches only by "unit"'),
+        ("name,x Ann,1", "name,y Sales,1", None, "has no match"),
+        ("year,x 1,a 1,b", "year,y 1,c 1,d", None, "repeats on both sides"),
+    ],
+)
+def test_keys_are_not_guessed_where_the_evidence_points_two_ways(api, staff, units, condition, words):
+    files = {"staff": staff.replace(" ", "\n"), "units": units.replace(" ", "\n")}
+    problem = fail_steps(api, files, "ambiguous_columns", join("staff", "units", condition=condition))
+    assert words in problem["detail"] and '"keys"' in problem["hint"]
 
 
 @pytest.fixture(scope="module")

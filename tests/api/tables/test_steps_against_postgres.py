@@ -53,7 +53,11 @@ def add_join(comparison, kind, keys, condition, nulls_match=False, columns=ALL):
     shared = [left for left, right in pairs if left == right]
     lefts = ", ".join(f"coalesce(l.{name}, r.{name})" if name in shared else f"l.{name}" for name in columns)
     rights = [name for name in columns if name not in shared]
-    if kind == "lookup":
+    pick = ["first", "lowest"][len(comparison.steps) // 5 % 2] if kind == "lookup" else None
+    if pick == "first":
+        first = f"SELECT {', '.join('r.' + name for name in rights)} FROM r WHERE {on} ORDER BY r.n LIMIT 1"
+        result = f"SELECT * FROM l LEFT JOIN LATERAL ({first}) first ON true ORDER BY 1"
+    elif pick:
         lowest = ", ".join(f"{'bool_and' if name == 'b' else 'min'}(r.{name})" for name in rights)
         result = f"SELECT * FROM l, LATERAL (SELECT {lowest} FROM r WHERE {on}) lowest ORDER BY 1"
     else:
@@ -66,7 +70,7 @@ def add_join(comparison, kind, keys, condition, nulls_match=False, columns=ALL):
         result = (
             f"SELECT {lefts}, {', '.join('r.' + name for name in rights)} FROM {source} ORDER BY l.n, r.n"
         )
-    options = {"op": "join", "left": "l", "right": "r", "type": kind, "keys": keys}
+    options = {"op": "join", "left": "l", "right": "r", "type": kind, "keys": keys, "pick": pick}
     comparison.step(
         options | {"condition": condition, "nulls_match": nulls_match},
         result=result,
