@@ -117,7 +117,8 @@ class Job:
             },
             left=left,
             right=right,
-            type=self.chance.choice(["left", "inner", "right", "full", "lookup"]),
+            type=(kind := self.chance.choice(["left", "inner", "right", "full", "lookup"])),
+            pick="lowest" if kind == "lookup" else None,
             keys=[[pick_left(), pick_right()]],
             **self.some(condition=f"left.{pick_left()} <= right.{pick_right()}"),
         )
