@@ -1,5 +1,5 @@
 /* Browsing a job's hierarchy. */
-#include "store/results/tree/browse.h"
+#include "store/results/read/browse.h"
 #include "api/handlers/handlers.h"
 #include "api/handlers/pages.h"
 #include "base/limits.h"

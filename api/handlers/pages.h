@@ -3,7 +3,7 @@
 
 #include "api/http/reply.h"
 #include "formats/writer.h"
-#include "store/results/listing.h"
+#include "store/results/read/listing.h"
 
 #define PAGE_PARAMETERS "limit", "cursor", "format", "escape_formulas"
 

@@ -2,8 +2,8 @@
 #include "store/results/results.h"
 #include "base/parallel.h"
 #include "store/pg/copy.h"
-#include "store/results/lanes.h"
-#include "store/results/tree/tree.h"
+#include "store/results/write/tree.h"
+#include "store/results/write/writers.h"
 
 #include <stdio.h>
 #include <stdlib.h>

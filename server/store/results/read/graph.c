@@ -1,4 +1,4 @@
-#include "store/results/tree/graph.h"
+#include "store/results/read/graph.h"
 #include "store/pg/copy.h"
 
 /* Node n's neighbours are targets[starts[n]] up to targets[starts[n + 1]]. */

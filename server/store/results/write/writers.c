@@ -1,4 +1,4 @@
-#include "store/results/lanes.h"
+#include "store/results/write/writers.h"
 #include "base/parallel.h"
 
 enum { MAX_LANES = 4 };

@@ -1,4 +1,4 @@
-#include "store/results/cache.h"
+#include "store/results/read/cache.h"
 #include "base/json.h"
 
 #include <stdio.h>

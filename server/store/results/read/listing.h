@@ -2,7 +2,7 @@
  * alone says where to go on, so a late chunk costs what the first does. */
 #pragma once
 
-#include "store/results/cache.h"
+#include "store/results/read/cache.h"
 
 #define TOTAL_UNKNOWN (-1)
 

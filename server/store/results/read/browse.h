@@ -1,7 +1,7 @@
 /* Listings of a hierarchy's nodes, for front-ends. */
 #pragma once
 
-#include "store/results/listing.h"
+#include "store/results/read/listing.h"
 
 #define TRAIL_COLUMN "trail" /* text that holds JSON */
 

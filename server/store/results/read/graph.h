@@ -2,7 +2,7 @@
  * costs the same at any depth and is safe among loops. */
 #pragma once
 
-#include "store/results/cache.h"
+#include "store/results/read/cache.h"
 
 typedef struct {
     uint32_t position;

@@ -1,7 +1,7 @@
 /* A forest's closure, generated from its nodes. They come depth-first, so a node's ancestors are the latest
  * node at each smaller depth. The bookmark is a node's position, and the depth of its next ancestor. */
-#include "store/results/listing.h"
-#include "store/results/tree/tree.h"
+#include "store/results/read/listing.h"
+#include "store/results/write/tree.h"
 
 enum { CHUNK_ID_BYTES = 4 * 1024 * 1024, MOST_ROWS = 8 * BATCH_ROWS };
 

@@ -1,6 +1,6 @@
 /* Finding nodes by what users type. */
 #include "base/limits.h"
-#include "store/results/tree/browse.h"
+#include "store/results/read/browse.h"
 
 #include <utf8proc.h>
 

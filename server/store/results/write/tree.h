@@ -1,7 +1,7 @@
 /* The tables of a hierarchy, as StoredTree describes them. */
 #pragma once
 
-#include "store/results/table.h"
+#include "store/results/write/table.h"
 
 /* Plans `tree->nodes`, whose name is set, and fills in the rest of `tree`. */
 MUST_USE bool tree_plan_nodes(Task *task, Arena *arena, const Hierarchy *hierarchy, StoredTree *tree,

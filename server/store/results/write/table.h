@@ -1,7 +1,7 @@
 /* One table of results: choosing its columns, filling it and indexing it. */
 #pragma once
 
-#include "store/results/manifest.h"
+#include "store/results/layout/manifest.h"
 
 /* A date travels as a 32-bit integer and text as its bare bytes, so they can carry columns of our own. */
 #define TYPE_INT4 TYPE_DATE

@@ -1,8 +1,8 @@
 /* Each listing of nodes is one statement, which finds the node by its id and gives its rows, the key to go on
  * from and, where that is cheap, the total. In a forest a node's first child follows it and its next sibling
  * follows its subtree, so children need no index of their own. */
-#include "store/results/tree/browse.h"
-#include "store/results/tree/graph.h"
+#include "store/results/read/browse.h"
+#include "store/results/read/graph.h"
 
 /* In a query, `n` is the node of a row. $1 is the key, $2 the number of rows, $3 the text and $4 the greatest
  * distance. @N is the table of nodes, @L that of links, @R the row's columns, @A the column that `ancestors`

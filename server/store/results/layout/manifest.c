@@ -1,5 +1,5 @@
 /* Manifests to and from JSON. */
-#include "store/results/manifest.h"
+#include "store/results/layout/manifest.h"
 #include "base/json.h"
 
 enum { MAX_DOUBT_BYTES = 100 };

@@ -1,5 +1,5 @@
 /* Listings of outputs and findings. */
-#include "store/results/listing.h"
+#include "store/results/read/listing.h"
 #include "store/pg/copy.h"
 #include "store/results/results.h"
 

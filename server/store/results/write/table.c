@@ -1,6 +1,6 @@
 /* A row must fit one page of PostgreSQL even after its long values have moved out. The columns of a table
  * that might not are packed, past the first few, into text arrays, each of which can move out as a whole. */
-#include "store/results/table.h"
+#include "store/results/write/table.h"
 #include "base/parallel.h"
 #include "store/pg/copy.h"
 

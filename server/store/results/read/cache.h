@@ -2,7 +2,7 @@
  * ever wrong about a job that has been deleted, whose tables are then missing. Safe on any thread. */
 #pragma once
 
-#include "store/results/manifest.h"
+#include "store/results/layout/manifest.h"
 
 #define STATE_MISSING_TABLE "42P01"
 

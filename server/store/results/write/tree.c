@@ -1,6 +1,6 @@
 /* A forest's closure has a row for each node and each of its ancestors, but follows from one row for each
  * node. Writing to PostgreSQL is most of a job's time, so that one row is all that is written. */
-#include "store/results/tree/tree.h"
+#include "store/results/write/tree.h"
 #include "store/pg/copy.h"
 
 enum { OWN_LAST, OWN_DEPTH, OWN_LISTED, OWN_ANCESTORS, OWN_CHAIN };
