@@ -1,5 +1,5 @@
 /* Which ports a job stores, and where it publishes them. */
-#include "plan/spec.h"
+#include "plan/plan_internal.h"
 
 #include "base/limits.h"
 
@@ -33,16 +33,9 @@ static const Option OUTPUT_FIELDS[] = {
 const Option OUTPUT_OPTION = {"output", OPTION_RECORD, "`step`, `step.port`, or an object with `from`.",
                               .fields = OUTPUT_FIELDS, .shorthand = "from"};
 
-static void add_output(Plan *plan, const char *name, Step *step, Port *port) {
-    bool is_expand = strcmp(step->type->op, "expand") == 0;
-    port->is_wanted = true;
-    plan->outputs[plan->output_count++] =
-        (Output){name,
-                 step,
-                 port,
-                 .is_nodes = is_expand && strcmp(port->type->name, "nodes") == 0,
-                 .is_closure = is_expand && strcmp(port->type->name, "closure") == 0,
-                 .is_indexed = true};
+static void add_output(Plan *plan, const char *name, const Step *step, size_t port) {
+    step->ports[port].is_wanted = true;
+    plan->outputs[plan->output_count++] = (Output){name, step, port, .is_indexed = true};
 }
 
 static const char *target_fault(const Target *target) {
@@ -83,8 +76,7 @@ static bool add_named_output(Plan *plan, Arena *arena, const char *name, json_t 
     char pointer[POINTER_SIZE];
     pointer_extend(pointer, sizeof pointer, "/outputs", name);
     const json_t *target = NULL;
-    Step *step;
-    Port *port;
+    StepInput from;
     if (!check_part_name(name, "an output", error))
         goto failed;
     if (!json_is_string(value) && !json_is_object(value)) {
@@ -94,10 +86,10 @@ static bool add_named_output(Plan *plan, Arena *arena, const char *name, json_t 
     }
     if (json_is_object(value) && !options_check(OUTPUT_FIELDS, value, NULL, pointer, error))
         return false;
-    if (!plan_find_port(plan, plan->step_count, option_text(value, "from", json_string_value(value)), &step,
-                        &port, error))
+    if (!plan_find_port(plan, plan->step_count, option_text(value, "from", json_string_value(value)), &from,
+                        error))
         goto failed;
-    add_output(plan, name, step, port);
+    add_output(plan, name, from.step, from.port);
     Output *output = &plan->outputs[plan->output_count - 1];
     output->as_table = option_choice(value, "store", STORES) == 1;
     output->is_indexed = option_flag(value, "index", true);
@@ -113,9 +105,9 @@ failed:
 static bool add_default_outputs(Plan *plan, Arena *arena, Error *error) {
     Step *last = &plan->steps[plan->step_count - 1];
     plan->outputs = NEW(arena, Output, last->port_count, error);
-    for (Port *port = last->ports; plan->outputs && port < last->ports + last->port_count; port++)
-        if (port->is_default)
-            add_output(plan, port->type->name, last, port);
+    for (size_t i = 0; plan->outputs && i < last->port_count; i++)
+        if (last->ports[i].is_default)
+            add_output(plan, last->ports[i].type->name, last, i);
     return plan->outputs != NULL;
 }
 

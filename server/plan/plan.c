@@ -1,5 +1,5 @@
 /* Checks a spec and wires its steps. */
-#include "plan/spec.h"
+#include "plan/plan_internal.h"
 
 #include "base/limits.h"
 
@@ -68,42 +68,41 @@ static bool refuse_step(const Plan *plan, size_t visible, Text name, const char 
     return false;
 }
 
-bool plan_find_port(Plan *plan, size_t visible, const char *reference, Step **step, Port **port,
-                    Error *error) {
+bool plan_find_port(Plan *plan, size_t visible, const char *reference, StepInput *out, Error *error) {
     const char *dot = strchrnul(reference, '.');
     Text name = {reference, (size_t)(dot - reference)};
-    *step = find_step(plan, visible, name);
-    if (!*step)
+    Step *step = find_step(plan, visible, name);
+    if (!step)
         return refuse_step(plan, visible, name, reference, error);
-    for (size_t i = 0; i < (*step)->port_count; i++) {
-        *port = &(*step)->ports[i];
-        if (!*dot || strcmp(dot + 1, (*port)->type->name) == 0) {
-            (*port)->is_wanted = true;
+    for (size_t i = 0; i < step->port_count; i++) {
+        if (!*dot || strcmp(dot + 1, step->ports[i].type->name) == 0) {
+            step->ports[i].is_wanted = true;
+            out->step = step;
+            out->port = i;
             return true;
         }
     }
-    error_set(error, ERROR_UNKNOWN_STEP, "step \"%s\" has no port \"%.*s\"", (*step)->name,
+    error_set(error, ERROR_UNKNOWN_STEP, "step \"%s\" has no port \"%.*s\"", step->name,
               TEXT_ARG(text_of(dot + 1)));
-    for (size_t i = 0; i < (*step)->port_count; i++)
-        error_hint(error, "%s%s %s%s", error->hint, i ? "," : "Its ports are", (*step)->ports[i].type->name,
-                   i + 1 < (*step)->port_count ? "" : ".");
+    for (size_t i = 0; i < step->port_count; i++)
+        error_hint(error, "%s%s %s%s", error->hint, i ? "," : "Its ports are", step->ports[i].type->name,
+                   i + 1 < step->port_count ? "" : ".");
     return false;
 }
 
 static bool wire_input(Plan *plan, Step *step, const Option *option, const char *reference, Error *error) {
-    Input *input = &step->inputs[step->input_count];
-    if (!plan_find_port(plan, step->index, reference, &input->step, &input->port, error))
+    StepInput *input = &step->inputs[step->input_count];
+    if (!plan_find_port(plan, step->index, reference, input, error))
         return false;
-    if (option->kind == OPTION_HIERARCHY &&
-        (strcmp(input->step->type->op, "expand") != 0 || input->port != input->step->ports)) {
+    PortUse *port = &input->step->ports[input->port];
+    if (option->kind == OPTION_HIERARCHY && port->type->content != PORT_OF_NODES) {
         error_set(error, ERROR_INVALID_SPEC, "\"%s\" must name an expand step, and \"%s\" is none",
                   option->name, reference);
         error_hint(error, "Expand the table first, and give that step's name without a port.");
         return false;
     }
     input->option = option->name;
-    input->table = &input->port->rows.table;
-    input->port->is_read = true;
+    port->is_read = true;
     step->input_count++;
     return true;
 }
@@ -121,7 +120,7 @@ static bool wire_inputs(Plan *plan, Arena *arena, Step *step, Error *error) {
         total += reference_count(step, option);
     if (total > MAX_STEPS)
         return FAIL(error, ERROR_STEP_LIMIT, "a step cannot have more than %d inputs", MAX_STEPS);
-    step->inputs = NEW(arena, Input, total, error);
+    step->inputs = NEW(arena, StepInput, total, error);
     if (!step->inputs)
         return false;
     for (const Option *option = step->type->options; option->name; option++) {
@@ -143,12 +142,12 @@ static bool make_ports(Arena *arena, Step *step, Error *error) {
     size_t count = 0;
     while (step->type->ports[count].name)
         count++;
-    step->ports = NEW(arena, Port, count, error);
+    step->ports = NEW(arena, PortUse, count, error);
     if (!step->ports)
         return false;
     for (; step->port_count < count; step->port_count++) {
         const PortType *type = &step->type->ports[step->port_count];
-        step->ports[step->port_count] = (Port){.type = type, .is_default = type->is_default};
+        step->ports[step->port_count] = (PortUse){.type = type, .is_default = type->is_default};
     }
     return true;
 }
@@ -191,25 +190,22 @@ static bool name_step(Plan *plan, Step *step, Error *error) {
 }
 
 /* Options are checked apart from the wiring, so that one error lists the faults of all steps. */
-static bool check_step(Plan *plan, Step *step, Error *error) {
+static bool check_step(Plan *plan, Step *step, json_t *spec, Error *error) {
     static const char *const COMMON[] = {"name", "op", NULL};
     char pointer[32];
     snprintf(pointer, sizeof pointer, "/steps/%zu", step->index);
     return find_type(step, error) && name_step(plan, step, error) &&
-           options_check(step->type->options, step->spec, COMMON, pointer, error);
+           options_check(step->type->options, spec, COMMON, pointer, error);
 }
 
 static bool check_steps(Plan *plan, const json_t *list, Error *error) {
     error_clear(error);
     for (size_t i = 0; i < plan->step_count; i++) {
         Step *step = &plan->steps[i];
-        *step = (Step){.index = i,
-                       .steps = plan->steps,
-                       .spec = json_array_get(list, i),
-                       .is_dry_run = plan->is_dry_run,
-                       .checks_keys = plan->checks_keys};
+        json_t *spec = json_array_get(list, i);
+        *step = (Step){.index = i, .spec = spec};
         Error fault = {0};
-        if (check_step(plan, step, &fault))
+        if (check_step(plan, step, spec, &fault))
             continue;
         if (!fault.pointer[0])
             step_point(step, NULL, &fault);
@@ -234,7 +230,6 @@ static bool make_steps(Plan *plan, Arena *arena, Error *error) {
     if (!check_steps(plan, list, error))
         return false;
     for (Step *step = plan->steps; step < plan->steps + count; step++) {
-        step->arena = arena;
         if (make_ports(arena, step, error) && wire_inputs(plan, arena, step, error) &&
             (!step->type->check || step->type->check(step, error)))
             continue;
@@ -281,11 +276,12 @@ static bool read_job_options(Plan *plan, Error *error) {
 static void mark_feeders(Plan *plan) {
     for (size_t i = 0; i < plan->output_count; i++)
         if (plan->outputs[i].target)
-            plan->outputs[i].step->feeds_result = true;
+            plan->steps[plan->outputs[i].step->index].feeds_result = true;
     for (size_t i = plan->step_count; i-- > 0;) {
         const Step *step = &plan->steps[i];
         for (size_t j = 0; j < step->input_count; j++)
-            step->inputs[j].step->feeds_result |= step->feeds_result || step->type->trusts_inputs;
+            plan->steps[step->inputs[j].step->index].feeds_result |=
+                step->feeds_result || step->type->trusts_inputs;
     }
 }
 
@@ -297,18 +293,33 @@ bool plan_make(Plan *plan, Arena *arena, json_t *spec, Error *error) {
         return false;
     if (!make_steps(plan, arena, error) || !plan_choose_outputs(plan, arena, error))
         return false;
+    /* A step that nothing reads still reports its rows. */
+    for (Step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        step->ports[step_main_port(step)].is_wanted = true;
     mark_feeders(plan);
     return true;
 }
 
 void plan_free(Plan *plan) {
-    for (size_t i = 0; i < plan->step_count; i++) {
-        json_decref(plan->steps[i].guesses);
-        json_decref(plan->steps[i].summary);
-        json_decref(plan->steps[i].findings.problem_counts);
-    }
     json_decref(plan->spec);
-    json_decref(plan->report);
-    json_decref(plan->lineage);
     *plan = (Plan){0};
+}
+
+size_t step_main_port(const Step *step) {
+    for (size_t i = 0; i < step->port_count; i++)
+        if (step->ports[i].is_wanted)
+            return i;
+    return 0;
+}
+
+const BoundStep *const *plan_bind(const Plan *plan, const StepSource *const *sources, Task *task,
+                                  Arena *arena, Error *error) {
+    const BoundStep **bound = NEW(arena, const BoundStep *, plan->step_count, error);
+    for (size_t i = 0; bound && i < plan->step_count; i++) {
+        const Step *step = &plan->steps[i];
+        bound[i] = step_bind(step, (StepFacts){step->spec, sources[i], bound}, task, arena, error);
+        if (!bound[i])
+            return NULL;
+    }
+    return bound;
 }

@@ -1,6 +1,6 @@
 #include "plan/reference.h"
 
-#include "plan/spec.h"
+#include "plan/plan_internal.h"
 
 static const char *const KIND_NAMES[] = {
     [OPTION_TEXT] = "text",       [OPTION_COLUMN] = "column",       [OPTION_COUNT] = "count",

@@ -1,5 +1,4 @@
-/* Runs a plan's steps in order, and reports on each. */
-#include "plan/plan.h"
+#include "plan/run.h"
 
 #include "base/clock.h"
 #include "plan/trace.h"
@@ -12,113 +11,104 @@ enum { SAMPLE_ROWS = 20 };
 /* Storing takes the rest of a job's time. */
 static const double SHARE_OF_STEPS = 0.4;
 
-static bool collect_read_ports(Step *step, Error *error) {
-    for (Port *port = step->ports; port < step->ports + step->port_count; port++) {
-        Table collected;
-        if (!port->is_read || !port->rows.produce)
-            continue;
-        if (!rows_collect(step->task, step->arena, &port->rows, SIZE_MAX, &collected, error))
-            return false;
-        port->rows = (Rows){.table = collected};
-    }
-    return true;
+static bool is_key_check(const Plan *plan, const Step *step) {
+    return plan->checks_keys && step->type->check_keys;
 }
 
-static bool check_row_counts(Step *step, Error *error) {
-    for (Port *port = step->ports; port < step->ports + step->port_count; port++)
-        if (!port->rows.produce &&
-            !task_allow_rows(step->task, port->rows.table.row_count, "the step", error))
-            return false;
-    return true;
-}
-
-/* The port whose rows and columns stand for the step: the first that is wanted. */
-static Port *main_port(Step *step) {
-    for (Port *port = step->ports; port < step->ports + step->port_count; port++)
-        if (port->is_wanted)
-            return port;
-    return step->ports;
-}
-
-static json_t *count_to_json(const Step *step, const Port *port) {
+static json_t *count_to_json(const Port *port, bool has_rows) {
     uint64_t count = rows_count(&port->rows);
-    return step->ends_plan || count == ROW_COUNT_UNKNOWN ? json_null() : json_integer((json_int_t)count);
+    return !has_rows || count == ROW_COUNT_UNKNOWN ? json_null() : json_integer((json_int_t)count);
 }
 
-static bool report_step(Plan *plan, Step *step, double seconds, Error *error) {
-    const Port *shown = main_port(step);
+static json_t *take_sample(const StepRun *run, const Port *port, Error *error) {
+    Arena scratch = arena_make(&run->task->budget);
+    Table sample;
+    json_t *rows = rows_collect(run->task, &scratch, &port->rows, SAMPLE_ROWS, &sample, error)
+                       ? table_rows_json(run->arena, &sample, SAMPLE_ROWS, error)
+                       : NULL;
+    arena_free(&scratch);
+    return rows;
+}
+
+static bool report_step(PlanRun *plan_run, const StepRun *run, double seconds, Error *error) {
+    const Step *step = run->step;
+    const Port *shown = &run->ports[step_main_port(step)];
+    bool has_rows = !is_key_check(plan_run->plan, step);
     json_t *counts = json_object();
-    for (const Port *port = step->ports; port < step->ports + step->port_count; port++)
-        if (port->is_wanted)
-            json_object_set_new(counts, port->type->name, count_to_json(step, port));
+    for (size_t i = 0; i < step->port_count; i++)
+        if (step->ports[i].is_wanted)
+            json_object_set_new(counts, step->ports[i].type->name, count_to_json(&run->ports[i], has_rows));
     json_t *report =
         json_pack("{s:s, s:s, s:o, s:f, s:o, s:O, s:o}", "name", step->name, "op", step->type->op, "rows",
-                  count_to_json(step, shown), "seconds", round(seconds * 1e6) / 1e6, "columns",
-                  table_columns_json(&shown->rows.table), "summary", step->summary, "ports", counts);
-    json_array_append_new(plan->report, report);
-    if (!plan->is_dry_run)
-        return true;
-    json_object_set(report, "guesses", step->guesses);
-    Table sample = {0};
-    if (!step->ends_plan &&
-        !rows_collect(step->task, step->scratch, &shown->rows, SAMPLE_ROWS, &sample, error))
-        return false;
-    json_t *rows = table_rows_json(step->arena, &sample, SAMPLE_ROWS, error);
-    json_object_set_new(report, "sample", rows);
-    return rows != NULL;
+                  count_to_json(shown, has_rows), "seconds", round(seconds * 1e6) / 1e6, "columns",
+                  table_columns_json(&shown->rows.table), "summary", run->summary, "ports", counts);
+    json_t *sample = NULL;
+    if (plan_run->plan->is_dry_run) {
+        sample = has_rows ? take_sample(run, shown, error) : json_array();
+        json_object_set(report, "guesses", run->guesses);
+        json_object_set_new(report, "sample", sample);
+    }
+    json_array_append_new(plan_run->report, report);
+    return sample || !plan_run->plan->is_dry_run;
 }
 
-static bool run_step(Plan *plan, Step *step, Error *error) {
+static bool run_step(PlanRun *run, const Step *step, const StepContext *context, Error *error) {
     double started = clock_seconds();
-    main_port(step)->is_wanted = true;
-    if (!task_check(step->task, error) || !step->type->bind(step, error) || !step_columns_found(step, error))
-        return false;
-    if (!step->ends_plan && !step->type->run(step, error))
-        return false;
-    if (!step->ends_plan && (!check_row_counts(step, error) || !collect_read_ports(step, error)))
-        return false;
-    return trace_step(step, json_object_get(plan->lineage, "tools"), error) &&
-           report_step(plan, step, clock_seconds() - started, error);
-}
-
-static void blame_step(const Step *step, Error *error) {
+    task_begin_phase(context->task, step->name, step->input_count ? "run" : "read",
+                     SHARE_OF_STEPS * (double)step->index / (double)run->plan->step_count);
+    const StepRun *done = &run->steps[run->begun_count++];
+    bool ok = step_run(step, context,
+                       is_key_check(run->plan, step) ? step->type->check_keys : step->type->run, error);
+    json_object_update(json_array_get(json_object_get(run->spec, "steps"), step->index), done->guesses);
+    if (ok &&
+        trace_step(context->bound[step->index], context->arena, json_object_get(run->lineage, "tools"),
+                   error) &&
+        report_step(run, done, clock_seconds() - started, error))
+        return true;
     snprintf(error->step, sizeof error->step, "%s", step->name);
     if (!error->pointer[0])
         step_point(step, NULL, error);
+    return false;
 }
 
-bool plan_run(Plan *plan, Task *task, Arena *arena, const Sources *sources, Error *error) {
-    plan->report = json_array();
-    plan->lineage = json_pack("{s:[], s:[]}", "tools", "outputs");
-    for (Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        Arena scratch = arena_make(&task->budget);
-        Error misses = {0};
-        step->task = task;
-        step->sources = sources;
-        step->arena = arena;
-        step->scratch = &scratch;
-        step->misses = &misses;
-        step->guesses = json_object();
-        step->summary = json_object();
-        task_begin_phase(task, step->name, step->input_count ? "run" : "read",
-                         SHARE_OF_STEPS * (double)step->index / (double)plan->step_count);
-        bool ok = run_step(plan, step, error);
-        arena_free(&scratch);
-        step->scratch = NULL;
-        step->misses = NULL;
-        if (!ok) {
-            blame_step(step, error);
+/* Only what guesses are written into is copied, since a spec can hold many rows. */
+static json_t *copy_spec(const Plan *plan) {
+    json_t *spec = json_copy(plan->spec), *steps = json_array();
+    for (size_t i = 0; i < plan->step_count; i++)
+        json_array_append_new(steps, json_copy((json_t *)plan->steps[i].spec));
+    json_object_set_new(spec, "steps", steps);
+    return spec;
+}
+
+bool plan_run(PlanRun *run, const Plan *plan, Task *task, Arena *arena, const Sources *sources,
+              Error *error) {
+    *run = (PlanRun){.plan = plan,
+                     .steps = NEW(arena, StepRun, plan->step_count, error),
+                     .spec = copy_spec(plan),
+                     .report = json_array(),
+                     .lineage = json_pack("{s:[], s:[]}", "tools", "outputs")};
+    StepContext *context = run->steps ? NEW(arena, StepContext, 1, error) : NULL;
+    const BoundStep **bound = context ? NEW(arena, const BoundStep *, plan->step_count, error) : NULL;
+    if (!bound)
+        return false;
+    *context = (StepContext){task, arena, sources, run->steps, bound};
+    for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (!run_step(run, step, context, error))
             return false;
-        }
-        plan->steps_run++;
-        if (step->ends_plan)
+        if (is_key_check(plan, step))
             return true;
     }
-    json_object_set_new(plan->lineage, "outputs", trace_outputs(plan));
+    run->has_outputs = true;
+    json_object_set_new(run->lineage, "outputs", trace_outputs(plan));
     task_begin_phase(task, NULL, "run", SHARE_OF_STEPS);
     return true;
 }
 
-bool plan_has_outputs(const Plan *plan) {
-    return plan->steps_run == plan->step_count && !plan->steps[plan->step_count - 1].ends_plan;
+void plan_run_free(PlanRun *run) {
+    for (size_t i = 0; i < run->begun_count; i++)
+        step_run_free(&run->steps[i]);
+    json_decref(run->spec);
+    json_decref(run->report);
+    json_decref(run->lineage);
+    *run = (PlanRun){0};
 }

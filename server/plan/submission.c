@@ -1,6 +1,6 @@
 #include "plan/submission.h"
 
-#include "plan/spec.h"
+#include "plan/plan_internal.h"
 
 /* The short form's two steps. Each of its fields goes to the job, else to the first of them that has it. */
 static const struct {
@@ -106,14 +106,15 @@ static void point_at_short_form(char *pointer) {
         memmove(pointer, pointer + strlen("/steps/0"), strlen(pointer + strlen("/steps/0")) + 1);
 }
 
-static bool bind_file(const Submission *submission, Step *step, bool *is_used, Error *error) {
+static bool bind_file(const Submission *submission, const Step *step, json_t *spec, bool *is_used,
+                      Error *error) {
     const char *part = json_string_at(step->spec, "file");
     Nearest nearest = {.wanted = part};
     for (size_t i = 0; i < submission->file_count; i++) {
         if (strcmp(submission->files[i].part, part) == 0) {
             is_used[i] = true;
-            json_object_set_new(step->spec, "upload", json_string(submission->files[i].upload_id));
-            json_object_del(step->spec, "file");
+            json_object_set_new(spec, "upload", json_string(submission->files[i].upload_id));
+            json_object_del(spec, "file");
             return true;
         }
         nearest_offer(&nearest, submission->files[i].part);
@@ -130,9 +131,11 @@ static bool bind_files(const Submission *submission, Plan *plan, Arena *arena, E
     bool *is_used = NEW(arena, bool, submission->file_count, error);
     if (!is_used)
         return false;
-    for (Step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        if (json_object_get(step->spec, "file") && !bind_file(submission, step, is_used, error))
+    for (size_t i = 0; i < plan->step_count; i++) {
+        json_t *spec = json_array_get(json_object_get(plan->spec, "steps"), i);
+        if (json_object_get(spec, "file") && !bind_file(submission, &plan->steps[i], spec, is_used, error))
             return false;
+    }
     for (size_t i = 0; i < submission->file_count; i++)
         if (!is_used[i]) {
             error_set(error, ERROR_INVALID_SPEC, "no step reads the file part \"%.*s\"",

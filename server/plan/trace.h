@@ -1,6 +1,6 @@
 /* What a step's `bind` declared, as JSON that is kept with the job and read by the lineage model:
  *
- *   {"tools": [{"id": "both", "kind": "join", "action": "joins on Unit", "selection": "all",
+ *   {"tools": [{"id": "both", "kind": "join", "role": "JOIN", "action": "joins on Unit", "selection": "all",
  *               "source": {"file" | "connection", "table" | "job", "output"},        read steps only
  *               "inputs": [{"port": "left", "from": "staff", "from_port": "result"}],
  *               "ports": [{"name": "result", "inputs": [0, 1], "influences": [[0, "Unit"]],
@@ -10,12 +10,12 @@
  *
  * A pair is an index into `inputs` and a field of that input; in a read, null and a field of its source. A
  * port's `inputs` are those that give it any value. A null `action` passes the field on, renamed if the names
- * differ. `target` is {connection, table}.
+ * differ. `role` is OpenLineage's word for the fields that decide the rows. `target` is {connection, table}.
  */
 #pragma once
 
 #include "plan/plan.h"
 
-/* Adds the step to `tools`. */
-MUST_USE bool trace_step(const Step *step, json_t *tools, Error *error);
+/* Adds the step to `tools`, and charges `arena` for it. */
+MUST_USE bool trace_step(const BoundStep *bound, Arena *arena, json_t *tools, Error *error);
 json_t *trace_outputs(const Plan *plan);

@@ -13,32 +13,33 @@ static const PortType PORTS[] = {
     {0},
 };
 
-static bool filter_bind(Step *step, Error *error) {
+static bool filter_bind(StepBinder *binder, Error *error) {
     static const size_t INPUTS[] = {0};
-    Scope scope = scope_of(step->inputs[0].table);
+    Scope scope = scope_of(binder->inputs[0].schema);
     InputColumns influences = {0};
-    Expr *condition;
-    if (!step_condition(step, "condition", &scope, &condition, error) || !step_columns_found(step, error))
+    const Expr *condition;
+    if (!bind_condition(binder, "condition", &scope, &condition, error) || !bind_found_all(binder, error))
         return false;
-    step->state = condition;
-    return trace_expression(step, &influences, condition, INPUTS, error) &&
-           pass_all_ports(step, &influences, error);
+    binder->details = condition;
+    return trace_expression(binder, &influences, condition, INPUTS, error) &&
+           pass_all_ports(binder, &influences, error);
 }
 
-static bool filter_run(Step *step, Error *error) {
-    Frame frame = {.count = step->inputs[0].table->row_count};
-    bool *holds = NEW(step->scratch, bool, frame.count, error);
+static bool filter_run(StepRun *run, Error *error) {
+    Frame frame = {.count = run->inputs[0].table->row_count};
+    const Expr *condition = run_expression(run, run->bound->details, error);
+    bool *holds = condition ? NEW(run->scratch, bool, frame.count, error) : NULL;
     if (!holds)
         return false;
-    if (!expr_test(step->state, step->task, &frame, holds, error)) {
-        step_point(step, "condition", error);
+    if (!expr_test(condition, run->task, &frame, holds, error)) {
+        step_point(run->step, "condition", error);
         return false;
     }
-    return pass_divided(step, holds, error);
+    return pass_divided(run, holds, error);
 }
 
-static void filter_describe(const Step *step, Buffer *out) {
-    buffer_format(out, "keeps rows where %s", option_text(step->spec, "condition", ""));
+static void filter_describe(const BoundStep *bound, Buffer *out) {
+    buffer_format(out, "keeps rows where %s", option_text(bound->spec, "condition", ""));
 }
 
 const StepType FILTER_STEP = {

@@ -35,8 +35,8 @@ static const PortType PORTS[] = {{"result", "The same rows with the chosen colum
 typedef struct {
     size_t index; /* in the option `columns` */
     const char *name;
-    size_t source; /* the input's column that it just takes, or NO_COLUMN */
-    Expr *value;   /* else what it computes */
+    size_t source;     /* the input's column that it just takes, or NO_COLUMN */
+    const Expr *value; /* else what it computes */
     bool has_type;
     Type type;
 } Entry;
@@ -49,12 +49,12 @@ typedef struct {
 
 enum { OPTION_SIZE = 48 };
 
-static bool keeps_others(const Step *step) {
-    return option_flag(step->spec, "keep_others", json_object_get(step->spec, "drop") != NULL);
+static bool keeps_others(const json_t *spec) {
+    return option_flag(spec, "keep_others", json_object_get(spec, "drop") != NULL);
 }
 
 static bool select_check(Step *step, Error *error) {
-    if (keeps_others(step))
+    if (keeps_others(step->spec))
         return true;
     if (json_array_size(json_object_get(step->spec, "drop"))) {
         error_set(error, ERROR_INVALID_SPEC, "\"drop\" lists exceptions to \"keep_others\", which is false");
@@ -69,27 +69,27 @@ static bool select_check(Step *step, Error *error) {
 }
 
 /* Turns the misses of one entry into a warning, if the step is told to. */
-static void forgive_misses(Step *step, const char *entry) {
-    Error *misses = step->misses;
-    if (!misses->code || option_choice(step->spec, "on_missing", MISSING_CHOICES) != MISSING_IS_DROPPED)
+static void forgive_misses(StepBinder *binder, const char *entry) {
+    Error *misses = &binder->misses;
+    if (!misses->code || option_choice(binder->spec, "on_missing", MISSING_CHOICES) != MISSING_IS_DROPPED)
         return;
-    task_warn(step->task, (Warning){error_name(misses->code), *misses->hint ? misses->hint : NULL},
+    task_warn(binder->task, (Warning){error_name(misses->code), *misses->hint ? misses->hint : NULL},
               "the entry \"%s\" is left out: %s", entry, misses->detail);
     error_clear(misses);
 }
 
-static bool bind_entry(Step *step, Select *select, const json_t *spec, size_t index, Error *error) {
-    const Table *table = step->inputs[0].table;
+static bool bind_entry(StepBinder *binder, Select *select, const json_t *spec, size_t index, Error *error) {
+    const Table *table = binder->inputs[0].schema;
     const char *value = option_text(spec, "value", NULL);
     Scope scope = scope_of(table);
     Entry entry = {index, option_text(spec, "name", ""), NO_COLUMN};
     char option[OPTION_SIZE];
     snprintf(option, sizeof option, "columns/%zu%s", index, value ? "/value" : "");
     if (!value)
-        entry.source = step_column(step, 0, entry.name, option);
-    else if (!step_expression(step, value, option, &scope, &entry.value, error))
+        entry.source = bind_column(binder, 0, entry.name, option);
+    else if (!bind_expression(binder, value, option, &scope, &entry.value, error))
         return false;
-    forgive_misses(step, entry.name);
+    forgive_misses(binder, entry.name);
     if (entry.source == NO_COLUMN && !entry.value)
         return true;
     if (entry.value && expr_is_column(entry.value)) {
@@ -110,16 +110,16 @@ static bool bind_entry(Step *step, Select *select, const json_t *spec, size_t in
     return true;
 }
 
-static void bind_drops(Step *step, Select *select) {
-    const json_t *names = json_object_get(step->spec, "drop");
+static void bind_drops(StepBinder *binder, Select *select) {
+    const json_t *names = json_object_get(binder->spec, "drop");
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         char option[OPTION_SIZE];
         snprintf(option, sizeof option, "drop/%zu", i);
-        size_t column = step_column(step, 0, name, option);
+        size_t column = bind_column(binder, 0, name, option);
         if (column != NO_COLUMN)
             select->is_used[column] = true;
-        forgive_misses(step, name);
+        forgive_misses(binder, name);
     }
 }
 
@@ -133,15 +133,15 @@ static void point_at_entry(const Step *step, const Entry *entry, Error *error) {
     step_point(step, option, error);
 }
 
-static bool declare_entry(Step *step, const Entry *entry, Error *error) {
+static bool declare_entry(StepBinder *binder, const Entry *entry, Error *error) {
     static const size_t INPUTS[] = {0};
-    Port *port = step->ports;
+    BoundPort *port = binder->ports;
     InputColumn source = {0, entry->source};
     if (is_passed(entry))
-        return port_pass(step, port, source, entry->name, error);
-    return port_add(step, port, entry->name, entry->type, entry->value ? "computed" : "cast", error) &&
-           trace_column(step, &port_last(port)->origins, source, error) &&
-           trace_expression(step, &port_last(port)->origins, entry->value, INPUTS, error);
+        return port_pass(binder, port, source, entry->name, error);
+    return port_add(binder, port, entry->name, entry->type, entry->value ? "computed" : "cast", error) &&
+           trace_column(binder, &port_last(port)->origins, source, error) &&
+           trace_expression(binder, &port_last(port)->origins, entry->value, INPUTS, error);
 }
 
 /* The database's keys still hold if no column's name has come to mean other values. */
@@ -154,22 +154,22 @@ static bool keeps_catalog(const Select *select, const Table *table) {
     return true;
 }
 
-static bool declare_columns(Step *step, const Select *select, Error *error) {
-    const Table *table = step->inputs[0].table;
-    Table *result = &step->ports->rows.table;
+static bool declare_columns(StepBinder *binder, const Select *select, Error *error) {
+    const Table *table = binder->inputs[0].schema;
+    Table *result = &binder->ports->schema;
     for (size_t i = 0; i < select->count; i++) {
-        if (!declare_entry(step, &select->entries[i], error)) {
-            point_at_entry(step, &select->entries[i], error);
+        if (!declare_entry(binder, &select->entries[i], error)) {
+            point_at_entry(binder->step, &select->entries[i], error);
             return false;
         }
     }
-    for (size_t i = 0; keeps_others(step) && i < table->column_count; i++) {
-        if (!select->is_used[i] && !port_pass(step, step->ports, (InputColumn){0, i}, NULL, error))
+    for (size_t i = 0; keeps_others(binder->spec) && i < table->column_count; i++) {
+        if (!select->is_used[i] && !port_pass(binder, binder->ports, (InputColumn){0, i}, NULL, error))
             return false;
     }
     if (result->column_count == 0) {
         error_set(error, ERROR_INVALID_SPEC, "the select leaves no column");
-        step_point(step, "columns", error);
+        step_point(binder->step, "columns", error);
         return false;
     }
     result->name = table->name;
@@ -177,28 +177,32 @@ static bool declare_columns(Step *step, const Select *select, Error *error) {
     return true;
 }
 
-static bool select_bind(Step *step, Error *error) {
-    const json_t *columns = json_object_get(step->spec, "columns");
-    Select *select = step->state = NEW(step->arena, Select, 1, error);
-    if (!select || !(select->entries = NEW(step->arena, Entry, json_array_size(columns), error)) ||
-        !(select->is_used = NEW(step->arena, bool, step->inputs[0].table->column_count, error)))
+static bool select_bind(StepBinder *binder, Error *error) {
+    const json_t *columns = json_object_get(binder->spec, "columns");
+    Select *select = NEW(binder->arena, Select, 1, error);
+    binder->details = select;
+    if (!select || !(select->entries = NEW(binder->arena, Entry, json_array_size(columns), error)) ||
+        !(select->is_used = NEW(binder->arena, bool, binder->inputs[0].schema->column_count, error)))
         return false;
     for (size_t i = 0; i < json_array_size(columns); i++) {
-        if (!bind_entry(step, select, json_array_get(columns, i), i, error))
+        if (!bind_entry(binder, select, json_array_get(columns, i), i, error))
             return false;
     }
-    bind_drops(step, select);
-    bool drops_some = json_array_size(json_object_get(step->spec, "drop")) > 0;
-    step->passes = !keeps_others(step) ? PASSES_LISTED : drops_some ? PASSES_ALL_EXCEPT : PASSES_ALL;
-    return step_columns_found(step, error) && declare_columns(step, select, error);
+    bind_drops(binder, select);
+    bool drops_some = json_array_size(json_object_get(binder->spec, "drop")) > 0;
+    binder->passes = !keeps_others(binder->spec) ? PASSES_LISTED
+                     : drops_some                ? PASSES_ALL_EXCEPT
+                                                 : PASSES_ALL;
+    return bind_found_all(binder, error) && declare_columns(binder, select, error);
 }
 
-static bool compute_entry(Step *step, const Entry *entry, Column *out, Error *error) {
-    const Table *table = step->inputs[0].table;
+static bool compute_entry(StepRun *run, const Entry *entry, Column *out, Error *error) {
+    const Table *table = run->inputs[0].table;
     Column column;
     if (entry->value) {
         Frame frame = {.count = table->row_count};
-        if (!expr_evaluate(entry->value, step->task, step->arena, &frame, &column, error))
+        const Expr *value = run_expression(run, entry->value, error);
+        if (!value || !expr_evaluate(value, run->task, run->arena, &frame, &column, error))
             return false;
         column.name = entry->name;
         column.is_blank = expr_is_blank(entry->value);
@@ -206,7 +210,7 @@ static bool compute_entry(Step *step, const Entry *entry, Column *out, Error *er
         column = table->columns[entry->source];
     }
     if (entry->has_type) {
-        if (!column_cast(step->task, step->arena, table, &column, entry->type, &column, error))
+        if (!column_cast(run->task, run->arena, table, &column, entry->type, &column, error))
             return false;
         column.is_blank = false;
     }
@@ -215,21 +219,21 @@ static bool compute_entry(Step *step, const Entry *entry, Column *out, Error *er
     return true;
 }
 
-static bool select_run(Step *step, Error *error) {
-    const Select *select = step->state;
+static bool select_run(StepRun *run, Error *error) {
+    const Select *select = run->bound->details;
     for (size_t i = 0; i < select->count; i++) {
         const Entry *entry = &select->entries[i];
-        if (!is_passed(entry) && !compute_entry(step, entry, &step->ports->rows.table.columns[i], error)) {
-            point_at_entry(step, entry, error);
+        if (!is_passed(entry) && !compute_entry(run, entry, &run->ports->rows.table.columns[i], error)) {
+            point_at_entry(run->step, entry, error);
             return false;
         }
     }
-    return port_fill(step, step->ports, 0, NULL, step->inputs[0].table->row_count, error);
+    return port_fill(run, run->ports, 0, NULL, run->inputs[0].table->row_count, error);
 }
 
-static void select_describe(const Step *step, Buffer *out) {
-    const Select *select = step->state;
-    size_t count = step->ports->rows.table.column_count, computed = 0;
+static void select_describe(const BoundStep *bound, Buffer *out) {
+    const Select *select = bound->details;
+    size_t count = bound->ports->schema.column_count, computed = 0;
     buffer_format(out, "selects %zu column%s", count, count == 1 ? "" : "s");
     for (size_t i = 0; i < select->count; i++) {
         if (select->entries[i].value)

@@ -23,30 +23,31 @@ static bool sort_check(Step *step, Error *error) {
     return false;
 }
 
-static bool sort_bind(Step *step, Error *error) {
-    SortKeys *keys = step->state = NEW(step->arena, SortKeys, 1, error);
-    return keys && sort_keys_bind(step, "by", step->inputs[0].table, keys, error) &&
-           step_columns_found(step, error) && pass_all_ports(step, &keys->columns, error);
+static bool sort_bind(StepBinder *binder, Error *error) {
+    SortKeys *keys = NEW(binder->arena, SortKeys, 1, error);
+    binder->details = keys;
+    return keys && sort_keys_bind(binder, "by", keys, error) && bind_found_all(binder, error) &&
+           pass_all_ports(binder, &keys->columns, error);
 }
 
-static bool sort_run(Step *step, Error *error) {
-    const SortKeys *keys = step->state;
-    size_t count = step->inputs[0].table->row_count;
-    size_t offset = (size_t)option_count(step->spec, "offset", 0);
-    size_t limit = (size_t)option_count(step->spec, "limit", INT64_MAX);
-    const uint32_t *rows = order_table(step->task, step->arena, keys->items, keys->count, count, error);
+static bool sort_run(StepRun *run, Error *error) {
+    size_t count = run->inputs[0].table->row_count;
+    size_t offset = (size_t)option_count(run->spec, "offset", 0);
+    size_t limit = (size_t)option_count(run->spec, "limit", INT64_MAX);
+    const uint32_t *rows =
+        sort_keys_order(run->bound->details, run->task, run->arena, run->inputs[0].table, error);
     if (!rows)
         return false;
     offset = offset < count ? offset : count;
-    return port_fill(step, step->ports, 0, rows + offset, limit < count - offset ? limit : count - offset,
+    return port_fill(run, run->ports, 0, rows + offset, limit < count - offset ? limit : count - offset,
                      error);
 }
 
-static void sort_describe(const Step *step, Buffer *out) {
-    const SortKeys *keys = step->state;
-    int64_t offset = option_count(step->spec, "offset", 0), limit = option_count(step->spec, "limit", -1);
-    buffer_add_string(out, keys->count ? "sorts by " : "keeps the order");
-    for (size_t i = 0; i < keys->count; i++)
+static void sort_describe(const BoundStep *bound, Buffer *out) {
+    const SortKeys *keys = bound->details;
+    int64_t offset = option_count(bound->spec, "offset", 0), limit = option_count(bound->spec, "limit", -1);
+    buffer_add_string(out, keys->columns.count ? "sorts by " : "keeps the order");
+    for (size_t i = 0; i < keys->columns.count; i++)
         buffer_format(out, "%s%s%s", i ? ", " : "", keys->items[i].column->name,
                       keys->items[i].is_descending ? " descending" : "");
     if (offset)
@@ -60,6 +61,7 @@ const StepType SORT_STEP = {
     .doc = "Orders rows. Rows that tie keep their order, and text is ordered by its bytes.",
     .options = OPTIONS,
     .ports = PORTS,
+    .row_effect = ROWS_SORTED,
     .check = sort_check,
     .bind = sort_bind,
     .run = sort_run,

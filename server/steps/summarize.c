@@ -31,46 +31,47 @@ static bool summarize_check(Step *step, Error *error) {
     return false;
 }
 
-static bool summarize_bind(Step *step, Error *error) {
-    Port *port = step->ports;
-    Summary *summary = step->state = NEW(step->arena, Summary, 1, error);
-    if (!summary || !listed_columns(step, "by", &summary->by, error) ||
-        !measures_bind(step, 0, &summary->measures, error) || !step_columns_found(step, error))
+static bool summarize_bind(StepBinder *binder, Error *error) {
+    BoundPort *port = binder->ports;
+    Summary *summary = NEW(binder->arena, Summary, 1, error);
+    binder->details = summary;
+    if (!summary || !bind_column_list(binder, "by", &summary->by, error) ||
+        !measures_bind(binder, 0, &summary->measures, error) || !bind_found_all(binder, error))
         return false;
-    step->passes = PASSES_LISTED;
+    binder->passes = PASSES_LISTED;
     for (size_t i = 0; i < summary->by.count; i++) {
-        if (!port_pass(step, port, summary->by.items[i], NULL, error) ||
-            !trace_column(step, &port->influences, summary->by.items[i], error))
+        if (!port_pass(binder, port, summary->by.items[i], NULL, error) ||
+            !trace_column(binder, &port->influences, summary->by.items[i], error))
             return false;
     }
-    return measures_declare(step, port, &summary->measures, error);
+    return measures_declare(binder, port, &summary->measures, error);
 }
 
-static bool summarize_run(Step *step, Error *error) {
+static bool summarize_run(StepRun *run, Error *error) {
     static const uint32_t NO_ROWS[] = {NO_ROW};
-    Summary *summary = step->state;
+    const Summary *summary = run->bound->details;
     Groups groups;
-    if (!group_input(step, step->arena, &summary->by, &groups, error))
+    if (!group_input(run, run->arena, &summary->by, &groups, error))
         return false;
     bool is_empty_total = summary->by.count == 0 && groups.count == 0;
     size_t count = is_empty_total ? 1 : groups.count;
     for (size_t i = 0; i < summary->measures.count; i++) {
         Measure *measure = &summary->measures.items[i];
         Accumulator *accumulator;
-        if (!measure_evaluate(step, &summary->measures, measure, error) ||
-            !(accumulator = accumulator_start(step, measure, count, error)) ||
+        if (!measure_evaluate(run, &summary->measures, measure, error) ||
+            !(accumulator = accumulator_start(run, measure, count, error)) ||
             !accumulator_add(accumulator, NULL, groups.numbers, measure->table->row_count, error) ||
-            !accumulator_finish(accumulator, &step->ports->rows.table.columns[summary->by.count + i], error))
+            !accumulator_finish(accumulator, &run->ports->rows.table.columns[summary->by.count + i], error))
             return false;
     }
-    arena_release(step->arena, groups.numbers);
-    return port_fill(step, step->ports, 0, is_empty_total ? NO_ROWS : groups.first_rows, count, error);
+    arena_release(run->arena, groups.numbers);
+    return port_fill(run, run->ports, 0, is_empty_total ? NO_ROWS : groups.first_rows, count, error);
 }
 
-static void summarize_describe(const Step *step, Buffer *out) {
-    const Summary *summary = step->state;
+static void summarize_describe(const BoundStep *bound, Buffer *out) {
+    const Summary *summary = bound->details;
     buffer_add_string(out, summary->by.count ? "groups by " : "summarizes all rows");
-    describe_columns(step, &summary->by, out);
+    describe_columns(bound, &summary->by, out);
 }
 
 const StepType SUMMARIZE_STEP = {
@@ -78,6 +79,7 @@ const StepType SUMMARIZE_STEP = {
     .doc = "Groups rows and works out measures for each group, as SQL's GROUP BY does.",
     .options = OPTIONS,
     .ports = PORTS,
+    .row_effect = ROWS_GROUPED,
     .check = summarize_check,
     .bind = summarize_bind,
     .run = summarize_run,

@@ -13,26 +13,38 @@ const Option SORT_KEY_FIELDS[] = {
     {0},
 };
 
-bool sort_keys_bind(Step *step, const char *option, const Table *table, SortKeys *out, Error *error) {
-    const json_t *keys = json_object_get(step->spec, option);
-    *out = (SortKeys){NEW(step->arena, SortKey, json_array_size(keys), error)};
+bool sort_keys_bind(StepBinder *binder, const char *option, SortKeys *out, Error *error) {
+    const Table *schema = binder->inputs[0].schema;
+    const json_t *keys = json_object_get(binder->spec, option);
+    *out = (SortKeys){NEW(binder->arena, SortKey, json_array_size(keys), error)};
     for (size_t i = 0; out->items && i < json_array_size(keys); i++) {
         const json_t *key = json_array_get(keys, i);
-        const char *place = arena_format(step->scratch, error, "%s/%zu", option, i);
+        const char *place = arena_format(binder->arena, error, "%s/%zu", option, i);
         if (!place)
             return false;
-        size_t column = step_column(step, 0, option_text(key, "column", ""), place);
-        if (column != NO_COLUMN && !column_check_order(step->task, &table->columns[column], error)) {
-            step_point(step, place, error);
+        size_t column = bind_column(binder, 0, option_text(key, "column", ""), place);
+        if (column != NO_COLUMN && !column_check_order(binder->task, &schema->columns[column], error)) {
+            step_point(binder->step, place, error);
             return false;
         }
-        if (!trace_column(step, &out->columns, (InputColumn){0, column}, error))
+        size_t count = out->columns.count;
+        if (!trace_column(binder, &out->columns, (InputColumn){0, column}, error))
             return false;
         /* A column that came before has no ties left to break. */
-        if (out->columns.count > out->count)
-            out->items[out->count++] =
-                (SortKey){&table->columns[column], option_flag(key, "descending", false),
-                          option_choice(key, "nulls", NULL_PLACES) == NULLS_FIRST};
+        if (out->columns.count > count)
+            out->items[count] = (SortKey){&schema->columns[column], option_flag(key, "descending", false),
+                                          option_choice(key, "nulls", NULL_PLACES) == NULLS_FIRST};
     }
     return out->items != NULL;
+}
+
+uint32_t *sort_keys_order(const SortKeys *keys, Task *task, Arena *arena, const Table *table, Error *error) {
+    SortKey *items = NEW(arena, SortKey, keys->columns.count, error);
+    if (!items)
+        return NULL;
+    for (size_t i = 0; i < keys->columns.count; i++) {
+        items[i] = keys->items[i];
+        items[i].column = &table->columns[keys->columns.items[i].column];
+    }
+    return order_table(task, arena, items, keys->columns.count, table->row_count, error);
 }

@@ -8,10 +8,13 @@
 extern const Option SORT_KEY_FIELDS[];
 
 typedef struct {
-    SortKey *items;
-    size_t count;
+    SortKey *items;       /* over the first input's schema */
     InputColumns columns; /* one for each key */
 } SortKeys;
 
-/* The keys point into `table`, which has the first input's columns. Unknown columns are noted as misses. */
-MUST_USE bool sort_keys_bind(Step *step, const char *option, const Table *table, SortKeys *out, Error *error);
+/* Unknown columns are noted as misses. */
+MUST_USE bool sort_keys_bind(StepBinder *binder, const char *option, SortKeys *out, Error *error);
+
+/* The rows of `table`, which has the first input's columns, in the order of the keys. */
+MUST_USE uint32_t *sort_keys_order(const SortKeys *keys, Task *task, Arena *arena, const Table *table,
+                                   Error *error);

@@ -2,22 +2,28 @@
 #pragma once
 
 #include "formats/reading.h"
-#include "steps/core/step.h"
+#include "steps/core/run.h"
 
-/* `columns`, `types` and `where`, resolved against a source's columns. */
+extern const StepType READ_STEP;
+
+/* `columns`, `types` and `where`, bound to a source's schema. */
 typedef struct {
-    Table table; /* with every column of the source; those that are not needed may be blank */
+    Table typed;       /* that schema, with the declared types */
+    bool *is_declared; /* by column */
     size_t *kept;
     size_t kept_count;
-    Expr *where;     /* bound to `table`; may be NULL */
+    const Expr *where; /* over `typed`; may be NULL */
+} BoundRead;
+
+/* The state of a `read`'s run. */
+typedef struct {
+    StepSource source;
+    Table table;     /* with every column of the source; those that are not needed may be blank */
     Reading reading; /* for a file */
-} Loaded;
+} LoadedSource;
 
-/* Reads the source that the step's spec names, and applies `types`. */
-MUST_USE bool load_source(Step *step, Loaded *out, Error *error);
+/* The step's `resolve`: finds the schema of the source that its spec names, and the options of a file. */
+MUST_USE bool load_source(StepRun *run, Error *error);
 
-/* The same for a file that is at hand. */
-MUST_USE bool load_file(Step *step, File *file, Loaded *out, Error *error);
-
-/* The kept columns of the rows that pass `where`. `out->columns` has room for them. */
-MUST_USE bool select_loaded(Step *step, const Loaded *loaded, Table *out, Error *error);
+/* For its `run`: the source's rows with the declared types. Some that fail `where` may be left out. */
+MUST_USE const Table *load_rows(StepRun *run, Error *error);

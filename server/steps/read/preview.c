@@ -15,25 +15,43 @@ static json_t *list_sheets(const Reading *reading) {
     return sheets;
 }
 
+static bool hand_over_file(void *file, const char *id, Arena *arena, File *out, Error *error) {
+    (void)id, (void)arena, (void)error;
+    *out = *(File *)file;
+    return true;
+}
+
+static json_t *describe_run(const StepRun *run, const json_t *options, size_t most_rows, Error *error) {
+    const Reading *reading = &((const LoadedSource *)run->state)->reading;
+    const Table *table = &run->ports[0].rows.table;
+    json_t *rows = table_rows_json(run->arena, table, most_rows, error);
+    if (!rows)
+        return NULL;
+    return json_pack("{s:o, s:o, s:o, s:o, s:I, s:O}", "sheets", list_sheets(reading), "read",
+                     describe_options(reading, options), "columns", table_columns_json(table), "rows", rows,
+                     "row_count", (json_int_t)table->row_count, "warnings", run->task->warnings);
+}
+
 json_t *read_preview(Task *task, Arena *arena, File *file, const json_t *options, size_t most_rows,
                      Error *error) {
-    Error misses = {0};
-    Step step = {
-        .spec = (json_t *)options, .task = task, .arena = arena, .scratch = arena, .misses = &misses};
-    Loaded loaded = {0};
-    Table table = {0};
     const char *culprit;
-    json_t *rows;
-    if (!read_options_check(options, &culprit, error) || !load_file(&step, file, &loaded, error) ||
-        !(table.columns = NEW(arena, Column, loaded.kept_count, error)) ||
-        !select_loaded(&step, &loaded, &table, error) ||
-        !(rows = table_rows_json(arena, &table, most_rows, error))) {
-        error->pointer[0] = '\0'; /* there is no spec to point into */
-        for (size_t i = 0; i < error->item_count; i++)
-            error->items[i].pointer[0] = '\0';
+    if (!read_options_check(options, &culprit, error))
         return NULL;
-    }
-    return json_pack("{s:o, s:o, s:o, s:o, s:I, s:O}", "sheets", list_sheets(&loaded.reading), "read",
-                     describe_options(&loaded.reading, options), "columns", table_columns_json(&table),
-                     "rows", rows, "row_count", (json_int_t)table.row_count, "warnings", task->warnings);
+    json_t *spec = json_copy((json_t *)options);
+    json_object_set_new(spec, "upload", json_string(""));
+    PortUse port = {READ_STEP.ports, .is_wanted = true};
+    Step step = {.type = &READ_STEP, .spec = spec, .ports = &port, .port_count = 1};
+    Sources sources = {.context = file, .read_upload = hand_over_file};
+    StepRun run;
+    const BoundStep *bound;
+    StepContext context = {task, arena, &sources, &run, &bound};
+    json_t *preview = step_run(&step, &context, READ_STEP.run, error)
+                          ? describe_run(&run, options, most_rows, error)
+                          : NULL;
+    step_run_free(&run);
+    json_decref(spec);
+    error->pointer[0] = '\0'; /* there is no spec to point into */
+    for (size_t i = 0; i < error->item_count; i++)
+        error->items[i].pointer[0] = '\0';
+    return preview;
 }

@@ -1,16 +1,19 @@
-/* `read`: a table from a file, PostgreSQL, an earlier job or the spec itself. A source's columns are known
- * only once it is read, so `bind` reads it. */
+/* `read`: a table from a file, PostgreSQL, an earlier job or the spec itself. A file's columns are known only
+ * once it is read, so `resolve` reads it. A database's table is just described then, and `run` fetches the
+ * columns and rows that the bound step needs. */
 #include "steps/core/port.h"
 #include "steps/read/file_options.h"
 #include "steps/read/load.h"
 
-static bool refuse(Step *step, const char *option, const char *hint, Error *error) {
+#include <stdio.h>
+
+static bool refuse(const Step *step, const char *option, const char *hint, Error *error) {
     error_hint(error, "%s", hint);
     step_point(step, option, error);
     return false;
 }
 
-static bool check_source(Step *step, Error *error) {
+static bool check_source(const Step *step, Error *error) {
     static const char *const SOURCES[] = {"upload", "file", "table", "rows", "job"};
     const char *hint = "Give one of \"upload\", \"file\", \"table\", \"rows\" and \"job\".";
     const char *found = NULL;
@@ -29,7 +32,7 @@ static bool check_source(Step *step, Error *error) {
     return found || refuse(step, NULL, hint, error);
 }
 
-static bool check_companions(Step *step, Error *error) {
+static bool check_companions(const Step *step, Error *error) {
     static const char *const PAIRS[][2] = {{"connection", "table"}, {"output", "job"}, {"job", "output"}};
     const json_t *spec = step->spec;
     for (size_t i = 0; i < COUNT_OF(PAIRS); i++)
@@ -47,7 +50,7 @@ static bool check_companions(Step *step, Error *error) {
     return true;
 }
 
-static bool check_rows(Step *step, Error *error) {
+static bool check_rows(const Step *step, Error *error) {
     const json_t *rows = json_object_get(step->spec, "rows");
     bool ok = !rows || json_is_array(rows);
     for (size_t i = 0; ok && i < json_array_size(rows); i++)
@@ -68,51 +71,118 @@ static bool read_check(Step *step, Error *error) {
     return false;
 }
 
-static bool trace_where(Step *step, const Loaded *loaded, Port *port, Error *error) {
+static bool bind_kept(StepBinder *binder, BoundRead *read, Error *error) {
+    const json_t *listed = json_object_get(binder->spec, "columns");
+    read->kept_count = listed ? json_array_size(listed) : read->typed.column_count;
+    read->kept = NEW(binder->arena, size_t, read->kept_count, error);
+    for (size_t i = 0; read->kept && i < read->kept_count; i++) {
+        char option[32];
+        snprintf(option, sizeof option, "columns/%zu", i);
+        read->kept[i] =
+            listed ? bind_column(binder, NO_COLUMN, json_string_value(json_array_get(listed, i)), option) : i;
+    }
+    binder->passes = listed ? PASSES_LISTED : PASSES_ALL;
+    return read->kept != NULL;
+}
+
+static bool bind_types(StepBinder *binder, BoundRead *read, Error *error) {
+    read->is_declared = NEW(binder->arena, bool, read->typed.column_count, error);
+    if (!read->is_declared)
+        return false;
+    const char *name;
+    json_t *type;
+    json_object_foreach (json_object_get(binder->spec, "types"), name, type) {
+        size_t column = bind_column(binder, NO_COLUMN, name, "types");
+        if (column != NO_COLUMN) {
+            read->is_declared[column] = true;
+            type_from_name(json_string_value(type), &read->typed.columns[column].type);
+            read->typed.columns[column].doubt = NULL;
+        }
+        if (!task_check(binder->task, error))
+            return false;
+    }
+    return true;
+}
+
+static bool declare_result(StepBinder *binder, const BoundRead *read, Error *error) {
+    BoundPort *port = binder->ports;
+    Column *columns = NULL;
+    for (size_t i = 0; i < read->kept_count; i++) {
+        const Column *column = &read->typed.columns[read->kept[i]];
+        if (!port_add(binder, port, column->name, column->type, "read", error))
+            return false;
+        columns = port->schema.columns;
+        columns[i] = *column;
+    }
+    port->schema = read->typed;
+    port->schema.columns = columns;
+    port->schema.column_count = read->kept_count;
     size_t count = 0;
-    const ColumnUse *uses = loaded->where ? expr_columns(loaded->where, &count) : NULL;
+    const ColumnUse *uses = read->where ? expr_columns(read->where, &count) : NULL;
     for (size_t use = 0; use < count; use++)
-        if (!trace_column(step, &port->influences, (InputColumn){NO_COLUMN, uses[use].column}, error))
+        if (!trace_column(binder, &port->influences, (InputColumn){NO_COLUMN, uses[use].column}, error))
             return false;
     return true;
 }
 
-static bool read_bind(Step *step, Error *error) {
-    Loaded *loaded = step->state = NEW(step->arena, Loaded, 1, error);
-    if (!loaded || !load_source(step, loaded, error))
+static bool read_bind(StepBinder *binder, Error *error) {
+    BoundRead *read = NEW(binder->arena, BoundRead, 1, error);
+    binder->details = read;
+    if (!read || !schema_of(binder->arena, &binder->source->schema, &read->typed, error))
         return false;
-    Port *port = &step->ports[0];
-    for (size_t i = 0; i < loaded->kept_count; i++) {
-        const Column *column = &loaded->table.columns[loaded->kept[i]];
-        if (!port_add(step, port, column->name, column->type, "read", error))
-            return false;
-    }
-    step->passes = json_object_get(step->spec, "columns") ? PASSES_LISTED : PASSES_ALL;
-    step->source = &loaded->table;
-    return trace_where(step, loaded, port, error);
+    if (!bind_kept(binder, read, error) || !bind_types(binder, read, error))
+        return false;
+    Scope scope = scope_of(&read->typed);
+    return bind_condition(binder, "where", &scope, &read->where, error) && bind_found_all(binder, error) &&
+           declare_result(binder, read, error);
 }
 
-static bool read_run(Step *step, Error *error) {
-    return select_loaded(step, step->state, &step->ports[0].rows.table, error);
+static bool keep_passing_rows(StepRun *run, const Table *source, Table *out, Error *error) {
+    const BoundRead *read = run->bound->details;
+    const Expr *where = expr_over(read->where, run->scratch, &source, error);
+    bool *holds = where ? NEW(run->scratch, bool, source->row_count, error) : NULL;
+    if (!holds || !expr_test(where, run->task, &(Frame){.count = source->row_count}, holds, error))
+        return false;
+    size_t count = 0;
+    for (size_t row = 0; row < source->row_count; row++)
+        count += holds[row];
+    if (count == source->row_count)
+        return true;
+    uint32_t *rows = NEW(run->arena, uint32_t, count, error);
+    for (size_t row = 0, next = 0; rows && row < source->row_count; row++)
+        if (holds[row])
+            rows[next++] = (uint32_t)row;
+    Table all = *out;
+    return rows && table_select(run->arena, &all, rows, count, out, error);
 }
 
-static void read_describe(const Step *step, Buffer *out) {
-    const json_t *spec = step->spec;
-    const Reading *reading = &((const Loaded *)step->state)->reading;
-    if (json_object_get(spec, "table"))
-        buffer_format(out, "reads %s on %s", json_string_at(spec, "table"),
-                      option_text(spec, "connection", "default"));
-    else if (json_object_get(spec, "job"))
-        buffer_format(out, "reads output %s of job %s", json_string_at(spec, "output"),
-                      json_string_at(spec, "job"));
-    else if (json_object_get(spec, "rows"))
-        buffer_add_string(out, "reads rows from the spec");
+static bool read_run(StepRun *run, Error *error) {
+    const BoundRead *read = run->bound->details;
+    const Table *source = load_rows(run, error);
+    if (!source)
+        return false;
+    Table *result = &run->ports[0].rows.table;
+    for (size_t i = 0; i < read->kept_count; i++)
+        result->columns[i] = source->columns[read->kept[i]];
+    result->row_count = source->row_count;
+    result->origins = source->origins;
+    return !read->where || keep_passing_rows(run, source, result, error);
+}
+
+static void read_describe(const BoundStep *bound, Buffer *out) {
+    const StepSource *source = bound->source;
+    if (source->table)
+        buffer_format(out, "reads %s on %s", source->table, source->connection);
+    else if (source->job)
+        buffer_format(out, "reads output %s of job %s", source->output, source->job);
+    else if (json_object_get(bound->spec, "upload"))
+        buffer_format(out, "reads %s", source->file ? source->file : "an upload");
     else
-        buffer_format(out, "reads %s", reading->file ? reading->file : "an upload");
-    if (reading->sheet_count)
-        buffer_format(out, ", sheet %s", reading->options.sheet);
-    if (json_object_get(spec, "where"))
-        buffer_format(out, " where %s", json_string_at(spec, "where"));
+        buffer_add_string(out, "reads rows from the spec");
+    if (source->sheet)
+        buffer_format(out, ", sheet %s", source->sheet);
+    if (json_object_get(bound->spec, "where"))
+        buffer_format(out, " where %s", json_string_at(bound->spec, "where"));
 }
 
 const StepType READ_STEP = {
@@ -121,6 +191,7 @@ const StepType READ_STEP = {
     .options = READ_OPTIONS,
     .ports = (const PortType[]){{"result", "The rows that were read.", true}, {0}},
     .check = read_check,
+    .resolve = load_source,
     .bind = read_bind,
     .run = read_run,
     .describe = read_describe,

@@ -8,9 +8,9 @@ extern const Option OUTPUT_OPTION;
 
 const StepType *step_type_find(const char *op);
 
-/* Finds "step" or "step.port" among the first `visible` steps, and marks the port as wanted. */
-MUST_USE bool plan_find_port(Plan *plan, size_t visible, const char *reference, Step **step, Port **port,
-                             Error *error);
+/* Finds "step" or "step.port" among the first `visible` steps, and marks the port as wanted. `out->option`
+ * stays. */
+MUST_USE bool plan_find_port(Plan *plan, size_t visible, const char *reference, StepInput *out, Error *error);
 
 /* Fills `plan->outputs` from the spec, or from the last step's default ports. */
 MUST_USE bool plan_choose_outputs(Plan *plan, Arena *arena, Error *error);
