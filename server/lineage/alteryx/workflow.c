@@ -5,7 +5,7 @@
  * 3. Close the loops of iterative macros. */
 #include "formats/bytes/xml.h"
 #include "lineage/alteryx/rules/rules.h"
-#include "lineage/alteryx/secrets.h"
+#include "lineage/alteryx/visit/secrets.h"
 
 enum { MAX_MACRO_DEPTH = 32, MAX_LABEL_BYTES = 200 };
 

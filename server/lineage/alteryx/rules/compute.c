@@ -1,7 +1,7 @@
 /* Tools that compute fields. */
-#include "lineage/alteryx/formula.h"
 #include "lineage/alteryx/rules/rules.h"
-#include "lineage/alteryx/secrets.h"
+#include "lineage/alteryx/visit/formula.h"
+#include "lineage/alteryx/visit/secrets.h"
 
 /* Sets the field at `position`, or adds one for NO_FIELD. */
 static Node *compute(Visit *visit, size_t position, const char *name, const char *type, const char *formula) {

@@ -1,6 +1,6 @@
 /* Tools that choose, name or type fields by a rule, and not by a list. */
-#include "lineage/alteryx/name_formula.h"
 #include "lineage/alteryx/rules/rules.h"
+#include "lineage/alteryx/visit/name_formula.h"
 
 /* These four fill `names`, by position in the input, and are false when they cannot tell. */
 static bool name_by_affix(Visit *visit, Picks fields, const char **names) {

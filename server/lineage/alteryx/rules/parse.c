@@ -1,6 +1,6 @@
 /* Tools that make fields out of one field: by parsing, fetching or measuring it, or laying it out. */
 #include "lineage/alteryx/rules/rules.h"
-#include "lineage/alteryx/secrets.h"
+#include "lineage/alteryx/visit/secrets.h"
 
 /* Lets the input through, and makes the field at `path` the origin of whatever is added. */
 static Picks start_parsing(Visit *visit, const char *path, const char *verb, bool keeps_field) {

@@ -1,6 +1,6 @@
 /* Tools that choose, number or route rows. */
 #include "lineage/alteryx/rules/rules.h"
-#include "lineage/alteryx/secrets.h"
+#include "lineage/alteryx/visit/secrets.h"
 
 static const Wording TESTS[] = {
     {"NotContains", "does not contain \"{Simple/Operands/Operand}\""},

@@ -1,7 +1,7 @@
 /* The rules that kinds.c gives to tool kinds, by the file that holds them. */
 #pragma once
 
-#include "lineage/alteryx/visit.h"
+#include "lineage/alteryx/visit/visit.h"
 
 #define NUMBER_TYPES "Byte,Int16,Int32,Int64,FixedDecimal,Float,Double"
 #define TEXT_TYPES "String,WString,V_String,V_WString"

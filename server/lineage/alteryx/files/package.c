@@ -1,4 +1,4 @@
-#include "lineage/alteryx/package.h"
+#include "lineage/alteryx/files/package.h"
 
 #include <ctype.h>
 #include <strings.h>

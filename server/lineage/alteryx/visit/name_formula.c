@@ -1,9 +1,9 @@
 /* Recursive descent that computes as it goes. Whatever is in doubt stops it: a wrong answer would be silent.
  */
-#include "lineage/alteryx/name_formula.h"
+#include "lineage/alteryx/visit/name_formula.h"
 
-#include "lineage/alteryx/formula.h"
 #include "lineage/alteryx/rules/rules.h"
+#include "lineage/alteryx/visit/formula.h"
 
 #include <ctype.h>
 #include <strings.h>

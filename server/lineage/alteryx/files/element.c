@@ -1,4 +1,4 @@
-#include "lineage/alteryx/element.h"
+#include "lineage/alteryx/files/element.h"
 
 #include "formats/bytes/xml.h"
 

@@ -1,6 +1,6 @@
 /* Finding the fields that a tool's settings name. */
-#include "lineage/alteryx/formula.h"
-#include "lineage/alteryx/visit.h"
+#include "lineage/alteryx/visit/formula.h"
+#include "lineage/alteryx/visit/visit.h"
 
 void picks_add(Picks *picks, size_t position) {
     if (position != NO_FIELD &&

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/bytes/zip.h"
-#include "lineage/alteryx/element.h"
+#include "lineage/alteryx/files/element.h"
 
 typedef struct {
     const char *name;

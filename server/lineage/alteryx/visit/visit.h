@@ -1,7 +1,7 @@
 /* Working out one tool: the table of tool kinds, and what their rules have to work with. */
 #pragma once
 
-#include "lineage/alteryx/package.h"
+#include "lineage/alteryx/files/package.h"
 #include "lineage/anchor.h"
 
 typedef struct Visit Visit;

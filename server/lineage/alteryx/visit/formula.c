@@ -1,4 +1,4 @@
-#include "lineage/alteryx/formula.h"
+#include "lineage/alteryx/visit/formula.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,7 +1,7 @@
-#include "lineage/alteryx/secrets.h"
+#include "lineage/alteryx/visit/secrets.h"
 
-#include "lineage/alteryx/formula.h"
-#include "lineage/alteryx/package.h"
+#include "lineage/alteryx/files/package.h"
+#include "lineage/alteryx/visit/formula.h"
 
 #include <ctype.h>
 
