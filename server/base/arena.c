@@ -1,7 +1,11 @@
-/* Each block is one malloc in a linked list, so blocks can be resized and released singly and the
- * sanitizers see their edges. Tables are columns, so there are few of them; strings share chunks. */
+/* Each block is a malloc of its own, in a doubly linked list, so that it can be resized or released alone and
+ * the sanitizers see its edges. That is cheap enough because a table takes a few large blocks for each column
+ * and none for a row. Only short strings are many, and they are cut from shared chunks.
+ *
+ * A block is charged to the budget before it is allocated, and refunded when it is freed. */
 #include "base/arena.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +55,7 @@ bool budget_charge(Budget *budget, size_t bytes, Error *error) {
 }
 
 void budget_refund(Budget *budget, size_t bytes) {
+    assert(!budget || atomic_load(&budget->used) >= bytes);
     if (budget)
         atomic_fetch_sub(&budget->used, bytes);
 }
@@ -152,6 +157,7 @@ void arena_adopt(Arena *into, Arena *from) {
     ArenaBlock *last = from->blocks;
     if (!last)
         return;
+    assert(into != from && into->budget == from->budget);
     while (last->next)
         last = last->next;
     last->next = into->blocks;

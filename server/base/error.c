@@ -1,7 +1,6 @@
 #include "base/error.h"
 
-#include "base/json.h"
-
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -49,6 +48,7 @@ void error_clear(Error *error) {
 
 void error_set(Error *error, ErrorCode code, const char *format, ...) {
     FORMAT(error->detail, format);
+    assert(code < ERROR_CODE_COUNT);
     error->code = code;
     clear_all_but_detail(error);
 }
@@ -141,43 +141,6 @@ int error_status(ErrorCode code) {
     return KINDS[code].status;
 }
 
-json_t *location_to_json(Location location) {
-    json_t *json = json_object();
-    json_set_string(json, "file", location.file);
-    json_set_string(json, "sheet", location.sheet);
-    if (location.row)
-        json_object_set_new(json, "row", json_integer((json_int_t)location.row));
-    json_set_string(json, "column", location.column);
-    if (json_object_size(json))
-        return json;
-    json_decref(json);
-    return NULL;
-}
-
-static json_t *item_to_json(const ErrorItem *item) {
-    json_t *json = json_pack("{s:s}", "code", error_name(item->code));
-    json_set_string(json, "detail", item->detail);
-    json_set_string(json, "hint", item->hint);
-    json_set_string(json, "pointer", item->pointer);
-    return json;
-}
-
-json_t *error_to_json(const Error *error) {
-    const ErrorKind *kind = &KINDS[error->code];
-    json_t *json =
-        json_pack("{s:i, s:s, s:s}", "status", kind->status, "title", kind->title, "code", kind->name);
-    json_set_string(json, "detail", error->detail[0] ? error->detail : kind->title);
-    json_set_string(json, "hint", error->hint);
-    json_set_string(json, "pointer", error->pointer);
-    json_set_string(json, "step", error->step);
-    json_t *location = location_to_json((Location){error->file, error->sheet, error->row, error->column});
-    if (location)
-        json_object_set_new(json, "location", location);
-    if (error->item_count > 1) {
-        json_t *items = json_array();
-        for (size_t i = 0; i < error->item_count; i++)
-            json_array_append_new(items, item_to_json(&error->items[i]));
-        json_object_set_new(json, "errors", items);
-    }
-    return json;
+const char *error_title(ErrorCode code) {
+    return KINDS[code].title;
 }

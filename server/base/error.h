@@ -73,9 +73,4 @@ void error_clear(Error *error);
 
 const char *error_name(ErrorCode code);
 int error_status(ErrorCode code);
-
-/* The RFC 9457 problem object. */
-json_t *error_to_json(const Error *error);
-
-/* NULL when no part of it is set. */
-json_t *location_to_json(Location location);
+const char *error_title(ErrorCode code);

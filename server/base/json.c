@@ -1,3 +1,7 @@
+/* jansson cannot keep a number's digits, and Debian 12 has no maintained C parser that can. So before jansson
+ * sees the text, one pass over it replaces each number that is not a 64-bit integer by a marker object,
+ * {"\u0001": "1.50"}. That pass also estimates the memory that the values will take, so that a text which is
+ * too large is refused before it is parsed. The writer turns markers back into bare numbers. */
 #include "base/json.h"
 
 #include "base/json_memory.h"
@@ -221,4 +225,47 @@ void json_write(Buffer *out, const json_t *json) {
         write_real(out, json_real_value(json));
     else
         buffer_add_string(out, json_is_true(json) ? "true" : json_is_false(json) ? "false" : "null");
+}
+
+/* ---- Errors ---- */
+
+json_t *location_to_json(Location location) {
+    json_t *json = json_object();
+    json_set_string(json, "file", location.file);
+    json_set_string(json, "sheet", location.sheet);
+    if (location.row)
+        json_object_set_new(json, "row", json_integer((json_int_t)location.row));
+    json_set_string(json, "column", location.column);
+    if (json_object_size(json))
+        return json;
+    json_decref(json);
+    return NULL;
+}
+
+static json_t *item_to_json(const ErrorItem *item) {
+    json_t *json = json_pack("{s:s}", "code", error_name(item->code));
+    json_set_string(json, "detail", item->detail);
+    json_set_string(json, "hint", item->hint);
+    json_set_string(json, "pointer", item->pointer);
+    return json;
+}
+
+json_t *error_to_json(const Error *error) {
+    const char *title = error_title(error->code);
+    json_t *json = json_pack("{s:i, s:s, s:s}", "status", error_status(error->code), "title", title, "code",
+                             error_name(error->code));
+    json_set_string(json, "detail", error->detail[0] ? error->detail : title);
+    json_set_string(json, "hint", error->hint);
+    json_set_string(json, "pointer", error->pointer);
+    json_set_string(json, "step", error->step);
+    json_t *location = location_to_json((Location){error->file, error->sheet, error->row, error->column});
+    if (location)
+        json_object_set_new(json, "location", location);
+    if (error->item_count > 1) {
+        json_t *items = json_array();
+        for (size_t i = 0; i < error->item_count; i++)
+            json_array_append_new(items, item_to_json(&error->items[i]));
+        json_object_set_new(json, "errors", items);
+    }
+    return json;
 }

@@ -25,8 +25,14 @@ const char *json_string_at(const json_t *object, const char *key);
 /* Sets `key`, unless `string` is NULL or empty. */
 void json_set_string(json_t *object, const char *key, const char *string);
 
-/* Compact JSON text. */
+/* Compact JSON text. It fails `out` if the value may be incomplete: see json_memory.h. */
 void json_write(Buffer *out, const json_t *json);
 
 /* `text`, which is valid UTF-8, quoted and escaped. */
 void json_write_string(Buffer *out, Text text);
+
+/* The RFC 9457 problem object. */
+json_t *error_to_json(const Error *error);
+
+/* NULL when no part of it is set. */
+json_t *location_to_json(Location location);

@@ -28,49 +28,24 @@ void log_set_job(const char *id) {
     snprintf(job_id, sizeof job_id, "%s", id ? id : "");
 }
 
-/* The length of a character at the start of `text` that a terminal or a log reader would act on, or 0. */
-static size_t control_length(Text text, unsigned *code_point) {
-    const unsigned char *bytes = (const unsigned char *)text.bytes;
-    if (bytes[0] < 0x20 || bytes[0] == 0x7F) {
-        *code_point = bytes[0];
-        return 1;
-    }
-    if (bytes[0] == 0xC2 && bytes[1] < 0xA0) {
-        *code_point = bytes[1];
-        return 2;
-    }
-    if (bytes[0] == 0xE2 && bytes[1] == 0x80 && bytes[2] >= 0xA8 && bytes[2] <= 0xAE) {
-        *code_point = 0x2000 + bytes[2] - 0x80u;
-        return 3;
-    }
-    return 0;
-}
-
-static void add_valid_text(Buffer *line, Text text, bool is_quoted) {
-    for (size_t at = 0; at < text.length;) {
-        unsigned code_point;
-        size_t length = control_length(text_slice(text, at, text.length), &code_point);
-        if (length) {
-            buffer_format(line, "\\u%04x", code_point);
-            at += length;
-            continue;
-        }
-        if (is_quoted && (text.bytes[at] == '"' || text.bytes[at] == '\\'))
-            buffer_add_byte(line, '\\');
-        buffer_add_byte(line, text.bytes[at++]);
-    }
+/* Control characters, line separators and changes of direction, which a terminal or a log reader acts on. */
+static bool is_control(int32_t character) {
+    return character < 0x20 || (character >= 0x7F && character < 0xA0) ||
+           (character >= 0x2028 && character <= 0x202E);
 }
 
 /* Quoted, this is a JSON string. */
 static void add_escaped(Buffer *line, const char *string, bool is_quoted) {
-    Text rest = text_clip(text_of(string), MAX_MESSAGE_BYTES);
+    Text text = text_clip(text_of(string), MAX_MESSAGE_BYTES);
     buffer_add_string(line, is_quoted ? "\"" : "");
-    while (rest.length) {
-        size_t valid = text_valid_length(rest);
-        add_valid_text(line, text_slice(rest, 0, valid), is_quoted);
-        if (valid < rest.length)
-            buffer_add_string(line, "\\ufffd");
-        rest = text_slice(rest, valid + 1, rest.length);
+    for (size_t start = 0, end = 0; start < text.length; start = end) {
+        int32_t character = text_next_character(text, &end);
+        if (is_quoted && (character == '"' || character == '\\'))
+            buffer_add_byte(line, '\\');
+        if (is_control(character))
+            buffer_format(line, "\\u%04x", character < 0 ? 0xFFFDu : (unsigned)character);
+        else
+            buffer_add(line, text_slice(text, start, end));
     }
     buffer_add_string(line, is_quoted ? "\"" : "");
 }

@@ -1,14 +1,20 @@
+/* There is no pool of threads. A call starts helpers of its own, and joins them before it returns. The caller
+ * and its helpers each take the next part from one counter, until the parts run out or one fails.
+ *
+ * So that jobs do not crowd each other, the process counts its busy cores: one for each worker that has a
+ * job, and one for each helper that computes. parallel_run starts a helper only if a core is idle. */
 #include "base/parallel.h"
 
 #include "base/json_memory.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 
 enum { MAX_HELPERS = 31 };
 
-/* Cores belong to the process, so this count does too. */
 static atomic_size_t busy_cores;
 
 typedef struct {
@@ -33,6 +39,7 @@ void parallel_occupy_core(void) {
 }
 
 void parallel_release_core(void) {
+    assert(atomic_load(&busy_cores) > 0);
     atomic_fetch_sub(&busy_cores, 1);
 }
 
@@ -77,8 +84,10 @@ static bool run_parts(Parts *parts, size_t threads) {
     size_t started = 0;
     parts->failed_part = SIZE_MAX;
     pthread_mutex_init(&parts->lock, NULL);
-    while (started < MAX_HELPERS && started + 1 < threads && started + 1 < parts->count &&
-           (!parts->borrows_cores || borrow_core(started))) {
+    size_t wanted = MIN(MIN(threads, parts->count), MAX_HELPERS + 1); /* with this thread */
+    while (started + 1 < wanted) {
+        if (parts->borrows_cores && !borrow_core(started))
+            break;
         if (pthread_create(&helpers[started], NULL, help, parts) != 0) {
             if (parts->borrows_cores)
                 parallel_release_core();

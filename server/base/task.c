@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/json_memory.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <malloc.h>
 #include <stdarg.h>
@@ -28,6 +29,7 @@ void task_destroy(Task *task) {
 }
 
 void task_stop(Task *task, ErrorCode reason) {
+    assert(reason != ERROR_NONE);
     int running = ERROR_NONE;
     atomic_compare_exchange_strong(&task->stop, &running, (int)reason);
 }

@@ -63,7 +63,8 @@ void task_destroy(Task *task);
 /* Makes every later task_check fail with `reason`. The first reason stays. */
 void task_stop(Task *task, ErrorCode reason);
 
-/* False once the task is stopped or out of time. No loop runs for more than about 50 ms without it. */
+/* False once the task is stopped or out of time, or jansson has run out of memory on this thread. No loop
+ * runs for more than about 50 ms without it. */
 MUST_USE bool task_check(Task *task, Error *error);
 
 /* task_check on every 16,384th turn of a loop. */

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 #include <utf8proc.h>
 
 static const Text NO_BREAK_SPACE = {"\xC2\xA0", 2};
@@ -25,7 +26,7 @@ size_t text_find(Text text, Text needle) {
     return found ? (size_t)(found - text.bytes) : SIZE_MAX;
 }
 
-/* The end is a length that no text has, so that an empty last piece is still given. */
+/* An empty `rest` still holds one empty piece, so the end is marked by a length of SIZE_MAX instead. */
 bool text_next_piece(Text *rest, Text separator, Text *piece) {
     if (rest->length == SIZE_MAX)
         return false;
@@ -82,6 +83,8 @@ Text text_clip(Text text, size_t most) {
     return text_slice(text, 0, most);
 }
 
+/* Whether all are from 1 to 127. A larger byte has its top bit set, and a NUL gets it when 1 is subtracted.
+ */
 static bool is_plain_ascii(const char *eight_bytes) {
     const uint64_t ones = UINT64_C(0x0101010101010101);
     uint64_t word;
@@ -143,15 +146,12 @@ bool text_to_integer(Text text, int64_t *out) {
 
 enum { SPELLING_MAX_BYTES = 80 };
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static bool same_letter(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Insertions, deletions, changes and swaps of neighbours, whatever the letter case. */
+/* The fewest insertions, deletions, changes and swaps of neighbours that turn `a` into `b`, whatever the
+ * letter case. Of the usual table of distances between their starts, only the last three rows are kept. */
 static size_t edit_distance(Text a, Text b) {
     size_t rows[3][SPELLING_MAX_BYTES + 1] = {{0}};
     for (size_t i = 0; i <= a.length; i++) {
@@ -164,10 +164,11 @@ static size_t edit_distance(Text a, Text b) {
                 continue;
             }
             size_t change = above[j - 1] + !same_letter(a.bytes[i - 1], b.bytes[j - 1]);
-            row[j] = smaller(change, smaller(above[j], row[j - 1]) + 1);
+            size_t gap = MIN(above[j], row[j - 1]) + 1;
+            row[j] = MIN(change, gap);
             if (i > 1 && j > 1 && same_letter(a.bytes[i - 1], b.bytes[j - 2]) &&
                 same_letter(a.bytes[i - 2], b.bytes[j - 1]))
-                row[j] = smaller(row[j], two_above[j - 2] + 1);
+                row[j] = MIN(row[j], two_above[j - 2] + 1);
         }
     }
     return rows[a.length % 3][b.length];
@@ -177,8 +178,8 @@ void nearest_offer(Nearest *nearest, const char *candidate) {
     Text wanted = text_clip(text_of(nearest->wanted), SPELLING_MAX_BYTES);
     Text offered = text_clip(text_of(candidate), SPELLING_MAX_BYTES);
     size_t distance = edit_distance(wanted, offered);
-    size_t longer = wanted.length > offered.length ? wanted.length : offered.length;
-    size_t shorter = smaller(wanted.length, offered.length);
+    size_t longer = MAX(wanted.length, offered.length);
+    size_t shorter = MIN(wanted.length, offered.length);
     bool is_abbreviation = shorter >= 3 && distance == longer - shorter;
     bool is_near = distance * 5 <= longer * 2 || (distance == 1 && longer > 1) || is_abbreviation;
     if (is_near && (!nearest->best || distance < nearest->distance)) {

@@ -1,15 +1,16 @@
 #include "lineage/anchor.h"
 
+#include <assert.h>
 #include <ctype.h>
 
-enum { KEY_WORK = 5 }; /* a dictionary's share of one key */
+enum { KEY_WORK = 5 }; /* what it costs to add a key to a dictionary */
 
 Anchor *anchor_start(Lineage *lineage, Tool *tool, const char *name) {
     if (name && tool->anchor_count == MAX_TOOL_ANCHORS)
         lineage_refuse(lineage, "outputs on one tool");
     Anchor *anchor = POOLED(lineage, Anchor, 1);
     if (!anchor || (name && !ROOM_FOR_ONE(lineage, tool->anchors, tool->anchor_count, tool->anchor_capacity)))
-        return &lineage->spare;
+        return &lineage->dummy;
     *anchor = (Anchor){.lineage = lineage, .tool = tool, .name = name, .is_complete = true};
     if (name)
         tool->anchors[tool->anchor_count++] = anchor;
@@ -48,6 +49,7 @@ static size_t find_key(Anchor *anchor, Text key) {
             !dictionary_add(keys, added, &number, &lineage->error))
             return NO_FIELD;
     }
+    assert(keys->count == anchor->count); /* no two fields have one key */
     uint32_t position = dictionary_find(keys, key);
     return position == NO_ROW ? NO_FIELD : position;
 }
@@ -63,7 +65,8 @@ static size_t append(Anchor *anchor, AnchorField field) {
     return anchor->count++;
 }
 
-/* As Alteryx's record library has it: Name2 to Name9, and Name9_2 after those; but Q1_2 and 2024_2. */
+/* The next name that Alteryx tries when one is taken. Name becomes Name2, and so on to Name9. Any other name
+ * that ends in a digit gets _2, _3 and so on, for which this sets `number`: Name9_2, Q1_2, 2024_2. */
 static const char *next_name(Lineage *lineage, const char *name, size_t *number) {
     size_t length = strlen(name);
     if (!length || !isdigit((unsigned char)name[length - 1]))
@@ -86,16 +89,16 @@ const char *anchor_free_name(Anchor *anchor, const char *name) {
     return candidate;
 }
 
-Node *anchor_make(Anchor *anchor, const char *name, const char *action, const char *type) {
+FieldNode *anchor_make(Anchor *anchor, const char *name, const char *action, const char *type) {
     Lineage *lineage = anchor->lineage;
     name = anchor_free_name(anchor, name);
-    Node *node = lineage_node(lineage, anchor->tool, name, action);
+    FieldNode *node = lineage_node(lineage, anchor->tool, name, action);
     const char *key = lineage_string(lineage, key_of(lineage, text_of(name)));
     return anchor_node(anchor, append(anchor, (AnchorField){node, key, type && *type ? type : NULL}));
 }
 
-Node *anchor_make_like(Anchor *anchor, const char *name, const Node *pattern, const char *type) {
-    Node *node = anchor_make(anchor, name, pattern ? pattern->action : NULL, type);
+FieldNode *anchor_make_like(Anchor *anchor, const char *name, const FieldNode *pattern, const char *type) {
+    FieldNode *node = anchor_make(anchor, name, pattern ? pattern->action : NULL, type);
     if (node && pattern) {
         node->detail = pattern->detail;
         node->origins = pattern->origins;
@@ -122,27 +125,27 @@ size_t anchor_require(Anchor *anchor, Text name) {
     const char *kept = lineage_string(anchor->lineage, name);
     if (anchor_is_open(anchor))
         return anchor_make_like(anchor, kept, anchor->pattern, NULL) ? anchor->count - 1 : NO_FIELD;
-    Node *node = anchor_make(anchor, kept, NULL, NULL);
+    FieldNode *node = anchor_make(anchor, kept, NULL, NULL);
     for (size_t i = 0; i < anchor->opening_count; i++) {
         Anchor *opening = anchor->openings[i];
-        Node *there = anchor_node(opening, anchor_find(opening, name));
+        FieldNode *there = anchor_node(opening, anchor_find(opening, name));
         lineage_add_origin(anchor->lineage, node,
                            there ? there : anchor_make_like(opening, kept, opening->pattern, NULL));
     }
     return node ? anchor->count - 1 : NO_FIELD;
 }
 
-Node *anchor_remake(Anchor *anchor, size_t position, const char *action) {
-    const Node *old = anchor_node(anchor, position);
-    Node *node = old ? lineage_node(anchor->lineage, anchor->tool, old->name, action) : NULL;
+FieldNode *anchor_remake(Anchor *anchor, size_t position, const char *action) {
+    const FieldNode *old = anchor_node(anchor, position);
+    FieldNode *node = old ? lineage_node(anchor->lineage, anchor->tool, old->name, action) : NULL;
     if (node)
         anchor->fields[position].node = node;
     return node;
 }
 
-Node *anchor_change(Anchor *anchor, size_t position, const char *action) {
-    Node *old = anchor_node(anchor, position);
-    Node *node = anchor_remake(anchor, position, action);
+FieldNode *anchor_change(Anchor *anchor, size_t position, const char *action) {
+    FieldNode *old = anchor_node(anchor, position);
+    FieldNode *node = anchor_remake(anchor, position, action);
     lineage_add_origin(anchor->lineage, node, old);
     return node;
 }
@@ -153,7 +156,7 @@ size_t anchor_pass(Anchor *anchor, const Anchor *from, size_t position, const ch
     AnchorField field = from->fields[position];
     if ((!name || strcmp(name, field.node->name) == 0) && find_key(anchor, text_of(field.key)) == NO_FIELD)
         return append(anchor, field);
-    Node *renamed = anchor_make(anchor, name ? name : field.node->name, "renamed", field.type);
+    FieldNode *renamed = anchor_make(anchor, name ? name : field.node->name, "renamed", field.type);
     lineage_add_origin(anchor->lineage, renamed, field.node);
     return renamed ? anchor->count - 1 : NO_FIELD;
 }

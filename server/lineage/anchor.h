@@ -1,4 +1,8 @@
-/* The fields that leave an anchor. No two have one name: a later one gets a number, as in Designer. */
+/* The fields that leave an anchor. No two have one name: a later one gets a number, as in Designer.
+ *
+ * A workflow does not always say which fields a source has. Such an anchor is "open", and the anchors after
+ * it keep a list of the open ones whose fields would reach them. When a later tool names a field that nobody
+ * has seen, anchor_require adds it to those open anchors, so that it has a place to come from. */
 #pragma once
 
 #include "lineage/model.h"
@@ -16,7 +20,7 @@ size_t anchor_find(Anchor *anchor, Text name);
 size_t anchor_require(Anchor *anchor, Text name);
 
 /* NULL for NO_FIELD. */
-static inline Node *anchor_node(const Anchor *anchor, size_t position) {
+static inline FieldNode *anchor_node(const Anchor *anchor, size_t position) {
     return position < anchor->count ? anchor->fields[position].node : NULL;
 }
 
@@ -24,16 +28,16 @@ static inline Node *anchor_node(const Anchor *anchor, size_t position) {
 const char *anchor_free_name(Anchor *anchor, const char *name);
 
 /* Adds a field that the anchor's tool makes. */
-Node *anchor_make(Anchor *anchor, const char *name, const char *action, const char *type);
+FieldNode *anchor_make(Anchor *anchor, const char *name, const char *action, const char *type);
 
 /* The same with the action, origins and influences of `pattern`, which may be NULL. */
-Node *anchor_make_like(Anchor *anchor, const char *name, const Node *pattern, const char *type);
+FieldNode *anchor_make_like(Anchor *anchor, const char *name, const FieldNode *pattern, const char *type);
 
 /* Puts a new version, with no origins yet, in the place of a field. NULL for NO_FIELD. */
-Node *anchor_remake(Anchor *anchor, size_t position, const char *action);
+FieldNode *anchor_remake(Anchor *anchor, size_t position, const char *action);
 
 /* The same, with the old version as its origin. */
-Node *anchor_change(Anchor *anchor, size_t position, const char *action);
+FieldNode *anchor_change(Anchor *anchor, size_t position, const char *action);
 
 /* Adds a field of another anchor; a NULL `name` keeps its own. Returns its position, or NO_FIELD. */
 size_t anchor_pass(Anchor *anchor, const Anchor *from, size_t position, const char *name);

@@ -1,11 +1,18 @@
-/* Flows are counted, never listed in full:
- * 1. Going forwards, find each tool's stops: the sets of its anchors that some route so far can leave by.
- *    A stop leads to at most one stop of each next tool, so routes and paths over stops match one to one.
+/* The number of flows can double at every split, so they are counted, and only the first few are listed.
+ *
+ * Counting paths over wires would be wrong. Two wires between the same tools make one flow, and rows that
+ * enter by one wire may be unable to leave by some outputs: a Join's left rows never leave by Right. So the
+ * paths are counted over "stops". A stop is a tool with the set of anchors that a route can leave it by.
+ *
+ * 1. Going forwards, find each tool's stops and the hops between them. A stop leads to at most one stop of
+ *    each next tool, so flows and paths over stops match one to one.
  * 2. Going backwards, a stop's count is the sum of its next stops' counts, and one more at an end.
  * 3. List the first few, depth first, entering no stop whose count is zero. */
 #include "lineage/flows.h"
 
 #include "base/json.h"
+
+#include <assert.h>
 
 enum { MAX_LISTED_FLOWS = 1000, MAX_LISTED_BYTES = 8 * 1024 * 1024, LIMB_BASE = 1000000000 };
 
@@ -28,7 +35,7 @@ typedef struct Stop {
     struct Stop *next; /* of the same tool */
 } Stop;
 
-/* By a tool's order. */
+/* One for each tool: its stops, and the anchors that the stop now being followed can reach in it. */
 typedef struct {
     Stop *stops;
     const Stop *arriving_from;
@@ -127,6 +134,7 @@ static void list_flows(Lineage *lineage, const Hop *first, Buffer *out) {
         } else if (!hop->to->count.length) {
             route[depth] = hop->next;
         } else {
+            assert(depth < lineage->tool_count); /* no route passes a tool twice */
             route[++depth] = hop->to->hops;
             if (ends_flow(hop->to)) {
                 buffer_add_string(out, listed++ ? "," : "");

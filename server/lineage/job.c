@@ -54,13 +54,13 @@ static Wire *input_at(const JobStep *step, const json_t *index) {
     return json_is_integer(index) && number < step->input_count ? step->inputs[number] : NULL;
 }
 
-static Node *field_of_pair(const JobStep *step, const json_t *pair) {
+static FieldNode *field_of_pair(const JobStep *step, const json_t *pair) {
     const Wire *input = input_at(step, json_array_get(pair, 0));
     Anchor *anchor = input ? input->anchor : step->source;
     return anchor_node(anchor, anchor_require(anchor, json_to_text(json_array_get(pair, 1))));
 }
 
-static void add_influences(const JobStep *step, Node *node, const json_t *holder) {
+static void add_influences(const JobStep *step, FieldNode *node, const json_t *holder) {
     const json_t *pairs = json_object_get(holder, "influences");
     for (size_t i = 0; i < json_array_size(pairs); i++)
         lineage_add_influence(step->lineage, node, field_of_pair(step, json_array_get(pairs, i)));
@@ -70,14 +70,14 @@ static void add_field(const JobStep *step, Anchor *port, const json_t *field) {
     const char *name = string_at(field, "name");
     const char *action = step->tool->is_source ? NULL : json_string_at(field, "action");
     const json_t *origins = json_object_get(field, "origins");
-    Node *node = anchor_make(port, name, action, json_string_at(field, "type"));
+    FieldNode *node = anchor_make(port, name, action, json_string_at(field, "type"));
     if (!node)
         return;
     if (step->tool->is_source && !json_array_size(origins))
         lineage_add_origin(step->lineage, node,
                            anchor_node(step->source, anchor_require(step->source, text_of(name))));
     for (size_t i = 0; i < json_array_size(origins); i++) {
-        Node *origin = field_of_pair(step, json_array_get(origins, i));
+        FieldNode *origin = field_of_pair(step, json_array_get(origins, i));
         lineage_add_origin(step->lineage, node, origin);
         if (origin && !node->action && strcmp(origin->name, name) != 0)
             node->action = "renamed";

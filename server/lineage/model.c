@@ -1,12 +1,13 @@
 /* The model's memory, its bounds, and its tools, wires and nodes. */
 #include "lineage/model.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 enum { MAX_WORK = 60 * 1000 * 1000, WORK_BETWEEN_CHECKS = 1 << 16, POOL_BYTES = 32 * 1024 };
 
-enum { FORMAT_WORK = 40 }; /* of two passes of printf, whatever they write */
+enum { FORMAT_WORK = 40 }; /* what two calls of printf cost, beside the bytes that they write */
 
 const char *const SELECTION_NAMES[] = {"all", "all_except", "listed"};
 
@@ -16,7 +17,7 @@ Lineage *lineage_start(Task *task, Arena *arena, Error *error) {
         lineage->task = task;
         lineage->arena = arena;
         lineage->key = buffer_make(arena);
-        lineage->spare.lineage = lineage;
+        lineage->dummy.lineage = lineage;
     }
     return lineage;
 }
@@ -117,6 +118,7 @@ Wire *lineage_connect(Lineage *lineage, Wire wire) {
     return added;
 }
 
+/* Kahn's algorithm: a tool is placed once none of its inputs is still waiting for a place. */
 const Tool *lineage_put_in_order(Lineage *lineage) {
     size_t *waiting = POOLED(lineage, size_t, lineage->tool_count + 1);
     Tool **sorted = POOLED(lineage, Tool *, lineage->tool_count);
@@ -137,6 +139,7 @@ const Tool *lineage_put_in_order(Lineage *lineage) {
     for (size_t i = 0; i < lineage->tool_count; i++)
         if (waiting[i + 1])
             return lineage->tools[i];
+    assert(count == lineage->tool_count);
     for (size_t i = 0; i < count; i++) {
         lineage->tools[i] = sorted[i];
         sorted[i]->order = i + 1;
@@ -144,14 +147,14 @@ const Tool *lineage_put_in_order(Lineage *lineage) {
     return NULL;
 }
 
-Node *lineage_node(Lineage *lineage, Tool *tool, const char *name, const char *action) {
-    Node *node = POOLED(lineage, Node, 1);
+FieldNode *lineage_node(Lineage *lineage, Tool *tool, const char *name, const char *action) {
+    FieldNode *node = POOLED(lineage, FieldNode, 1);
     if (node)
-        *node = (Node){.tool = tool, .name = name, .action = action, .serial = ++lineage->serials};
+        *node = (FieldNode){.tool = tool, .name = name, .action = action, .serial = ++lineage->serials};
     return node;
 }
 
-static void add_edge(Lineage *lineage, Edges *edges, Node *node) {
+static void add_edge(Lineage *lineage, Edges *edges, FieldNode *node) {
     Edge *edge = node ? POOLED(lineage, Edge, 1) : NULL;
     if (edge) {
         edge->node = node;
@@ -160,12 +163,12 @@ static void add_edge(Lineage *lineage, Edges *edges, Node *node) {
     }
 }
 
-void lineage_add_origin(Lineage *lineage, Node *node, Node *origin) {
+void lineage_add_origin(Lineage *lineage, FieldNode *node, FieldNode *origin) {
     if (node)
         add_edge(lineage, &node->origins, origin);
 }
 
-void lineage_add_influence(Lineage *lineage, Node *node, Node *influence) {
+void lineage_add_influence(Lineage *lineage, FieldNode *node, FieldNode *influence) {
     if (node)
         add_edge(lineage, &node->influences, influence);
 }

@@ -1,10 +1,15 @@
-/* The lineage model: tools, the anchors (ports) that fields leave by, and the wires between them.
+/* The lineage model, which jobs and Alteryx workflows share. It has two graphs, and uses Alteryx's words.
  *
- * A Node is one version of a field. Only a tool that does something to a field makes a new one, so
- * following a field back costs as much as its history, however many tools merely pass it on.
+ * One is the diagram. A Tool is a step, an Anchor is one of its outputs with the fields that leave there,
+ * and a Wire takes an anchor's rows to another tool.
  *
- * As with Buffer, a failure is remembered: after one, nodes come back NULL, strings empty and anchors as
- * a spare, and every function here takes those. Build freely and check once, with lineage_check. */
+ * The other is the history of the fields. A FieldNode is one version of a field. It points back at its
+ * origins, which supply its value, and at its influences, which only bear on it, as a condition does. Only a
+ * tool that does something to a field makes a new version, so following a field back costs as much as its
+ * history, however many tools merely pass it on.
+ *
+ * As with Buffer, a failure is remembered. After one, nodes come back NULL, strings empty and anchors as a
+ * dummy, and every function here accepts those. Build freely and check once, with lineage_check. */
 #pragma once
 
 #include "lineage/lineage.h"
@@ -15,7 +20,7 @@ enum { MAX_TOOLS = 20000, MAX_TOOL_ANCHORS = 64, MAX_REPLY_BYTES = 128 * 1024 * 
 #define NO_FIELD SIZE_MAX
 
 typedef struct Tool Tool;
-typedef struct Node Node;
+typedef struct FieldNode FieldNode;
 typedef struct Anchor Anchor;
 
 /* How one field bears on another. The first three supply its value, from the least changed to the most. */
@@ -32,7 +37,7 @@ typedef enum {
 } Role;
 
 typedef struct Edge {
-    Node *node;
+    FieldNode *node;
     struct Edge *next;
 } Edge;
 
@@ -42,21 +47,23 @@ typedef struct {
 } Edges;
 
 /* A node without a name stands for an anchor's rows: its origins are the rows that they are made from. */
-struct Node {
+struct FieldNode {
     Tool *tool;
     const char *name;
     const char *action; /* NULL when there is no step to show */
     const char *detail; /* the formula or the aggregate; may be NULL */
     Edges origins;      /* a field with none starts here */
     Edges influences;
-    size_t serial;
-    size_t walk;    /* the last walk that reached it */
-    unsigned roles; /* and a bit for each Role that it was reached in */
-    size_t listing; /* the last list that named it */
+    size_t serial; /* rises in the order that nodes are made */
+
+    /* The tracer's marks. */
+    size_t walk;    /* the number of the last walk that reached it */
+    unsigned roles; /* a bit for each Role in which that walk reached it */
+    size_t listing; /* the number of the last list of a step's inputs that held it */
 };
 
 typedef struct {
-    Node *node;
+    FieldNode *node;
     const char *key;  /* what its name is matched by */
     const char *type; /* NULL when unknown */
 } AnchorField;
@@ -68,14 +75,14 @@ struct Anchor {
     AnchorField *fields;
     size_t count;
     size_t capacity;
-    Dictionary keys; /* catches up with `fields` at each look-up */
-    Node *rows;
-    bool is_complete;
+    Dictionary keys; /* an index of `fields`, which each look-up brings up to date */
+    FieldNode *rows;
+    bool is_complete;  /* no run can give a field that `fields` lacks */
     bool is_idle;      /* on the side of a detour that is not taken */
-    Anchor **openings; /* the anchors whose fields are not known, and would arrive here */
+    Anchor **openings; /* the open anchors (see anchor.h) whose unknown fields would arrive here */
     size_t opening_count;
     size_t opening_capacity;
-    Node *pattern; /* how a field is made that only a cached list or a later tool names; may be NULL */
+    FieldNode *pattern; /* gives its history to each field that is discovered here later; may be NULL */
 };
 
 typedef enum {
@@ -105,7 +112,7 @@ struct Tool {
     const char *name;
     const char *action;
     const char *container; /* its caption; may be NULL */
-    Tool *call;            /* of the macro that it is in; may be NULL */
+    Tool *call;            /* the tool that calls the macro that this one is in; may be NULL */
     size_t order;          /* its place in `tools`, from 1 */
     Selection selection;
     bool is_understood;
@@ -139,11 +146,11 @@ struct Lineage {
     size_t warning_capacity;
 
     size_t serials; /* numbers nodes, walks and lists */
-    size_t work;
-    char *pool;
+    size_t work;    /* see lineage_spend */
+    char *pool;     /* the block that small allocations are cut from */
     size_t pool_left;
-    Buffer key;
-    Anchor spare;
+    Buffer key;   /* scratch space for a name in lower case */
+    Anchor dummy; /* stands in for new anchors after a failure */
     Error error;
 };
 
@@ -160,7 +167,8 @@ MUST_USE bool lineage_check(const Lineage *lineage, Error *error);
 /* Fails with `workflow_limit`: "the workflow has too many `things`". Always false. */
 bool lineage_refuse(Lineage *lineage, const char *things);
 
-/* Counts work, at about one unit for a visit or for 8 bytes. False after any failure. */
+/* A small workflow can multiply into a huge model, since macros call macros. So all work is counted against
+ * one limit, at about a unit for each turn of a loop or for 8 bytes. False after any failure. */
 bool lineage_spend(Lineage *lineage, size_t units);
 
 /* The same for a reply that is being written, which it also keeps within MAX_REPLY_BYTES. */
@@ -189,6 +197,6 @@ Wire *lineage_connect(Lineage *lineage, Wire wire);
 /* Sorts the tools so that each comes after its inputs. Returns a tool that a loop holds up, or NULL. */
 const Tool *lineage_put_in_order(Lineage *lineage);
 
-Node *lineage_node(Lineage *lineage, Tool *tool, const char *name, const char *action);
-void lineage_add_origin(Lineage *lineage, Node *node, Node *origin);
-void lineage_add_influence(Lineage *lineage, Node *node, Node *influence);
+FieldNode *lineage_node(Lineage *lineage, Tool *tool, const char *name, const char *action);
+void lineage_add_origin(Lineage *lineage, FieldNode *node, FieldNode *origin);
+void lineage_add_influence(Lineage *lineage, FieldNode *node, FieldNode *influence);

@@ -5,6 +5,7 @@
  * 3. Close the loops of iterative macros. */
 #include "formats/bytes/xml.h"
 #include "lineage/alteryx/rules/rules.h"
+#include "lineage/alteryx/tool.h"
 #include "lineage/alteryx/visit/secrets.h"
 
 enum { MAX_MACRO_DEPTH = 32, MAX_LABEL_BYTES = 200 };
@@ -13,7 +14,7 @@ enum { MAX_MACRO_DEPTH = 32, MAX_LABEL_BYTES = 200 };
 typedef struct {
     Lineage *lineage;
     const Document *document;
-    Placed *call; /* NULL for the main one */
+    PlacedTool *call; /* NULL for the main one */
     size_t first_tool;
     Dictionary ids; /* numbered as its tools are, from `first_tool` */
 } Instance;
@@ -41,7 +42,7 @@ static const char *kind_name_of(const char *plugin, const char *macro) {
 static void place_tool(Instance *instance, const Element *node) {
     Lineage *lineage = instance->lineage;
     const char *id = element_attribute(node, "ToolID"), *plugin = setting(node, "GuiSettings@Plugin");
-    Placed *placed = POOLED(lineage, Placed, 1);
+    PlacedTool *placed = POOLED(lineage, PlacedTool, 1);
     uint32_t number;
     if (!placed || !dictionary_add(&instance->ids, text_of(id), &number, &lineage->error))
         return;
@@ -98,7 +99,7 @@ static void place_tools(Instance *instance) {
     }
 }
 
-static Placed *tool_at(const Instance *instance, const Element *end) {
+static PlacedTool *tool_at(const Instance *instance, const Element *end) {
     uint32_t number = dictionary_find(&instance->ids, text_of(element_attribute(end, "ToolID")));
     return number == NO_ROW ? NULL : placed_of(instance->lineage->tools[instance->first_tool + number]);
 }
@@ -107,7 +108,7 @@ static void place_wires(const Instance *instance) {
     EACH_ELEMENT (connection, instance->document->root, "Connections/Connection") {
         const Element *origin = element_find(connection, "Origin"),
                       *destination = element_find(connection, "Destination");
-        Placed *from = tool_at(instance, origin), *to = tool_at(instance, destination);
+        PlacedTool *from = tool_at(instance, origin), *to = tool_at(instance, destination);
         const char *from_port = element_attribute(origin, "Connection"),
                    *to_port = element_attribute(destination, "Connection");
         if (to && !from && strcmp(to_port, "Action") == 0) {
@@ -122,7 +123,7 @@ static void place_wires(const Instance *instance) {
 }
 
 /* The name of the anchor that a Macro Input or Output gives its macro; NULL for any other tool. */
-static const char *anchor_given_by(const Placed *placed, const char *kind) {
+static const char *anchor_given_by(const PlacedTool *placed, const char *kind) {
     return placed->kind && text_ends_with(text_of(placed->kind->name), text_of(kind))
                ? setting(placed->node, "Properties/Configuration/Name")
                : NULL;
@@ -151,11 +152,11 @@ static void wire_macro(const Instance *instance) {
     const Element *loop =
         element_find(instance->document->root, "Properties/RuntimeProperties/IterativeMacro");
     const char *looped_input = setting(loop, "Input"), *looped_output = setting(loop, "Output");
-    Placed *loop_start = NULL, *loop_end = NULL;
+    PlacedTool *loop_start = NULL, *loop_end = NULL;
     if (instance->call)
         instance->call->ends_in_call = !delivers_rows(instance);
     for (size_t i = instance->first_tool; i < lineage->tool_count; i++) {
-        Placed *placed = placed_of(lineage->tools[i]);
+        PlacedTool *placed = placed_of(lineage->tools[i]);
         const char *input = anchor_given_by(placed, "MacroInput"),
                    *output = anchor_given_by(placed, "MacroOutput");
         if (input && instance->call)
@@ -174,7 +175,7 @@ static void wire_macro(const Instance *instance) {
     }
 }
 
-static void place_document(Lineage *lineage, const Document *document, Placed *call) {
+static void place_document(Lineage *lineage, const Document *document, PlacedTool *call) {
     Instance instance = {lineage, document, call, lineage->tool_count};
     if (!lineage_spend(lineage, document->weight) ||
         !dictionary_start(&instance.ids, lineage->arena, 0, &lineage->error))
@@ -186,14 +187,14 @@ static void place_document(Lineage *lineage, const Document *document, Placed *c
     wire_macro(&instance);
 }
 
-static void warn(Lineage *lineage, const Placed *placed, const char *code, const char *fault,
+static void warn(Lineage *lineage, const PlacedTool *placed, const char *code, const char *fault,
                  const char *hint) {
     const char *name = *placed->macro ? file_name_of(placed->macro) : placed->tool.kind;
     const char *detail = lineage_format(lineage, "tool %s, \"%s\", %s", placed->tool.id, name, fault);
     lineage_warn(lineage, (LineageWarning){code, detail, hint, &placed->tool});
 }
 
-static bool is_running(Lineage *lineage, Placed *call, const Document *macro) {
+static bool is_running(Lineage *lineage, PlacedTool *call, const Document *macro) {
     size_t depth = 0;
     for (Tool *caller = &call->tool; caller; caller = caller->call, depth++)
         if (placed_of(caller)->document == macro)
@@ -203,7 +204,7 @@ static bool is_running(Lineage *lineage, Placed *call, const Document *macro) {
     return false;
 }
 
-static void follow_macro(Package *package, Placed *placed) {
+static void follow_macro(WorkflowPackage *package, PlacedTool *placed) {
     Lineage *lineage = package->lineage;
     const Document *macro = package_find_macro(package, placed->document, placed->macro);
     if (!macro) {
@@ -226,7 +227,7 @@ static void follow_macro(Package *package, Placed *placed) {
     }
 }
 
-static void warn_of_unknown_fields(Lineage *lineage, const Placed *placed) {
+static void warn_of_unknown_fields(Lineage *lineage, const PlacedTool *placed) {
     const Tool *tool = &placed->tool;
     if (placed->kind && tool->anchor_count && anchor_is_open(tool->anchors[0]))
         warn(lineage, placed, "unknown_fields",
@@ -234,7 +235,7 @@ static void warn_of_unknown_fields(Lineage *lineage, const Placed *placed) {
              "Open the workflow in Designer with its data at hand, and save it again.");
 }
 
-static void read_workflow(Package *package, const Document *document) {
+static void read_workflow(WorkflowPackage *package, const Document *document) {
     Lineage *lineage = package->lineage;
     if (document_is_locked(document)) {
         error_set(&lineage->error, ERROR_LOCKED_WORKFLOW,
@@ -253,7 +254,7 @@ static void read_workflow(Package *package, const Document *document) {
     }
     Buffer action = buffer_make(lineage->arena);
     for (size_t i = 0; i < lineage->tool_count && !lineage_failed(lineage); i++) {
-        visit_tool(lineage, placed_of(lineage->tools[i]), &action);
+        tool_work_out(lineage, placed_of(lineage->tools[i]), &action);
         if (!lineage_failed(lineage) && buffer_check(&action, &lineage->error))
             warn_of_unknown_fields(lineage, placed_of(lineage->tools[i]));
     }
@@ -268,7 +269,7 @@ Lineage *lineage_of_workflow(Task *task, Arena *arena, const WorkflowFile *files
     if (!lineage)
         return NULL;
     lineage->ignores_case = true;
-    Package package;
+    WorkflowPackage package;
     const Document *document = package_open(&package, lineage, files, count);
     if (document)
         read_workflow(&package, document);

@@ -52,12 +52,12 @@ static void begin_dataset(const Event *event, const Tool *tool, bool is_first) {
 }
 
 /* Fields that a step makes out of nothing, such as a count of rows, belong to no dataset. */
-static void write_input_fields(const Event *event, const Reaches *starts) {
+static void write_input_fields(const Event *event, const ReachedList *starts) {
     Buffer *out = event->out;
     size_t written = 0;
     buffer_add_byte(out, '[');
     for (size_t i = 0; i < starts->count && lineage_allow_reply(event->lineage, out); i++) {
-        Reach start = starts->items[i];
+        Reached start = starts->items[i];
         if (!start.node->tool->is_source)
             continue;
         begin_dataset(event, start.node->tool, written++ == 0);

@@ -67,7 +67,7 @@ static void write_connections(Lineage *lineage, const Tool *tool, Buffer *out) {
     }
 }
 
-static void write_starts(Lineage *lineage, const char *opening, const Reaches *starts, Buffer *out) {
+static void write_starts(Lineage *lineage, const char *opening, const ReachedList *starts, Buffer *out) {
     begin(out, opening);
     for (size_t i = 0; i < starts->count && lineage_allow_reply(lineage, out); i++) {
         begin(out, "{");
@@ -78,13 +78,13 @@ static void write_starts(Lineage *lineage, const char *opening, const Reaches *s
     buffer_add_byte(out, ']');
 }
 
-static void write_step(Tracer *tracer, const Node *step, Buffer *out) {
+static void write_step(Tracer *tracer, const FieldNode *step, Buffer *out) {
     begin(out, "{");
     write_member(out, "tool", step->tool->id);
     write_member(out, "action", step->action);
     write_member(out, "field", step->name);
     begin(out, "\"from\":[");
-    const Reaches *inputs = tracer_step_inputs(tracer, step);
+    const ReachedList *inputs = tracer_step_inputs(tracer, step);
     for (size_t i = 0; i < inputs->count && lineage_allow_reply(tracer->lineage, out); i++)
         write_item(out, inputs->items[i].node->name);
     buffer_add_byte(out, ']');

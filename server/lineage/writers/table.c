@@ -22,9 +22,9 @@ typedef struct {
     bool nulls[MAX_SHEET_COLUMNS];
     Buffer origins, influences, inputs;
     size_t bytes;
-} Sheet;
+} ReportSheet;
 
-static void set_headers(Sheet *sheet, const char *const *headers) {
+static void set_headers(ReportSheet *sheet, const char *const *headers) {
     size_t i = 0;
     for (; headers[i]; i++) {
         Column *column = &sheet->columns[i];
@@ -39,7 +39,7 @@ static void set_headers(Sheet *sheet, const char *const *headers) {
 }
 
 /* `number` goes in the sheet's one column of numbers; 0 leaves that empty. */
-static bool add_row(Sheet *sheet, size_t number, const char *const cells[MAX_SHEET_COLUMNS]) {
+static bool add_row(ReportSheet *sheet, size_t number, const char *const cells[MAX_SHEET_COLUMNS]) {
     Lineage *lineage = sheet->lineage;
     sheet->number = (int64_t)number;
     for (size_t i = 0; i < sheet->table.column_count; i++) {
@@ -55,10 +55,10 @@ static bool add_row(Sheet *sheet, size_t number, const char *const cells[MAX_SHE
 #define ADD_ROW(sheet, number, ...) \
     add_row(sheet, number, (const char *const[MAX_SHEET_COLUMNS]){__VA_ARGS__})
 
-static const char *join_fields(Lineage *lineage, Buffer *cell, const Reaches *fields, bool names_tools) {
+static const char *join_fields(Lineage *lineage, Buffer *cell, const ReachedList *fields, bool names_tools) {
     cell->length = 0;
     for (size_t i = 0; i < fields->count; i++) {
-        const Node *node = fields->items[i].node;
+        const FieldNode *node = fields->items[i].node;
         if (cell->length + strlen(node->tool->id) + strlen(node->name) > MAX_CELL_LENGTH - 64) {
             buffer_format(cell, "; and %zu more", fields->count - i);
             break;
@@ -72,21 +72,21 @@ static const char *join_fields(Lineage *lineage, Buffer *cell, const Reaches *fi
     return lineage_allow_reply(lineage, cell) ? joined : "";
 }
 
-static void add_field(Sheet *sheet, Tracer *tracer, const Tool *tool, const char *field) {
+static void add_field(ReportSheet *sheet, Tracer *tracer, const Tool *tool, const char *field) {
     Lineage *lineage = sheet->lineage;
     const char *origins = join_fields(lineage, &sheet->origins, &tracer->origins, true);
     const char *influences = join_fields(lineage, &sheet->influences, &tracer->influences, true);
     if (!tracer->steps.count)
         ADD_ROW(sheet, 0, tool->id, tool->name, field, origins, influences);
     for (size_t i = 0; i < tracer->steps.count && !lineage_failed(lineage); i++) {
-        const Node *step = tracer->steps.items[i].node;
+        const FieldNode *step = tracer->steps.items[i].node;
         const char *inputs = join_fields(lineage, &sheet->inputs, tracer_step_inputs(tracer, step), false);
         ADD_ROW(sheet, i + 1, tool->id, tool->name, field, origins, influences, NULL, step->tool->id,
                 step->tool->kind, step->action, step->name, inputs, step->detail);
     }
 }
 
-static void add_fields(Sheet *sheet) {
+static void add_fields(ReportSheet *sheet) {
     Lineage *lineage = sheet->lineage;
     Tracer tracer = {.lineage = lineage};
     for (size_t i = 0; i < lineage->tool_count; i++) {
@@ -99,13 +99,13 @@ static void add_fields(Sheet *sheet) {
     }
 }
 
-static bool next_sheet(Sheet *sheet, const char *name, const char *const *headers) {
+static bool next_sheet(ReportSheet *sheet, const char *name, const char *const *headers) {
     set_headers(sheet, headers);
     return !lineage_failed(sheet->lineage) &&
            writer_next_sheet(sheet->writer, name, &sheet->table, &sheet->lineage->error);
 }
 
-static void add_other_sheets(Sheet *sheet) {
+static void add_other_sheets(ReportSheet *sheet) {
     const Lineage *lineage = sheet->lineage;
     bool ok = next_sheet(sheet, "Tools", TOOL_HEADERS);
     for (size_t i = 0; ok && i < lineage->tool_count; i++) {
@@ -122,7 +122,7 @@ static void add_other_sheets(Sheet *sheet) {
 }
 
 static bool write_table(Lineage *lineage, WriterFormat format, Buffer *out, Error *error) {
-    Sheet sheet = {.lineage = lineage};
+    ReportSheet sheet = {.lineage = lineage};
     sheet.origins = sheet.influences = sheet.inputs = buffer_make(lineage->arena);
     set_headers(&sheet, FIELD_HEADERS);
     WriterOptions options = {.format = format, .escape_formulas = true, .sheet = "Lineage"};

@@ -1,3 +1,7 @@
+/* A package (.yxzp) is a zip file of a workflow and its macros. A workflow names a macro by its path on the
+ * author's machine, which the package does not keep. So a macro is the document whose path shares the most
+ * parts with the end of that one. The zip's comment names the main workflow; without it, rank_as_main does.
+ */
 #include "lineage/alteryx/files/package.h"
 
 #include <ctype.h>
@@ -70,12 +74,12 @@ static Document *load(Lineage *lineage, Document *document) {
     return lineage_failed(lineage) ? NULL : document;
 }
 
-static void add_document(Package *package, Document document) {
+static void add_document(WorkflowPackage *package, Document document) {
     if (ROOM_FOR_ONE(package->lineage, package->documents, package->count, package->capacity))
         package->documents[package->count++] = document;
 }
 
-static void add_file(Package *package, WorkflowFile file) {
+static void add_file(WorkflowPackage *package, WorkflowFile file) {
     Lineage *lineage = package->lineage;
     if (!is_archive(file.content)) {
         add_document(package, (Document){.name = file.name, .content = file.content});
@@ -120,7 +124,7 @@ static size_t shared_start(const char *a, const char *b) {
 }
 
 /* Of the files with the right name, the one whose folders fit `path` best, and then the nearest to `near`. */
-static Document *find_document(Package *package, Text path, const char *near) {
+static Document *find_document(WorkflowPackage *package, Text path, const char *near) {
     Document *best = NULL;
     size_t best_parts = 0;
     for (size_t i = 0; i < package->count && lineage_spend(package->lineage, 4); i++) {
@@ -135,17 +139,17 @@ static Document *find_document(Package *package, Text path, const char *near) {
     return best;
 }
 
-Document *package_find_macro(Package *package, const Document *caller, const char *path) {
+Document *package_find_macro(WorkflowPackage *package, const Document *caller, const char *path) {
     return load(package->lineage,
                 *file_name_of(path) ? find_document(package, text_of(path), caller->name) : NULL);
 }
 
-/* Lower is likelier to be the main one: a workflow before a macro, and both before what they drew in. */
+/* Lower is likelier to be the main one: a workflow, then a macro, then the files in _externals. */
 static int rank_as_main(const Document *document) {
     return has_extension(document->name, ".yxmc") + 2 * (strncasecmp(document->name, "_externals", 10) == 0);
 }
 
-static Document *choose_main(Package *package) {
+static Document *choose_main(WorkflowPackage *package) {
     Lineage *lineage = package->lineage;
     int length = 0;
     const char *comment = zip_get_archive_comment(package->archives[0].zip, &length, 0);
@@ -172,8 +176,8 @@ static Document *choose_main(Package *package) {
     return chosen;
 }
 
-Document *package_open(Package *package, Lineage *lineage, const WorkflowFile *files, size_t count) {
-    *package = (Package){.lineage = lineage, .archives = POOLED(lineage, Archive, count)};
+Document *package_open(WorkflowPackage *package, Lineage *lineage, const WorkflowFile *files, size_t count) {
+    *package = (WorkflowPackage){.lineage = lineage, .archives = POOLED(lineage, Archive, count)};
     if (!package->archives)
         return NULL;
     add_file(package, files[0]);
@@ -190,7 +194,7 @@ Document *package_open(Package *package, Lineage *lineage, const WorkflowFile *f
     return load(lineage, &package->documents[chosen]);
 }
 
-void package_close(Package *package) {
+void package_close(WorkflowPackage *package) {
     for (size_t i = 0; i < package->archive_count; i++)
         archive_close(&package->archives[i]);
 }

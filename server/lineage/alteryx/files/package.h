@@ -20,14 +20,14 @@ typedef struct {
     Document *documents;
     size_t count;
     size_t capacity;
-} Package;
+} WorkflowPackage;
 
 /* Returns the main document, parsed, or NULL on failure. Call package_close either way. */
-Document *package_open(Package *package, Lineage *lineage, const WorkflowFile *files, size_t count);
-void package_close(Package *package);
+Document *package_open(WorkflowPackage *package, Lineage *lineage, const WorkflowFile *files, size_t count);
+void package_close(WorkflowPackage *package);
 
 /* The macro that `caller` names by `path`, parsed; NULL when it was not supplied, or on failure. */
-Document *package_find_macro(Package *package, const Document *caller, const char *path);
+Document *package_find_macro(WorkflowPackage *package, const Document *caller, const char *path);
 
 bool document_is_locked(const Document *document);
 

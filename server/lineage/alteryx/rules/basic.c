@@ -28,7 +28,8 @@ void rule_plain(Visit *visit) {
     add_listed_fields(visit, kind->adds);
 }
 
-/* A field is taken to come from those of its name that go in, and its step says that this is not known. */
+/* For an unknown tool: each field is presumed to come from the incoming ones of its name, by a step that is
+ * marked as unknown. */
 static void presume_fields(Visit *visit, Anchor *anchor) {
     bool is_cached = visit_cached_fields(visit, anchor) != NULL;
     anchor->pattern =
@@ -38,7 +39,7 @@ static void presume_fields(Visit *visit, Anchor *anchor) {
     for (const Wire *wire = visit->tool->inputs; wire; wire = wire->next_in)
         for (size_t i = 0; i < wire->anchor->count && !lineage_failed(visit->lineage); i++) {
             AnchorField field = wire->anchor->fields[i];
-            Node *node = anchor_node(anchor, anchor_find(anchor, text_of(field.node->name)));
+            FieldNode *node = anchor_node(anchor, anchor_find(anchor, text_of(field.node->name)));
             if (!node && !is_cached)
                 node = anchor_make_like(anchor, field.node->name, anchor->pattern, field.type);
             lineage_add_origin(visit->lineage, node, field.node);

@@ -4,10 +4,11 @@
 #include "lineage/alteryx/visit/secrets.h"
 
 /* Sets the field at `position`, or adds one for NO_FIELD. */
-static Node *compute(Visit *visit, size_t position, const char *name, const char *type, const char *formula) {
+static FieldNode *compute(Visit *visit, size_t position, const char *name, const char *type,
+                          const char *formula) {
     Anchor *out = visit->out;
     Picks reads = visit_pick_formula(visit, out, formula, name);
-    Node *node = lineage_node(visit->lineage, visit->tool, name, "computed");
+    FieldNode *node = lineage_node(visit->lineage, visit->tool, name, "computed");
     if (!node)
         return NULL;
     picks_supply(reads, node);
@@ -44,7 +45,7 @@ void rule_formula(Visit *visit) {
 }
 
 /* Both names are always stored; UpdateField says which one holds. */
-static Node *update_or_create(Visit *visit, const char *formula) {
+static FieldNode *update_or_create(Visit *visit, const char *formula) {
     bool updates = setting_is_on(visit->settings, "UpdateField");
     const char *name = setting(visit->settings, updates ? "UpdateField_Name" : "CreateField_Name");
     anchor_pass_all(visit->out, visit->in);
@@ -61,7 +62,7 @@ void rule_multi_row(Visit *visit) {
 void rule_generate_rows(Visit *visit) {
     const char *next = setting(visit->settings, "Expression_Loop"),
                *condition = setting(visit->settings, "Expression_Cond");
-    Node *node = update_or_create(visit, setting(visit->settings, "Expression_Init"));
+    FieldNode *node = update_or_create(visit, setting(visit->settings, "Expression_Init"));
     if (!node)
         return;
     node->action = "generated";
@@ -119,11 +120,11 @@ void rule_multi_field(Visit *visit) {
     for (size_t i = 0; i < fields.count; i++) {
         AnchorField field = visit->in->fields[fields.items[i]];
         const char *own = field.node->name, *type = *new_type ? new_type : field.type;
-        Node *node = copies ? anchor_make(visit->out,
-                                          lineage_format(visit->lineage, "%s%s", is_suffix ? own : affix,
-                                                         is_suffix ? affix : own),
-                                          "computed", type)
-                            : anchor_remake(visit->out, fields.items[i], "computed");
+        FieldNode *node = copies ? anchor_make(visit->out,
+                                               lineage_format(visit->lineage, "%s%s", is_suffix ? own : affix,
+                                                              is_suffix ? affix : own),
+                                               "computed", type)
+                                 : anchor_remake(visit->out, fields.items[i], "computed");
         if (!node)
             return;
         if (!copies)
@@ -136,11 +137,11 @@ void rule_multi_field(Visit *visit) {
 }
 
 /* Adds a field made from one that came in, and named after it. */
-static Node *add_companion(Visit *visit, size_t position, const char *prefix, const char *suffix,
-                           const char *verb) {
+static FieldNode *add_companion(Visit *visit, size_t position, const char *prefix, const char *suffix,
+                                const char *verb) {
     AnchorField field = visit->in->fields[position];
     const char *name = lineage_format(visit->lineage, "%s%s%s", prefix, field.node->name, suffix);
-    Node *node = anchor_make(visit->out, name, verb, "Double");
+    FieldNode *node = anchor_make(visit->out, name, verb, "Double");
     lineage_add_origin(visit->lineage, node, field.node);
     return node;
 }
@@ -174,7 +175,7 @@ void rule_find_replace(Visit *visit) {
           sought = visit_pick(source, settings, "FieldSearch");
     anchor_pass_all(out, visit->in);
     if (!setting_is(settings, "ReplaceMode", "Append")) {
-        Node *node = anchor_change(out, found.count ? found.items[0] : NO_FIELD, "replaced");
+        FieldNode *node = anchor_change(out, found.count ? found.items[0] : NO_FIELD, "replaced");
         picks_supply(visit_pick(source, settings, "ReplaceFoundField"), node);
         picks_influence(sought, node);
         visit_say(visit, " and replaces it with %s", setting(settings, "ReplaceFoundField"));
@@ -183,7 +184,7 @@ void rule_find_replace(Visit *visit) {
     Picks appended = visit_pick(source, settings, "ReplaceAppendFields/Field");
     for (size_t i = 0; i < appended.count; i++) {
         AnchorField field = source->fields[appended.items[i]];
-        Node *node = anchor_make(out, field.node->name, "looked_up", field.type);
+        FieldNode *node = anchor_make(out, field.node->name, "looked_up", field.type);
         lineage_add_origin(visit->lineage, node, field.node);
         picks_influence(found, node);
         picks_influence(sought, node);

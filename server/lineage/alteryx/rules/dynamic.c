@@ -50,7 +50,7 @@ static bool name_by_formula(Visit *visit, Picks fields, const char **names) {
         return false;
     const char *formula = setting(visit->settings, "Expression");
     for (size_t i = 0; i < fields.count; i++) {
-        Outcome outcome;
+        FormulaValue outcome;
         if (!name_formula_run(formula, visit->in, fields.items[i], &outcome) || !outcome.string) {
             memset(names, 0, visit->in->count * sizeof *names);
             return false;
@@ -80,7 +80,8 @@ void rule_dynamic_rename(Visit *visit) {
     bool is_settled = strstr(setting(visit->settings, "RenameMode"), "Description") ||
                       name_by_affix(visit, fields, names) || name_by_source_fields(visit, fields, names) ||
                       name_by_formula(visit, fields, names);
-    /* Designer's own answer wins, but in a called macro it is for the template's fields. */
+    /* Designer's cached names win over ours, except in a called macro, where they are those of its template
+     * data and not of the caller's. */
     bool is_named = (is_settled && visit->tool->call) || name_by_cache(visit, names) || is_settled;
     for (size_t i = 0; i < visit->in->count; i++)
         anchor_pass(out, visit->in, i, names[i]);
@@ -97,7 +98,7 @@ void rule_dynamic_rename(Visit *visit) {
 static bool test_field(const Anchor *in, size_t position, const char *types, const char *formula,
                        bool *is_kept) {
     const char *type = in->fields[position].type;
-    Outcome outcome = {0};
+    FormulaValue outcome = {0};
     bool is_known = types ? type && lineage_spend(in->lineage, strlen(types) / 8)
                           : name_formula_run(formula, in, position, &outcome) && !outcome.string;
     *is_kept = !is_known || (types ? type_is_among(type, types) : outcome.number != 0);

@@ -52,13 +52,13 @@ void rule_macro_input(Visit *visit) {
         anchor_change(visit->out, i, NULL);
 }
 
-void close_loop(Lineage *lineage, Placed *input) {
+void close_loop(Lineage *lineage, PlacedTool *input) {
     const Wire *loop = input->tool.last_input;
     const Anchor *start = input->tool.anchors[0];
     lineage_add_origin(lineage, start->rows, loop->anchor->rows);
     for (size_t i = 0; i < start->count; i++) {
-        Node *node = start->fields[i].node;
-        Node *returned = anchor_node(loop->anchor, anchor_find(loop->anchor, text_of(node->name)));
+        FieldNode *node = start->fields[i].node;
+        FieldNode *returned = anchor_node(loop->anchor, anchor_find(loop->anchor, text_of(node->name)));
         if (returned && returned != node && node->origins.first) {
             lineage_add_origin(lineage, node, returned);
             node->action = "looped";
@@ -67,7 +67,7 @@ void close_loop(Lineage *lineage, Placed *input) {
 }
 
 /* A batch macro runs once for each row at Control, with some of that row's fields as its parameters. */
-static void follow_control(Visit *visit, Node *control) {
+static void follow_control(Visit *visit, FieldNode *control) {
     const Wire *wire = visit_wire(visit, "Control");
     if (!wire || wire->kind != WIRE_DATA || wire->from->call == visit->tool)
         return;
@@ -79,9 +79,9 @@ static void follow_control(Visit *visit, Node *control) {
     visit_say(visit, ", once for each row at Control");
 }
 
-/* What a macro gives can rest on settings that are filled in at run time, and then the call's cache knows
- * better. */
-static void return_output(Visit *visit, Wire *wire, Node *control) {
+/* Gives the call an output for one of the macro's. Its fields may depend on settings that are filled in at
+ * run time, and then the list that Designer cached on the call is the better source. */
+static void return_output(Visit *visit, Wire *wire, FieldNode *control) {
     Anchor *anchor = anchor_start(visit->lineage, visit->tool, wire->to_port);
     if (lineage_failed(visit->lineage))
         return;
@@ -107,7 +107,7 @@ void rule_call(Visit *visit) {
         visit_say(visit, ", which feeds %s back to %s up to %s times",
                   setting(runtime, "IterativeMacro/Output"), setting(runtime, "IterativeMacro/Input"),
                   setting(runtime, "IterativeMacro/IterationLimit"));
-    Node *control = lineage_node(visit->lineage, visit->tool, NULL, NULL);
+    FieldNode *control = lineage_node(visit->lineage, visit->tool, NULL, NULL);
     follow_control(visit, control);
     for (Wire *wire = visit->tool->inputs; wire; wire = wire->next_in)
         if (wire->from->call == visit->tool && wire->kind == WIRE_DATA &&

@@ -34,11 +34,11 @@ void rule_summarize(Visit *visit) {
         const char *name = element_attribute(entry, "rename"), *type = type_of_aggregate(action);
         bool is_group = setting_is(entry, "@action", "GroupBy");
         size_t position = anchor_require(visit->in, text_of(field));
-        Node *origin = anchor_node(visit->in, position);
+        FieldNode *origin = anchor_node(visit->in, position);
         if (!*name)
             name = is_group ? field : lineage_format(lineage, "%s_%s", action, field);
-        Node *node = anchor_make(visit->out, name, is_group ? "grouped" : "aggregated",
-                                 type || !origin ? type : visit->in->fields[position].type);
+        FieldNode *node = anchor_make(visit->out, name, is_group ? "grouped" : "aggregated",
+                                      type || !origin ? type : visit->in->fields[position].type);
         lineage_add_origin(lineage, node, origin);
         if (is_group) {
             lineage_add_influence(lineage, visit->rows, origin);
@@ -100,7 +100,7 @@ void rule_transpose(Visit *visit) {
 }
 
 void rule_cross_tab(Visit *visit) {
-    Node *pattern = visit_pattern(visit, "aggregated");
+    FieldNode *pattern = visit_pattern(visit, "aggregated");
     picks_supply(visit_pick(visit->in, visit->settings, "DataField"), pattern);
     picks_influence(visit_pick(visit->in, visit->settings, "HeaderField"), pattern);
     if (pattern)

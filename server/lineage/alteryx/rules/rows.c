@@ -65,7 +65,7 @@ void rule_tile(Visit *visit) {
     visit_say_filled(visit, wording_of(METHODS, visit->settings, "Method"));
     visit_say_filled(visit, PER_GROUP);
     const Element *method = element_find(visit->settings, setting(visit->settings, "Method"));
-    Node *pattern = visit_pattern(visit, "numbered");
+    FieldNode *pattern = visit_pattern(visit, "numbered");
     Picks fields = visit_pick(visit->in, method, "UniqueFields/Field");
     for (const Element *part = method ? method->first_child : NULL; part; part = part->next)
         if (text_ends_with(text_of(part->name), TEXT("Field")) && strcmp(part->name, "NameField") != 0)

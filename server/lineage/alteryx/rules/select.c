@@ -1,4 +1,9 @@
-/* Select, and the joining tools, which shape their output with the same list. */
+/* Select, and the joining tools, which shape their output with the same list.
+ *
+ * Each entry of the list keeps, drops, renames or retypes a field, and `*Unknown` stands for all unlisted
+ * ones. A joining tool has several inputs, its "sides", and an entry tells them apart by a prefix such as
+ * Right_. The list is applied in three passes: match entries to fields, choose each field's name, and let the
+ * fields through in order. */
 #include "lineage/alteryx/rules/rules.h"
 
 typedef struct {
@@ -11,18 +16,18 @@ typedef struct {
     const char *prefix;       /* of its fields in the list */
     const char *clash_prefix; /* of one whose name an earlier side has taken; NULL means the same */
     Choice *choices;          /* by position */
-} Side;
+} SelectSide;
 
 typedef struct {
     Visit *visit;
     const Element *first_entry;
     const Element *unknown; /* the entry for all unlisted fields */
-    Side *sides;
+    SelectSide *sides;
     size_t side_count;
 } SelectList;
 
 typedef struct {
-    Side *side;
+    SelectSide *side;
     size_t position;
 } Listed;
 
@@ -30,10 +35,10 @@ typedef struct {
 static Listed find_listed(const SelectList *list, const Element *entry) {
     Text field = text_of(element_attribute(entry, "field"));
     const char *input = element_attribute(entry, "input");
-    Side *best = NULL;
+    SelectSide *best = NULL;
     if (text_is(field, "*Unknown") || !lineage_spend(list->visit->lineage, list->side_count))
         return (Listed){0};
-    for (Side *side = list->sides; side < list->sides + list->side_count; side++) {
+    for (SelectSide *side = list->sides; side < list->sides + list->side_count; side++) {
         if (!text_starts_with(field, text_of(side->prefix)))
             continue;
         if (!best || strlen(side->prefix) > strlen(best->prefix) ||
@@ -64,7 +69,7 @@ static bool match_entries(SelectList *list) {
     return !lineage_failed(lineage);
 }
 
-static void claim_name(Anchor *names, const Side *side, size_t position, const char *name) {
+static void claim_name(Anchor *names, const SelectSide *side, size_t position, const char *name) {
     if (anchor_find(names, text_of(name)) == NO_FIELD)
         anchor_pass(names, side->anchor, position, name);
 }
@@ -72,7 +77,7 @@ static void claim_name(Anchor *names, const Side *side, size_t position, const c
 /* The names that the list gives. An unlisted field yields to these, even if it comes first. */
 static Anchor *gather_renames(const SelectList *list) {
     Anchor *renames = anchor_start(list->visit->lineage, list->visit->tool, NULL);
-    for (const Side *side = list->sides; side < list->sides + list->side_count; side++)
+    for (const SelectSide *side = list->sides; side < list->sides + list->side_count; side++)
         for (size_t i = 0; i < side->anchor->count && lineage_spend(list->visit->lineage, 1); i++) {
             const Element *entry = side->choices[i].entry;
             if (*element_attribute(entry, "rename") && element_is_selected(entry))
@@ -81,7 +86,7 @@ static Anchor *gather_renames(const SelectList *list) {
     return renames;
 }
 
-static const char *choose_name(const Side *side, size_t position, Anchor *renames, Anchor *taken) {
+static const char *choose_name(const SelectSide *side, size_t position, Anchor *renames, Anchor *taken) {
     const Element *entry = side->choices[position].entry;
     const char *name = side->anchor->fields[position].node->name;
     if (*element_attribute(entry, "rename"))
@@ -96,7 +101,7 @@ static const char *choose_name(const Side *side, size_t position, Anchor *rename
 static void choose_names(const SelectList *list) {
     Lineage *lineage = list->visit->lineage;
     Anchor *renames = gather_renames(list), *taken = anchor_start(lineage, list->visit->tool, NULL);
-    for (Side *side = list->sides; side < list->sides + list->side_count; side++) {
+    for (SelectSide *side = list->sides; side < list->sides + list->side_count; side++) {
         for (size_t i = 0; i < side->anchor->count && lineage_spend(lineage, 1); i++)
             if (element_is_selected(side->choices[i].entry ? side->choices[i].entry : list->unknown))
                 side->choices[i].name = choose_name(side, i, renames, taken);
@@ -106,7 +111,7 @@ static void choose_names(const SelectList *list) {
     }
 }
 
-static void let_through(Visit *visit, const Side *side, size_t position) {
+static void let_through(Visit *visit, const SelectSide *side, size_t position) {
     Choice *choice = &side->choices[position];
     size_t added = choice->name ? anchor_pass(visit->out, side->anchor, position, choice->name) : NO_FIELD;
     if (added == NO_FIELD)
@@ -123,7 +128,7 @@ static void let_through(Visit *visit, const Side *side, size_t position) {
 }
 
 static void let_through_in_input_order(const SelectList *list, bool with_listed) {
-    for (const Side *side = list->sides; side < list->sides + list->side_count; side++)
+    for (const SelectSide *side = list->sides; side < list->sides + list->side_count; side++)
         for (size_t i = 0; i < side->anchor->count && !lineage_failed(list->visit->lineage); i++)
             if (with_listed || !side->choices[i].entry)
                 let_through(list->visit, side, i);
@@ -143,7 +148,7 @@ static void let_through_in_list_order(const SelectList *list) {
 
 typedef enum { SAY_CHOSEN, SAY_RENAMED, SAY_RETYPED, SAY_END } Topic;
 
-static void describe_field(Visit *visit, const Side *side, size_t position, Topic topic) {
+static void describe_field(Visit *visit, const SelectSide *side, size_t position, Topic topic) {
     Choice choice = side->choices[position];
     const char *own = side->anchor->fields[position].node->name,
                *type = element_attribute(choice.entry, "type");
@@ -159,12 +164,12 @@ static void describe_field(Visit *visit, const Side *side, size_t position, Topi
 
 static void describe_list(const SelectList *list) {
     for (Topic topic = SAY_CHOSEN; topic < SAY_END; topic++)
-        for (const Side *side = list->sides; side < list->sides + list->side_count; side++)
+        for (const SelectSide *side = list->sides; side < list->sides + list->side_count; side++)
             for (size_t i = 0; i < side->anchor->count && !lineage_failed(list->visit->lineage); i++)
                 describe_field(list->visit, side, i, topic);
 }
 
-static void apply_list(Visit *visit, const Element *settings, Side *sides, size_t side_count) {
+static void apply_list(Visit *visit, const Element *settings, SelectSide *sides, size_t side_count) {
     SelectList list = {visit, element_find(settings, "SelectFields/SelectField"), NULL, sides, side_count};
     if (!match_entries(&list))
         return;
@@ -187,12 +192,12 @@ static void apply_list(Visit *visit, const Element *settings, Side *sides, size_
         visit_say_also(visit, "sets the order of the fields");
 }
 
-static void apply_join_list(Visit *visit, Side *sides, size_t side_count) {
+static void apply_join_list(Visit *visit, SelectSide *sides, size_t side_count) {
     apply_list(visit, element_find(visit->settings, "SelectConfiguration/Configuration"), sides, side_count);
 }
 
 void rule_select(Visit *visit) {
-    apply_list(visit, visit->settings, &(Side){visit->in, ""}, 1);
+    apply_list(visit, visit->settings, &(SelectSide){visit->in, ""}, 1);
     if (!visit->action->length)
         visit_say(visit, "lets all fields through");
 }
@@ -232,7 +237,7 @@ static void pass_unmatched(Visit *visit, size_t output, const char *port, const 
 }
 
 void rule_join(Visit *visit) {
-    Side sides[] = {{visit->in, "Left_"}, {visit_input(visit, "Right"), "Right_"}};
+    SelectSide sides[] = {{visit->in, "Left_"}, {visit_input(visit, "Right"), "Right_"}};
     join_on_keys(visit, sides[0].anchor, sides[1].anchor);
     apply_join_list(visit, sides, COUNT_OF(sides));
     pass_unmatched(visit, 1, "Left", sides[0].anchor);
@@ -240,21 +245,21 @@ void rule_join(Visit *visit) {
 }
 
 void rule_join_in_database(Visit *visit) {
-    Side sides[] = {{visit->in, "Left_"}, {visit_input(visit, "Right"), "Right_", "R_"}};
+    SelectSide sides[] = {{visit->in, "Left_"}, {visit_input(visit, "Right"), "Right_", "R_"}};
     join_on_keys(visit, sides[0].anchor, sides[1].anchor);
     visit_say_filled(visit, "[ ({JoinMode})]");
     apply_join_list(visit, sides, COUNT_OF(sides));
 }
 
 void rule_append(Visit *visit) {
-    Side sides[] = {{visit->in, "Target_"}, {visit_input(visit, "Source"), "Source_"}};
+    SelectSide sides[] = {{visit->in, "Target_"}, {visit_input(visit, "Source"), "Source_"}};
     apply_join_list(visit, sides, COUNT_OF(sides));
 }
 
 void rule_join_multiple(Visit *visit) {
     size_t count;
     Wire **wires = visit_wires_by_name(visit, &count);
-    Side *sides = POOLED(visit->lineage, Side, count);
+    SelectSide *sides = POOLED(visit->lineage, SelectSide, count);
     if (!sides)
         return;
     bool has_keys = !setting_is_on(visit->settings, "JoinByRecPos");
@@ -263,7 +268,8 @@ void rule_join_multiple(Visit *visit) {
     visit_say(visit, setting_is_on(visit->settings, "OutputJoinOnly") ? ", keeping the rows that all have"
                                                                       : ", keeping unmatched rows too");
     for (size_t i = 0; i < count; i++) {
-        sides[i] = (Side){wires[i]->anchor, lineage_format(visit->lineage, "Input_%s_", wires[i]->name)};
+        sides[i] =
+            (SelectSide){wires[i]->anchor, lineage_format(visit->lineage, "Input_%s_", wires[i]->name)};
         if (has_keys && lineage_spend(visit->lineage, count))
             picks_influence(
                 visit_pick(sides[i].anchor,
@@ -279,7 +285,7 @@ static void match_spatially(Visit *visit, bool adds_distance) {
            *added = anchor_start(visit->lineage, visit->tool, NULL);
     Picks places[] = {visit_pick(visit->in, visit->settings, "Target@SpatialObj"),
                       visit_pick(universe, visit->settings, "Universe@SpatialObj")};
-    Node *pattern = visit_pattern(visit, "computed");
+    FieldNode *pattern = visit_pattern(visit, "computed");
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         picks_influence(places[i], visit->rows);
         picks_supply(places[i], pattern);
@@ -290,7 +296,7 @@ static void match_spatially(Visit *visit, bool adds_distance) {
         anchor_make_like(added, is_metric ? "DistanceKilometers" : "DistanceMiles", pattern, "Double");
         anchor_make_like(added, "Direction", pattern, "String");
     }
-    Side sides[] = {{visit->in, "Target_"}, {universe, "Universe_"}, {added, ""}};
+    SelectSide sides[] = {{visit->in, "Target_"}, {universe, "Universe_"}, {added, ""}};
     apply_join_list(visit, sides, COUNT_OF(sides));
     pass_unmatched(visit, 1, "Targets", visit->in);
     if (!visit_wire(visit, "Universe") && *setting(visit->settings, "Universe/File")) {

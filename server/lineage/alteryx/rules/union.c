@@ -1,4 +1,6 @@
-/* Union: by name, by position, or by hand. */
+/* Union, which lines its inputs up by name, by position or by hand. In each mode, every field of every input
+ * becomes a cell with the number of its output column. Sorted by that number, each run of cells is a column.
+ */
 #include "lineage/alteryx/rules/rules.h"
 
 #include <stdlib.h>
@@ -16,13 +18,13 @@ typedef struct {
     Cell *cells;
     size_t count;
     size_t capacity;
-} Stack;
+} Alignment;
 
-static void add_cell(Stack *stack, size_t column, const Anchor *input, size_t position) {
+static void add_cell(Alignment *alignment, size_t column, const Anchor *input, size_t position) {
     if (position != NO_FIELD &&
-        ROOM_FOR_ONE(stack->visit->lineage, stack->cells, stack->count, stack->capacity)) {
-        stack->cells[stack->count] = (Cell){column, stack->count, input, position};
-        stack->count++;
+        ROOM_FOR_ONE(alignment->visit->lineage, alignment->cells, alignment->count, alignment->capacity)) {
+        alignment->cells[alignment->count] = (Cell){column, alignment->count, input, position};
+        alignment->count++;
     }
 }
 
@@ -46,29 +48,29 @@ static void apply_output_order(const Visit *visit, Wire **wires, size_t count) {
             }
 }
 
-static void align_by_name(Stack *stack, Anchor *names, const Anchor *input) {
+static void align_by_name(Alignment *alignment, Anchor *names, const Anchor *input) {
     for (size_t i = 0; i < input->count && !lineage_failed(names->lineage); i++) {
         size_t column = anchor_find(names, text_of(input->fields[i].node->name));
-        add_cell(stack, column != NO_FIELD ? column : anchor_pass(names, input, i, NULL), input, i);
+        add_cell(alignment, column != NO_FIELD ? column : anchor_pass(names, input, i, NULL), input, i);
     }
 }
 
 /* An input whose fields are not known may have any that the others name. */
-static void add_unknown_cells(Stack *stack, const Anchor *names, Anchor *input) {
+static void add_unknown_cells(Alignment *alignment, const Anchor *names, Anchor *input) {
     for (size_t i = 0; input->opening_count && i < names->count && !lineage_failed(input->lineage); i++) {
         Text name = text_of(names->fields[i].node->name);
         if (anchor_find(input, name) == NO_FIELD)
-            add_cell(stack, i, input, anchor_require(input, name));
+            add_cell(alignment, i, input, anchor_require(input, name));
     }
 }
 
-static void align_by_hand(Stack *stack, const Wire *wire) {
+static void align_by_hand(Alignment *alignment, const Wire *wire) {
     const Element *mapping =
-        element_with(stack->visit->settings, "MultiMetaInfo/MetaInfo", "name", wire->name);
+        element_with(alignment->visit->settings, "MultiMetaInfo/MetaInfo", "name", wire->name);
     EACH_ELEMENT (field, mapping, "RecordInfo/Field") {
         int64_t column;
         if (text_to_integer(text_of(element_attribute(field, "column")), &column) && column >= 0)
-            add_cell(stack, (size_t)column, wire->anchor,
+            add_cell(alignment, (size_t)column, wire->anchor,
                      anchor_require(wire->anchor, text_of(element_value(field))));
     }
 }
@@ -76,10 +78,10 @@ static void align_by_hand(Stack *stack, const Wire *wire) {
 /* The first input names the column. Merely stacking fields of one name is no step. */
 static void add_column(Visit *visit, const Cell *cells, size_t count) {
     size_t position = anchor_pass(visit->out, cells[0].input, cells[0].position, NULL);
-    const Node *first = anchor_node(cells[0].input, cells[0].position);
-    Node *merged = anchor_node(visit->out, position) == first ? NULL : anchor_node(visit->out, position);
+    const FieldNode *first = anchor_node(cells[0].input, cells[0].position);
+    FieldNode *merged = anchor_node(visit->out, position) == first ? NULL : anchor_node(visit->out, position);
     for (size_t i = 1; i < count && position != NO_FIELD; i++) {
-        Node *other = anchor_node(cells[i].input, cells[i].position);
+        FieldNode *other = anchor_node(cells[i].input, cells[i].position);
         if (other == first)
             continue;
         merged = merged ? merged : anchor_change(visit->out, position, NULL);
@@ -89,26 +91,26 @@ static void add_column(Visit *visit, const Cell *cells, size_t count) {
     }
 }
 
-static void add_columns(Stack *stack, size_t least_inputs) {
-    if (stack->count)
-        qsort(stack->cells, stack->count, sizeof *stack->cells, compare_cells);
-    for (size_t first = 0, end = 0; first < stack->count; first = end) {
-        while (end < stack->count && stack->cells[end].column == stack->cells[first].column)
+static void add_columns(Alignment *alignment, size_t least_inputs) {
+    if (alignment->count)
+        qsort(alignment->cells, alignment->count, sizeof *alignment->cells, compare_cells);
+    for (size_t first = 0, end = 0; first < alignment->count; first = end) {
+        while (end < alignment->count && alignment->cells[end].column == alignment->cells[first].column)
             end++;
         if (end - first >= least_inputs)
-            add_column(stack->visit, stack->cells + first, end - first);
+            add_column(alignment->visit, alignment->cells + first, end - first);
     }
-    arena_release(stack->visit->lineage->arena, stack->cells);
+    arena_release(alignment->visit->lineage->arena, alignment->cells);
 }
 
 void stack_inputs_by_name(Visit *visit) {
     size_t count;
     Wire **wires = visit_wires_by_name(visit, &count);
-    Stack stack = {visit};
+    Alignment alignment = {visit};
     Anchor *names = anchor_start(visit->lineage, visit->tool, NULL);
     for (size_t i = 0; i < count; i++)
-        align_by_name(&stack, names, wires[i]->anchor);
-    add_columns(&stack, 1);
+        align_by_name(&alignment, names, wires[i]->anchor);
+    add_columns(&alignment, 1);
 }
 
 void rule_union(Visit *visit) {
@@ -121,22 +123,22 @@ void rule_union(Visit *visit) {
     if (setting_is_on(settings, "SetOutputOrder"))
         apply_output_order(visit, wires, count);
 
-    Stack stack = {visit};
+    Alignment alignment = {visit};
     Anchor *names = anchor_start(visit->lineage, visit->tool, NULL);
     for (size_t i = 0; i < count; i++) {
         const Anchor *input = wires[i]->anchor;
         if (is_by_hand && lineage_spend(visit->lineage, count))
-            align_by_hand(&stack, wires[i]);
+            align_by_hand(&alignment, wires[i]);
         else if (!is_by_position)
-            align_by_name(&stack, names, input);
+            align_by_name(&alignment, names, input);
         for (size_t at = 0; is_by_position && at < input->count && !lineage_failed(visit->lineage); at++)
-            add_cell(&stack, at, input, at);
+            add_cell(&alignment, at, input, at);
         if (!is_by_hand)
             anchor_pass_unknown(visit->out, input);
     }
     for (size_t i = 0; i < count; i++)
-        add_unknown_cells(&stack, names, wires[i]->anchor);
-    add_columns(&stack, keeps_common ? count : 1);
+        add_unknown_cells(&alignment, names, wires[i]->anchor);
+    add_columns(&alignment, keeps_common ? count : 1);
     if (!count)
         anchor_pass_all(visit->out, visit->in);
 

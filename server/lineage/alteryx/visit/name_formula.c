@@ -1,9 +1,10 @@
-/* Recursive descent that computes as it goes. Whatever is in doubt stops it: a wrong answer would be silent.
- */
+/* A recursive-descent parser that computes the formula's value as it reads it, with one function for each
+ * level of precedence. It knows only a part of Designer's language. At anything else, or where Designer's
+ * answer is not certain, it gives up, since a wrong field name would go unnoticed. */
 #include "lineage/alteryx/visit/name_formula.h"
 
-#include "lineage/alteryx/rules/rules.h"
 #include "lineage/alteryx/visit/formula.h"
+#include "lineage/alteryx/visit/picks.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -17,36 +18,36 @@ typedef struct {
     size_t position;
     size_t depth;
     bool is_stuck;
-} Run;
+} FormulaRun;
 
-static Outcome give_up(Run *run) {
+static FormulaValue give_up(FormulaRun *run) {
     run->is_stuck = true;
-    return (Outcome){0};
+    return (FormulaValue){0};
 }
 
-static Outcome number(int64_t value) {
-    return (Outcome){.number = value};
+static FormulaValue number(int64_t value) {
+    return (FormulaValue){.number = value};
 }
 
-static int64_t number_in(Run *run, Outcome outcome) {
-    return outcome.string ? give_up(run).number : outcome.number;
+static int64_t number_in(FormulaRun *run, FormulaValue result) {
+    return result.string ? give_up(run).number : result.number;
 }
 
-static const char *string_in(Run *run, Outcome outcome) {
-    run->is_stuck |= !outcome.string || strlen(outcome.string) > MAX_STRING_BYTES;
-    return run->is_stuck ? "" : outcome.string;
+static const char *string_in(FormulaRun *run, FormulaValue result) {
+    run->is_stuck |= !result.string || strlen(result.string) > MAX_STRING_BYTES;
+    return run->is_stuck ? "" : result.string;
 }
 
 /* Letter case and lengths are certain only for ASCII. */
-static const char *ascii_in(Run *run, Outcome outcome) {
-    const char *string = string_in(run, outcome);
+static const char *ascii_in(FormulaRun *run, FormulaValue result) {
+    const char *string = string_in(run, result);
     for (const char *at = string; *at; at++)
         run->is_stuck |= (unsigned char)*at >= 0x80;
     return string;
 }
 
 /* The next part that is no space, which stays in `rest`. */
-static FormulaPart peek(Run *run) {
+static FormulaPart peek(FormulaRun *run) {
     FormulaPart part;
     for (Text after = run->rest; !run->is_stuck && formula_next_part(&after, false, &part); run->rest = after)
         if (!lineage_spend(run->lineage, 1 + part.text.length / 8))
@@ -56,11 +57,11 @@ static FormulaPart peek(Run *run) {
     return (FormulaPart){FORMULA_SPACE};
 }
 
-static void skip(Run *run, size_t length) {
+static void skip(FormulaRun *run, size_t length) {
     run->rest = text_slice(run->rest, length, run->rest.length);
 }
 
-static bool accept(Run *run, const char *token) {
+static bool accept(FormulaRun *run, const char *token) {
     FormulaPart part = peek(run);
     bool is_next = part.kind == FORMULA_OTHER &&
                    (isalpha((unsigned char)*token) ? text_equal_folded(part.text, text_of(token))
@@ -69,14 +70,14 @@ static bool accept(Run *run, const char *token) {
     return is_next;
 }
 
-static void expect(Run *run, const char *token) {
+static void expect(FormulaRun *run, const char *token) {
     if (!accept(run, token))
         give_up(run);
 }
 
-static Outcome read_fact(Run *run, Text name) {
+static FormulaValue read_fact(FormulaRun *run, Text name) {
     if (text_equal_folded(name, TEXT("Name")) || text_equal_folded(name, TEXT("_CurrentField_")))
-        return (Outcome){run->field.node->name};
+        return (FormulaValue){run->field.node->name};
     if (text_equal_folded(name, TEXT("FieldNumber")))
         return number((int64_t)run->position + 1);
     const char *type = run->field.type;
@@ -89,43 +90,44 @@ static Outcome read_fact(Run *run, Text name) {
     return give_up(run);
 }
 
-static Outcome change_case(Run *run, const char *string, int (*change)(int)) {
+static FormulaValue change_case(FormulaRun *run, const char *string, int (*change)(int)) {
     char *changed = POOLED(run->lineage, char, strlen(string) + 1);
     for (size_t i = 0; changed && string[i]; i++)
         changed[i] = (char)change((unsigned char)string[i]);
-    return changed ? (Outcome){changed} : give_up(run);
+    return changed ? (FormulaValue){changed} : give_up(run);
 }
 
-static Outcome replace(Run *run, const Outcome *arguments) {
+static FormulaValue replace(FormulaRun *run, const FormulaValue *arguments) {
     Text rest = text_of(string_in(run, arguments[0])), old = text_of(string_in(run, arguments[1])), piece;
     const char *replacement = string_in(run, arguments[2]), *result = "";
     if (!old.length)
         return give_up(run);
     for (const char *joint = ""; text_next_piece(&rest, old, &piece); joint = replacement)
         result = lineage_format(run->lineage, "%s%s%s", result, joint, lineage_string(run->lineage, piece));
-    return (Outcome){result};
+    return (FormulaValue){result};
 }
 
-static Outcome apply_to_one(Run *run, const char *function, const char *string) {
+static FormulaValue apply_to_one(FormulaRun *run, const char *function, const char *string) {
     if (strcasecmp(function, "Uppercase") == 0)
         return change_case(run, string, toupper);
     if (strcasecmp(function, "Lowercase") == 0)
         return change_case(run, string, tolower);
     if (strcasecmp(function, "Trim") == 0)
-        return (Outcome){lineage_string(run->lineage, text_trim(text_of(string)))};
+        return (FormulaValue){lineage_string(run->lineage, text_trim(text_of(string)))};
     return strcasecmp(function, "Length") == 0 ? number((int64_t)strlen(string)) : give_up(run);
 }
 
-static Outcome apply_to_count(Run *run, const char *function, const char *string, int64_t count) {
+static FormulaValue apply_to_count(FormulaRun *run, const char *function, const char *string, int64_t count) {
     size_t length = strlen(string), kept = (uint64_t)count < length ? (size_t)count : length;
     if (count >= 0 && strcasecmp(function, "Left") == 0)
-        return (Outcome){lineage_string(run->lineage, (Text){string, kept})};
-    return count >= 0 && strcasecmp(function, "Right") == 0 ? (Outcome){string + length - kept}
+        return (FormulaValue){lineage_string(run->lineage, (Text){string, kept})};
+    return count >= 0 && strcasecmp(function, "Right") == 0 ? (FormulaValue){string + length - kept}
                                                             : give_up(run);
 }
 
 /* Of these, FindString alone minds letter case. */
-static Outcome apply_to_two(Run *run, const char *function, const char *string, const char *part) {
+static FormulaValue apply_to_two(FormulaRun *run, const char *function, const char *string,
+                                 const char *part) {
     size_t length = strlen(string), part_length = strlen(part);
     if (strcasecmp(function, "Contains") == 0)
         return number(strcasestr(string, part) != NULL);
@@ -137,7 +139,8 @@ static Outcome apply_to_two(Run *run, const char *function, const char *string, 
     return strcasecmp(function, "FindString") == 0 ? number(found ? found - string : -1) : give_up(run);
 }
 
-static Outcome apply(Run *run, const char *function, const Outcome *arguments, size_t count) {
+static FormulaValue apply(FormulaRun *run, const char *function, const FormulaValue *arguments,
+                          size_t count) {
     if (count == 3 && strcasecmp(function, "Replace") == 0)
         return replace(run, arguments);
     if (count == 3)
@@ -149,16 +152,16 @@ static Outcome apply(Run *run, const char *function, const Outcome *arguments, s
                                  : apply_to_count(run, function, string, arguments[1].number);
 }
 
-static bool are_equal(Run *run, Outcome a, Outcome b) {
+static bool are_equal(FormulaRun *run, FormulaValue a, FormulaValue b) {
     return a.string ? text_equal_folded(text_of(a.string), text_of(string_in(run, b)))
                     : a.number == number_in(run, b);
 }
 
 /* Every round of the recursion passes read_operand, which stops it at MAX_DEPTH. */
-static Outcome read_either(Run *run);
+static FormulaValue read_either(FormulaRun *run);
 
-static Outcome read_call(Run *run, Text function) {
-    Outcome arguments[MAX_ARGUMENTS] = {0};
+static FormulaValue read_call(FormulaRun *run, Text function) {
+    FormulaValue arguments[MAX_ARGUMENTS] = {0};
     size_t count = 0;
     expect(run, "(");
     do
@@ -168,57 +171,57 @@ static Outcome read_call(Run *run, Text function) {
     return apply(run, lineage_string(run->lineage, function), arguments, count);
 }
 
-static Outcome read_choice(Run *run) {
-    Outcome chosen = {0};
+static FormulaValue read_choice(FormulaRun *run) {
+    FormulaValue chosen = {0};
     bool has_chosen = false;
     do {
         bool holds = number_in(run, read_either(run));
         expect(run, "then");
-        Outcome offered = read_either(run);
+        FormulaValue offered = read_either(run);
         chosen = has_chosen ? chosen : offered;
         has_chosen |= holds;
     } while (accept(run, "elseif"));
     expect(run, "else");
-    Outcome otherwise = read_either(run);
+    FormulaValue otherwise = read_either(run);
     expect(run, "endif");
     return has_chosen ? chosen : otherwise;
 }
 
-static Outcome read_plain_operand(Run *run) {
+static FormulaValue read_plain_operand(FormulaRun *run) {
     FormulaPart part = peek(run);
     int64_t value;
     skip(run, part.text.length);
     if (part.kind == FORMULA_QUOTED_NAME || part.kind == FORMULA_WORD)
         return read_fact(run, part.name);
     if (part.kind == FORMULA_STRING)
-        return (Outcome){lineage_string(run->lineage, text_slice(part.text, 1, part.text.length - 1))};
+        return (FormulaValue){lineage_string(run->lineage, text_slice(part.text, 1, part.text.length - 1))};
     if (text_to_integer(part.text, &value))
         return value <= INT32_MAX ? number(value) : give_up(run);
     return part.kind == FORMULA_OTHER ? read_call(run, part.text) : give_up(run);
 }
 
-static Outcome read_operand(Run *run) {
-    Outcome outcome;
+static FormulaValue read_operand(FormulaRun *run) {
+    FormulaValue result;
     if (++run->depth > MAX_DEPTH) {
-        outcome = give_up(run);
+        result = give_up(run);
     } else if (accept(run, "(")) {
-        outcome = read_either(run);
+        result = read_either(run);
         expect(run, ")");
     } else if (accept(run, "!") || accept(run, "not")) {
-        outcome = number(!number_in(run, read_operand(run)));
+        result = number(!number_in(run, read_operand(run)));
     } else if (accept(run, "-")) {
-        outcome = number(-number_in(run, read_operand(run)));
+        result = number(-number_in(run, read_operand(run)));
     } else {
-        outcome = accept(run, "if") ? read_choice(run) : read_plain_operand(run);
+        result = accept(run, "if") ? read_choice(run) : read_plain_operand(run);
     }
     run->depth--;
-    return outcome;
+    return result;
 }
 
-static Outcome read_sum(Run *run) {
-    Outcome sum = read_operand(run);
+static FormulaValue read_sum(FormulaRun *run) {
+    FormulaValue sum = read_operand(run);
     for (bool adds; (adds = accept(run, "+")) || accept(run, "-");) {
-        Outcome term = read_operand(run);
+        FormulaValue term = read_operand(run);
         if (adds && sum.string)
             sum.string = lineage_format(run->lineage, "%s%s", string_in(run, sum), string_in(run, term));
         else
@@ -227,7 +230,7 @@ static Outcome read_sum(Run *run) {
     return sum;
 }
 
-static bool read_membership(Run *run, Outcome sought) {
+static bool read_membership(FormulaRun *run, FormulaValue sought) {
     bool is_found = false;
     expect(run, "(");
     do
@@ -237,8 +240,8 @@ static bool read_membership(Run *run, Outcome sought) {
     return is_found;
 }
 
-static Outcome read_comparison(Run *run) {
-    Outcome left = read_sum(run);
+static FormulaValue read_comparison(FormulaRun *run) {
+    FormulaValue left = read_sum(run);
     if (accept(run, "not")) {
         expect(run, "in");
         return number(!read_membership(run, left));
@@ -257,22 +260,22 @@ static Outcome read_comparison(Run *run) {
     return number(a == b ? or_equal : (a < b) == is_less);
 }
 
-static Outcome read_both(Run *run) {
-    Outcome outcome = read_comparison(run);
+static FormulaValue read_both(FormulaRun *run) {
+    FormulaValue result = read_comparison(run);
     while (accept(run, "&&") || accept(run, "and"))
-        outcome = number(number_in(run, read_comparison(run)) && number_in(run, outcome));
-    return outcome;
+        result = number(number_in(run, read_comparison(run)) && number_in(run, result));
+    return result;
 }
 
-static Outcome read_either(Run *run) {
-    Outcome outcome = read_both(run);
+static FormulaValue read_either(FormulaRun *run) {
+    FormulaValue result = read_both(run);
     while (accept(run, "||") || accept(run, "or"))
-        outcome = number(number_in(run, read_both(run)) || number_in(run, outcome));
-    return outcome;
+        result = number(number_in(run, read_both(run)) || number_in(run, result));
+    return result;
 }
 
-bool name_formula_run(const char *formula, const Anchor *anchor, size_t position, Outcome *out) {
-    Run run = {anchor->lineage, text_of(formula), anchor->fields[position], position};
+bool name_formula_run(const char *formula, const Anchor *anchor, size_t position, FormulaValue *out) {
+    FormulaRun run = {anchor->lineage, text_of(formula), anchor->fields[position], position};
     *out = read_either(&run);
     return peek(&run).kind == FORMULA_SPACE && !run.is_stuck;
 }

@@ -6,7 +6,7 @@
 typedef struct {
     const char *string; /* NULL for a number, which is also how truth is told */
     int64_t number;
-} Outcome;
+} FormulaValue;
 
 /* False when the formula uses anything that is not known here, such as a field's description. */
-bool name_formula_run(const char *formula, const Anchor *anchor, size_t position, Outcome *out);
+bool name_formula_run(const char *formula, const Anchor *anchor, size_t position, FormulaValue *out);

@@ -1,6 +1,6 @@
-/* Wording what a tool is set up to do. */
+#include "lineage/alteryx/visit/phrases.h"
+
 #include "lineage/alteryx/visit/secrets.h"
-#include "lineage/alteryx/visit/visit.h"
 
 #include <ctype.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
-/* Finding the fields that a tool's settings name. */
+#include "lineage/alteryx/visit/picks.h"
+
 #include "lineage/alteryx/visit/formula.h"
-#include "lineage/alteryx/visit/visit.h"
 
 void picks_add(Picks *picks, size_t position) {
     if (position != NO_FIELD &&
@@ -94,12 +94,12 @@ Picks visit_pick_formula(const Visit *visit, Anchor *anchor, const char *formula
     return picks;
 }
 
-void picks_supply(Picks picks, Node *node) {
+void picks_supply(Picks picks, FieldNode *node) {
     for (size_t i = 0; i < picks.count && !lineage_failed(picks.anchor->lineage); i++)
         lineage_add_origin(picks.anchor->lineage, node, anchor_node(picks.anchor, picks.items[i]));
 }
 
-void picks_influence(Picks picks, Node *node) {
+void picks_influence(Picks picks, FieldNode *node) {
     for (size_t i = 0; i < picks.count && !lineage_failed(picks.anchor->lineage); i++)
         lineage_add_influence(picks.anchor->lineage, node, anchor_node(picks.anchor, picks.items[i]));
 }

@@ -1,3 +1,6 @@
+/* Workflows hold passwords and keys in connection strings, formulas and even captions, and a lineage report
+ * is passed around. So no attempt is made to cut just the secret out. A label, a formula or a location that
+ * has any sign of one is hidden whole, and a connection is shown only by its kind and name. */
 #include "lineage/alteryx/visit/secrets.h"
 
 #include "lineage/alteryx/files/package.h"
