@@ -497,7 +497,7 @@ def test_what_a_dynamic_input_reads_rests_on_its_incoming_fields(api, mode, fiel
 
 
 def kinds_with_rules():
-    source_code = (ROOT / "server/lineage/alteryx/kinds.c").read_text()
+    source_code = (ROOT / "server/lineage/alteryx/rules/kinds.c").read_text()
     return re.findall(r'^    \{"([\w.]+)",', source_code, re.MULTILINE)
 
 
