@@ -56,7 +56,7 @@ static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
         return false;
     lower_limits(&attempt->task, &attempt->plan);
 
-    Inputs inputs = {.db = db, .task = &attempt->task};
+    Inputs inputs = {.db = db, .task = &attempt->task, .arena = &attempt->arena, .job = &attempt->job};
     inputs.tables = source_reader_open(attempt->connections, &attempt->task, &attempt->arena, error);
     Sources sources = inputs_as_sources(&inputs);
     ok = inputs.tables && plan_run(&attempt->plan, &attempt->task, &attempt->arena, &sources, error);

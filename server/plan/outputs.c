@@ -7,6 +7,7 @@ enum { POINTER_SIZE = 160 };
 
 static const char *const STORES[] = {"auto", "table", NULL};
 static const char *const RELATION_KINDS[] = {"table", "view", NULL};
+static const char *const MISSING_COLUMNS[] = {"fail", "default", NULL};
 
 static const Option TARGET_FIELDS[] = {
     {"table", OPTION_TEXT, "The name to publish under: `name` or `schema.name`.", .is_required = true},
@@ -19,6 +20,9 @@ static const Option TARGET_FIELDS[] = {
     {"keys", OPTION_COLUMN, "For `upsert`: the columns that identify a row.", .is_list = true},
     {"min_rows", OPTION_COUNT,
      "Fewer rows fail the job with `too_few_rows`. Default: 1 for `replace`, else 0."},
+    {"missing_columns", OPTION_CHOICE,
+     "When the output lacks a column that the last publish filled: fail, or let it take its default.",
+     .choices = MISSING_COLUMNS},
     {0}};
 
 static const Option OUTPUT_FIELDS[] = {
@@ -66,13 +70,15 @@ static const Target *make_target(Arena *arena, const json_t *spec, Error *error)
     for (size_t i = 0; i < json_array_size(key_list); i++)
         keys[i] = json_string_value(json_array_get(key_list, i));
     TargetMode mode = (TargetMode)option_choice(spec, "mode", TARGET_MODE_NAMES);
-    *target = (Target){.connection = option_text(spec, "connection", "default"),
-                       .table = option_text(spec, "table", ""),
-                       .mode = mode,
-                       .as_view = option_choice(spec, "as", RELATION_KINDS) == 1,
-                       .keys = keys,
-                       .key_count = json_array_size(key_list),
-                       .min_rows = (uint64_t)option_count(spec, "min_rows", mode == TARGET_REPLACE)};
+    *target =
+        (Target){.connection = option_text(spec, "connection", "default"),
+                 .table = option_text(spec, "table", ""),
+                 .mode = mode,
+                 .as_view = option_choice(spec, "as", RELATION_KINDS) == 1,
+                 .keys = keys,
+                 .key_count = json_array_size(key_list),
+                 .min_rows = (uint64_t)option_count(spec, "min_rows", mode == TARGET_REPLACE),
+                 .defaults_missing_columns = option_choice(spec, "missing_columns", MISSING_COLUMNS) == 1};
     const char *fault = target_fault(target);
     if (fault)
         error_set(error, ERROR_INVALID_SPEC, "%s", fault);

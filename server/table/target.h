@@ -16,4 +16,5 @@ typedef struct {
     const char *const *keys;
     size_t key_count;
     uint64_t min_rows;
+    bool defaults_missing_columns; /* even those that earlier jobs filled */
 } Target;
