@@ -134,7 +134,7 @@ paths:
       tags: [Jobs]
       operationId: deleteJob
       summary: Delete a job with its results
-      description: Fails with `wrong_state` while the job runs, and `in_use` while a view reads its results.
+      description: Fails with `wrong_state` while the job runs, and `in_use` while a view or an unfinished job reads its results.
       responses:
         "204": {description: The job is gone.}
         4XX: {$ref: "#/components/responses/Problem"}
@@ -904,6 +904,11 @@ components:
           type: integer
           minimum: 0
           description: Fewer rows fail the job with `too_few_rows`. The default is 1 for `replace`.
+        missing_columns:
+          type: string
+          enum: [fail, default]
+          default: fail
+          description: When the output lacks a column that the last publish filled, fail with `target_mismatch`, or let it take its default.
 
     Job:
       type: object
@@ -922,6 +927,10 @@ components:
         progress: {$ref: "#/components/schemas/Progress"}
         spec: {$ref: "#/components/schemas/Spec", description: "As run, with every guess filled in."}
         steps: {type: array, items: {$ref: "#/components/schemas/StepReport"}}
+        read_jobs:
+          type: object
+          description: For each id or name in a `read` step's `job`, the id of the job that it meant. Not in lists.
+          additionalProperties: {$ref: "#/components/schemas/Id"}
         outputs: {type: object, additionalProperties: {$ref: "#/components/schemas/Output"}}
         cycles: {type: [integer, "null"], minimum: 0, description: The entries in the cycle report.}
         problems:
