@@ -1,84 +1,18 @@
-/* What is done for every tool, before and after its kind's rule. */
+/* What is done for every tool, around the rule of its kind:
+ * 1. Find its main input, and start an empty anchor for each output that its kind has.
+ * 2. Run the rule, which fills the main output and words the tool's action.
+ * 3. Give the outputs that the rule left alone the fields of the main one. Where the settings do not tell
+ *    all of an output's fields, take them from the list that Designer cached in the file.
+ * 4. Hand each outgoing wire the anchor that it carries, for the tools that follow. */
+#include "lineage/alteryx/tool.h"
+
 #include "lineage/alteryx/rules/rules.h"
 
-#include <stdlib.h>
+#include <assert.h>
 
 static const ToolKind UNKNOWN_KIND = {
     .rule = rule_unknown, .outputs = "", .place = INPUT_IS_OPTIONAL, .naming = NAMED_BY_DATA};
 static const ToolKind CALL_KIND = {.rule = rule_call, .outputs = "", .place = INPUT_IS_OPTIONAL};
-
-static Anchor *unknown_fields(Lineage *lineage, Tool *tool, const char *name) {
-    Anchor *anchor = anchor_start(lineage, tool, name);
-    anchor_open(anchor);
-    return anchor;
-}
-
-Wire *visit_wire(const Visit *visit, const char *port) {
-    for (Wire *wire = visit->tool->inputs; wire; wire = wire->next_in)
-        if (!port || strcmp(wire->to_port, port) == 0)
-            return wire;
-    return NULL;
-}
-
-Anchor *visit_input(Visit *visit, const char *port) {
-    const Wire *wire = visit_wire(visit, port);
-    return wire ? wire->anchor : unknown_fields(visit->lineage, visit->tool, NULL);
-}
-
-static int compare_wires(const void *left, const void *right) {
-    const Wire *a = *(Wire *const *)left, *b = *(Wire *const *)right;
-    int order = strcmp(a->name, b->name);
-    return order ? order : (a->from->order > b->from->order) - (a->from->order < b->from->order);
-}
-
-Wire **visit_wires_by_name(Visit *visit, size_t *count) {
-    size_t total = 0;
-    for (const Wire *wire = visit->tool->inputs; wire; wire = wire->next_in)
-        total++;
-    Wire **wires = POOLED(visit->lineage, Wire *, total);
-    *count = 0;
-    if (!wires)
-        return NULL;
-    for (Wire *wire = visit->tool->inputs; wire; wire = wire->next_in)
-        wires[(*count)++] = wire;
-    qsort(wires, total, sizeof *wires, compare_wires);
-    return wires;
-}
-
-const Element *visit_cached_fields(const Visit *visit, const Anchor *anchor) {
-    const Element *node = visit->placed->node;
-    if (!anchor->name)
-        return NULL;
-    const Element *cache = element_with(node, "Properties/MetaInfo", "connection", anchor->name);
-    if (!cache && anchor == visit->out)
-        cache = element_with(node, "Properties/MetaInfo", "connection", "");
-    return element_find(cache, "RecordInfo/Field");
-}
-
-bool visit_adopt_cache(Visit *visit, Anchor *anchor) {
-    const Element *first = visit_cached_fields(visit, anchor);
-    if (!first)
-        return false;
-    for (const Element *field = first; field; field = element_next(field)) {
-        const char *name = element_attribute(field, "name");
-        if ((anchor->pattern ? anchor_find : anchor_require)(anchor, text_of(name)) == NO_FIELD)
-            anchor_make_like(anchor, name, anchor->pattern, NULL);
-    }
-    /* In a called macro the list shows its template's fields, so the caller's own are kept as well. */
-    Anchor *known = visit->tool->call && !visit->tool->is_source ? NULL : anchor_take(anchor);
-    for (const Element *field = first; known && field; field = element_next(field)) {
-        const char *name = element_attribute(field, "name"), *type = element_attribute(field, "type");
-        size_t position = anchor_pass(anchor, known, anchor_find(known, text_of(name)), name);
-        if (position != NO_FIELD && *type)
-            anchor->fields[position].type = type;
-    }
-    return true;
-}
-
-Node *visit_pattern(Visit *visit, const char *verb) {
-    visit->out->pattern = lineage_node(visit->lineage, visit->tool, "", verb);
-    return visit->out->pattern;
-}
 
 static void start_anchors(Visit *visit) {
     Lineage *lineage = visit->lineage;
@@ -136,7 +70,7 @@ static void finish_anchors(Visit *visit, bool is_idle) {
     for (Wire *wire = tool->outputs; wire; wire = wire->next_out) {
         wire->anchor = visit->kind->place == IS_SINK ? visit->out : anchor_named(tool, wire->from_port);
         if (!wire->anchor) {
-            wire->anchor = unknown_fields(visit->lineage, tool, wire->from_port);
+            wire->anchor = visit_unknown_fields(visit, wire->from_port);
             wire->anchor->rows = visit->rows;
         }
     }
@@ -153,7 +87,7 @@ static bool is_end(const Visit *visit) {
            !strstr(tool->kind, "MacroOutput");
 }
 
-void visit_tool(Lineage *lineage, Placed *placed, Buffer *action) {
+void tool_work_out(Lineage *lineage, PlacedTool *placed, Buffer *action) {
     Tool *tool = &placed->tool;
     const ToolKind *kind = placed->kind ? placed->kind : placed->callee ? &CALL_KIND : &UNKNOWN_KIND;
     Visit visit = {.lineage = lineage,
@@ -168,6 +102,7 @@ void visit_tool(Lineage *lineage, Placed *placed, Buffer *action) {
     const Wire *first = tool->inputs && tool->inputs->kind != WIRE_LOOP ? tool->inputs : NULL;
     bool is_idle = first != NULL;
     for (const Wire *wire = first; wire && wire->kind != WIRE_LOOP; wire = wire->next_in) {
+        assert(wire->anchor); /* tools are worked out after their inputs */
         is_idle &= wire->anchor->is_idle;
         lineage_add_origin(lineage, visit.rows, wire->anchor->rows);
     }
