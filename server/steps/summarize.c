@@ -47,6 +47,18 @@ static bool summarize_bind(StepBinder *binder, Error *error) {
     return measures_declare(binder, port, &summary->measures, error);
 }
 
+static bool fill_measure(StepRun *run, size_t index, const uint32_t *groups, size_t group_count,
+                         Error *error) {
+    const Summary *summary = run->bound->details;
+    Measure measure;
+    if (!measure_evaluate(run, &summary->measures, index, &measure, error))
+        return false;
+    Accumulator *accumulator = accumulator_start(run, &measure, group_count, error);
+    if (!accumulator || !accumulator_add(accumulator, NULL, groups, measure.table->row_count, error))
+        return false;
+    return accumulator_finish(accumulator, &run->ports->rows.table.columns[summary->by.count + index], error);
+}
+
 static bool summarize_run(StepRun *run, Error *error) {
     static const uint32_t NO_ROWS[] = {NO_ROW};
     const Summary *summary = run->bound->details;
@@ -55,15 +67,9 @@ static bool summarize_run(StepRun *run, Error *error) {
         return false;
     bool is_empty_total = summary->by.count == 0 && groups.count == 0;
     size_t count = is_empty_total ? 1 : groups.count;
-    for (size_t i = 0; i < summary->measures.count; i++) {
-        Measure *measure = &summary->measures.items[i];
-        Accumulator *accumulator;
-        if (!measure_evaluate(run, &summary->measures, measure, error) ||
-            !(accumulator = accumulator_start(run, measure, count, error)) ||
-            !accumulator_add(accumulator, NULL, groups.numbers, measure->table->row_count, error) ||
-            !accumulator_finish(accumulator, &run->ports->rows.table.columns[summary->by.count + i], error))
+    for (size_t i = 0; i < summary->measures.count; i++)
+        if (!fill_measure(run, i, groups.numbers, count, error))
             return false;
-    }
     arena_release(run->arena, groups.numbers);
     return port_fill(run, run->ports, 0, is_empty_total ? NO_ROWS : groups.first_rows, count, error);
 }

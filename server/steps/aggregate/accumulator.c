@@ -26,13 +26,13 @@ static const Family *family_of(const Measure *measure) {
     }
 }
 
-Accumulator *accumulator_start(Step *step, const Measure *measure, size_t group_count, Error *error) {
+Accumulator *accumulator_start(StepRun *run, const Measure *measure, size_t group_count, Error *error) {
     const Family *family = family_of(measure);
-    Accumulator *accumulator = NEW(step->scratch, Accumulator, 1, error);
+    Accumulator *accumulator = NEW(run->scratch, Accumulator, 1, error);
     if (!accumulator)
         return NULL;
-    *accumulator = (Accumulator){family, step, measure, group_count,
-                                 arena_alloc(step->scratch, group_count * family->state_size, 1, error)};
+    *accumulator = (Accumulator){family, run, measure, group_count,
+                                 arena_alloc(run->scratch, group_count * family->state_size, 1, error)};
     return accumulator->states ? accumulator : NULL;
 }
 
@@ -54,7 +54,7 @@ bool accumulator_add(Accumulator *accumulator, const uint32_t *rows, const uint3
             batch_rows[kept] = row;
             batch_groups[kept++] = groups[i];
         }
-        if (!task_tick(accumulator->step->task, first + BATCH - 1, error) ||
+        if (!task_tick(accumulator->run->task, first + BATCH - 1, error) ||
             !accumulator->family->add(accumulator, (Additions){batch_rows, batch_groups, kept}, error))
             return false;
     }
@@ -66,7 +66,7 @@ bool accumulator_merge(Accumulator *accumulator, const Accumulator *source, Merg
         Merges batch = {merges.into + first, merges.from + first,
                         merges.weights ? merges.weights + first : NULL,
                         merges.count - first < BATCH ? merges.count - first : BATCH, merges.overflowed};
-        if (!task_tick(accumulator->step->task, first + BATCH - 1, error) ||
+        if (!task_tick(accumulator->run->task, first + BATCH - 1, error) ||
             !accumulator->family->merge(accumulator, source, batch, error))
             return false;
     }
@@ -80,7 +80,7 @@ bool accumulator_finish(Accumulator *accumulator, Column *out, Error *error) {
 }
 
 void accumulator_free(Accumulator *accumulator) {
-    Arena *scratch = accumulator->step->scratch;
+    Arena *scratch = accumulator->run->scratch;
     arena_release(scratch, accumulator->states);
     arena_release(scratch, accumulator->rows.items);
     arena_release(scratch, accumulator->groups.items);
@@ -88,12 +88,12 @@ void accumulator_free(Accumulator *accumulator) {
 }
 
 bool accumulator_fill(const Accumulator *accumulator, GroupValue *value_of, Column *out, Error *error) {
-    Step *step = accumulator->step;
-    if (!column_allocate(step->arena, out, accumulator->group_count, error))
+    StepRun *run = accumulator->run;
+    if (!column_allocate(run->arena, out, accumulator->group_count, error))
         return false;
     for (size_t group = 0; group < accumulator->group_count; group++) {
         Value value = {.type = out->type};
-        if (!task_tick(step->task, group, error) || !value_of(accumulator, group, &value, error))
+        if (!task_tick(run->task, group, error) || !value_of(accumulator, group, &value, error))
             return false;
         column_set(out, group, value);
     }
@@ -106,6 +106,6 @@ bool accumulator_overflow(const Accumulator *accumulator, uint32_t row, Error *e
     if (measure->values.type != TYPE_FLOAT)
         error_hint(error, "Exact numbers hold 38 digits. Round the values, or cast them with ::float.");
     if (row != NO_ROW)
-        table_locate(accumulator->step->task, measure->table, row, NULL, error);
+        table_locate(accumulator->run->task, measure->table, row, NULL, error);
     return false;
 }

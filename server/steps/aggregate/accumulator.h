@@ -25,7 +25,7 @@ typedef struct {
 
 struct Accumulator {
     const Family *family;
-    Step *step;
+    StepRun *run;
     const Measure *measure;
     size_t group_count;
     void *states;

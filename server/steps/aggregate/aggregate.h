@@ -26,11 +26,13 @@ extern const Option MEASURE_FIELDS[];
 typedef struct {
     const char *name;
     Aggregate aggregate;
-    Expr *of;         /* NULL for count_all */
+    const Expr *of;   /* NULL for count_all */
     Text separator;   /* for concat */
     bool is_weighted; /* set it before measures_declare for a sum whose weights may have fractions */
+
+    /* Only in the copy that measure_evaluate gives. */
     const Table *table;
-    Column values; /* after measure_evaluate: `of` on each row of `table` */
+    Column values; /* `of` on each row of `table` */
 } Measure;
 
 typedef struct {
@@ -40,16 +42,18 @@ typedef struct {
 } Measures;
 
 /* For a step's `check`. */
-MUST_USE bool measures_check(Step *step, Error *error);
+MUST_USE bool measures_check(const Step *step, Error *error);
 
 /* Reads the option `measures`. Unknown columns are noted as misses. */
-MUST_USE bool measures_bind(Step *step, size_t input, Measures *out, Error *error);
+MUST_USE bool measures_bind(StepBinder *binder, size_t input, Measures *out, Error *error);
 
-/* After step_columns_found: checks the types, and adds a column with its origins for each measure. */
-MUST_USE bool measures_declare(Step *step, Port *port, const Measures *measures, Error *error);
+/* After bind_found_all: checks the types, and adds a column with its origins for each measure. */
+MUST_USE bool measures_declare(StepBinder *binder, BoundPort *port, const Measures *measures, Error *error);
 
-/* Sets `values`, once, before the measure's accumulators start. */
-MUST_USE bool measure_evaluate(Step *step, const Measures *measures, Measure *measure, Error *error);
+/* Copies one of the bound measures into `out`, with its values on the input's rows. `out` must outlast the
+ * accumulators that are started on it. */
+MUST_USE bool measure_evaluate(StepRun *run, const Measures *measures, size_t index, Measure *out,
+                               Error *error);
 
 /* False for count_distinct and concat, whose groups must be given each of their rows, once. */
 bool measure_can_merge(const Measure *measure);
@@ -57,7 +61,8 @@ bool measure_can_merge(const Measure *measure);
 /* One measure's state for each of a number of groups, in the step's scratch arena. */
 typedef struct Accumulator Accumulator;
 
-MUST_USE Accumulator *accumulator_start(Step *step, const Measure *measure, size_t group_count, Error *error);
+MUST_USE Accumulator *accumulator_start(StepRun *run, const Measure *measure, size_t group_count,
+                                        Error *error);
 
 /* Adds rows[i] (NULL: i) to groups[i], skipping the group NO_ROW. Rows may come in any order and over any
  * number of calls: first, last and concat go by row number. */

@@ -13,7 +13,7 @@ static bool append(Arena *arena, Numbers *list, size_t count, const uint32_t *ad
 }
 
 static bool list_add(Accumulator *accumulator, Additions additions, Error *error) {
-    Arena *scratch = accumulator->step->scratch;
+    Arena *scratch = accumulator->run->scratch;
     size_t count = accumulator->added_count;
     if (count + additions.count >= NO_ROW)
         return FAIL(error, ERROR_ROW_LIMIT, "the measure \"%s\" has too many values to keep",
@@ -24,7 +24,7 @@ static bool list_add(Accumulator *accumulator, Additions additions, Error *error
 }
 
 static bool list_members(const Accumulator *accumulator, Arena *arena, Members *out, Error *error) {
-    Task *task = accumulator->step->task;
+    Task *task = accumulator->run->task;
     if (!keys_members(task, arena, accumulator->groups.items, accumulator->added_count,
                       accumulator->group_count, out, error))
         return false;
@@ -38,7 +38,7 @@ static bool list_members(const Accumulator *accumulator, Arena *arena, Members *
 
 static bool count_distinct(const Accumulator *accumulator, Arena *scratch, int64_t *counts, Error *error) {
     const Measure *measure = accumulator->measure;
-    Task *task = accumulator->step->task;
+    Task *task = accumulator->run->task;
     Members members;
     Groups values;
     if (!list_members(accumulator, scratch, &members, error) ||
@@ -60,8 +60,8 @@ static bool count_distinct(const Accumulator *accumulator, Arena *scratch, int64
 }
 
 static bool distinct_finish(Accumulator *accumulator, Column *out, Error *error) {
-    Arena scratch = arena_make(&accumulator->step->task->budget);
-    bool ok = column_allocate(accumulator->step->arena, out, accumulator->group_count, error) &&
+    Arena scratch = arena_make(&accumulator->run->task->budget);
+    bool ok = column_allocate(accumulator->run->arena, out, accumulator->group_count, error) &&
               count_distinct(accumulator, &scratch, out->integers, error);
     arena_free(&scratch);
     return ok;
@@ -72,7 +72,7 @@ const Family DISTINCT_FAMILY = {0, list_add, NULL, distinct_finish};
 static bool concat_rows(const Accumulator *accumulator, const uint32_t *rows, size_t count, Buffer *buffer,
                         Error *error) {
     const Measure *measure = accumulator->measure;
-    Task *task = accumulator->step->task;
+    Task *task = accumulator->run->task;
     buffer->length = 0;
     for (size_t i = 0; i < count; i++) {
         char scratch[VALUE_TEXT_SIZE];
@@ -93,7 +93,7 @@ static bool concat_rows(const Accumulator *accumulator, const uint32_t *rows, si
 }
 
 static bool concat_groups(const Accumulator *accumulator, Arena *scratch, Column *out, Error *error) {
-    Step *step = accumulator->step;
+    StepRun *run = accumulator->run;
     Buffer buffer = buffer_make(scratch);
     Members members;
     if (!list_members(accumulator, scratch, &members, error))
@@ -104,19 +104,19 @@ static bool concat_groups(const Accumulator *accumulator, Arena *scratch, Column
         out->nulls[group] = count == 0;
         if (count == 0)
             continue;
-        if (!task_tick(step->task, group, error) || !order_numbers(step->task, rows, count, error) ||
+        if (!task_tick(run->task, group, error) || !order_numbers(run->task, rows, count, error) ||
             !concat_rows(accumulator, rows, count, &buffer, error))
             return false;
         out->texts[group] = buffer_text(&buffer);
-        if (!arena_keep(step->arena, &out->texts[group], error))
+        if (!arena_keep(run->arena, &out->texts[group], error))
             return false;
     }
     return true;
 }
 
 static bool concat_finish(Accumulator *accumulator, Column *out, Error *error) {
-    Arena scratch = arena_make(&accumulator->step->task->budget);
-    bool ok = column_allocate(accumulator->step->arena, out, accumulator->group_count, error) &&
+    Arena scratch = arena_make(&accumulator->run->task->budget);
+    bool ok = column_allocate(accumulator->run->arena, out, accumulator->group_count, error) &&
               concat_groups(accumulator, &scratch, out, error);
     arena_free(&scratch);
     return ok;

@@ -57,7 +57,7 @@ static bool check_measure(const Step *step, const json_t *entry, size_t index, E
     return true;
 }
 
-bool measures_check(Step *step, Error *error) {
+bool measures_check(const Step *step, Error *error) {
     const json_t *list = json_object_get(step->spec, "measures");
     for (size_t i = 0; i < json_array_size(list); i++) {
         if (!check_measure(step, json_array_get(list, i), i, error))
@@ -66,11 +66,12 @@ bool measures_check(Step *step, Error *error) {
     return true;
 }
 
-bool measures_bind(Step *step, size_t input, Measures *out, Error *error) {
-    const json_t *list = json_object_get(step->spec, "measures");
-    const Table *table = step->inputs[input].table;
+bool measures_bind(StepBinder *binder, size_t input, Measures *out, Error *error) {
+    const json_t *list = json_object_get(binder->spec, "measures");
+    const Table *table = binder->inputs[input].schema;
     Scope scope = scope_of(table);
-    *out = (Measures){NEW(step->arena, Measure, json_array_size(list), error), json_array_size(list), input};
+    *out =
+        (Measures){NEW(binder->arena, Measure, json_array_size(list), error), json_array_size(list), input};
     if (!out->items)
         return false;
     for (size_t i = 0; i < out->count; i++) {
@@ -78,11 +79,10 @@ bool measures_bind(Step *step, size_t input, Measures *out, Error *error) {
         Measure *measure = &out->items[i];
         *measure = (Measure){.name = option_text(entry, "name", NULL),
                              .aggregate = aggregate_of(entry),
-                             .separator = text_of(option_text(entry, "separator", ",")),
-                             .table = table};
-        const char *option = arena_format(step->scratch, error, "measures/%zu/of", i);
+                             .separator = text_of(option_text(entry, "separator", ","))};
+        const char *option = arena_format(binder->arena, error, "measures/%zu/of", i);
         if (!option ||
-            !step_expression(step, option_text(entry, "of", NULL), option, &scope, &measure->of, error))
+            !bind_expression(binder, option_text(entry, "of", NULL), option, &scope, &measure->of, error))
             return false;
     }
     return true;
@@ -112,47 +112,50 @@ static Type measure_type(const Measure *measure) {
                                                                                        : TYPE_INTEGER;
 }
 
-static bool check_type(const Step *step, const Measure *measure, Error *error) {
+static bool check_type(const StepBinder *binder, const Table *schema, const Measure *measure, Error *error) {
     if (measure->aggregate == AGGREGATE_MIN || measure->aggregate == AGGREGATE_MAX)
-        return expr_check_order(measure->of, step->task, error);
+        return expr_check_order(measure->of, binder->task, error);
     if (!needs_numbers(measure->aggregate) || expr_is_blank(measure->of) ||
         type_is_number(expr_type(measure->of)))
         return true;
     if (expr_is_column(measure->of)) {
         size_t count;
-        const Column *column = &measure->table->columns[expr_columns(measure->of, &count)->column];
-        column_refuse_type(step->task, measure->table, column, TYPE_DECIMAL, error);
+        const Column *column = &schema->columns[expr_columns(measure->of, &count)->column];
+        column_refuse_type(binder->task, schema, column, TYPE_DECIMAL, error);
         return false;
     }
     return FAIL(error, ERROR_TYPE_MISMATCH, "the measure \"%s\" needs numbers, but its expression is %s",
                 measure->name, TYPE_NAMES[expr_type(measure->of)]);
 }
 
-bool measures_declare(Step *step, Port *port, const Measures *measures, Error *error) {
+bool measures_declare(StepBinder *binder, BoundPort *port, const Measures *measures, Error *error) {
     for (size_t i = 0; i < measures->count; i++) {
         const Measure *measure = &measures->items[i];
-        if (!check_type(step, measure, error)) {
-            point_at_measure(step, i, "of", error);
+        if (!check_type(binder, binder->inputs[measures->input].schema, measure, error)) {
+            point_at_measure(binder->step, i, "of", error);
             return false;
         }
-        if (!port_add(step, port, measure->name, measure_type(measure), "aggregated", error)) {
-            point_at_measure(step, i, "name", error);
+        if (!port_add(binder, port, measure->name, measure_type(measure), "aggregated", error)) {
+            point_at_measure(binder->step, i, "name", error);
             return false;
         }
-        if (!trace_expression(step, &port_last(port)->origins, measure->of, &measures->input, error))
+        if (!trace_expression(binder, &port_last(port)->origins, measure->of, &measures->input, error))
             return false;
     }
     return true;
 }
 
-bool measure_evaluate(Step *step, const Measures *measures, Measure *measure, Error *error) {
-    if (!measure->of)
+bool measure_evaluate(StepRun *run, const Measures *measures, size_t index, Measure *out, Error *error) {
+    *out = measures->items[index];
+    out->table = run->inputs[measures->input].table;
+    if (!out->of)
         return true;
-    Arena *arena = picks_a_value(measure->aggregate) ? step->arena : step->scratch;
-    Frame frame = {.count = measure->table->row_count};
-    if (expr_evaluate(measure->of, step->task, arena, &frame, &measure->values, error))
+    Arena *arena = picks_a_value(out->aggregate) ? run->arena : run->scratch;
+    Frame frame = {.count = out->table->row_count};
+    const Expr *of = expr_over(out->of, run->scratch, &out->table, error);
+    if (of && expr_evaluate(of, run->task, arena, &frame, &out->values, error))
         return true;
-    point_at_measure(step, (size_t)(measure - measures->items), "of", error);
+    point_at_measure(run->step, index, "of", error);
     return false;
 }
 

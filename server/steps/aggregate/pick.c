@@ -46,7 +46,7 @@ static bool pick_merge(Accumulator *accumulator, const Accumulator *source, Merg
 }
 
 static bool pick_finish(Accumulator *accumulator, Column *out, Error *error) {
-    Arena *arena = accumulator->step->arena;
+    Arena *arena = accumulator->run->arena;
     const Pick *picks = accumulator->states;
     uint32_t *rows = NEW(arena, uint32_t, accumulator->group_count, error);
     if (!rows)

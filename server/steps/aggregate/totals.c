@@ -23,7 +23,7 @@ static bool count_merge(Accumulator *accumulator, const Accumulator *source, Mer
 }
 
 static bool count_finish(Accumulator *accumulator, Column *out, Error *error) {
-    if (!column_allocate(accumulator->step->arena, out, accumulator->group_count, error))
+    if (!column_allocate(accumulator->run->arena, out, accumulator->group_count, error))
         return false;
     memcpy(out->integers, accumulator->states, accumulator->group_count * sizeof(int64_t));
     return true;
