@@ -76,7 +76,7 @@ Test(cancel, nest) {
     cancel_at_each_check("`op`: `nest`, `input`: `in`, `label`: `id`, `depth`: `depth`");
 }
 
-#define ROLLUP "`op`: `rollup`, `facts`: `in`, `node`: `id`, "
+#define ROLLUP "`op`: `rollup`, `facts`: `in`, `node`: `id`, `on_unmatched`: `ignore`, "
 #define MEASURE(aggregate) "`measures`: {`name`: `m`, `aggregate`: `" aggregate "`, `of`: `depth`}"
 
 Test(cancel, rollup) {
@@ -84,8 +84,8 @@ Test(cancel, rollup) {
     cancel_at_each_check(ROLLUP "`hierarchy`: `tree`, " MEASURE("count_distinct"));
     cancel_at_each_check(ROLLUP "`hierarchy`: `graph`, `by`: `kind`, " MEASURE("count_distinct"));
     cancel_at_each_check(ROLLUP "`hierarchy`: `graph`, " MEASURE("mean"));
-    cancel_at_each_check(
-        "`op`: `rollup`, `facts`: `in`, `node`: `depth`, `hierarchy`: `tree`, " MEASURE("concat"));
+    cancel_at_each_check("`op`: `rollup`, `facts`: `in`, `node`: `depth`, `hierarchy`: `tree`, "
+                         "`on_unmatched`: `ignore`, " MEASURE("concat"));
 }
 
 Test(cancel, diff) {

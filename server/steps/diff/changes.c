@@ -58,7 +58,10 @@ static bool add_row(Listing *listing, Kind kind, Place was, Place now, Error *er
 static bool are_same(const Compared *compared, const uint32_t rows[VERSIONS]) {
     Value was = column_value(&compared->comparable[BEFORE], rows[BEFORE]);
     Value now = column_value(&compared->comparable[AFTER], rows[AFTER]);
-    return was.is_null || now.is_null ? was.is_null == now.is_null : value_compare(was, now) == 0;
+    /* An edge that is not weighed has no weight to differ. */
+    if (was.is_null || now.is_null)
+        return was.is_null == now.is_null || compared->is_weight;
+    return value_compare(was, now) == 0;
 }
 
 static bool compare_values(Listing *listing, const Compared *compared, Place was, Place now, Error *error) {
@@ -69,8 +72,7 @@ static bool compare_values(Listing *listing, const Compared *compared, Place was
         return task_tick(step->task, listing->work++, error);
     if (!add_row(listing, CHANGE_CHANGED, was, now, error))
         return false;
-    set_text(listing, DIFF_COLUMN,
-             text_of(step->inputs[AFTER].table->columns[compared->columns[AFTER]].name));
+    set_text(listing, DIFF_COLUMN, text_of(compared->name));
     for (int version = BEFORE; version < VERSIONS; version++) {
         if (column_is_null(compared->values[version], rows[version]))
             continue;

@@ -6,7 +6,9 @@ static const Option OPTIONS[] = {
     {"before", OPTION_HIERARCHY, "The `expand` step of the old hierarchy.", .is_required = true},
     {"after", OPTION_HIERARCHY, "The `expand` step of the new one. Nodes are matched by id.",
      .is_required = true},
-    {"compare", OPTION_COLUMN, "Columns of both steps' `nodes` whose changes are reported. Default: none.",
+    {"compare", OPTION_COLUMN,
+     "Columns of both steps' `nodes` whose changes are reported, or `weight` for the edges' weights. "
+     "Default: `label` and `weight`, each if both steps have one.",
      .is_list = true},
     {0},
 };
@@ -50,32 +52,51 @@ static bool trace_versions(const Diff *diff, InputColumns *list, unsigned source
             ((sources & (OLD_PARENTS << version)) &&
              !trace_column(diff->step, list, (InputColumn){version, NODES_PARENT_ID}, error)))
             return false;
-        for (size_t i = 0; (sources & (OLD_VALUES << version)) && i < diff->compared_count; i++)
-            if (!trace_column(diff->step, list, (InputColumn){version, diff->compared[i].columns[version]},
-                              error))
+        for (size_t i = 0; (sources & (OLD_VALUES << version)) && i < diff->compared_count; i++) {
+            InputColumn column = {version, diff->compared[i].columns[version]};
+            if (!(diff->compared[i].is_weight ? trace_weight(diff->step, list, version, error)
+                                              : trace_column(diff->step, list, column, error)))
                 return false;
+        }
     }
     return true;
 }
+
+static const Compared WEIGHT = {"weight", .is_weight = true, .is_by_row = true};
 
 static bool find_compared(Diff *diff, Error *error) {
     Step *step = diff->step;
     const json_t *names = json_object_get(step->spec, "compare");
     bool *is_listed = NEW(step->scratch, bool, step->inputs[AFTER].table->column_count, error);
-    diff->compared = NEW(step->arena, Compared, step->inputs[AFTER].table->column_count, error);
+    diff->compared = NEW(step->arena, Compared, step->inputs[AFTER].table->column_count + 1, error);
     if (!is_listed || !diff->compared)
         return false;
+    const ExpandOptions *before = &diff->versions[BEFORE].expansion->options;
+    const ExpandOptions *after = &diff->versions[AFTER].expansion->options;
+    bool has_weights = before->weight && after->weight, lists_weight = false;
+    if (!names && before->roles.label != NO_COLUMN && after->roles.label != NO_COLUMN)
+        diff->compared[diff->compared_count++] = (Compared){"label", {NODES_LABEL, NODES_LABEL}};
+    if (!names && has_weights)
+        diff->compared[diff->compared_count++] = WEIGHT;
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         const char *option = arena_format(step->scratch, error, "compare/%zu", i);
         if (!option)
             return false;
+        if (has_weights && strcmp(name, WEIGHT.name) == 0 &&
+            table_find(step->inputs[AFTER].table, name) == NO_COLUMN) {
+            if (!lists_weight)
+                diff->compared[diff->compared_count++] = WEIGHT;
+            lists_weight = true;
+            continue;
+        }
         size_t now = step_column(step, AFTER, name, option);
         size_t was = now == NO_COLUMN ? NO_COLUMN : step_column(step, BEFORE, name, option);
         if (was == NO_COLUMN || is_listed[now])
             continue;
         is_listed[now] = true;
-        diff->compared[diff->compared_count++] = (Compared){{was, now}};
+        diff->compared[diff->compared_count++] =
+            (Compared){step->inputs[AFTER].table->columns[now].name, {was, now}};
     }
     return step_columns_found(step, error);
 }
@@ -124,10 +145,28 @@ static bool find_values(const Diff *diff, Compared *compared, Error *error) {
     return true;
 }
 
+/* Null on the rows of tops and of cut edges, which are not weighed. */
+static bool find_weights(const Diff *diff, Compared *compared, Error *error) {
+    for (size_t version = BEFORE; version < VERSIONS; version++) {
+        const Expansion *expansion = diff->versions[version].expansion;
+        const Graph *graph = &expansion->graph;
+        uint32_t *edges = new_unset(diff->step->scratch, expansion->rows.row_count, error);
+        if (!edges)
+            return false;
+        for (uint32_t edge = 0; edge < graph->edge_count; edge++)
+            if (edge_is_open(graph, edge))
+                edges[graph->labels[edge]] = edge;
+        compared->comparable[version] =
+            (Column){.type = TYPE_DECIMAL, .decimals = (Decimal *)expansion->weights, .selection = edges};
+        compared->values[version] = &compared->comparable[version];
+    }
+    return true;
+}
+
 static bool diff_run(Step *step, Error *error) {
     Diff *diff = step->state;
     for (size_t i = 0; i < diff->compared_count; i++)
-        if (!find_values(diff, &diff->compared[i], error))
+        if (!(diff->compared[i].is_weight ? find_weights : find_values)(diff, &diff->compared[i], error))
             return false;
     return diff_match_nodes(diff, error) && diff_list_changes(diff, step->ports, error);
 }

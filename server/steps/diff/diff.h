@@ -43,10 +43,12 @@ typedef struct {
 
 /* A column in `compare`. */
 typedef struct {
+    const char *name;
     size_t columns[VERSIONS];       /* in `nodes` */
     const Column *values[VERSIONS]; /* by row if both versions carry it from their rows, else by node */
     Column comparable[VERSIONS];    /* the same, in one type */
     bool is_by_row;
+    bool is_weight; /* of the edges, which is no column */
 } Compared;
 
 typedef struct {

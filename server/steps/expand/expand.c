@@ -97,42 +97,6 @@ static bool publish_findings(Draft *draft, Error *error) {
                             (InputColumn){0, roles->parent}, error);
 }
 
-static uint32_t first_root_marker_row(const Draft *draft) {
-    const ProblemList *orphans = &draft->problems->lists[PROBLEM_ORPHAN];
-    for (size_t i = 0; i < orphans->count; i++)
-        if (orphans->items[i].cause == CAUSE_ROOT_MARKER)
-            return orphans->items[i].row;
-    return NO_ROW;
-}
-
-static bool refuse_no_start(const Draft *draft, Error *error) {
-    uint32_t marker_row = first_root_marker_row(draft);
-    error_set(error, ERROR_NO_START_NODES, "the hierarchy has no start node");
-    if (!draft->node_count) {
-        error_hint(error, "No row has an id. Check the step's input, and its \"id\" or \"child\".");
-    } else if (draft->expansion->options.start) {
-        error_hint(error, "\"start\" holds for no row.");
-        step_point(draft->step, "start", error);
-    } else if (marker_row != NO_ROW) {
-        error_hint(error,
-                   "No node is a root. If the parent \"%.*s\" means \"none\", add it to \"root_values\".",
-                   TEXT_ARG(draft->problems->parents.texts[marker_row]));
-    } else if (draft->loops.count) {
-        error_hint(error, "No node is a root. Mend a loop that the job's /cycles lists, or set \"start\".");
-    } else {
-        error_hint(error, "No node is a root. If a parent value means \"none\", add it to \"root_values\".");
-    }
-    return false;
-}
-
-static bool judge(const Draft *draft, Error *error) {
-    if (draft->refusal->code) {
-        *error = *draft->refusal;
-        return false;
-    }
-    return problems_judge(draft->problems, error) && (draft->start_count || refuse_no_start(draft, error));
-}
-
 /* A chart of the nodes by level: each bar counts `width` levels. */
 static json_t *chart_levels(const Expansion *expansion) {
     enum { MAX_BARS = 100 };
@@ -165,7 +129,7 @@ static void summarize(const Draft *draft, uint32_t edge_count) {
 static bool apply_rules(Draft *draft, Error *error) {
     if (!draft_find_roots(draft, error) || !draft_find_edges(draft, error) ||
         !draft_find_loops(draft, error) || !draft_reach(draft, error) || !publish_findings(draft, error) ||
-        !judge(draft, error))
+        !draft_judge(draft, error))
         return false;
     uint32_t edge_count = draft->graph.edge_count;
     if (!draft_settle(draft, error) || !draft_weigh(draft, error))

@@ -49,6 +49,13 @@ typedef struct {
     const uint32_t *load_levels;
     const int64_t *first_levels; /* of start nodes; NULL without `first_level` */
 
+    /* The node of each row, or NO_NODE if it has no reached one. NULL when no id is on several rows. */
+    const uint32_t *row_nodes;
+
+    /* The ids that `start`, `condition` or `max_depth` left out on purpose. */
+    Column excluded_ids;
+    uint32_t excluded_count;
+
     const uint32_t *starts; /* in sibling order */
     uint32_t start_count;
     uint32_t max_level;

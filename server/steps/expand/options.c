@@ -45,10 +45,14 @@ const Option EXPAND_OPTIONS[] = {
      "read `start.x`, the start node's own row, and `path.level`, the level that the new row would have."},
     {"loops", OPTION_CHOICE,
      "`cut` (default) leaves out the edges that close loops. With `keep`, the closure, descendant counts, "
-     "roll-ups and look-ups follow them too, and measures over routes are an error.",
+     "roll-ups and look-ups follow them too, and measures over routes are an error. With a `weight`, a loop "
+     "is cut only if this says so.",
      .choices = LOOP_RULES},
-    {"fail_on", OPTION_CHOICE, "The kinds of problem that fail the job. Default: none.", .is_list = true,
-     .choices = PROBLEM_KINDS},
+    {"fail_on", OPTION_CHOICE,
+     "The kinds of problem that fail the job. Default: none, unless the step feeds a target, a `rollup` or a "
+     "`diff`. Then loops, orphans and an id with several labels fail it, but for what a stated `loops` or "
+     "`orphans` settles.",
+     .is_list = true, .choices = PROBLEM_KINDS},
     {"separator", OPTION_TEXT, "What joins the ids or labels of a path. Default: `|`."},
     {"order_by", OPTION_RECORD,
      "The order of siblings, by the rows of their edges: each key a column's name, or an object. Default: "

@@ -109,17 +109,14 @@ static bool climb_once(Climb *climb, Arena *scratch, Error *error) {
     return flush(climb, error);
 }
 
-static bool ignores_repeats(Aggregate aggregate) {
-    return aggregate == AGGREGATE_MIN || aggregate == AGGREGATE_MAX || aggregate == AGGREGATE_FIRST ||
-           aggregate == AGGREGATE_LAST;
-}
-
 bool rollup_climb(const Rollup *rollup, const Measure *measure, Arena *scratch, Column *out, Error *error) {
     const Cells *cells = &rollup->cells;
     bool is_per_route = rollup->sums_per_route && measure->aggregate == AGGREGATE_SUM;
     Climb *climb = NEW(scratch, Climb, 1, error);
     Accumulator *totals = accumulator_start(rollup->step, measure, cells->upward.node_count, error);
     if (!climb || !totals || !accumulator_add(totals, NULL, cells->of_facts, rollup->facts->row_count, error))
+        return false;
+    if (!rollup_check_subtotals(rollup, measure, totals, *out, error))
         return false;
     climb->rollup = rollup;
     climb->measure = measure;

@@ -1,37 +1,45 @@
 /* Facts name their nodes as a join's keys do: by their spelling. */
+#include "steps/expand/guess/markers.h"
 #include "steps/rollup/rollup.h"
 
 /* The ids as integers, null where no integer is written so. Facts with integers then need no spelling out. */
-static bool read_ids_as_integers(const Rollup *rollup, Arena *scratch, Column *out, Error *error) {
-    const Expansion *expansion = rollup->expansion;
-    *out = (Column){.type = TYPE_INTEGER};
-    if (!column_allocate(scratch, out, expansion->graph.node_count, error))
+static bool read_as_integers(Task *task, Arena *scratch, Column *ids, size_t count, Error *error) {
+    const Text *texts = ids->texts;
+    *ids = (Column){.type = TYPE_INTEGER};
+    if (!column_allocate(scratch, ids, count, error))
         return false;
-    for (uint32_t node = 0; node < expansion->graph.node_count; node++) {
+    for (size_t i = 0; i < count; i++) {
         char digits[DECIMAL_TEXT_SIZE];
-        Text id = expansion->ids.texts[node];
-        out->nulls[node] = !text_to_integer(id, &out->integers[node]) ||
-                           !text_equal(id, (Text){digits, integer_format(out->integers[node], digits)});
-        if (!task_tick(rollup->step->task, node, error))
+        ids->nulls[i] = !text_to_integer(texts[i], &ids->integers[i]) ||
+                        !text_equal(texts[i], (Text){digits, integer_format(ids->integers[i], digits)});
+        if (!task_tick(task, i, error))
             return false;
     }
     return true;
 }
 
-static uint32_t *find_nodes(const Rollup *rollup, Arena *scratch, Error *error) {
+/* For each fact, the place of its id among `ids`, or NO_ROW. */
+static uint32_t *find_ids(const Rollup *rollup, Column ids, size_t id_count, Arena *scratch, Error *error) {
     Step *step = rollup->step;
-    size_t node_count = rollup->expansion->graph.node_count, rows = rollup->facts->row_count;
-    KeyColumns key = {rollup->expansion->ids, rollup->facts->columns[rollup->node_column]};
-    bool is_aligned = key.sought.type == TYPE_INTEGER && !key.sought.spellings
-                          ? read_ids_as_integers(rollup, scratch, &key.known, error)
-                          : keys_align(step->task, scratch, &key, node_count, rows, error);
-    Groups ids;
-    uint32_t *found;
-    if (!is_aligned || !keys_match(step->task, step->scratch, &key, 1, node_count, rows, &ids, &found, error))
+    size_t rows = rollup->facts->row_count;
+    KeyColumns key = {ids, rollup->facts->columns[rollup->node_column]};
+    Type type = key.sought.type;
+    bool is_aligned = type == TYPE_INTEGER && !key.sought.spellings
+                          ? read_as_integers(step->task, scratch, &key.known, id_count, error)
+                          : keys_align(step->task, scratch, &key, id_count, rows, error);
+    if (!is_aligned)
         return NULL;
-    for (size_t row = 0; ids.count < node_count && row < rows; row++) {
+    if (type == TYPE_DECIMAL &&
+        !(column_spell(scratch, &key.sought, rows, &key.sought, error) &&
+          drop_zero_fractions(step->task, scratch, &ids, id_count, &key.sought, rows, error)))
+        return NULL;
+    Groups groups;
+    uint32_t *found;
+    if (!keys_match(step->task, step->scratch, &key, 1, id_count, rows, &groups, &found, error))
+        return NULL;
+    for (size_t row = 0; groups.count < id_count && row < rows; row++) {
         if (found[row] != NO_ROW)
-            found[row] = ids.first_rows[found[row]];
+            found[row] = groups.first_rows[found[row]];
         if (!task_tick(step->task, row, error))
             return NULL;
     }
@@ -59,51 +67,93 @@ static bool hint_cause(const Rollup *rollup, Text id, Arena *scratch, Buffer *hi
             buffer_format(hint, "Ids are compared as they are spelled, and there is a node \"%.*s\". ",
                           TEXT_ARG(other));
     }
-    buffer_format(hint, "The port \"%s.unmatched\" has all such facts.", rollup->step->name);
     return buffer_check(&wanted, error) && buffer_check(&offered, error) && buffer_check(hint, error);
 }
 
-static bool warn_of_unmatched(const Rollup *rollup, size_t first, size_t count, Arena *scratch,
-                              Error *error) {
+typedef struct {
+    size_t count;
+    size_t first;
+} Tally;
+
+static void tally(Tally *facts, size_t row) {
+    if (!facts->count++)
+        facts->first = row;
+}
+
+/* Words the error. Without `is_fatal` it is only a warning. */
+static bool report(const Rollup *rollup, Tally facts, bool is_fatal, Arena *scratch, Error *error) {
     Step *step = rollup->step;
     const Column *column = &rollup->facts->columns[rollup->node_column];
     char spelling[VALUE_TEXT_SIZE];
-    Text id = column_spelling(column, first, spelling);
-    Buffer hint = buffer_make(scratch);
+    Text id = column_spelling(column, facts.first, spelling);
+    Buffer detail = buffer_make(scratch), hint = buffer_make(scratch);
     if (!hint_cause(rollup, id, scratch, &hint, error))
         return false;
-    Warning warning = {"unmatched", buffer_string(&hint),
-                       task_locate(step->task, table_origin(rollup->facts, first), column->name)};
     const char *quote = id.length ? "\"" : "";
     Text shown = id.length ? id : TEXT("an empty cell");
-    task_warn(step->task, warning,
-              "%zu of %zu facts %s no node of \"%s\" and %s in no total, starting with %s%.*s%s", count,
-              rollup->facts->row_count, count == 1 ? "matches" : "match",
-              step->inputs[INPUT_HIERARCHY].step->name, count == 1 ? "is" : "are", quote, TEXT_ARG(shown),
-              quote);
-    return true;
+    buffer_format(&detail, "%zu of %zu facts %s no node of \"%s\" and %s in no total, starting with %s%.*s%s",
+                  facts.count, rollup->facts->row_count, facts.count == 1 ? "matches" : "match",
+                  step->inputs[INPUT_HIERARCHY].step->name, facts.count == 1 ? "is" : "are", quote,
+                  TEXT_ARG(shown), quote);
+    buffer_format(&hint, "The port \"%s.unmatched\" has all such facts.%s", step->name,
+                  is_fatal ? " To total the rest, make it an output, or set \"on_unmatched\" to \"ignore\"."
+                           : "");
+    if (!buffer_check(&detail, error) || !buffer_check(&hint, error))
+        return false;
+    Location location = task_locate(step->task, table_origin(rollup->facts, facts.first), column->name);
+    if (!is_fatal) {
+        task_warn(step->task, (Warning){"unmatched", buffer_string(&hint), location}, "%s",
+                  buffer_string(&detail));
+        return true;
+    }
+    error_set(error, ERROR_UNMATCHED_FACTS, "%s", buffer_string(&detail));
+    error_hint(error, "%s", buffer_string(&hint));
+    error_locate(error, location);
+    return false;
+}
+
+/* A fact whose node the hierarchy leaves out on purpose is no fault. */
+static bool refuse_lost_facts(const Rollup *rollup, const bool *is_unmatched, Arena *scratch, Error *error) {
+    const Expansion *expansion = rollup->expansion;
+    const uint32_t *excluded =
+        find_ids(rollup, expansion->excluded_ids, expansion->excluded_count, scratch, error);
+    if (!excluded)
+        return false;
+    Tally lost = {0};
+    for (size_t row = 0; row < rollup->facts->row_count; row++)
+        if (is_unmatched[row] && excluded[row] == NO_ROW)
+            tally(&lost, row);
+    arena_release(rollup->step->scratch, excluded);
+    return !lost.count || report(rollup, lost, true, scratch, error);
 }
 
 static bool report_unmatched(const Rollup *rollup, const uint32_t *nodes, Port *port, Arena *scratch,
                              Error *error) {
     Step *step = rollup->step;
-    size_t rows = rollup->facts->row_count, count = 0, first = 0;
+    size_t rows = rollup->facts->row_count;
+    Tally unmatched = {0};
     bool *is_unmatched = NEW(scratch, bool, rows, error);
     if (!is_unmatched)
         return false;
-    for (size_t row = 0; row < rows; row++)
-        count += is_unmatched[row] = nodes[row] == NO_ROW;
-    while (count && !is_unmatched[first])
-        first++;
-    json_object_set_new(step->summary, "matched", json_integer((json_int_t)(rows - count)));
-    json_object_set_new(step->summary, "unmatched", json_integer((json_int_t)count));
-    return (!count || warn_of_unmatched(rollup, first, count, scratch, error)) &&
-           pass_marked(step, port, INPUT_FACTS, is_unmatched, true, count, error);
+    for (size_t row = 0; row < rows; row++) {
+        is_unmatched[row] = nodes[row] == NO_ROW;
+        if (is_unmatched[row])
+            tally(&unmatched, row);
+    }
+    json_object_set_new(step->summary, "matched", json_integer((json_int_t)(rows - unmatched.count)));
+    json_object_set_new(step->summary, "unmatched", json_integer((json_int_t)unmatched.count));
+    if (unmatched.count && rollup->refuses_unmatched &&
+        !refuse_lost_facts(rollup, is_unmatched, scratch, error))
+        return false;
+    if (unmatched.count && !report(rollup, unmatched, false, scratch, error))
+        return false;
+    return pass_marked(step, port, INPUT_FACTS, is_unmatched, true, unmatched.count, error);
 }
 
 uint32_t *rollup_match(const Rollup *rollup, Port *unmatched, Error *error) {
+    const Expansion *expansion = rollup->expansion;
     Arena scratch = arena_make(&rollup->step->task->budget);
-    uint32_t *nodes = find_nodes(rollup, &scratch, error);
+    uint32_t *nodes = find_ids(rollup, expansion->ids, expansion->graph.node_count, &scratch, error);
     bool ok = nodes && report_unmatched(rollup, nodes, unmatched, &scratch, error);
     arena_free(&scratch);
     return ok ? nodes : NULL;

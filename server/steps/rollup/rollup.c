@@ -2,6 +2,9 @@
 
 static const char *const SHARING_RULES[] = {"once", "per_route", NULL};
 
+static const char *const UNMATCHED_RULES[] = {"fail", "ignore", NULL};
+static const char *const FACT_PLACES[] = {"all", "leaves", NULL};
+
 static const Option OPTIONS[] = {
     {"facts", OPTION_INPUT, "The rows to total, each of which names a node.", .is_required = true},
     {"hierarchy", OPTION_HIERARCHY, "The `expand` step that draws the hierarchy.", .is_required = true},
@@ -16,6 +19,14 @@ static const Option OPTIONS[] = {
      "weights along each. Every other aggregate sees a fact once. Default: `per_route` if the hierarchy has "
      "a `weight`, else `once`.",
      .choices = SHARING_RULES},
+    {"on_unmatched", OPTION_CHOICE,
+     "Whether to `fail` on a fact whose node is null or unknown, or to `ignore` it. Default: `fail`, unless "
+     "the port `unmatched` is stored or read.",
+     .choices = UNMATCHED_RULES},
+    {"facts_at", OPTION_CHOICE,
+     "Whose facts count: those of `all` nodes, or only those of the `leaves`, when parents hold subtotals. "
+     "Default: all, but the job fails if some seem to be counted twice.",
+     .choices = FACT_PLACES},
     {0},
 };
 
@@ -103,6 +114,11 @@ static bool rollup_bind(Step *step, Error *error) {
     *rollup = (Rollup){step, input_expansion(step, INPUT_HIERARCHY), step->inputs[INPUT_FACTS].table,
                        step_option_column(step, INPUT_FACTS, "node")};
     step->passes = PASSES_LISTED;
+    rollup->refuses_unmatched =
+        strcmp(option_text(step->spec, "on_unmatched", unmatched->is_wanted ? "ignore" : "fail"), "fail") ==
+        0;
+    rollup->counts_leaves_only = strcmp(option_text(step->spec, "facts_at", ""), "leaves") == 0;
+    rollup->checks_double_counts = !json_object_get(step->spec, "facts_at");
     return listed_columns(step, "by", &rollup->by, error) &&
            measures_bind(step, INPUT_FACTS, &rollup->measures, error) && step_columns_found(step, error) &&
            choose_sharing(rollup, error) && declare_result(rollup, &step->ports[PORT_RESULT], error) &&
@@ -116,6 +132,7 @@ static bool fill_measure(const Rollup *rollup, Measure *measure, Column *out, Er
     Arena scratch = arena_make(&step->task->budget);
     bool ok =
         measure_evaluate(step, &rollup->measures, measure, error) &&
+        rollup_check_own_rows(rollup, measure, &scratch, error) &&
         (measure_can_merge(measure) ? rollup_climb : rollup_list)(rollup, measure, &scratch, out, error);
     arena_free(&scratch);
     return ok &&
@@ -128,7 +145,9 @@ static bool rollup_run(Step *step, Error *error) {
     uint32_t *fact_nodes = rollup_match(rollup, &step->ports[PORT_UNMATCHED], error);
     if (!fact_nodes || !port->is_wanted)
         return fact_nodes != NULL;
-    if (!rollup_draw_cells(rollup, fact_nodes, error))
+    if (rollup->counts_leaves_only)
+        rollup_keep_leaf_facts(rollup, fact_nodes);
+    if (!rollup_find_own_rows(rollup, fact_nodes, error) || !rollup_draw_cells(rollup, fact_nodes, error))
         return false;
     for (size_t i = 0; i < rollup->measures.count; i++)
         if (!fill_measure(rollup, &rollup->measures.items[i],

@@ -1,5 +1,6 @@
 /* The `rollup` step:
  *   match.c     finds each fact's node, and explains those that have none;
+ *   twice.c     refuses facts that would be counted twice;
  *   cells.c     draws the graph that totals climb, with a cell for each node and `by` group;
  *   climb.c     takes running totals up that graph, with frontier.c where parents are several;
  *   listed.c    works out count_distinct and concat, which have no running total. */
@@ -36,12 +37,36 @@ typedef struct {
     InputColumns by;
     Measures measures;
     bool sums_per_route;
+    bool refuses_unmatched;
+    bool counts_leaves_only;
+    bool checks_double_counts;
+    uint32_t *listing_rows; /* by fact: see rollup_find_own_rows. NULL when no fact has one */
     Cells cells;
     Layout layout;
 } Rollup;
 
+/* Whether a fact that arrives twice changes nothing. */
+static inline bool ignores_repeats(Aggregate aggregate) {
+    return aggregate == AGGREGATE_MIN || aggregate == AGGREGATE_MAX || aggregate == AGGREGATE_FIRST ||
+           aggregate == AGGREGATE_LAST || aggregate == AGGREGATE_COUNT_DISTINCT;
+}
+
 /* The node of each fact, or NO_ROW. Fills the port `unmatched` too. */
 MUST_USE uint32_t *rollup_match(const Rollup *rollup, Port *unmatched, Error *error);
+
+/* Takes their nodes from the facts of parents. */
+void rollup_keep_leaf_facts(const Rollup *rollup, uint32_t *fact_nodes);
+
+/* Sets `listing_rows`: for a fact that is itself one of several rows that list its node, which row that is.
+ */
+MUST_USE bool rollup_find_own_rows(Rollup *rollup, const uint32_t *fact_nodes, Error *error);
+
+/* These fail with `counted_twice`. `own` has each cell's sum of its own facts, and `declared` is the sum's
+ * column. */
+MUST_USE bool rollup_check_own_rows(const Rollup *rollup, const Measure *measure, Arena *scratch,
+                                    Error *error);
+MUST_USE bool rollup_check_subtotals(const Rollup *rollup, const Measure *measure, const Accumulator *own,
+                                     Column declared, Error *error);
 
 /* Sets `cells` and `layout`. `fact_nodes` becomes `cells.of_facts`. */
 MUST_USE bool rollup_draw_cells(Rollup *rollup, uint32_t *fact_nodes, Error *error);

@@ -121,7 +121,7 @@ def test_diff_finds_where_the_iab_tiers_disagree_with_the_parents(
         {"name": "coded", "op": "join", "left": "nested", "right": "parents", "keys": ["parent_id"]},
         {"name": "by_parent", "op": "expand", "input": "file", "id": "Unique ID", "parent": parent},
         {"name": "by_tiers", "op": "expand", "input": "coded", "id": "Unique ID", "parent": "above"},
-        {"name": "changes", "op": "diff", "before": "by_parent", "after": "by_tiers"},
+        {"name": "changes", "op": "diff", "before": "by_parent", "after": "by_tiers", "compare": []},
     )
     changes = api.tuples(job, "result", "node_id", "change")
     assert {node for node, change in changes if change != "carried"} == moved

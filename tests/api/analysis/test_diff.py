@@ -7,7 +7,7 @@ import pytest
 from analysis import csv_text, lineage_of, random_edges
 from table_steps import column_names, fail_steps, run_steps, warnings_of
 
-EXPAND = {"op": "expand", "id": "id", "parent": "parent"}
+EXPAND = {"op": "expand", "id": "id", "parent": "parent", "fail_on": []}
 TREES = [EXPAND | {"name": "was", "input": "old"}, EXPAND | {"name": "now", "input": "new"}]
 DIFF = {"op": "diff", "before": "was", "after": "now"}
 

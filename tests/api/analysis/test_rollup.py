@@ -105,7 +105,9 @@ def test_facts_of_nodes_that_were_not_reached_are_unmatched(api):
 
 
 def test_a_fact_with_no_id_is_called_empty(api):
-    job = run_steps(api, {"links": DIAMOND, "facts": "node,v\nX,2\n,1\n"}, tree(), rollup())
+    job = run_steps(
+        api, {"links": DIAMOND, "facts": "node,v\nX,2\n,1\n"}, tree(), rollup(on_unmatched="ignore")
+    )
     assert warnings_of(job, "unmatched")[0]["detail"].endswith("starting with an empty cell")
 
 
@@ -276,10 +278,18 @@ def test_every_aggregate_equals_brute_force_over_listed_routes(api, shape, seed)
         "facts": csv_text(["node", "g", "v"], facts),
     }
     rules = [("tree", "once")] + [("tree", "per_route"), ("weighed", "per_route")] * (shape != "keep")
-    steps = [tree(loops="keep" if shape == "keep" else "cut"), tree(name="weighed", weight="w")]
+    steps = [tree(loops="keep" if shape == "keep" else "cut"), tree(name="weighed", weight="w", loops="cut")]
     variants = [(*rule, by) for rule in rules for by in ([], ["g"])]
     steps += [
-        rollup(*MEASURES, name=f"r{i}", hierarchy=hierarchy, shared=shared, by=by)
+        rollup(
+            *MEASURES,
+            name=f"r{i}",
+            hierarchy=hierarchy,
+            shared=shared,
+            by=by,
+            on_unmatched="ignore",
+            facts_at="all",
+        )
         for i, (hierarchy, shared, by) in enumerate(variants)
     ]
     outputs = {"nodes": "tree", "edges": "tree.edges"} | {step["name"]: step["name"] for step in steps[2:]}

@@ -112,12 +112,34 @@ def test_a_root_marker_is_named_when_a_loop_hides_the_only_root(api):
     assert '"xx"' in problem["hint"] and "root_values" in problem["hint"]
 
 
-def test_parents_saved_as_floats_match_once_declared_as_the_warning_says(api):
-    spec, files = {"id": "id", "parent": "parent"}, {"file": "id,parent\n1,\n2,1.0\n"}
+def test_padded_parents_match_once_declared_as_the_warning_says(api):
+    spec, files = {"id": "id", "parent": "parent"}, {"file": "id,parent\n1,\n2,01\n"}
     (warning,) = api.run(spec, files)["warnings"]
     assert warning["code"] == "near_misses" and '"types"' in warning["hint"]
     job = api.run(spec | {"types": {"id": "integer", "parent": "integer"}}, files)
     assert api.tuples(job, "nodes", "node_id", "parent_id") == [("1", None), ("2", "1")]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "parents"),
+    [
+        ("id,parent / 1, / 2,1.0 / 3,2.00", {}, [None, "1", "2"]),
+        ("id,parent / -1,nan / 2,-1.0", {"root_values": "nan"}, [None, "-1"]),
+        ("id,parent / 1,0.0 / 2,1.0", {"root_values": "0"}, [None, "1"]),
+        ("id,parent / 1,0.0 / 2,1.0", {"root_values": "0.0"}, [None, "1"]),
+        ("child,parent / 2,1.0 / 3,2.0", {}, [None, "1", "2"]),
+        ("id,parent / 1, / 1.0,1 / 2,1.0", {}, [None, "1", "1.0"]),
+    ],
+)
+def test_parents_saved_as_floats_find_ids_that_are_all_whole(api, text, options, parents):
+    job = expand(api, text, "nodes", **options)
+    assert api.tuples(job, "nodes", "parent_id") == [(parent,) for parent in parents]
+    assert not job["problems"] and not warnings_of(job, "near_misses")
+
+
+@pytest.mark.parametrize("rows", ["1, / 2,1.5", f"{2**53}, / 2,{2**53}.0"])
+def test_a_float_that_may_be_no_such_id_finds_none(api, rows):
+    assert expand(api, f"id,parent / {rows}", "nodes")["problems"] == {"orphan": 1}
 
 
 @pytest.mark.parametrize(

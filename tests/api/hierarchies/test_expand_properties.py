@@ -70,7 +70,7 @@ def random_options(random):
         [{"max_depth": depth} for depth in range(4)],
         [{"first_level": "coalesce(tag, 0)"}],
         [{"include_self": False}],
-        [{"loops": "keep"}],
+        [{"loops": "keep"}, {"loops": "cut"}],
         [{"order_by": [{"column": "tag", "descending": True, "nulls": "first"}]}],
         [{"weight": "qty"}, *({"weight": "qty", "duplicate_weights": rule} for rule in ("sum", "first"))],
         [{"level_columns": True}, {"level_columns": 2}, {"level_columns": 4, "level_fill": "repeat"}],

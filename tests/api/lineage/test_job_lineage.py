@@ -62,7 +62,17 @@ CASES = {
     "closure": ([TREE], ".closure", "descendant_id", "id", "boss"),
     "nodes": ([TREE], ".nodes", "pay", "pay", "id boss"),
     "rollup": (
-        [TREE, {"op": "rollup", "hierarchy": "tree", "facts": "staff", "node": "id", "measures": TOTAL}],
+        [
+            TREE,
+            {
+                "op": "rollup",
+                "hierarchy": "tree",
+                "facts": "staff",
+                "node": "id",
+                "measures": TOTAL,
+                "facts_at": "all",
+            },
+        ],
         "",
         "total",
         "pay",

@@ -148,6 +148,8 @@ class Job:
             self.chance.choice(["id", "child"]): "id",
             "parent": "up",
             "duplicate_weights": "sum",
+            "loops": "cut",
+            "fail_on": [],
         }
         options["add"] = ["path", "label_path", "sort_order", "descendant_count", "routes", "edge_columns"]
         ports = {
@@ -166,6 +168,8 @@ class Job:
             "node": pick(),
             "hierarchy": self.expand(),
             "measures": self.measures(pick),
+            "on_unmatched": "ignore",
+            "facts_at": "all",
         }
         self.add("rollup", {"result": [], "unmatched": []}, **options, **self.some(by=[pick()]))
 

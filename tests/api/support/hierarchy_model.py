@@ -156,7 +156,10 @@ class Model:
             ]
         self.followed = self.among if self.options.get("loops") == "keep" else self.kept
         if "weight" in self.options or "routes" in self.options.get("add", ()):
-            if self.followed != self.kept:
+            cuts_unasked = (
+                "weight" in self.options and "loops" not in self.options and self.among != self.kept
+            )
+            if self.followed != self.kept or cuts_unasked:
                 raise RefusedError("routes_over_loop")
             is_repeated = any(len(self.edges[edge]) > 1 for edge in self.kept)
             if "weight" in self.options and is_repeated and "duplicate_weights" not in self.options:

@@ -17,6 +17,7 @@ enum {
     MARK_NOTED_ON_LOOP = 1 << 6,
     MARK_START = 1 << 7,
     MARK_TOP = 1 << 8,
+    MARK_LOST = 1 << 9, /* no root reaches it, because of a loop or a dropped orphan */
 };
 
 extern const char *const DUPLICATE_WEIGHT_RULES[];
@@ -38,6 +39,7 @@ typedef struct {
     uint32_t *row_nodes;
     uint32_t *row_parents; /* in the end, NO_NODE unless the row is the one that gives an edge */
     bool *is_root_row;
+    bool *fails_condition;   /* NULL without `condition` */
     uint32_t *sibling_order; /* the rows by `order_by`; NULL without it */
 
     /* By node. */
@@ -50,6 +52,8 @@ typedef struct {
     Search levels; /* from the tops: it finds just the reached nodes */
     uint32_t start_count;
     uint32_t top_count;
+    uint32_t false_root_row; /* in a list of edges, a row whose parent is a top by mistake */
+    Cause false_root_cause;  /* CAUSE_UNKNOWN if there is none */
 } Draft;
 
 /* The stages, in order. */
@@ -61,5 +65,6 @@ MUST_USE bool draft_find_loops(Draft *draft, Error *error);
 MUST_USE bool draft_reach(Draft *draft, Error *error);
 MUST_USE bool draft_hint(Draft *draft, Error *error);
 MUST_USE bool draft_report_cycles(Draft *draft, Rows *out, Error *error);
+MUST_USE bool draft_judge(const Draft *draft, Error *error);
 MUST_USE bool draft_settle(Draft *draft, Error *error);
 MUST_USE bool draft_weigh(Draft *draft, Error *error);

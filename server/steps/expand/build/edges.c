@@ -69,7 +69,8 @@ static bool apply_condition(Draft *draft, Error *error) {
     uint32_t *rows = NEW(step->scratch, uint32_t, row_count, error);
     uint32_t *parent_rows = NEW(step->scratch, uint32_t, row_count, error);
     bool *holds = NEW(step->scratch, bool, row_count, error);
-    if (!rows || !parent_rows || !holds)
+    draft->fails_condition = NEW(step->scratch, bool, row_count, error);
+    if (!rows || !parent_rows || !holds || !draft->fails_condition)
         return false;
     Frame frame = {.rows = {rows, parent_rows}};
     for (uint32_t row = 0; row < row_count; row++) {
@@ -80,9 +81,11 @@ static bool apply_condition(Draft *draft, Error *error) {
     }
     if (!expr_test(draft->expansion->options.condition, step->task, &frame, holds, error))
         return blame_option(step, "condition", error);
-    for (size_t i = 0; i < frame.count; i++)
+    for (size_t i = 0; i < frame.count; i++) {
+        draft->fails_condition[rows[i]] = !holds[i];
         if (!holds[i])
             draft->row_parents[rows[i]] = NO_NODE;
+    }
     arena_release(step->scratch, rows);
     arena_release(step->scratch, parent_rows);
     return true;

@@ -139,35 +139,60 @@ static bool hint_orphans(Draft *draft, Misses *misses, Error *error) {
     return true;
 }
 
-static void warn_of_implied_root(const Draft *draft, uint32_t node, uint32_t near, uint32_t row) {
+/* Gives the likely fault, or CAUSE_UNKNOWN if the root may well be meant. `like` gets the id that it is
+ * nearly, or lists. */
+static Cause warn_of_implied_root(const Draft *draft, uint32_t node, uint32_t *like, uint32_t row) {
     Task *task = draft->step->task;
     Text id = draft->ids.texts[node];
-    if (near != NO_NODE)
+    if (*like != NO_NODE) {
         task_warn(task, warning_at(draft, "near_misses", NEAR_MISS_HINT, row),
                   "parent \"%.*s\" became a root, though it is nearly the id \"%.*s\"", TEXT_ARG(id),
-                  TEXT_ARG(draft->ids.texts[near]));
-    else if (first_listed_node(draft, id) != NO_NODE)
+                  TEXT_ARG(draft->ids.texts[*like]));
+        return CAUSE_NEAR_MISS;
+    }
+    *like = first_listed_node(draft, id);
+    if (*like != NO_NODE) {
         task_warn(task, warning_at(draft, "several_parents", "A \"split\" step parts them.", row),
                   "parent \"%.*s\" became a root, though it seems to list several ids", TEXT_ARG(id));
-    else if (looks_like_root_marker(id))
+        return CAUSE_SEVERAL_PARENTS;
+    }
+    if (looks_like_root_marker(id))
         task_warn(task, warning_at(draft, "root_marker", "If so, add it to \"root_values\".", row),
                   "parent \"%.*s\" became a root, though it may mean that there is no parent", TEXT_ARG(id));
+    return looks_like_null(id) ? CAUSE_ROOT_MARKER : CAUSE_UNKNOWN;
 }
 
-/* In a list of edges a faulty parent is no orphan but a root of its own, so it gets a warning. */
-static bool warn_of_implied_roots(const Draft *draft, Misses *misses, Error *error) {
+/* In a list of edges a faulty parent is no orphan but a root of its own, so it gets a warning. It is taken
+ * for a mistake unless the id that it resembles is below it, as "Food" may be below "Food, Drink". */
+static bool warn_of_implied_roots(Draft *draft, Misses *misses, Error *error) {
     Step *step = draft->step;
-    const Graph *graph = &draft->graph;
+    Graph graph = draft->graph;
+    graph.is_closed = NULL;
     misses->parents.texts = draft->ids.texts + draft->listed_count;
     misses->parents.count = draft->node_count - draft->listed_count;
+    Search below = {0};
     if (!find_near_nodes(draft, misses, error))
         return false;
     for (uint32_t i = 0; i < misses->parents.count; i++) {
-        uint32_t node = draft->listed_count + i;
+        uint32_t node = draft->listed_count + i, like = near_node(misses, i);
         if (!task_tick(step->task, i, error))
             return false;
-        if (graph->starts[node] < graph->starts[node + 1])
-            warn_of_implied_root(draft, node, near_node(misses, i), graph->labels[graph->starts[node]]);
+        if (graph.starts[node] == graph.starts[node + 1])
+            continue;
+        uint32_t row = graph.labels[graph.starts[node]];
+        Cause cause = warn_of_implied_root(draft, node, &like, row);
+        if (!cause || draft->false_root_cause)
+            continue;
+        /* The search keeps what it has found, so that all roots together cost one pass. */
+        if (!below.found && !search_start(&below, step->scratch, draft->node_count, error))
+            return false;
+        search_seed(&below, node);
+        if (!search_spread(&below, step->task, &graph, ANY_DEPTH, error))
+            return false;
+        if (like == NO_NODE || !search_has(&below, like)) {
+            draft->false_root_row = row;
+            draft->false_root_cause = cause;
+        }
     }
     return true;
 }

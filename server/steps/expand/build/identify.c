@@ -16,8 +16,12 @@ static bool mark_root_values(Draft *draft, size_t rows, Error *error) {
     if (!dictionary_find_column(&markers, step->task, &draft->problems->parents, rows, found, error))
         return false;
     for (size_t row = 0; row < rows; row++)
-        draft->is_root_row[row] = found[row] != NO_ROW;
+        draft->is_root_row[row] |= found[row] != NO_ROW;
     return true;
+}
+
+static bool is_declared_number(const Column *column) {
+    return !column->is_spelled && (column->type == TYPE_INTEGER || column->type == TYPE_DECIMAL);
 }
 
 /* Whether the ids and parents are declared numbers, of which two may be equal and yet print differently. */
@@ -27,7 +31,7 @@ static bool differ_in_scale(const StackPart parts[2]) {
         const Column *column = parts[i].column;
         if (column->is_blank)
             continue;
-        if (column->is_spelled || (column->type != TYPE_INTEGER && column->type != TYPE_DECIMAL))
+        if (!is_declared_number(column))
             return false;
         scales |= column->type == TYPE_INTEGER;
         for (size_t row = 0; column->type == TYPE_DECIMAL && row < parts[i].rows; row++)
@@ -60,6 +64,20 @@ static bool respell_equal_numbers(Draft *draft, size_t rows, Error *error) {
     ids->texts = texts;
     parents->texts = texts + rows;
     return task_check(step->task, error);
+}
+
+/* A value of `root_values` may be written either way: 0 or 0.0. */
+static bool respell_float_parents(Draft *draft, size_t rows, Error *error) {
+    Step *step = draft->step;
+    Problems *problems = draft->problems;
+    const Column *columns = step->inputs[0].table->columns;
+    const Roles *roles = &draft->expansion->options.roles;
+    const Column *parents = &columns[roles->parent];
+    return parents->type == TYPE_INTEGER ||
+           (is_declared_number(&columns[roles->id]) && is_declared_number(parents)) ||
+           (drop_zero_fractions(step->task, step->arena, &problems->ids, rows, &problems->parents, rows,
+                                error) &&
+            mark_root_values(draft, rows, error));
 }
 
 static bool number_parents(Draft *draft, size_t rows, Error *error) {
@@ -174,6 +192,7 @@ bool draft_identify(Draft *draft, Error *error) {
         !task_check(step->task, error) ||
         !column_spell(step->arena, &input->columns[roles->parent], rows, &problems->parents, error) ||
         !mark_root_values(draft, rows, error) || !respell_equal_numbers(draft, rows, error) ||
+        !respell_float_parents(draft, rows, error) ||
         !dictionary_start(&draft->ids, step->scratch, rows, error) ||
         !dictionary_add_column(&draft->ids, step->task, &problems->ids, rows, draft->row_nodes, error))
         return false;

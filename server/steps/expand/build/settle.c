@@ -103,6 +103,27 @@ static bool settle_nodes(const Draft *draft, const Numbering *numbering, Error *
     return true;
 }
 
+static bool keep_row_nodes(const Draft *draft, const Numbering *numbering, Error *error) {
+    size_t rows = draft->expansion->rows.row_count;
+    uint32_t *nodes = new_unset(draft->step->arena, rows, error);
+    for (size_t row = 0; nodes && row < rows; row++)
+        if (draft->row_nodes[row] != NO_NODE)
+            nodes[row] = numbering->numbers[draft->row_nodes[row]];
+    draft->expansion->row_nodes = nodes;
+    return nodes != NULL;
+}
+
+static bool keep_excluded_ids(const Draft *draft, Error *error) {
+    Expansion *expansion = draft->expansion;
+    Text *ids = NEW(draft->step->arena, Text, draft->node_count - draft->levels.count, error);
+    for (uint32_t node = 0; ids && node < draft->node_count; node++)
+        if (!search_has(&draft->levels, node) &&
+            (expansion->options.start || !(draft->marks[node] & MARK_LOST)))
+            ids[expansion->excluded_count++] = draft->ids.texts[node];
+    expansion->excluded_ids = (Column){.type = TYPE_TEXT, .texts = ids};
+    return ids != NULL;
+}
+
 /* The nodes with `mark`, in the sibling order of their own rows. */
 static uint32_t *list_marked(const Draft *draft, const Numbering *numbering, uint16_t mark, uint32_t count,
                              Error *error) {
@@ -147,6 +168,8 @@ bool draft_settle(Draft *draft, Error *error) {
         !number_nodes(draft, &numbering, error) || !settle_edges(draft, &numbering, error))
         return false;
     graph_release(step->scratch, &draft->graph);
+    if ((draft->repeats_ids && !keep_row_nodes(draft, &numbering, error)) || !keep_excluded_ids(draft, error))
+        return false;
     expansion->start_count = draft->start_count;
     expansion->starts = list_marked(draft, &numbering, MARK_START, draft->start_count, error);
     expansion->forest.top_count = draft->top_count;

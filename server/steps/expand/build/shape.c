@@ -51,6 +51,14 @@ static bool note_unreached_nodes(Draft *draft, Error *error) {
         if (!problems_note(draft->problems, kind, problem, error))
             return false;
     }
+    for (uint32_t node = 0; node < draft->node_count; node++)
+        if (draft->marks[node] & MARK_ORPHAN)
+            search_seed(&from_loops, node);
+    if (!search_spread(&from_loops, draft->step->task, &draft->graph, ANY_DEPTH, error))
+        return false;
+    for (uint32_t i = 0; i < from_loops.count; i++)
+        if (!search_has(&draft->from_roots, from_loops.found[i]))
+            draft->marks[from_loops.found[i]] |= MARK_LOST;
     search_release(&from_loops, draft->step->scratch);
     return true;
 }

@@ -134,10 +134,27 @@ static bool find_first_levels(const Draft *draft, Error *error) {
     return true;
 }
 
+/* What goes round a loop of quantities or shares is real, so a cut would make the weights too small. */
+static bool allow_cuts(const Draft *draft, Error *error) {
+    const Graph *graph = &draft->expansion->graph;
+    if (!graph->is_closed || json_object_get(draft->step->spec, "loops"))
+        return true;
+    uint32_t edge = 0;
+    while (edge_is_open(graph, edge))
+        edge++;
+    uint32_t row = graph->labels[edge];
+    error_set(error, ERROR_ROUTES_OVER_LOOP,
+              "cannot weigh routes, since the edge from \"%.*s\" to \"%.*s\" closes a loop",
+              TEXT_ARG(draft->ids.texts[draft->row_parents[row]]), TEXT_ARG(draft->problems->ids.texts[row]));
+    error_hint(error, "Mend the loops that the job's /cycles lists, or set \"loops\" to \"cut\" to weigh "
+                      "without the edges that close them.");
+    return place_error(draft, "weight", draft->expansion->options.weight, row, error);
+}
+
 bool draft_weigh(Draft *draft, Error *error) {
     const Expansion *expansion = draft->expansion;
-    if (expansion->options.weight &&
-        !(expansion_allow_routes(expansion, draft->step, "weight", error) && weigh_edges(draft, error)))
+    if (expansion->options.weight && !(expansion_allow_routes(expansion, draft->step, "weight", error) &&
+                                       allow_cuts(draft, error) && weigh_edges(draft, error)))
         return false;
     return !expansion->options.first_level || find_first_levels(draft, error);
 }

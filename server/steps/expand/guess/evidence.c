@@ -135,6 +135,7 @@ static bool draw(Step *step, Arena *arena, size_t id, size_t parent, Drawing *ou
     Graph graph;
     if (!nodes || !parents || !column_spell(arena, &table->columns[id], rows, &ids, error) ||
         !column_spell(arena, &table->columns[parent], rows, &named, error) ||
+        !drop_zero_fractions(step->task, arena, &ids, rows, &named, rows, error) ||
         !read_root_values(step, arena, &root_values, error) ||
         !dictionary_start(&known, arena, rows, error) ||
         !dictionary_add_column(&known, step->task, &ids, rows, nodes, error) ||

@@ -12,11 +12,57 @@ bool read_root_values(const Step *step, Arena *arena, Dictionary *out, Error *er
     return true;
 }
 
-bool looks_like_root_marker(Text value) {
-    static const char *const MARKERS[] = {"",   "0",   "-1",   "-",   "--",   "null", "nil", "none", "nan",
-                                          "na", "n/a", "#n/a", "\\N", "root", "top",  "x",   "xx",   "0.0"};
-    for (size_t i = 0; value.length <= strlen("null") && i < COUNT_OF(MARKERS); i++)
-        if (value.length == strlen(MARKERS[i]) && text_equal_folded(value, text_of(MARKERS[i])))
+static bool is_among(Text value, const char *const *words) {
+    for (; value.length <= strlen("null") && *words; words++)
+        if (value.length == strlen(*words) && text_equal_folded(value, text_of(*words)))
             return true;
     return false;
+}
+
+bool looks_like_null(Text value) {
+    static const char *const WORDS[] = {"",    "-1", "-",   "--",   "null", "nil", "none",
+                                        "nan", "na", "n/a", "#n/a", "\\N",  NULL};
+    return is_among(value, WORDS);
+}
+
+bool looks_like_root_marker(Text value) {
+    static const char *const WORDS[] = {"0", "0.0", "root", "top", "x", "xx", NULL};
+    return looks_like_null(value) || is_among(value, WORDS);
+}
+
+/* The length of the digits that `text` starts with, and of their sign. */
+static size_t whole_length(Text text) {
+    size_t sign = text.length && text.bytes[0] == '-', end = sign;
+    while (end < text.length && text.bytes[end] >= '0' && text.bytes[end] <= '9')
+        end++;
+    return end > sign ? end : 0;
+}
+
+static Text without_zero_fraction(Text text) {
+    enum { EXACT_DIGITS = 15 }; /* a longer float may have been rounded to some other id */
+    size_t whole = whole_length(text), end = whole + 1;
+    if (!whole || whole > EXACT_DIGITS || end >= text.length || text.bytes[whole] != '.')
+        return text;
+    while (end < text.length && text.bytes[end] == '0')
+        end++;
+    return end == text.length ? text_slice(text, 0, whole) : text;
+}
+
+bool drop_zero_fractions(Task *task, Arena *arena, const Column *ids, size_t id_count, Column *references,
+                         size_t count, Error *error) {
+    for (size_t row = 0; row < id_count; row++) {
+        if (!column_is_null(ids, row) && whole_length(ids->texts[row]) != ids->texts[row].length)
+            return true;
+        if (!task_tick(task, row, error))
+            return false;
+    }
+    Text *texts = NEW(arena, Text, count, error);
+    for (size_t row = 0; row < count; row++) {
+        if (!texts || !task_tick(task, row, error))
+            return false;
+        if (!column_is_null(references, row))
+            texts[row] = without_zero_fraction(references->texts[row]);
+    }
+    references->texts = texts;
+    return texts != NULL;
 }

@@ -19,7 +19,7 @@ static const Table *input_of(const Problems *problems) {
     return problems->step->inputs[0].table;
 }
 
-static void word_hint(const Problems *problems, Problem problem, Buffer *out) {
+void problem_hint(const Problems *problems, Problem problem, Buffer *out) {
     const Text *ids = problems->ids.texts;
     uint32_t other_row = problem.cause ? origin_row(table_origin(input_of(problems), problem.other_row)) : 0;
     switch (problem.cause) {
@@ -72,7 +72,7 @@ static bool put_problem(const Problems *problems, ProblemKind kind, Problem prob
     size_t at = batch->table.row_count;
     RowOrigin origin = table_origin(input_of(problems), problem.row);
     hint->length = 0;
-    word_hint(problems, problem, hint);
+    problem_hint(problems, problem, hint);
     column_set(&columns[COLUMN_KIND], at, text_or_null(text_of(PROBLEM_KINDS[kind])));
     column_set(&columns[COLUMN_NODE_ID], at, column_value(&problems->ids, problem.row));
     column_set(&columns[COLUMN_PARENT_ID], at, column_value(&problems->parents, problem.row));
@@ -138,27 +138,4 @@ bool problems_publish(Problems *problems, Port *port, InputColumn id, InputColum
     }
     step->findings.problems = port->rows;
     return true;
-}
-
-bool problems_judge(const Problems *problems, Error *error) {
-    Step *step = problems->step;
-    Buffer found = buffer_make(step->scratch);
-    const Problem *first = NULL;
-    for (ProblemKind kind = 0; kind < PROBLEM_KIND_COUNT; kind++) {
-        const ProblemList *list = &problems->lists[kind];
-        if (!list->count || !option_lists(step->spec, "fail_on", PROBLEM_KINDS[kind]))
-            continue;
-        buffer_format(&found, "%s%zu %s", first ? ", " : "", list->count, PROBLEM_KINDS[kind]);
-        first = first ? first : list->items;
-    }
-    if (!first)
-        return true;
-    if (!buffer_check(&found, error))
-        return false;
-    error_set(error, ERROR_HIERARCHY_PROBLEMS, "the hierarchy has problems that \"fail_on\" lists: %s",
-              buffer_string(&found));
-    error_hint(error, "The job's /problems gives the row of each, and /cycles the loops.");
-    table_locate(step->task, input_of(problems), first->row, NULL, error);
-    step_point(step, "fail_on", error);
-    return false;
 }

@@ -59,5 +59,5 @@ MUST_USE bool problems_note(Problems *problems, ProblemKind kind, Problem proble
 MUST_USE bool problems_publish(Problems *problems, Port *port, InputColumn id, InputColumn parent,
                                Error *error);
 
-/* Fails with `hierarchy_problems` if there is one of a kind that `fail_on` lists. */
-MUST_USE bool problems_judge(const Problems *problems, Error *error);
+/* Adds a sentence or two on its cause, if that is known. */
+void problem_hint(const Problems *problems, Problem problem, Buffer *out);

@@ -1,0 +1,170 @@
+/* Decides whether what is wrong with a hierarchy fails the job.
+ *
+ * A stated `fail_on` has the last word. Without one, a job that only looks at a hierarchy succeeds, with its
+ * report. But when the hierarchy feeds a target, a roll-up or a diff, nobody may ever read that report, so
+ * any fault that would change the result fails the job, unless an option says what to do about it. */
+#include "steps/expand/build/draft.h"
+
+#define STRICT_HINT "\"fail_on\": [] accepts the hierarchy as it is."
+
+static bool is_stated(const Draft *draft, const char *option) {
+    return json_object_get(draft->step->spec, option) != NULL;
+}
+
+static bool is_fatal(const Draft *draft, ProblemKind kind, Problem problem) {
+    if (is_stated(draft, "fail_on"))
+        return option_lists(draft->step->spec, "fail_on", PROBLEM_KINDS[kind]);
+    if (kind == PROBLEM_ORPHAN)
+        return !is_stated(draft, "orphans");
+    if (kind != PROBLEM_CYCLE && kind != PROBLEM_BELOW_CYCLE)
+        return false;
+    /* `loops` says how to walk a loop, which is no help with one that is never reached. */
+    uint32_t node = draft->row_nodes[problem.row];
+    bool is_reached = search_has(&draft->from_roots, node) || search_has(&draft->levels, node);
+    return !is_reached || !is_stated(draft, "loops");
+}
+
+static void hint_remedy(const Draft *draft, ProblemKind kind, Problem problem, Buffer *hint) {
+    problem_hint(draft->problems, problem, hint);
+    buffer_add_string(hint, hint->length ? " " : "");
+    if (kind == PROBLEM_ORPHAN)
+        buffer_add_string(hint, "Mend the parent, or set \"orphans\" to \"root\", \"drop\" or \"adopt\". ");
+    else if (search_has(&draft->from_roots, draft->row_nodes[problem.row]))
+        buffer_add_string(hint, "Mend the loop, or set \"loops\" to \"cut\" or \"keep\". ");
+    else
+        buffer_add_string(hint,
+                          "Mend the loop: no root reaches it, so all on and below it would be left out. ");
+    buffer_add_string(hint, STRICT_HINT " ");
+}
+
+static bool check_problems(const Draft *draft, Error *error) {
+    Step *step = draft->step;
+    Buffer counts = buffer_make(step->scratch), hint = buffer_make(step->scratch);
+    const Problem *first = NULL;
+    for (ProblemKind kind = 0; kind < PROBLEM_KIND_COUNT; kind++) {
+        const ProblemList *list = &draft->problems->lists[kind];
+        size_t count = 0;
+        for (size_t i = 0; i < list->count; i++) {
+            if (!task_tick(step->task, i, error))
+                return false;
+            if (!is_fatal(draft, kind, list->items[i]))
+                continue;
+            count++;
+            if (!first && !is_stated(draft, "fail_on"))
+                hint_remedy(draft, kind, list->items[i], &hint);
+            first = first ? first : &list->items[i];
+        }
+        if (count)
+            buffer_format(&counts, "%s%zu %s", counts.length ? ", " : "", count, PROBLEM_KINDS[kind]);
+    }
+    if (!first)
+        return true;
+    buffer_add_string(&hint, "The job's /problems gives the row of each, and /cycles the loops.");
+    if (!buffer_check(&counts, error) || !buffer_check(&hint, error))
+        return false;
+    error_set(error, ERROR_HIERARCHY_PROBLEMS, "the hierarchy has problems that %s: %s",
+              is_stated(draft, "fail_on") ? "\"fail_on\" lists" : "would change what it feeds",
+              buffer_string(&counts));
+    error_hint(error, "%s", buffer_string(&hint));
+    table_locate(step->task, &draft->expansion->rows, first->row, NULL, error);
+    step_point(step, is_stated(draft, "fail_on") ? "fail_on" : NULL, error);
+    return false;
+}
+
+/* What would be an orphan in a table of nodes, so `orphans` excuses it likewise. */
+static bool check_implied_roots(const Draft *draft, Error *error) {
+    Cause cause = draft->false_root_cause;
+    if (!cause || strcmp(option_text(draft->step->spec, "orphans", ""), "root") == 0)
+        return true;
+    const Column *parents = &draft->problems->parents;
+    error_set(error, ERROR_HIERARCHY_PROBLEMS, "parent \"%.*s\" would become a root, though it %s",
+              TEXT_ARG(parents->texts[draft->false_root_row]),
+              cause == CAUSE_NEAR_MISS     ? "differs from an id only in letter case, spaces or zeros"
+              : cause == CAUSE_ROOT_MARKER ? "seems to mean that there is no parent"
+                                           : "seems to list several ids");
+    error_hint(error, "%s If it is a root, set \"orphans\" to \"root\".",
+               cause == CAUSE_NEAR_MISS     ? "If they are the same, correct one."
+               : cause == CAUSE_ROOT_MARKER ? "If so, add it to \"root_values\"."
+                                            : "A \"split\" step parts them.");
+    table_locate(draft->step->task, &draft->expansion->rows, draft->false_root_row, parents->name, error);
+    return false;
+}
+
+/* Two things that share an id would be merged into one node, with the children and the facts of both. */
+static bool check_labels(const Draft *draft, Error *error) {
+    Step *step = draft->step;
+    const Table *rows = &draft->expansion->rows;
+    size_t label = draft->expansion->options.roles.label;
+    if (label == NO_COLUMN || !draft->repeats_ids)
+        return true;
+    const Column *labels = &rows->columns[label];
+    uint32_t *first_rows = new_unset(step->scratch, draft->node_count, error);
+    for (uint32_t row = 0; row < rows->row_count; row++) {
+        uint32_t node = draft->row_nodes[row];
+        if (!first_rows || !task_tick(step->task, row, error))
+            return false;
+        if (node == NO_NODE || !search_has(&draft->levels, node) || column_is_null(labels, row) ||
+            (draft->fails_condition && draft->fails_condition[row]))
+            continue;
+        if (first_rows[node] == NO_ROW)
+            first_rows[node] = row;
+        char spellings[2][VALUE_TEXT_SIZE];
+        Text first = column_spelling(labels, first_rows[node], spellings[0]);
+        Text other = column_spelling(labels, row, spellings[1]);
+        if (text_equal(first, other))
+            continue;
+        uint32_t first_row = origin_row(table_origin(rows, first_rows[node]));
+        error_set(error, ERROR_HIERARCHY_PROBLEMS, "id \"%.*s\" has the label \"%.*s\", but also \"%.*s\"",
+                  TEXT_ARG(draft->ids.texts[node]), TEXT_ARG(other), TEXT_ARG(first));
+        if (first_row)
+            error_set(error, error->code, "%s on row %u", error->detail, first_row);
+        error_hint(error,
+                   "If they are different things, give each its own id. If the column does not name the "
+                   "nodes, set \"label\" to one that does. " STRICT_HINT);
+        table_locate(step->task, rows, row, labels->name, error);
+        return false;
+    }
+    arena_release(step->scratch, first_rows);
+    return true;
+}
+
+static uint32_t first_root_marker_row(const Draft *draft) {
+    const ProblemList *orphans = &draft->problems->lists[PROBLEM_ORPHAN];
+    for (size_t i = 0; i < orphans->count; i++)
+        if (orphans->items[i].cause == CAUSE_ROOT_MARKER)
+            return orphans->items[i].row;
+    return NO_ROW;
+}
+
+static bool refuse_no_start(const Draft *draft, Error *error) {
+    uint32_t marker_row = first_root_marker_row(draft);
+    error_set(error, ERROR_NO_START_NODES, "the hierarchy has no start node");
+    if (!draft->node_count) {
+        error_hint(error, "No row has an id. Check the step's input, and its \"id\" or \"child\".");
+    } else if (draft->expansion->options.start) {
+        error_hint(error, "\"start\" holds for no row.");
+        step_point(draft->step, "start", error);
+    } else if (marker_row != NO_ROW) {
+        error_hint(error,
+                   "No node is a root. If the parent \"%.*s\" means \"none\", add it to \"root_values\".",
+                   TEXT_ARG(draft->problems->parents.texts[marker_row]));
+    } else if (draft->loops.count) {
+        error_hint(error, "No node is a root. Mend a loop that the job's /cycles lists, or set \"start\".");
+    } else {
+        error_hint(error, "No node is a root. If a parent value means \"none\", add it to \"root_values\".");
+    }
+    return false;
+}
+
+bool draft_judge(const Draft *draft, Error *error) {
+    if (draft->refusal->code) {
+        *error = *draft->refusal;
+        return false;
+    }
+    bool is_strict = draft->step->feeds_result && !is_stated(draft, "fail_on");
+    if ((is_strict || is_stated(draft, "fail_on")) && !check_problems(draft, error))
+        return false;
+    if (is_strict && (!check_implied_roots(draft, error) || !check_labels(draft, error)))
+        return false;
+    return draft->start_count || refuse_no_start(draft, error);
+}
