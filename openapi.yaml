@@ -1506,10 +1506,14 @@ components:
         right: {description: The table to match it with., type: string}
         type:
           description: 'Which rows stay when they have no match: those of the `left` (the default), none with `inner`,
-            those of the `right`, or both with `full`. `lookup` is a left join that never repeats a row: over several
-            matches it takes each right column''s lowest value, and warns.'
+            those of the `right`, or both with `full`. `lookup` is a left join that never repeats a row.'
           type: string
           enum: [left, inner, right, full, lookup]
+        pick:
+          description: 'What a `lookup` takes from several matches: the `first` in the right''s order, or each column''s
+            `lowest` value, which can mix rows. Default: matches that differ fail the job with `several_matches`.'
+          type: string
+          enum: [first, lowest]
         keys:
           description: 'The columns that must be equal: each a name that both sides have, or `[left name, right
             name]`. An empty list joins on the condition alone. Default: they are guessed, and the job warns.'
@@ -1525,10 +1529,16 @@ components:
             and `right.x`, or a bare name that only one side has.', type: string}
         nulls_match: {description: 'Lets a null key match a null key. Default: false.', type: boolean}
         expect:
-          description: 'Fails the job with `repeated_keys` if a key repeats on a side that is called `one`. Default:
-            no check.'
+          description: 'Fails the job with `repeated_keys` if a key repeats on a side that is called `one`. With
+            a `condition`, it fails if a row matches several on that side. Default: no check.'
           type: string
           enum: [one_to_one, many_to_one, one_to_many]
+        on_near_miss:
+          description: 'What to do when a left key has no match but for letter case, outer spaces or how a number
+            is written. Default: `fail` if the join feeds a target, a `rollup` or a `diff` and `left_unmatched`
+            is not used; else `ignore`, which warns.'
+          type: string
+          enum: [fail, ignore]
     UnionStep:
       description: Stacks tables, keeping every row. Where their types differ, a column widens from integer to decimal
         to float and from date to timestamp, else to text.
@@ -1693,11 +1703,14 @@ components:
             the new row would have.', type: string}
         loops:
           description: '`cut` (default) leaves out the edges that close loops. With `keep`, the closure, descendant
-            counts, roll-ups and look-ups follow them too, and measures over routes are an error.'
+            counts, roll-ups and look-ups follow them too, and measures over routes are an error. With a `weight`,
+            a loop is cut only if this says so.'
           type: string
           enum: [cut, keep]
         fail_on:
-          description: 'The kinds of problem that fail the job. Default: none.'
+          description: 'The kinds of problem that fail the job. Default: none, unless the step feeds a target, a
+            `rollup` or a `diff`. Then loops, orphans and an id with several labels fail it, but for what a stated
+            `loops` or `orphans` settles.'
           type: array
           items:
             type: string
@@ -1772,6 +1785,13 @@ components:
             nodes. `value` takes the label itself, for columns of unique codes. Default: `path`.'
           type: string
           enum: [path, value]
+        fail_on:
+          description: 'The warnings that fail the job with `hierarchy_problems`. Default: in a step that feeds
+            a target, a `rollup` or a `diff`, those that the other options leave open; else none.'
+          type: array
+          items:
+            type: string
+            enum: [skipped_level, placeholder, flat]
     RollupStep:
       description: 'Totals facts up a hierarchy: each node gets measures over its own facts and all those below
         it.'
@@ -1811,6 +1831,16 @@ components:
             has a `weight`, else `once`.'
           type: string
           enum: [once, per_route]
+        on_unmatched:
+          description: 'Whether to `fail` on a fact whose node is null or unknown, or to `ignore` it. Default: `fail`,
+            unless the port `unmatched` is stored or read.'
+          type: string
+          enum: [fail, ignore]
+        facts_at:
+          description: 'Whose facts count: those of `all` nodes, or only those of the `leaves`, when parents hold
+            subtotals. Default: all, but the job fails if some seem to be counted twice.'
+          type: string
+          enum: [all, leaves]
     DiffStep:
       description: Lists what changed between two versions of a hierarchy, and tells a move from what it carries
         along.
@@ -1823,7 +1853,8 @@ components:
         before: {description: The `expand` step of the old hierarchy., type: string}
         after: {description: The `expand` step of the new one. Nodes are matched by id., type: string}
         compare:
-          description: 'Columns of both steps'' `nodes` whose changes are reported. Default: none.'
+          description: 'Columns of both steps'' `nodes` whose changes are reported, or `weight` for the edges''
+            weights. Default: `label` and `weight`, each if both steps have one.'
           type: array
           items: {type: string}
     # END generated steps
