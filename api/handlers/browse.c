@@ -7,12 +7,11 @@
 
 static bool list_browsed(Page *page, const void *context, Error *error) {
     const BrowseQuery *query = context;
-    Request *request = page->request;
     page->stem = query->kind == BROWSE_DESCENDANTS ? "descendants"
                  : query->kind == BROWSE_ANCESTORS ? "ancestors"
                                                    : "nodes";
     page->json_column = query->has_trail ? TRAIL_COLUMN : NULL;
-    return list_nodes(&page->listing, &request->task, &request->arena, page->job, *query, error);
+    return list_nodes(&page->listing, *query, error);
 }
 
 static bool browse(Request *request, BrowseQuery *query, Error *error) {

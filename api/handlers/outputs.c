@@ -1,12 +1,12 @@
 /* A job's outputs and findings. */
 #include "api/handlers/handlers.h"
 #include "api/handlers/pages.h"
+#include "store/results/read/rows.h"
 
 static bool list_named_output(Page *page, const void *name, Error *error) {
-    Request *request = page->request;
-    const StoredOutput *output = stored_job_output(page->job, name, ERROR_NOT_FOUND, error);
+    const StoredOutput *output = stored_job_output(page->listing.job, name, ERROR_NOT_FOUND, error);
     page->stem = name;
-    return output && list_output(&page->listing, &request->task, &request->arena, page->job, output, error);
+    return output && list_output(&page->listing, output, error);
 }
 
 bool handle_job_output(Request *request, Error *error) {
@@ -18,8 +18,7 @@ static bool list_filtered_problems(Page *page, const void *unused, Error *error)
     (void)unused;
     Request *request = page->request;
     page->stem = "problems";
-    return list_problems(&page->listing, &request->task, &request->arena, page->job,
-                         query_text(request, "step"), query_text(request, "kind"), error);
+    return list_problems(&page->listing, query_text(request, "step"), query_text(request, "kind"), error);
 }
 
 bool handle_job_problems(Request *request, Error *error) {
@@ -31,8 +30,7 @@ static bool list_cycle_entries(Page *page, const void *unused, Error *error) {
     (void)unused;
     page->stem = page->raw_items = "cycles";
     Request *request = page->request;
-    return list_cycles(&page->listing, &request->task, &request->arena, page->job,
-                       query_text(request, "step"), error);
+    return list_cycles(&page->listing, query_text(request, "step"), error);
 }
 
 bool handle_job_cycles(Request *request, Error *error) {

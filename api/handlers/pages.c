@@ -30,7 +30,7 @@ static unsigned listing_mark(const Page *page) {
 
 static json_t *make_cursor(const Page *page) {
     const Bookmark *at = &page->listing.at;
-    return cursor_make("%s %u %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64, page->job->id,
+    return cursor_make("%s %u %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64, page->listing.job->id,
                        listing_mark(page), at->key, at->offset, at->sent, at->total);
 }
 
@@ -85,18 +85,18 @@ static bool check_state(const JobRef *job, PageNeed need, Error *error) {
 
 static bool open_job(Page *page, const char *reference, PageNeed need, Error *error) {
     if (need == NEEDS_TREE) {
-        page->job = stored_job_cached(reference);
-        if (page->job && page->job->manifest.tree_count)
+        page->listing.job = stored_job_cached(reference);
+        if (page->listing.job && page->listing.job->manifest.tree_count)
             return true;
-        stored_job_release(page->job);
-        page->job = NULL;
+        stored_job_release(page->listing.job);
+        page->listing.job = NULL;
     }
     Db *db = request_database(page->request, error);
     JobRef job;
     if (!db || !job_resolve(db, reference, &job, error) || !check_state(&job, need, error))
         return false;
-    page->job = stored_job_open(db, job.id, error);
-    return page->job;
+    page->listing.job = stored_job_open(db, job.id, error);
+    return page->listing.job;
 }
 
 /* ---- The body ---- */
@@ -154,8 +154,8 @@ static bool write_chunk(Page *page, Error *error) {
     arena_free(&scratch);
     page->has_rows_ended = !page->rows_left || listing_is_done(&page->listing);
     if (!ok && db_state_is(error, STATE_MISSING_TABLE)) {
-        stored_job_forget(page->job->id);
-        error_set(error, ERROR_NOT_FOUND, "job %s has been deleted", page->job->id);
+        stored_job_forget(page->listing.job->id);
+        error_set(error, ERROR_NOT_FOUND, "job %s has been deleted", page->listing.job->id);
     }
     return ok;
 }
@@ -198,7 +198,7 @@ static bool next_piece(void *context, Buffer *out, bool *is_last, Error *error) 
 static void close_page(void *context) {
     Page *page = context;
     writer_close(page->writer);
-    stored_job_release(page->job);
+    stored_job_release(page->listing.job);
 }
 
 /* ---- The request ---- */
@@ -231,7 +231,7 @@ static bool start_page(Page *page, PageNeed need, PageLister *lister, const void
     if (!read_parameters(page, job_id, error) ||
         !open_job(page, page->has_cursor ? job_id : page->request->path[0], need, error))
         return false;
-    request_note_job(page->request, page->job->id);
+    request_note_job(page->request, page->listing.job->id);
     return lister(page, context, error) && (!page->has_cursor || resume(page, error));
 }
 
@@ -239,7 +239,10 @@ bool page_reply(Request *request, PageNeed need, PageLister *lister, const void 
     Page *page = NEW(&request->arena, Page, 1, error);
     if (!page)
         return false;
-    *page = (Page){.request = request, .escape_formulas = true, .out = buffer_make(&request->arena)};
+    *page = (Page){.request = request,
+                   .listing = {&request->task, &request->arena},
+                   .escape_formulas = true,
+                   .out = buffer_make(&request->arena)};
     bool is_last;
     if (!start_page(page, need, lister, context, error) || !write_piece(page, &is_last, error)) {
         close_page(page);

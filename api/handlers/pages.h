@@ -15,7 +15,6 @@ typedef enum {
 
 typedef struct {
     Request *request;
-    StoredJob *job;
     Listing listing;
 
     /* Set by the route. */
@@ -35,7 +34,7 @@ typedef struct {
     int64_t rows_written;
 } Page;
 
-/* Starts the page's `listing` on its `job`. */
+/* Starts the page's `listing`, whose job is set. */
 typedef bool PageLister(Page *page, const void *context, Error *error);
 
 /* Finds the job, reads PAGE_PARAMETERS, and replies with what `lister` lists. */

@@ -1,7 +1,16 @@
-/* Plans the tables that hold an attempt's results, writes them, exposes them and drops them. */
+/* Storing an attempt's results takes three steps.
+ *
+ * 1. Plan: decide which tables there are. The `nodes` output and a forest's closure need none of their own,
+ *    since the table of the hierarchy's nodes serves them.
+ * 2. Write: fill and index the tables, the largest first, on as many connections as can be spared. Each
+ *    commits by itself, but nothing refers to it yet.
+ * 3. Expose: in the job's final transaction, create the views and record the manifest.
+ *
+ * Small results skip step 2 and are written in step 3. Every relation's name starts with the job's id and the
+ * attempt's number, which is how those of a dead attempt are found and dropped. */
 #include "store/results/results.h"
 #include "base/parallel.h"
-#include "store/pg/copy.h"
+#include "store/results/layout/sql.h"
 #include "store/results/write/tree.h"
 #include "store/results/write/writers.h"
 
@@ -20,7 +29,7 @@ enum {
 typedef struct {
     const char *relation;
     const char **sql_names;
-} View;
+} OutputView;
 
 struct Results {
     Task *task;
@@ -29,7 +38,7 @@ struct Results {
     ResultRequest request;
     const char *prefix; /* of every relation's name */
     Manifest manifest;
-    View *views;       /* by output */
+    OutputView *views; /* by output */
     TablePlan *tables; /* once planned, the largest first */
     size_t table_count;
     bool is_small;
@@ -69,13 +78,18 @@ static void plan_paging(TablePlan *plan) {
 static bool plan_tree(Results *results, const ResultStep *step, Error *error) {
     StoredTree *tree = &results->manifest.trees[results->manifest.tree_count++];
     tree->step = step->step;
+    TreeRequest request = {results->task, results->arena, step->hierarchy};
+    for (size_t i = 0; i < results->request.output_count; i++) {
+        const ResultOutput *output = &results->request.outputs[i];
+        request.keeps_input |= output->is_nodes && output->hierarchy == step->hierarchy;
+    }
     TablePlan *plan = add_table(results, &tree->nodes, error);
-    if (!plan || !tree_plan_nodes(results->task, results->arena, step->hierarchy, tree, plan, error))
+    if (!plan || !tree_plan_nodes(&request, tree, plan, error))
         return false;
     if (step->hierarchy->is_forest)
         return true;
     plan = add_table(results, &tree->links, error);
-    return plan && tree_plan_links(results->task, results->arena, step->hierarchy, tree, plan, error);
+    return plan && tree_plan_links(&request, tree, plan, error);
 }
 
 static size_t tree_of(const ResultRequest *request, const Hierarchy *hierarchy) {
@@ -88,7 +102,7 @@ static size_t tree_of(const ResultRequest *request, const Hierarchy *hierarchy) 
 static bool plan_output(Results *results, size_t index, Error *error) {
     const ResultOutput *output = &results->request.outputs[index];
     const Table *shape = &output->rows->table;
-    View *view = &results->views[index];
+    OutputView *view = &results->views[index];
     view->relation = arena_format(results->arena, error, VIEW_SCHEMA ".%s_%zu", results->prefix, index);
     view->sql_names = sql_column_names(results->arena, shape, error);
     if (!view->relation || !view->sql_names)
@@ -97,10 +111,14 @@ static bool plan_output(Results *results, size_t index, Error *error) {
     StoredOutput *stored = &results->manifest.outputs[index];
     *stored =
         (StoredOutput){.name = output->name, .table = {.shape = *shape, .rows = rows_count(output->rows)}};
-    if (output->is_nodes)
+    if (output->is_nodes) {
+        stored->table.roles = output->hierarchy->node_roles;
         stored->kind = STORED_NODES;
-    else if (output->is_closure && tree_gives_closure(output->hierarchy, shape))
-        stored->kind = STORED_CLOSURE;
+    } else if (output->is_closure) {
+        stored->table.roles = output->hierarchy->closure_roles;
+        if (output->hierarchy->is_forest && closure_follows_from_nodes(&stored->table))
+            stored->kind = STORED_CLOSURE;
+    }
     if (stored->kind != STORED_ROWS)
         stored->tree = tree_of(&results->request, output->hierarchy);
     if (stored->kind == STORED_NODES || (stored->kind == STORED_CLOSURE && !output->as_table))
@@ -115,10 +133,11 @@ static bool plan_output(Results *results, size_t index, Error *error) {
     plan->has_ordinal = stored->kind == STORED_ROWS;
     plan->may_split = stored->table.rows != ROW_COUNT_UNKNOWN && stored->table.rows > SPLIT_ROWS;
     if (output->is_closure)
-        plan->sampled_columns = plan->has_ordinal ? "ordinal,c0,c1" : "c0,c1";
+        plan->sampled_columns =
+            plan->has_ordinal ? "ordinal, @ancestor_id, @descendant_id" : "@ancestor_id, @descendant_id";
     if (output->is_closure && output->is_indexed) {
-        table_plan_add_index(plan, INDEX_BTREE, "c0 text_pattern_ops");
-        table_plan_add_index(plan, INDEX_BTREE, "c1 text_pattern_ops");
+        table_plan_add_index(plan, INDEX_BTREE, "@ancestor_id text_pattern_ops");
+        table_plan_add_index(plan, INDEX_BTREE, "@descendant_id text_pattern_ops");
     }
     plan_paging(plan);
     return true;
@@ -158,13 +177,16 @@ static bool plan_findings(Results *results, bool is_cycles, Error *error) {
     }
     if (!rows.produced_count)
         return true;
-    Manifest *manifest = &results->manifest;
-    TablePlan *plan = plan_rows(results, &rows, is_cycles ? &manifest->cycles : &manifest->problems, error);
+    StoredTable *stored = is_cycles ? &results->manifest.cycles : &results->manifest.problems;
+    ColumnRole *roles = NEW(results->arena, ColumnRole, rows.table.column_count, error);
+    TablePlan *plan = roles ? plan_rows(results, &rows, stored, error) : NULL;
     if (!plan)
         return false;
+    roles[0] = is_cycles ? HOLDS_CYCLE_ENTRY : HOLDS_PROBLEM_KIND; /* as Findings promises */
+    stored->roles = roles;
     if (!is_cycles && rows.produced_count > SCANNED_ROWS) {
-        table_plan_add_index(plan, INDEX_BTREE, "c0 text_pattern_ops, ordinal");
-        plan->sampled_columns = "ordinal,c0";
+        table_plan_add_index(plan, INDEX_BTREE, "@problem_kind text_pattern_ops, ordinal");
+        plan->sampled_columns = "ordinal, @problem_kind";
     }
     plan_paging(plan);
     return true;
@@ -187,7 +209,7 @@ static bool plan_results(Results *results, Error *error) {
     results->manifest = (Manifest){.outputs = NEW(arena, StoredOutput, request->output_count, error),
                                    .output_count = request->output_count,
                                    .trees = NEW(arena, StoredTree, request->step_count, error)};
-    results->views = NEW(arena, View, request->output_count, error);
+    results->views = NEW(arena, OutputView, request->output_count, error);
     results->tables = NEW(arena, TablePlan, request->output_count + 2 * request->step_count + 2, error);
     bool ok = results->prefix && results->manifest.outputs && results->manifest.trees && results->views &&
               results->tables;
@@ -212,7 +234,8 @@ static bool write_index(void *plan, size_t index, Db *db, Error *error) {
     return table_plan_index(plan, index, db, error);
 }
 
-/* Does not wait for the disk: the final commit does, and with it for all before. */
+/* These commits do not wait for the disk. The job's final one does, which makes all earlier ones durable too.
+ */
 static bool load_parts(Results *results, TablePlan *plan, Db *const *dbs, size_t count, Error *error) {
     for (size_t part = 0; part < count; part++)
         if (!db_run(dbs[part], "BEGIN; SET LOCAL synchronous_commit = off", DB_NONE, error))
@@ -245,8 +268,8 @@ static bool write_table(void *context, size_t table, Db *db, Error *error) {
         task_begin_phase(results->task, NULL, "index", -1);
         task_add_rows(results->task, rows);
     }
-    return lanes_run(db, results->pool, results->task, table_plan_index_count(plan), write_index, plan,
-                     error);
+    return writers_run((WriterConnections){db, results->pool, results->task}, table_plan_index_count(plan),
+                       write_index, plan, error);
 }
 
 Results *results_write(Db *db, Pool *pool, Task *task, Arena *arena, const ResultRequest *request,
@@ -257,9 +280,10 @@ Results *results_write(Db *db, Pool *pool, Task *task, Arena *arena, const Resul
     *results = (Results){.task = task, .arena = arena, .pool = pool, .request = *request};
     if (!plan_results(results, error))
         return NULL;
-    return results->is_small || lanes_run(db, pool, task, results->table_count, write_table, results, error)
-               ? results
-               : NULL;
+    if (results->is_small)
+        return results;
+    WriterConnections writers = {db, pool, task};
+    return writers_run(writers, results->table_count, write_table, results, error) ? results : NULL;
 }
 
 static bool write_small_tables(Results *results, Db *db, Error *error) {
@@ -276,14 +300,6 @@ static bool write_small_tables(Results *results, Db *db, Error *error) {
 
 /* ---- Exposing ---- */
 
-/* A view straight over one table could be written to; one over a subquery cannot, and plans the same. */
-static void add_table_query(Buffer *sql, const StoredTable *table) {
-    buffer_add_string(sql, "SELECT ");
-    stored_add_columns(sql, table, "n");
-    sql->length -= !sql->failed; /* the last comma */
-    buffer_format(sql, " FROM (SELECT * FROM %s) n", table->name);
-}
-
 static void add_view(Buffer *sql, const Results *results, size_t index) {
     const StoredOutput *output = &results->manifest.outputs[index];
     const Table *shape = &output->table.shape;
@@ -293,12 +309,7 @@ static void add_view(Buffer *sql, const Results *results, size_t index) {
         sql_add_identifier(sql, text_of(results->views[index].sql_names[i]));
     }
     buffer_add_string(sql, shape->column_count ? ") AS " : " AS ");
-    if (output->table.name)
-        add_table_query(sql, &output->table);
-    else if (output->kind == STORED_NODES)
-        add_table_query(sql, &results->manifest.trees[output->tree].nodes);
-    else
-        tree_add_closure_query(sql, &results->manifest.trees[output->tree], shape);
+    stored_add_view_query(sql, &results->manifest, output);
     buffer_add_byte(sql, ';');
 }
 
@@ -344,7 +355,7 @@ json_t *results_outputs_json(const Results *results) {
     json_t *outputs = json_object();
     for (size_t i = 0; i < results->manifest.output_count; i++) {
         const StoredOutput *output = &results->manifest.outputs[i];
-        const View *view = &results->views[i];
+        const OutputView *view = &results->views[i];
         json_t *columns = table_columns_json(&output->table.shape);
         for (size_t c = 0; c < json_array_size(columns); c++)
             if (strcmp(view->sql_names[c], output->table.shape.columns[c].name) != 0)

@@ -27,12 +27,14 @@ CASES = {
     "shared_children": (tangle(3, 80, 60, False), {}),
     "cut_loops": (tangle(4, 60, 40, True), {}),
     "kept_loops": (tangle(5, 60, 40, True), {"loops": "keep"}),
+    "list_of_edges": (tangle(6, 60, 40, True), {"id": None, "child": "id"}),
 }
 
 
 class Browsed:
     def __init__(self, api, rows, options):
         self.api = api
+        self.is_edge_list = "child" in options
         numbered = [(node, parent, f"Node {node}", i) for i, (node, parent) in enumerate(rows)]
         outputs = {"nodes": "tree.nodes", "edges": "tree.edges"}
         job = expand(api, numbered, ("id", "parent", "name", "line"), outputs, label="name", **options)
@@ -44,6 +46,7 @@ class Browsed:
             for edge in self.edges
             if "loops" in options or not edge["cut"]
         ]
+        self.lines = {(edge["parent_id"], edge["child_id"]): edge["line"] for edge in self.edges}
         by_level = sorted(self.nodes, key=lambda node: self.nodes[node]["level"])
         self.sample = [by_level[0], by_level[-1], *random.Random(0).sample(by_level, 6)]
 
@@ -51,6 +54,11 @@ class Browsed:
         rows = self.api.pages(f"{self.path}/{route}", **query)
         assert self.api.get(f"{self.path}/{route}", **query).json["total"] == len(rows)
         return rows
+
+    def through(self, parent, child):
+        """The input's row for a link."""
+        assert (parent, child) in self.followed
+        return {"id": child, "parent": parent, "name": f"Node {child}", "line": self.lines[parent, child]}
 
     def trail(self, node):
         crumbs = []
@@ -94,15 +102,43 @@ def test_children_come_in_sibling_order_with_their_edges_columns(browsed):
 def test_relatives_equal_a_breadth_first_search(browsed, route, max_distance):
     neighbours = grouped(edge[::-1] if route == "ancestors" else edge for edge in browsed.followed)
     for start in browsed.sample:
-        expected = {
-            node: browsed.nodes[node] | {"distance": distance}
-            for node, distance in distances(neighbours, start).items()
-            if max_distance is None or distance <= max_distance
-        }
-        found = browsed.get(route, node=start, max_distance=max_distance, limit=len(expected) // 3 + 1)
-        assert len(found) == len(expected) and {row["node_id"]: row for row in found} == expected
+        reached = distances(neighbours, start)
+        expected = {node for node in reached if max_distance is None or reached[node] <= max_distance}
+        query = {"node": start, "max_distance": max_distance, "trail": True}
+        found = browsed.get(route, **query, limit=len(expected) // 3 + 1)
+        assert len(found) == len(expected) and {row["node_id"] for row in found} == expected
+        for row in found:
+            node = came_from = row["node_id"]
+            wanted = browsed.nodes[node] | {"distance": reached[node], "trail": browsed.trail(node)}
+            if route == "descendants":
+                came_from = row["parent_id"]
+                trail = browsed.trail(came_from) + wanted["trail"][-1:]
+                wanted |= browsed.through(came_from, node) | {"parent_id": came_from, "trail": trail}
+            elif browsed.is_edge_list:
+                came_from = row["id"]
+                wanted |= browsed.through(node, came_from)
+            assert row == wanted
+            assert came_from == node or (reached | {start: 0})[came_from] == reached[node] - 1
         if route == "ancestors":
             assert [row["distance"] for row in found] == sorted(row["distance"] for row in found)
+
+
+def test_a_shared_part_has_its_quantity_in_the_assembly_that_was_asked_about(api):
+    rows = [
+        ("Bolt", "Cart", 6),
+        ("Wheel", "Cart", 4),
+        ("Bolt", "Wheel", 2),
+        ("Hub", "Wheel", 1),
+        ("Bolt", "Hub", 9),
+    ]
+    path = job_path(expand(api, rows, ("part", "parent", "quantity"), id=None, child="part"))
+
+    def quantities(route, **query):
+        return {row["node_id"]: row["quantity"] for row in api.pages(f"{path}/{route}", **query)}
+
+    assert quantities("descendants", node="Wheel") == {"Bolt": 2, "Hub": 1}
+    assert quantities("nodes", parent="Hub") == {"Bolt": 9}
+    assert quantities("ancestors", node="Bolt") == {"Cart": 6, "Wheel": 2, "Hub": 9}
 
 
 def test_search_finds_part_of_an_id_or_label(browsed):

@@ -1,6 +1,7 @@
 """A database that this or an earlier release filled is restored, migrated, read again and carried on with.
 
-A release adds its own starting point with: SAVE_STARTING_POINT=1 scripts/test tests/api/results/test_upgrade.py
+A release adds its own starting point with:
+SAVE_STARTING_POINT=1 scripts/test tests/api/results/test_upgrade.py
 """
 
 import contextlib
@@ -26,6 +27,25 @@ def known_part(new, old):
     return new
 
 
+def without_input_columns(address, old, point):
+    """A job that has no `nodes` output does not show its input's columns in look-ups."""
+    job, _, route = address.partition("?")[0].rpartition("/")
+    if route not in ("nodes", "descendants", "ancestors") or job.endswith("/outputs"):
+        return old
+    if "nodes" in point["replies"][job]["outputs"]:
+        return old
+    return old | {
+        "columns": [column for column in old["columns"] if column["name"] not in ("id", "parent")],
+        "rows": [{name: row[name] for name in row if name not in ("id", "parent")} for row in old["rows"]],
+    }
+
+
+def layouts(pg):
+    """The manifest of each named job, without the names of its tables."""
+    query = "SELECT name, manifest::jsonb::text FROM espalier.results JOIN espalier.jobs ON id = job_id"
+    return {name: re.sub(r"r_[0-9a-f]{32}", "", manifest) for name, manifest in pg.rows(query) if name}
+
+
 def bookkeeping(pg):
     return upgrading.dump(pg, "--schema-only", "--schema=espalier", "--exclude-table=espalier.r_*")
 
@@ -49,7 +69,8 @@ def check_upgrade(point, start_daemon, cluster):
     api = start_daemon(database_url=pg.url, workers=0).api
     assert bookkeeping(pg) == bookkeeping(start_daemon(workers=0).pg), "a released migration was edited"
     assert len(point["replies"]) > 100
-    for address, old in point["replies"].items():
+    for address, reply in point["replies"].items():
+        old = without_input_columns(address, reply, point)
         is_same = known_part(upgrading.read_reply(api, address), old) == old
         assert is_same, address
     assert {name: upgrading.read_relation(pg, name) for name in point["relations"]} == point["relations"]
@@ -80,3 +101,13 @@ def test_private_cluster_is_dumped_and_restored_as_the_manual_says(start_daemon,
 @pytest.mark.parametrize("path", sorted(upgrading.FOLDER.glob("*.json.xz")), ids=lambda path: path.name)
 def test_database_of_a_release_is_upgraded(start_daemon, cluster, path):
     check_upgrade(upgrading.load(path), start_daemon, cluster)
+
+
+def test_migrated_manifests_are_what_this_version_writes(start_daemon, cluster):
+    pg, fresh = cluster.create_database(), start_daemon()
+    upgrading.restore(upgrading.load(upgrading.FOLDER / "0.1.0.json.xz"), pg)
+    start_daemon(database_url=pg.url, workers=0)
+    upgrading.fill(fresh.api)
+    migrated, written = layouts(pg), layouts(fresh.pg)
+    for name in ("forest", "deep", "typed", "published"):
+        assert migrated[name] == written[name], name

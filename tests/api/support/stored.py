@@ -4,6 +4,8 @@ import csv
 import io
 import random
 
+from harness.client import job_path
+
 
 def csv_text(header, rows):
     out = io.StringIO()
@@ -62,3 +64,16 @@ def relations_of(pg, job):
         "SELECT relname, relkind FROM pg_class WHERE starts_with(relname, %s) AND relkind IN ('r', 'v')",
         ["r_" + job["id"].replace("-", "")],
     )
+
+
+def everything_served(api, pg, job, top, leaf):
+    """As one text: a hierarchy by every route, and all that SQL can read of the job's tables and views."""
+    queries = [("nodes", {way: value}) for way, value in (("roots", True), ("id", leaf), ("parent", top))]
+    queries += [("nodes", {"search": leaf}), ("descendants", {"node": top}), ("ancestors", {"node": leaf})]
+    replies = [api.pages(f"{job_path(job)}/{route}", **query, trail=True) for route, query in queries]
+    assert all(replies)
+    replies += [api.pages(f"{job_path(job)}/problems"), api.pages(f"{job_path(job)}/cycles", "cycles")]
+    for name, kind in relations_of(pg, job):
+        schema = "espalier" if kind == "r" else "espalier_results"
+        replies.append(pg.rows(f"SELECT r::text FROM {schema}.{name} r"))
+    return repr(replies)

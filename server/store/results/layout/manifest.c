@@ -2,10 +2,46 @@
 #include "store/results/layout/manifest.h"
 #include "base/json.h"
 
+#include <assert.h>
+
 enum { MAX_DOUBT_BYTES = 100 };
+
+const char *const COLUMN_ROLE_NAMES[COLUMN_ROLE_COUNT] = {
+    [HOLDS_DATA] = "data",
+    [HOLDS_NODE_ID] = "node_id",
+    [HOLDS_PARENT_ID] = "parent_id",
+    [HOLDS_ROOT_ID] = "root_id",
+    [HOLDS_LABEL] = "label",
+    [HOLDS_IS_LEAF] = "is_leaf",
+    [HOLDS_CHILD_COUNT] = "child_count",
+    [HOLDS_STRUCTURE] = "structure",
+    [HOLDS_LABELS] = "labels",
+    [HOLDS_INPUT] = "input",
+    [HOLDS_ANCESTOR_ID] = "ancestor_id",
+    [HOLDS_DESCENDANT_ID] = "descendant_id",
+    [HOLDS_DISTANCE] = "distance",
+    [HOLDS_MAX_DISTANCE] = "max_distance",
+    [HOLDS_ROUTES] = "routes",
+    [HOLDS_WEIGHT] = "weight",
+    [HOLDS_PROBLEM_KIND] = "problem_kind",
+    [HOLDS_CYCLE_ENTRY] = "cycle_entry",
+};
+
+static const char *const KIND_NAMES[STORED_KIND_COUNT] = {
+    [STORED_ROWS] = "rows", [STORED_NODES] = "nodes", [STORED_CLOSURE] = "closure"};
 
 static const char DOUBT_HINT[] = "Settle it with \"decimal_mark\", \"date_order\" or \"null_values\" in the "
                                  "job that read the file, or declare it as text in \"types\".";
+
+size_t stored_column(const StoredTable *table, ColumnRole role) {
+    size_t column = 0;
+    while (column < table->shape.column_count && stored_role(table, column) != role)
+        column++;
+    assert(column < table->shape.column_count);
+    return column;
+}
+
+/* ---- Writing ---- */
 
 /* The cell that shows a text column to be ambiguous, which a later job must know too. */
 static json_t *doubt_to_json(const Doubt *doubt) {
@@ -18,8 +54,11 @@ static json_t *table_to_json(const StoredTable *table) {
         const Column *column = &table->shape.columns[i];
         const char *source = table->sources ? table->sources[i] : NULL;
         bool is_code = column->is_spelled && column->type == TYPE_DECIMAL; /* its scale tells 1.10 from 1.1 */
-        if (json_array_append_new(columns, json_pack("[s,s,s?,b,o]", column->name, TYPE_NAMES[column->type],
-                                                     source, is_code, doubt_to_json(column->doubt)))) {
+        json_t *entry =
+            json_pack("{s:s,s:s,s:s,s:s?,s:b,s:o}", "name", column->name, "type", TYPE_NAMES[column->type],
+                      "role", COLUMN_ROLE_NAMES[stored_role(table, i)], "source", source, "is_code", is_code,
+                      "ambiguous_value", doubt_to_json(column->doubt));
+        if (json_array_append_new(columns, entry)) {
             json_decref(columns);
             return NULL;
         }
@@ -29,23 +68,22 @@ static json_t *table_to_json(const StoredTable *table) {
 }
 
 static json_t *tree_to_json(const StoredTree *tree) {
-    return json_pack("{s:s,s:o,s:o,s:b,s:b,s:b,s:I,s:I,s:I,s:I}", "step", tree->step, "nodes",
+    return json_pack("{s:s,s:o,s:o,s:b,s:b,s:b,s:b,s:I,s:I,s:I}", "step", tree->step, "nodes",
                      table_to_json(&tree->nodes), "links", table_to_json(&tree->links), "has_chains",
                      tree->has_chains, "include_self", tree->include_self, "keeps_loops", tree->keeps_loops,
-                     "tops", (json_int_t)tree->tops, "max_depth", (json_int_t)tree->max_depth, "longest_id",
-                     (json_int_t)tree->longest_id, "first_carried_column",
-                     (json_int_t)tree->first_carried_column);
+                     "is_edge_list", tree->is_edge_list, "tops", (json_int_t)tree->tops, "max_depth",
+                     (json_int_t)tree->max_depth, "longest_id", (json_int_t)tree->longest_id);
 }
 
 static json_t *output_to_json(const StoredOutput *output) {
-    return json_pack("{s:s,s:i,s:I,s:o}", "name", output->name, "kind", output->kind, "tree",
+    return json_pack("{s:s,s:s,s:I,s:o}", "name", output->name, "kind", KIND_NAMES[output->kind], "tree",
                      (json_int_t)output->tree, "table", table_to_json(&output->table));
 }
 
 bool manifest_write(Buffer *out, const Manifest *manifest, Error *error) {
-    json_t *json = json_pack("{s:[],s:[],s:o,s:o,s:O}", "outputs", "trees", "problems",
-                             table_to_json(&manifest->problems), "cycles", table_to_json(&manifest->cycles),
-                             "counts", manifest->counts);
+    json_t *json = json_pack("{s:i,s:[],s:[],s:o,s:o,s:O}", "layout", LAYOUT_VERSION, "outputs", "trees",
+                             "problems", table_to_json(&manifest->problems), "cycles",
+                             table_to_json(&manifest->cycles), "counts", manifest->counts);
     bool ok = json;
     for (size_t i = 0; ok && i < manifest->output_count; i++)
         ok = !json_array_append_new(json_object_get(json, "outputs"), output_to_json(&manifest->outputs[i]));
@@ -55,6 +93,21 @@ bool manifest_write(Buffer *out, const Manifest *manifest, Error *error) {
         json_write(out, json);
     json_decref(json);
     return ok ? buffer_check(out, error) : FAIL(error, ERROR_MEMORY_LIMIT, "could not describe the results");
+}
+
+/* ---- Reading ---- */
+
+static bool refuse_damaged(Error *error) {
+    return FAIL(error, ERROR_INTERNAL, "the record of the job's results is damaged");
+}
+
+/* The index among `names` of the string under `key`, or `count` when it is none of them. */
+static size_t choice_at(const json_t *object, const char *key, const char *const *names, size_t count) {
+    Text name = text_of(json_string_at(object, key));
+    size_t index = 0;
+    while (index < count && !text_is(name, names[index]))
+        index++;
+    return index;
 }
 
 static uint64_t count_at(const json_t *object, const char *key) {
@@ -79,23 +132,26 @@ static bool read_table(Arena *arena, const json_t *object, const char *key, Stor
     const json_t *json = json_object_get(object, key);
     const json_t *columns = json_object_get(json, "columns");
     size_t count = json_array_size(columns);
+    ColumnRole *roles = NEW(arena, ColumnRole, count, error);
     *out = (StoredTable){.name = json_string_at(json, "name"),
                          .shape = {NEW(arena, Column, count, error), count},
+                         .roles = roles,
                          .sources = NEW(arena, const char *, count, error),
                          .rows = count_at(json, "rows"),
                          .batch_bytes = count_at(json, "batch_bytes")};
-    if (!out->shape.columns || !out->sources)
+    if (!roles || !out->shape.columns || !out->sources)
         return false;
     for (size_t i = 0; i < count; i++) {
         Column *column = &out->shape.columns[i];
         const json_t *entry = json_array_get(columns, i);
-        const char *type = json_string_value(json_array_get(entry, 1));
-        column->is_spelled = json_is_true(json_array_get(entry, 3));
-        column->name = json_string_value(json_array_get(entry, 0));
-        out->sources[i] = json_string_value(json_array_get(entry, 2));
-        if (!column->name || !type || !type_from_name(type, &column->type))
-            return FAIL(error, ERROR_INTERNAL, "the record of the job's results is damaged");
-        if (!read_doubt(arena, json_array_get(entry, 4), column, error))
+        column->name = json_string_at(entry, "name");
+        column->type = choice_at(entry, "type", TYPE_NAMES, TYPE_COUNT);
+        column->is_spelled = flag_at(entry, "is_code");
+        roles[i] = choice_at(entry, "role", COLUMN_ROLE_NAMES, COLUMN_ROLE_COUNT);
+        out->sources[i] = json_string_at(entry, "source");
+        if (!column->name || column->type == TYPE_COUNT || roles[i] == COLUMN_ROLE_COUNT)
+            return refuse_damaged(error);
+        if (!read_doubt(arena, json_object_get(entry, "ambiguous_value"), column, error))
             return false;
     }
     return true;
@@ -106,20 +162,25 @@ static bool read_tree(Arena *arena, const json_t *json, StoredTree *out, Error *
                         .has_chains = flag_at(json, "has_chains"),
                         .include_self = flag_at(json, "include_self"),
                         .keeps_loops = flag_at(json, "keeps_loops"),
+                        .is_edge_list = flag_at(json, "is_edge_list"),
                         .tops = count_at(json, "tops"),
                         .max_depth = count_at(json, "max_depth"),
-                        .longest_id = count_at(json, "longest_id"),
-                        .first_carried_column = count_at(json, "first_carried_column")};
+                        .longest_id = count_at(json, "longest_id")};
     return read_table(arena, json, "nodes", &out->nodes, error) &&
            read_table(arena, json, "links", &out->links, error);
 }
 
 static bool read_output(Arena *arena, const json_t *json, StoredOutput *out, Error *error) {
-    *out = (StoredOutput){json_string_at(json, "name"), count_at(json, "kind"), count_at(json, "tree")};
+    *out = (StoredOutput){json_string_at(json, "name"),
+                          choice_at(json, "kind", KIND_NAMES, STORED_KIND_COUNT), count_at(json, "tree")};
+    if (out->kind == STORED_KIND_COUNT)
+        return refuse_damaged(error);
     return read_table(arena, json, "table", &out->table, error);
 }
 
 bool manifest_read(Arena *arena, json_t *json, Manifest *out, Error *error) {
+    if (count_at(json, "layout") != LAYOUT_VERSION)
+        return refuse_damaged(error);
     const json_t *outputs = json_object_get(json, "outputs");
     const json_t *trees = json_object_get(json, "trees");
     *out = (Manifest){.outputs = NEW(arena, StoredOutput, json_array_size(outputs), error),
@@ -134,18 +195,4 @@ bool manifest_read(Arena *arena, json_t *json, Manifest *out, Error *error) {
     for (size_t i = 0; ok && i < out->tree_count; i++)
         ok = read_tree(arena, json_array_get(trees, i), &out->trees[i], error);
     return ok;
-}
-
-void stored_add_column(Buffer *sql, const StoredTable *table, size_t column, const char *alias) {
-    if (table->sources[column][0] != '(') {
-        buffer_add_string(sql, alias);
-        buffer_add_byte(sql, '.');
-    }
-    buffer_add_string(sql, table->sources[column]);
-    buffer_add_byte(sql, ',');
-}
-
-void stored_add_columns(Buffer *sql, const StoredTable *table, const char *alias) {
-    for (size_t i = 0; i < table->shape.column_count; i++)
-        stored_add_column(sql, table, i, alias);
 }

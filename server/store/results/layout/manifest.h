@@ -1,30 +1,41 @@
-/* Where a job's results lie. A manifest is written once, with the job's end, and never changes. */
+/* A manifest says which tables hold a job's results, and what each of their columns is. It is written once,
+ * with the job's end, and changes only in a migration.
+ *
+ * This folder describes one version of the layout. A change to the manifest's form or to the store's own
+ * columns takes the next version, and a migration that rewrites what is stored, so that one reader is enough.
+ * A new role needs neither. */
 #pragma once
 
 #include "store/pg/db.h"
 #include "table/hierarchy.h"
 
-/* Rows in one table, whose column `ordinal` numbers them from 0 in their order. */
+enum { LAYOUT_VERSION = 2 };
+
+/* Rows in one table, whose own column `ordinal` numbers them from 0 in their order. */
 typedef struct {
-    const char *name; /* with its schema; NULL when there is no table */
-    Table shape;      /* names and types */
-    const char *
-        *sources; /* SQL for each column: a constant in brackets, or what follows the alias and a dot */
+    const char *name;        /* with its schema; NULL when there is no table */
+    Table shape;             /* names and types */
+    const ColumnRole *roles; /* by column; NULL when all hold plain data */
+    /* SQL for each column: a constant in brackets, or what follows the table's alias and a dot. */
+    const char **sources;
     uint64_t rows;
-    uint64_t batch_bytes; /* the most that about BATCH_ROWS rows in a run take */
+    uint64_t batch_bytes; /* the most that about BATCH_ROWS consecutive rows take */
 } StoredTable;
 
-/* A hierarchy. `nodes` has a row for each node, depth-first, and these columns of our own:
+/* A hierarchy. `nodes` has a row for each node, depth-first, with these columns of the store's own:
  *
- *   ordinal    its position, so that its subtree is the rows from here to
- *   last
- *   depth      below its top
- *   listed     the position of the node that the `nodes` output lists at this row's ordinal
+ *   ordinal    the node's position
+ *   last       the last position in its subtree, which is therefore the rows from `ordinal` to `last`
+ *   depth      its distance from its top
+ *   listed     the position of the node that the `nodes` output lists in place number `ordinal`
  *   ancestors  the positions of the nodes from its top down to itself
- *   chain      in a deep forest only: the position of the node that heads its chain. `ancestors` then holds
- *              just those of the chains on the way down, which are few at any depth
+ *   chain      in a deep forest only: the position of the node that heads its chain (see write/tree.c).
+ *              `ancestors` then holds just the heads of the chains on the way down, which are few at any
+ * depth
  *
- * The node's id is c0. Unless it is a forest, `links` has the edges, with `parent`, `child` and `is_cut`. */
+ * Unless the hierarchy is a forest, `links` has a row for each edge, with the own columns `parent`, `child`
+ * (both positions) and `is_cut`. Its other columns are the edge's values for the HOLDS_INPUT columns of
+ * `nodes`. */
 typedef struct {
     const char *step;
     StoredTable nodes;
@@ -32,16 +43,17 @@ typedef struct {
     bool has_chains;
     bool include_self;
     bool keeps_loops;
+    bool is_edge_list;
     uint64_t tops;
     uint64_t max_depth;
     uint64_t longest_id;
-    uint64_t first_carried_column;
 } StoredTree;
 
 typedef enum {
     STORED_ROWS,    /* read from its own table */
     STORED_NODES,   /* read from its tree */
     STORED_CLOSURE, /* of a forest: generated from its tree, whether or not SQL clients have a table too */
+    STORED_KIND_COUNT
 } StoredKind;
 
 typedef struct {
@@ -61,12 +73,18 @@ typedef struct {
     json_t *counts; /* {step: {"cycles": count, "problems": {kind: count}}}, in the same order */
 } Manifest;
 
+/* As the manifest spells them. */
+extern const char *const COLUMN_ROLE_NAMES[COLUMN_ROLE_COUNT];
+
+static inline ColumnRole stored_role(const StoredTable *table, size_t column) {
+    return table->roles ? table->roles[column] : HOLDS_DATA;
+}
+
+/* The first column with this role, which the table must have. */
+size_t stored_column(const StoredTable *table, ColumnRole role);
+
 /* Adds it as JSON text. */
 MUST_USE bool manifest_write(Buffer *out, const Manifest *manifest, Error *error);
 
 /* The manifest borrows from `json`. */
 MUST_USE bool manifest_read(Arena *arena, json_t *json, Manifest *out, Error *error);
-
-/* Add one column or all, as read through `alias`, each followed by a comma. */
-void stored_add_column(Buffer *sql, const StoredTable *table, size_t column, const char *alias);
-void stored_add_columns(Buffer *sql, const StoredTable *table, const char *alias);

@@ -1,95 +1,112 @@
-/* Each listing of nodes is one statement, which finds the node by its id and gives its rows, the key to go on
- * from and, where that is cheap, the total. In a forest a node's first child follows it and its next sibling
- * follows its subtree, so children need no index of their own. */
+/* Each look-up is one statement, which finds the named node and gives a chunk of rows, each followed by the
+ * key to go on from and, where that is cheap to know, the total.
+ *
+ * In a forest, the depth-first order does the work: a node's subtree is the rows that follow it, its first
+ * child is the next row, and its next sibling is the row after its subtree. In any other hierarchy, children
+ * come from the table of links, and ancestors and descendants from a search in memory (graph.c). A node there
+ * has an input row for each of its parents, and is shown with the row of the link that was followed to it. */
 #include "store/results/read/browse.h"
+#include "store/results/layout/sql.h"
 #include "store/results/read/graph.h"
+#include "store/results/read/search.h"
 
-/* In a query, `n` is the node of a row. $1 is the key, $2 the number of rows, $3 the text and $4 the greatest
- * distance. @N is the table of nodes, @L that of links, @R the row's columns, @A the column that `ancestors`
- * refers to, @C the child count, @T the label and @O the number of tops. One that leaves the total null
- * calls its key `next_key`. */
+#include <assert.h>
+
 typedef struct {
+    /* A pattern of layout/sql.h: what follows the row's columns, which are those of the node `n`. $1 is the
+     * key, $2 the number of rows, $3 the text and $4 the greatest distance. One with a null total calls its
+     * key `next_key`. */
     const char *sql;
     size_t parameter_count;
-} Query;
+    bool has_link; /* `l` is the link that was followed, which gives the input's columns */
+    bool
+        has_parent; /* `p` is the node that it was followed down from, which gives the parent and the trail */
+} BrowseStatement;
 
 #define KEY "$1::bigint"
 #define COUNT "$2::bigint"
 #define DISTANCE "$4::integer"
 
 /* Steps from the node `first` to the position that `next` gives, while that is no further than `stop`. */
-#define WALK(first, next, stop)                                                                   \
-    "WITH RECURSIVE walk AS (SELECT n.*" first " UNION ALL SELECT n.* FROM walk w,"               \
-    " LATERAL (SELECT * FROM @N WHERE ordinal = " next " OFFSET 0) n WHERE " next " <= " stop ")" \
+#define WALK(first, next, stop)                                                                       \
+    "WITH RECURSIVE walk AS (SELECT n.*" first " UNION ALL SELECT n.* FROM walk w,"                   \
+    " LATERAL (SELECT * FROM @table WHERE ordinal = " next " OFFSET 0) n WHERE " next " <= " stop ")" \
     " SELECT * FROM walk LIMIT " COUNT
 
-/* The named node is `p`. With none of `rows` it gives one without a key, which tells a leaf from a miss. */
-#define UNDER_NAMED_NODE(rows) " FROM @N p LEFT JOIN LATERAL (" rows ") n ON true WHERE p.c0 = $3"
+/* The named node is `p`. When `rows` is empty this gives one row with a null key, so a leaf is told from a
+ * miss. */
+#define UNDER_NAMED_NODE(rows) " FROM @table p LEFT JOIN LATERAL (" rows ") n ON true WHERE p.@node_id = $3"
 
 #define AFTER_KEY "greatest(p.ordinal + 1, " KEY ")"
-#define FIRST_BELOW " FROM @N n WHERE n.ordinal = " AFTER_KEY " AND " AFTER_KEY " <= p.last"
+#define FIRST_BELOW " FROM @table n WHERE n.ordinal = " AFTER_KEY " AND " AFTER_KEY " <= p.last"
 
+/* The next position within the greatest distance: skips the subtree of a node that is that far down. */
 #define NEXT_WITHIN(row) \
     "CASE WHEN " row ".depth - p.depth < " DISTANCE " THEN " row ".ordinal ELSE " row ".last END + 1"
 
-static const Query NODE = {"SELECT @R 1, 1 FROM @N n WHERE n.c0 = $3 AND " KEY " = 0 AND " COUNT " > 0", 3};
+static const BrowseStatement NODE = {
+    "1, 1 FROM @table n WHERE n.@node_id = $3 AND " KEY " = 0 AND " COUNT " > 0", 3};
 
-static const Query ROOTS = {"SELECT @R n.last + 1, @O FROM (" WALK(" FROM @N n WHERE n.ordinal = " KEY,
-                                                                   "w.last + 1", "2147483647") ") n",
-                            2};
+static const BrowseStatement ROOTS = {"n.last + 1, @tops FROM (" WALK(" FROM @table n WHERE n.ordinal = " KEY,
+                                                                      "w.last + 1", "2147483647") ") n",
+                                      2};
 
-static const Query CHILDREN = {
-    "SELECT @R n.last + 1, p.@C" UNDER_NAMED_NODE(WALK(FIRST_BELOW, "w.last + 1", "p.last")), 3};
+static const BrowseStatement CHILDREN = {
+    "n.last + 1, p.@child_count" UNDER_NAMED_NODE(WALK(FIRST_BELOW, "w.last + 1", "p.last")), 3};
 
-static const Query LINKED_CHILDREN = {
-    "SELECT @R l.ordinal + 1, p.@C FROM @N p LEFT JOIN"
-    " LATERAL (SELECT * FROM @L WHERE parent = p.ordinal AND ordinal >= " KEY " AND NOT is_cut"
+static const BrowseStatement LINKED_CHILDREN = {
+    "l.ordinal + 1, p.@child_count FROM @table p LEFT JOIN"
+    " LATERAL (SELECT * FROM @links WHERE parent = p.ordinal AND ordinal >= " KEY " AND NOT is_cut"
     " ORDER BY parent, ordinal LIMIT " COUNT ") l ON true"
-    " LEFT JOIN LATERAL (SELECT * FROM @N WHERE ordinal = l.child OFFSET 0) n ON true"
-    " WHERE p.c0 = $3 ORDER BY l.ordinal",
-    3};
+    " LEFT JOIN LATERAL (SELECT * FROM @table WHERE ordinal = l.child OFFSET 0) n ON true"
+    " WHERE p.@node_id = $3 ORDER BY l.ordinal",
+    3, .has_link = true, .has_parent = true};
 
-#define SEARCH_BY(match)                                                                  \
-    "SELECT @R n.ordinal + 1 AS next_key, NULL::bigint FROM @N n WHERE n.ordinal >= " KEY \
-    " AND (" match("n.c0") " OR " match("n.@T") ") ORDER BY n.ordinal LIMIT " COUNT
-#define HOLDS_ASCII(text) "strpos(lower(" text " COLLATE \"C\"), lower($3 COLLATE \"C\")) > 0"
+#define SEARCH_BY(match)                                                            \
+    "n.ordinal + 1 AS next_key, NULL::bigint FROM @table n WHERE n.ordinal >= " KEY \
+    " AND (" match("n.@node_id") " OR " match("n.@label") ") ORDER BY n.ordinal LIMIT " COUNT
+#define CONTAINS_ASCII(text) "strpos(lower(" text " COLLATE \"C\"), lower($3 COLLATE \"C\")) > 0"
 #define MATCHES(text) text " ~ $3"
 
-static const Query ASCII_SEARCH = {SEARCH_BY(HOLDS_ASCII), 3}; /* four times as fast */
-static const Query SEARCH = {SEARCH_BY(MATCHES), 3};
+static const BrowseStatement ASCII_SEARCH = {SEARCH_BY(CONTAINS_ASCII), 3}; /* four times as fast */
+static const BrowseStatement SEARCH = {SEARCH_BY(MATCHES), 3};
 
-static const Query DESCENDANTS = {
-    "SELECT @R (n.depth - p.depth)::bigint, n.ordinal + 1, p.last - p.ordinal" UNDER_NAMED_NODE(
-        "SELECT * FROM @N WHERE ordinal >= " AFTER_KEY " AND ordinal <= p.last"
+static const BrowseStatement DESCENDANTS = {
+    "(n.depth - p.depth)::bigint, n.ordinal + 1, p.last - p.ordinal" UNDER_NAMED_NODE(
+        "SELECT * FROM @table WHERE ordinal >= " AFTER_KEY " AND ordinal <= p.last"
         " ORDER BY ordinal LIMIT " COUNT) " ORDER BY n.ordinal",
     3};
 
-static const Query NEAR_DESCENDANTS = {
-    "SELECT @R (n.depth - p.depth)::bigint, " NEXT_WITHIN("n") " AS next_key, NULL::bigint" UNDER_NAMED_NODE(
+static const BrowseStatement NEAR_DESCENDANTS = {
+    "(n.depth - p.depth)::bigint, " NEXT_WITHIN("n") " AS next_key, NULL::bigint" UNDER_NAMED_NODE(
         WALK(FIRST_BELOW " AND " DISTANCE " > 0", NEXT_WITHIN("w"), "p.last")),
     4};
 
-static const Query ANCESTORS = {
-    "SELECT @R (d.depth - n.depth)::bigint, d.depth - n.depth, least(d.depth, " DISTANCE ") FROM @N d,"
-    " LATERAL (SELECT * FROM @N WHERE @A = ANY (d.ancestors) AND depth < d.depth - " KEY
+static const BrowseStatement ANCESTORS = {
+    "(d.depth - n.depth)::bigint, d.depth - n.depth, least(d.depth, " DISTANCE ") FROM @table d,"
+    " LATERAL (SELECT * FROM @table WHERE @lineage = ANY (d.ancestors) AND depth < d.depth - " KEY
     " AND depth >= d.depth - least(" KEY " + " COUNT ", " DISTANCE ")"
-    " AND (ordinal < d.ordinal AND last >= d.ordinal) IS TRUE OFFSET 0) n WHERE d.c0 = $3 ORDER BY n.depth "
-    "DESC",
+    " AND (ordinal < d.ordinal AND last >= d.ordinal) IS TRUE OFFSET 0) n WHERE d.@node_id = $3"
+    " ORDER BY n.depth DESC",
     4};
 
-/* Here $1 and $2 are the positions and distances that a search in memory gave. */
-static const Query REACHED = {
-    "SELECT @R u.distance FROM unnest($1::integer[], $2::bigint[])"
-    " WITH ORDINALITY u(node, distance, place),"
-    " LATERAL (SELECT * FROM @N WHERE ordinal = u.node OFFSET 0) n ORDER BY u.place",
-    2};
+/* The parameters of these are arrays, with the members of each Reached that a search in memory gave. */
+#define FROM_REACHED(joins)                                                             \
+    "u.distance FROM unnest($1::integer[], $2::bigint[], $3::integer[], $4::integer[])" \
+    " WITH ORDINALITY u(node, distance, link, parent, place),"                          \
+    " LATERAL (SELECT * FROM @table WHERE ordinal = u.node OFFSET 0) n" joins " ORDER BY u.place"
+#define JOIN_LINK ", LATERAL (SELECT * FROM @links WHERE parent = u.parent AND ordinal = u.link OFFSET 0) l"
+#define JOIN_PARENT ", LATERAL (SELECT * FROM @table WHERE ordinal = u.parent OFFSET 0) p"
+
+static const BrowseStatement REACHED = {FROM_REACHED("")};
+static const BrowseStatement REACHED_BY_CHILD = {FROM_REACHED(JOIN_LINK), .has_link = true};
+static const BrowseStatement REACHED_BY_PARENT = {FROM_REACHED(JOIN_LINK JOIN_PARENT), .has_link = true,
+                                                  .has_parent = true};
 
 typedef struct {
-    Arena *arena;
-    StoredJob *job;
     const StoredTree *tree;
     BrowseQuery request;
-    const Query *query;
+    const BrowseStatement *statement;
     Text text;
     const char *sql;
     Reach reach;
@@ -101,7 +118,7 @@ static bool is_ascii(const char *text) {
     return !*text;
 }
 
-static const Query *choose_query(const StoredTree *tree, BrowseQuery request) {
+static const BrowseStatement *choose_statement(const StoredTree *tree, BrowseQuery request) {
     bool has_links = tree->links.name;
     switch (request.kind) {
     case BROWSE_ID:
@@ -113,78 +130,52 @@ static const Query *choose_query(const StoredTree *tree, BrowseQuery request) {
     case BROWSE_CHILDREN:
         return has_links ? &LINKED_CHILDREN : &CHILDREN;
     case BROWSE_ANCESTORS:
-        return has_links ? &REACHED : &ANCESTORS;
+        if (!has_links)
+            return &ANCESTORS;
+        /* In a table of nodes, a link's row describes the child, and would show its name for the ancestor's.
+         */
+        return tree->is_edge_list && tree->links.shape.column_count ? &REACHED_BY_CHILD : &REACHED;
     default:
         if (has_links)
-            return &REACHED;
+            return &REACHED_BY_PARENT;
         return request.max_distance < (int64_t)tree->max_depth ? &NEAR_DESCENDANTS : &DESCENDANTS;
     }
 }
 
 /* ---- The statement ---- */
 
-static void add_crumb(Buffer *sql, const StoredTree *tree, const char *alias) {
-    buffer_format(
-        sql, "'{\"node_id\":' || to_json(%s.c0) || ',\"label\":' || coalesce(to_json(%s.%s), 'null') || '}'",
-        alias, alias, tree->nodes.sources[NODES_LABEL]);
-}
+#define CRUMB(node)                                                                            \
+    "'{\"node_id\":' || to_json(" node ".@node_id) || ',\"label\":' || coalesce(to_json(" node \
+    ".@label), 'null') || '}'"
 
-/* A shared child that is listed under a parent has its trail through that parent. */
-static void add_trail(Buffer *sql, const Browser *browser) {
-    const StoredTree *tree = browser->tree;
-    bool is_linked = browser->query == &LINKED_CHILDREN;
-    buffer_add_string(sql, "(SELECT '[' || string_agg(");
-    add_crumb(sql, tree, "a");
-    buffer_add_string(sql, ", ',' ORDER BY a.depth)");
-    if (is_linked) {
-        buffer_add_string(sql, " || ',' || ");
-        add_crumb(sql, tree, "n");
-    }
-    buffer_format(sql,
-                  " || ']' FROM %1$s a WHERE a.%2$s = ANY (%3$c.ancestors) AND a.depth <= %3$c.depth"
-                  " AND (a.ordinal <= %3$c.ordinal AND a.last >= %3$c.ordinal) IS TRUE),",
-                  tree->nodes.name, tree->has_chains ? "chain" : "ordinal", is_linked ? 'p' : 'n');
-}
+/* A JSON list of the nodes from the top down to `node`, and then `more`. */
+#define TRAIL(node, more)                                                                             \
+    "(SELECT '[' || string_agg(" CRUMB("a") ", ',' ORDER BY a.depth)" more " || ']' FROM @table a"    \
+                                            " WHERE a.@lineage = ANY (" node                          \
+                                            ".ancestors) AND a.depth <= " node ".depth"               \
+                                            " AND (a.ordinal <= " node ".ordinal AND a.last >= " node \
+                                            ".ordinal) IS TRUE),"
 
-static void add_row(Buffer *sql, const Browser *browser) {
+static bool write_statement(Browser *browser, Arena *arena, Error *error) {
     const StoredTree *tree = browser->tree;
-    if (browser->query != &LINKED_CHILDREN)
-        stored_add_columns(sql, &tree->nodes, "n");
-    for (size_t i = 0; browser->query == &LINKED_CHILDREN && i < tree->nodes.shape.column_count; i++) {
-        size_t carried = i - tree->first_carried_column;
-        if (i == NODES_PARENT_ID)
-            buffer_add_string(sql, "p.c0,");
-        else if (i >= tree->first_carried_column && carried < tree->links.shape.column_count)
-            stored_add_column(sql, &tree->links, carried, "l");
+    const BrowseStatement *statement = browser->statement;
+    Buffer sql = buffer_make(arena);
+    buffer_add_string(&sql, "SELECT ");
+    size_t link_column = 0;
+    for (size_t i = 0; i < tree->nodes.shape.column_count; i++) {
+        ColumnRole role = stored_role(&tree->nodes, i);
+        if (role == HOLDS_PARENT_ID && statement->has_parent)
+            tree_add_sql(&sql, tree, "p.@node_id,");
+        else if (role == HOLDS_INPUT && statement->has_link)
+            stored_add_column(&sql, &tree->links, link_column++, "l");
         else
-            stored_add_column(sql, &tree->nodes, i, "n");
+            stored_add_column(&sql, &tree->nodes, i, "n");
     }
+    assert(!statement->has_link || link_column == tree->links.shape.column_count);
     if (browser->request.has_trail)
-        add_trail(sql, browser);
-}
-
-static void add_placeholder(Buffer *sql, const Browser *browser, char letter) {
-    const StoredTree *tree = browser->tree;
-    if (letter == 'R')
-        add_row(sql, browser);
-    else if (letter == 'O')
-        buffer_format(sql, "%llu", (unsigned long long)tree->tops);
-    else if (letter == 'A')
-        buffer_add_string(sql, tree->has_chains ? "chain" : "ordinal");
-    else if (letter == 'N' || letter == 'L')
-        buffer_add_string(sql, letter == 'N' ? tree->nodes.name : tree->links.name);
-    else
-        buffer_add_string(sql, tree->nodes.sources[letter == 'C' ? NODES_CHILD_COUNT : NODES_LABEL]);
-}
-
-static bool write_statement(Browser *browser, Error *error) {
-    Buffer sql = buffer_make(browser->arena);
-    const char *rest = browser->query->sql;
-    for (const char *mark; (mark = strchr(rest, '@')) != NULL; rest = mark + 2) {
-        buffer_add(&sql, (Text){rest, mark - rest});
-        add_placeholder(&sql, browser, mark[1]);
-    }
-    buffer_add_string(&sql, rest);
+        tree_add_sql(&sql, tree,
+                     statement->has_parent ? TRAIL("p", " || ',' || " CRUMB("n")) : TRAIL("n", ""));
+    tree_add_sql(&sql, tree, statement->sql);
     browser->sql = buffer_string(&sql);
     return buffer_check(&sql, error);
 }
@@ -195,7 +186,7 @@ static DbResult *run_statement(const Browser *browser, Db *db, const char *sql, 
                                Error *error) {
     DbParameter all[] = {db_integer(key), db_integer(count), db_text(browser->text),
                          db_integer(browser->request.max_distance)};
-    DbParameters parameters = {all, browser->query->parameter_count};
+    DbParameters parameters = {all, browser->statement->parameter_count};
     bool is_hot = sql == browser->sql && browser->request.kind != BROWSE_SEARCH;
     return is_hot ? db_query_prepared(db, sql, parameters, error)
                   : db_query_binary(db, sql, parameters, error);
@@ -211,8 +202,8 @@ static bool count_rest(Listing *listing, Db *db, Arena *arena, Error *error) {
     return result;
 }
 
-/* Takes the key from the last row and, in the first chunk, the total from any. False if it must be counted.
- */
+/* Takes the key from the last row and, in the first chunk, the total too. Returns false when the statement
+ * gave no total and more rows may follow, so that they must be counted. */
 static bool move_bookmark(const DbResult *result, const Table *rows, size_t most, Bookmark *at) {
     size_t key_column = rows->column_count;
     at->key = stored_integer(result, rows->row_count - 1, key_column);
@@ -235,19 +226,20 @@ static bool fetch_nodes(Listing *listing, Db *db, size_t most, Arena *arena, Tab
     db_free(result);
     if (must_count)
         return count_rest(listing, db, arena, error);
-    uint32_t position;
     BrowseKind kind = browser->request.kind;
-    return ok && (!is_empty || kind == BROWSE_SEARCH || kind == BROWSE_ROOTS ||
-                  stored_find_node(db, arena, browser->tree, browser->request.text, &position, error));
+    if (!is_empty || kind == BROWSE_SEARCH || kind == BROWSE_ROOTS)
+        return ok;
+    /* No row at all may mean that there is no such node. */
+    uint32_t position;
+    return stored_find_node(db, arena, browser->tree, browser->request.text, &position, error);
 }
 
 static bool find_reach(Listing *listing, Db *db, Error *error) {
     Browser *browser = listing->state;
     ReachQuery query = {.goes_up = browser->request.kind == BROWSE_ANCESTORS,
                         .max_distance = browser->request.max_distance};
-    if (!stored_find_node(db, browser->arena, browser->tree, browser->request.text, &query.start, error) ||
-        !stored_reach(db, listing->task, browser->arena, browser->job, browser->tree, query, &browser->reach,
-                      error))
+    if (!stored_find_node(db, listing->arena, browser->tree, browser->request.text, &query.start, error) ||
+        !stored_reach(listing, db, browser->tree, query, &browser->reach, error))
         return false;
     listing->at.total = (int64_t)browser->reach.count;
     return true;
@@ -257,20 +249,24 @@ static bool fetch_reached(Listing *listing, Db *db, size_t most, Arena *arena, T
     const Browser *browser = listing->state;
     if (!browser->reach.items && !find_reach(listing, db, error))
         return false;
-    Buffer positions = buffer_make(arena), distances = buffer_make(arena);
     size_t first = listing->at.sent;
     if (first >= browser->reach.count)
         return true;
-    for (size_t i = first; i < browser->reach.count && i < first + most; i++) {
-        buffer_format(&positions, "%c%u", i == first ? '{' : ',', browser->reach.items[i].position);
-        buffer_format(&distances, "%c%u", i == first ? '{' : ',', browser->reach.items[i].distance);
+    size_t count = browser->reach.count - first < most ? browser->reach.count - first : most;
+    DbParameter arrays[4];
+    for (size_t member = 0; member < COUNT_OF(arrays); member++) {
+        Buffer array = buffer_make(arena);
+        for (size_t i = 0; i < count; i++) {
+            const Reached *node = &browser->reach.items[first + i];
+            const uint32_t members[] = {node->position, node->distance, node->link, node->parent};
+            buffer_format(&array, "%c%u", i ? ',' : '{', members[member]);
+        }
+        buffer_add_byte(&array, '}');
+        arrays[member] = db_string(buffer_string(&array));
+        if (!buffer_check(&array, error))
+            return false;
     }
-    buffer_add_byte(&positions, '}');
-    buffer_add_byte(&distances, '}');
-    DbParameters parameters =
-        DB_WITH(db_string(buffer_string(&positions)), db_string(buffer_string(&distances)));
-    if (!buffer_check(&positions, error) || !buffer_check(&distances, error))
-        return false;
+    DbParameters parameters = {arrays, COUNT_OF(arrays)};
     DbResult *result = db_query_prepared(db, browser->sql, parameters, error);
     bool ok = result && stored_decode(result, &listing->shape, arena, out, error);
     db_free(result);
@@ -324,26 +320,29 @@ static bool add_column(Arena *arena, Table *shape, const char *name, Type type, 
     return free_name;
 }
 
-static bool shape_rows(const Browser *browser, Table *shape, Error *error) {
+static bool lists_relatives(BrowseQuery query) {
+    return query.kind == BROWSE_DESCENDANTS || query.kind == BROWSE_ANCESTORS;
+}
+
+static bool shape_rows(const Browser *browser, Arena *arena, Table *shape, Error *error) {
     const Table *nodes = &browser->tree->nodes.shape;
-    BrowseKind kind = browser->request.kind;
-    *shape = (Table){NEW(browser->arena, Column, nodes->column_count + 2, error), nodes->column_count};
+    *shape = (Table){NEW(arena, Column, nodes->column_count + 2, error), nodes->column_count};
     if (!shape->columns)
         return false;
     memcpy(shape->columns, nodes->columns, nodes->column_count * sizeof(Column));
-    return (!browser->request.has_trail ||
-            add_column(browser->arena, shape, TRAIL_COLUMN, TYPE_TEXT, error)) &&
-           ((kind != BROWSE_DESCENDANTS && kind != BROWSE_ANCESTORS) ||
-            add_column(browser->arena, shape, "distance", TYPE_INTEGER, error));
+    if (browser->request.has_trail && !add_column(arena, shape, TRAIL_COLUMN, TYPE_TEXT, error))
+        return false;
+    return !lists_relatives(browser->request) || add_column(arena, shape, "distance", TYPE_INTEGER, error);
 }
 
-bool list_nodes(Listing *listing, Task *task, Arena *arena, StoredJob *job, BrowseQuery query, Error *error) {
-    const StoredTree *tree = find_tree(job, query.step, error);
+bool list_nodes(Listing *listing, BrowseQuery query, Error *error) {
+    Arena *arena = listing->arena;
+    const StoredTree *tree = find_tree(listing->job, query.step, error);
     Browser *browser = tree ? NEW(arena, Browser, 1, error) : NULL;
     if (!browser)
         return false;
-    *browser = (Browser){arena, job, tree, query, choose_query(tree, query), text_of(query.text)};
-    if (browser->query == &SEARCH) {
+    *browser = (Browser){tree, query, choose_statement(tree, query), text_of(query.text)};
+    if (browser->statement == &SEARCH) {
         Buffer pattern = buffer_make(arena);
         regex_add_caseless(&pattern, browser->text);
         browser->text = buffer_text(&pattern);
@@ -351,11 +350,10 @@ bool list_nodes(Listing *listing, Task *task, Arena *arena, StoredJob *job, Brow
             return false;
     }
     const uint64_t crumb_bytes = 32 + 2 * tree->longest_id;
-    *listing = (Listing){
-        .task = task,
-        .at = {.total = TOTAL_UNKNOWN},
-        .chunk_rows = stored_chunk_rows(&tree->nodes, query.has_trail ? tree->max_depth * crumb_bytes : 0),
-        .fetch = browser->query == &REACHED ? fetch_reached : fetch_nodes,
-        .state = browser};
-    return shape_rows(browser, &listing->shape, error) && write_statement(browser, error);
+    listing->at = (Bookmark){.total = TOTAL_UNKNOWN};
+    listing->chunk_rows =
+        stored_chunk_rows(&tree->nodes, query.has_trail ? tree->max_depth * crumb_bytes : 0);
+    listing->fetch = tree->links.name && lists_relatives(query) ? fetch_reached : fetch_nodes;
+    listing->state = browser;
+    return shape_rows(browser, arena, &listing->shape, error) && write_statement(browser, arena, error);
 }

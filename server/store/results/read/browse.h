@@ -23,12 +23,4 @@ typedef struct {
 } BrowseQuery;
 
 /* The first chunk fails with `unknown_node` when there is no such node. */
-MUST_USE bool list_nodes(Listing *listing, Task *task, Arena *arena, StoredJob *job, BrowseQuery query,
-                         Error *error);
-
-/* Finds a node's position; else fails with `unknown_node`, hinting at a near miss. */
-MUST_USE bool stored_find_node(Db *db, Arena *arena, const StoredTree *tree, const char *id,
-                               uint32_t *position, Error *error);
-
-/* Adds a regular expression that matches `text` in any letter case, whatever the database's locale. */
-void regex_add_caseless(Buffer *out, Text text);
+MUST_USE bool list_nodes(Listing *listing, BrowseQuery query, Error *error);

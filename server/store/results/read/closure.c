@@ -1,15 +1,39 @@
-/* A forest's closure, generated from its nodes. They come depth-first, so a node's ancestors are the latest
- * node at each smaller depth. The bookmark is a node's position, and the depth of its next ancestor. */
-#include "store/results/read/listing.h"
-#include "store/results/write/tree.h"
+/* Nodes are stored depth-first, so while they are read in order, a node's ancestors are the last nodes that
+ * were seen at each smaller depth. A chunk of pairs is made in three steps:
+ *
+ * 1. Read the nodes from the bookmark on.
+ * 2. Read the first one's ancestors, which lie before the bookmark.
+ * 3. For each node, give a pair with each ancestor, from the top down.
+ *
+ * The bookmark's key is a node's position, and its offset the depth of that node's next ancestor. */
+#include "store/results/read/closure.h"
+#include "store/results/layout/sql.h"
+
+#include <assert.h>
+
+/* $1 is a position, and $2 the number of nodes. */
+static const char NODES_FROM[] =
+    "SELECT @node_id, depth::bigint FROM @table WHERE ordinal >= $1::bigint ORDER BY ordinal LIMIT $2";
+
+/* The ancestors of the node at $1 that a chunk of $3 pairs can need: the next $3 from the depth $2, for this
+ * node, and the $3 nearest the top, for those after it. */
+static const char ANCESTORS_OF[] =
+    "SELECT a.@node_id, a.depth::bigint FROM @table d,"
+    " (VALUES (0, least($2::bigint, $3::bigint)), ($2, $2 + $3)) w(low, high),"
+    " LATERAL (SELECT @node_id, depth FROM @table WHERE @lineage = ANY (d.ancestors) AND depth >= w.low"
+    " AND depth < least(w.high, d.depth) AND ordinal < d.ordinal AND last >= d.ordinal OFFSET 0) a"
+    " WHERE d.ordinal = $1::bigint";
+
+enum { READ_ID, READ_DEPTH }; /* the columns of both */
 
 enum { CHUNK_ID_BYTES = 4 * 1024 * 1024, MOST_ROWS = 8 * BATCH_ROWS };
 
 typedef struct {
     const StoredTree *tree;
+    const StoredTable *table;
     const char *nodes_sql;
     const char *ancestors_sql;
-} Closure;
+} ClosureListing;
 
 /* A chunk's rows. Its ids are selections from `ids`: the nodes that were read, then the first one's
  * ancestors. */
@@ -22,7 +46,7 @@ typedef struct {
     uint32_t *ancestors;
     uint32_t *descendants;
     int64_t *distances;
-} Chunk;
+} PairChunk;
 
 static bool read_nodes(Db *db, const char *sql, DbParameters parameters, Arena *arena, Table *out,
                        Error *error) {
@@ -33,9 +57,8 @@ static bool read_nodes(Db *db, const char *sql, DbParameters parameters, Arena *
     return ok;
 }
 
-/* The chunk can reach only the first node's ancestors from the bookmark on, and those nearest the top. */
-static bool start_chunk(const Listing *listing, Db *db, Arena *arena, Chunk *chunk, Error *error) {
-    const Closure *closure = listing->state;
+static bool start_chunk(const Listing *listing, Db *db, Arena *arena, PairChunk *chunk, Error *error) {
+    const ClosureListing *closure = listing->state;
     const Bookmark *at = &listing->at;
     Table above;
     if (!read_nodes(db, closure->ancestors_sql,
@@ -43,7 +66,7 @@ static bool start_chunk(const Listing *listing, Db *db, Arena *arena, Chunk *chu
                     &above, error))
         return false;
     size_t node_count = chunk->nodes.row_count;
-    size_t deepest = chunk->nodes.columns[1].integers[0] + node_count;
+    size_t deepest = chunk->nodes.columns[READ_DEPTH].integers[0] + node_count;
     chunk->ids = NEW(arena, Text, node_count + above.row_count, error);
     chunk->by_depth = NEW(arena, uint32_t, deepest + 1, error);
     chunk->ancestors = NEW(arena, uint32_t, chunk->most, error);
@@ -51,16 +74,16 @@ static bool start_chunk(const Listing *listing, Db *db, Arena *arena, Chunk *chu
     chunk->distances = NEW(arena, int64_t, chunk->most, error);
     if (!chunk->ids || !chunk->by_depth || !chunk->ancestors || !chunk->descendants || !chunk->distances)
         return false;
-    memcpy(chunk->ids, chunk->nodes.columns[0].texts, node_count * sizeof(Text));
-    memcpy(chunk->ids + node_count, above.columns[0].texts, above.row_count * sizeof(Text));
+    memcpy(chunk->ids, chunk->nodes.columns[READ_ID].texts, node_count * sizeof(Text));
+    memcpy(chunk->ids + node_count, above.columns[READ_ID].texts, above.row_count * sizeof(Text));
     for (size_t i = 0; i < above.row_count; i++)
-        chunk->by_depth[above.columns[1].integers[i]] = node_count + i;
+        chunk->by_depth[above.columns[READ_DEPTH].integers[i]] = node_count + i;
     return true;
 }
 
-static void fill_chunk(Chunk *chunk, bool include_self, Bookmark *at) {
+static void fill_chunk(PairChunk *chunk, bool include_self, Bookmark *at) {
     for (size_t node = 0; node < chunk->nodes.row_count; node++) {
-        int64_t depth = chunk->nodes.columns[1].integers[node];
+        int64_t depth = chunk->nodes.columns[READ_DEPTH].integers[node];
         chunk->by_depth[depth] = node;
         for (; at->offset < depth + include_self; at->offset++) {
             if (chunk->count == chunk->most)
@@ -74,19 +97,23 @@ static void fill_chunk(Chunk *chunk, bool include_self, Bookmark *at) {
     }
 }
 
-static bool present_chunk(const Chunk *chunk, const Table *shape, Arena *arena, Table *out, Error *error) {
+static bool present_chunk(const PairChunk *chunk, const StoredTable *closure, Arena *arena, Table *out,
+                          Error *error) {
+    const Table *shape = &closure->shape;
     *out = (Table){NEW(arena, Column, shape->column_count, error), shape->column_count, chunk->count};
     if (!out->columns)
         return false;
     for (size_t c = 0; c < shape->column_count; c++) {
         Column *column = &out->columns[c];
         *column = (Column){shape->columns[c].name, shape->columns[c].type};
-        if (c < 2) {
+        ColumnRole role = closure->roles[c];
+        if (role == HOLDS_ANCESTOR_ID || role == HOLDS_DESCENDANT_ID) {
             column->texts = chunk->ids;
-            column->selection = c ? chunk->descendants : chunk->ancestors;
-        } else if (!closure_column_is_routes(column)) {
+            column->selection = role == HOLDS_DESCENDANT_ID ? chunk->descendants : chunk->ancestors;
+        } else if (role == HOLDS_DISTANCE || role == HOLDS_MAX_DISTANCE) {
             column->integers = chunk->distances;
         } else {
+            assert(role == HOLDS_ROUTES);
             if (!column_allocate(arena, column, 1, error))
                 return false;
             column->selection = NEW(arena, uint32_t, chunk->count, error);
@@ -100,9 +127,9 @@ static bool present_chunk(const Chunk *chunk, const Table *shape, Arena *arena, 
 }
 
 static bool fetch_closure(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
-    const Closure *closure = listing->state;
+    const ClosureListing *closure = listing->state;
     const StoredTree *tree = closure->tree;
-    Chunk chunk = {.most = most};
+    PairChunk chunk = {.most = most};
     double nodes_per_row = (double)tree->nodes.rows / (double)listing->at.total;
     int64_t wanted = 2 + (int64_t)((double)most * (nodes_per_row < 1 ? nodes_per_row : 1));
     /* Without the rows at distance 0 a top gives none, and there may be a million tops in a row. */
@@ -117,30 +144,20 @@ static bool fetch_closure(Listing *listing, Db *db, size_t most, Arena *arena, T
             return false;
         fill_chunk(&chunk, tree->include_self, &listing->at);
     }
-    return !chunk.count || present_chunk(&chunk, &listing->shape, arena, out, error);
+    return !chunk.count || present_chunk(&chunk, closure->table, arena, out, error);
 }
 
-bool list_closure(Listing *listing, Arena *arena, const StoredTree *tree, Error *error) {
-    Closure *closure = NEW(arena, Closure, 1, error);
-    if (!closure)
+bool list_closure(Listing *listing, const StoredTree *tree, const StoredTable *closure, Error *error) {
+    ClosureListing *state = NEW(listing->arena, ClosureListing, 1, error);
+    if (!state)
         return false;
-    const char *table = tree->nodes.name;
-    closure->tree = tree;
-    closure->nodes_sql = arena_format(arena, error,
-                                      "SELECT c0, depth::bigint FROM %s WHERE ordinal >= $1::bigint"
-                                      " ORDER BY ordinal LIMIT $2",
-                                      table);
-    closure->ancestors_sql = arena_format(
-        arena, error,
-        "SELECT a.c0, a.depth::bigint FROM %s d,"
-        " (VALUES (0, least($2::bigint, $3::bigint)), ($2, $2 + $3)) w(low, high),"
-        " LATERAL (SELECT c0, depth FROM %s WHERE %s = ANY (d.ancestors) AND depth >= w.low"
-        " AND depth < least(w.high, d.depth) AND ordinal < d.ordinal AND last >= d.ordinal OFFSET 0) a"
-        " WHERE d.ordinal = $1::bigint",
-        table, table, tree->has_chains ? "chain" : "ordinal");
+    *state = (ClosureListing){tree, closure, tree_sql(listing->arena, tree, NODES_FROM, error),
+                              tree_sql(listing->arena, tree, ANCESTORS_OF, error)};
     size_t rows = CHUNK_ID_BYTES / (2 * tree->longest_id + 1);
+    listing->shape = closure->shape;
+    listing->at = (Bookmark){.total = (int64_t)closure->rows};
     listing->chunk_rows = rows < MOST_ROWS ? rows : MOST_ROWS;
     listing->fetch = fetch_closure;
-    listing->state = closure;
-    return closure->nodes_sql && closure->ancestors_sql;
+    listing->state = state;
+    return state->nodes_sql && state->ancestors_sql;
 }

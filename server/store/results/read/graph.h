@@ -2,11 +2,13 @@
  * costs the same at any depth and is safe among loops. */
 #pragma once
 
-#include "store/results/read/cache.h"
+#include "store/results/read/listing.h"
 
 typedef struct {
     uint32_t position;
     uint32_t distance;
+    uint32_t link;   /* the ordinal of the link by which it was reached */
+    uint32_t parent; /* that link's upper end, which is the node itself on the way up */
 } Reached;
 
 typedef struct {
@@ -20,5 +22,6 @@ typedef struct {
     size_t count;
 } Reach;
 
-MUST_USE bool stored_reach(Db *db, Task *task, Arena *arena, StoredJob *job, const StoredTree *tree,
-                           ReachQuery query, Reach *out, Error *error);
+/* With the listing's job, task and arena. */
+MUST_USE bool stored_reach(const Listing *listing, Db *db, const StoredTree *tree, ReachQuery query,
+                           Reach *out, Error *error);

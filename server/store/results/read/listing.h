@@ -7,7 +7,7 @@
 #define TOTAL_UNKNOWN (-1)
 
 typedef struct {
-    int64_t key; /* these two mean what the listing wants them to */
+    int64_t key; /* where the next row is; each kind of listing gives these two its own meaning */
     int64_t offset;
     int64_t sent;
     int64_t total; /* known after the first chunk, at the latest */
@@ -16,7 +16,12 @@ typedef struct {
 typedef struct Listing Listing;
 
 struct Listing {
+    /* Set by the caller of a list_* function. The listing borrows from `job`. */
     Task *task;
+    Arena *arena;
+    StoredJob *job;
+
+    /* Set by that function. Change `at` to an earlier bookmark to go on from there. */
     Table shape;
     Bookmark at;
     size_t chunk_rows;
@@ -32,17 +37,6 @@ static inline bool listing_is_done(const Listing *listing) {
 /* The next rows: at most `most`, and fewer where they are large. `arena` is for them alone. */
 MUST_USE bool listing_next(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error);
 
-/* These start a listing that borrows from `job`. Set `at` to an earlier bookmark to go on from there. */
-MUST_USE bool list_output(Listing *listing, Task *task, Arena *arena, const StoredJob *job,
-                          const StoredOutput *output, Error *error);
-
-/* `step` and `kind` may be NULL; an unknown one is `invalid_parameter`. A cycle is one text column, of JSON.
- */
-MUST_USE bool list_cycles(Listing *listing, Task *task, Arena *arena, const StoredJob *job, const char *step,
-                          Error *error);
-MUST_USE bool list_problems(Listing *listing, Task *task, Arena *arena, const StoredJob *job,
-                            const char *step, const char *kind, Error *error);
-
 /* ---- For the files that make listings ---- */
 
 /* How many rows of `table` make a chunk, when each has `extra_bytes` beside its own. */
@@ -54,5 +48,3 @@ MUST_USE bool stored_decode(const DbResult *result, const Table *shape, Arena *a
 
 /* An integer column of a binary result. */
 int64_t stored_integer(const DbResult *result, size_t row, size_t column);
-
-MUST_USE bool list_closure(Listing *listing, Arena *arena, const StoredTree *tree, Error *error);

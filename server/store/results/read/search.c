@@ -1,6 +1,7 @@
-/* Finding nodes by what users type. */
+#include "store/results/read/search.h"
 #include "base/limits.h"
-#include "store/results/read/browse.h"
+#include "store/results/layout/sql.h"
+#include "store/results/read/listing.h"
 
 #include <utf8proc.h>
 
@@ -20,22 +21,28 @@ void regex_add_caseless(Buffer *out, Text text) {
     }
 }
 
-/* How spreadsheets and people change an id: its letter case, spaces, accents' form, leading zeros and a
- * trailing ".0". Then its neighbours in the index, so that a miss in a large hierarchy reads no more than a
- * few pages. */
+/* What may be meant by the id $1, which is not there. First come the ids that differ from it as spreadsheets
+ * and people change one: in letter case, spaces, the form of accents, a trailing ".0" or up to $2 leading
+ * zeros. Then come its $3 neighbours on each side in the index, so that a miss in a large hierarchy reads
+ * only a few pages. */
 static const char CANDIDATES[] =
     "WITH w(id) AS (SELECT regexp_replace(btrim($1), '\\.0$', ''))"
-    " SELECT c0, true FROM %1$s WHERE c0 = ANY (ARRAY("
+    " SELECT @node_id, true FROM @table WHERE @node_id = ANY (ARRAY("
     "   SELECT unnest(ARRAY[id, lower(id), upper(id), initcap(id), normalize(id), id || '.0']) FROM w"
-    "   UNION ALL SELECT repeat('0', zeros) || ltrim(id, '0') FROM w, generate_series(0, %2$d) zeros))"
-    " UNION ALL (SELECT c0, false FROM %1$s WHERE c0 ~>~ $1 ORDER BY c0 USING ~<~ LIMIT %3$d)"
-    " UNION ALL (SELECT c0, false FROM %1$s WHERE c0 ~<~ $1 ORDER BY c0 USING ~>~ LIMIT %3$d)";
+    "   UNION ALL SELECT repeat('0', zeros) || ltrim(id, '0') FROM w, generate_series(0, $2::integer) zeros))"
+    " UNION ALL (SELECT @node_id, false FROM @table WHERE @node_id ~>~ $1 ORDER BY @node_id USING ~<~ LIMIT "
+    "$3::bigint)"
+    " UNION ALL (SELECT @node_id, false FROM @table WHERE @node_id ~<~ $1 ORDER BY @node_id USING ~>~ LIMIT "
+    "$3::bigint)";
 
 static bool refuse_node(Db *db, Arena *arena, const StoredTree *tree, const char *id, Error *error) {
     int neighbours = tree->nodes.rows <= FULLY_COMPARED_NODES ? FULLY_COMPARED_NODES : NEIGHBOURS;
-    const char *sql = arena_format(arena, error, CANDIDATES, tree->nodes.name, MAX_ZEROS, neighbours);
-    DbResult *result =
-        sql ? db_query(db, sql, DB_WITH(db_text(text_clip(text_of(id), MAX_ID_BYTES))), error) : NULL;
+    const char *sql = tree_sql(arena, tree, CANDIDATES, error);
+    DbResult *result = sql ? db_query(db, sql,
+                                      DB_WITH(db_text(text_clip(text_of(id), MAX_ID_BYTES)),
+                                              db_integer(MAX_ZEROS), db_integer(neighbours)),
+                                      error)
+                           : NULL;
     if (!result)
         return false;
     Nearest nearest = {.wanted = id};
@@ -56,7 +63,7 @@ static bool refuse_node(Db *db, Arena *arena, const StoredTree *tree, const char
 
 bool stored_find_node(Db *db, Arena *arena, const StoredTree *tree, const char *id, uint32_t *position,
                       Error *error) {
-    const char *sql = arena_format(arena, error, "SELECT ordinal FROM %s WHERE c0 = $1", tree->nodes.name);
+    const char *sql = tree_sql(arena, tree, "SELECT ordinal FROM @table WHERE @node_id = $1", error);
     DbResult *result = sql ? db_query_prepared(db, sql, DB_WITH(db_text(text_of(id))), error) : NULL;
     if (!result)
         return false;

@@ -1,11 +1,14 @@
-/* A row must fit one page of PostgreSQL even after its long values have moved out. The columns of a table
- * that might not are packed, past the first few, into text arrays, each of which can move out as a whole. */
+/* A stored table has the column `ordinal`, then the store's own columns, then the caller's under generated
+ * names. It is filled by binary COPY, and indexed afterwards.
+ *
+ * A row must fit one page of PostgreSQL even after its long values have moved out of it. Where a row might
+ * not, the columns past the first 200 go into packs: text arrays, each of which can move out as a whole. */
 #include "store/results/write/table.h"
 #include "base/parallel.h"
-#include "store/pg/copy.h"
+#include "store/results/layout/sql.h"
 
+#include <assert.h>
 #include <math.h>
-#include <stdio.h>
 
 enum {
     PAGE_BYTES = 8192,
@@ -69,8 +72,8 @@ typedef struct {
     Copy copies[MAX_TABLE_PARTS];
     size_t batches;
     uint64_t rows;
-    Table physical;
-    Type ordinal_type;
+    Table physical; /* a batch with just the columns that the table has */
+    SqlType *types; /* of those */
     int64_t *ordinals;
     size_t ordinal_capacity;
     Text *pack_texts; /* PACK_ROWS for each pack */
@@ -96,7 +99,7 @@ static bool fill_packs(Loader *loader, const Table *batch, Column *columns, Erro
     Buffer *packed = &loader->packed;
     packed->length = 0;
     for (size_t pack = 0; pack < packs; pack++) {
-        columns[pack] = (Column){.type = TYPE_RAW, .texts = loader->pack_texts + pack * PACK_ROWS};
+        columns[pack] = (Column){.texts = loader->pack_texts + pack * PACK_ROWS};
         for (size_t row = 0; row < batch->row_count; row++) {
             size_t start = packed->length;
             add_pack(packed, loader->plan, batch, pack, row);
@@ -116,13 +119,14 @@ static bool fill_packs(Loader *loader, const Table *batch, Column *columns, Erro
 
 static bool load_rows(Loader *loader, const Table *batch, Error *error) {
     const TablePlan *plan = loader->plan;
+    assert(batch->column_count == plan->own_count + plan->stored->shape.column_count);
     Column *next = loader->physical.columns;
     if (plan->has_ordinal) {
         if (!RESERVE(&loader->arena, loader->ordinals, loader->ordinal_capacity, batch->row_count, error))
             return false;
         for (size_t row = 0; row < batch->row_count; row++)
             loader->ordinals[row] = (int64_t)(loader->rows + row);
-        *next++ = (Column){.type = loader->ordinal_type, .integers = loader->ordinals};
+        *next++ = (Column){.type = TYPE_INTEGER, .integers = loader->ordinals};
     }
     for (size_t i = 0; i < plan->own_count; i++)
         *next++ = batch->columns[i];
@@ -149,38 +153,64 @@ static bool load_batch(void *context, const Table *batch, Error *error) {
     return true;
 }
 
-static bool start_part(Loader *loader, size_t part, Db *db, Task *task, Error *error) {
+/* Adds a column to the table's definition, and to what COPY sends. */
+static void define_column(Loader *loader, Buffer *definition, SqlType type) {
+    buffer_format(definition, " %s,", sql_type_spelling(type));
+    loader->types[loader->physical.column_count++] = type;
+}
+
+/* Lists the table's columns in `definition`, in the order in which load_rows sends them. */
+static bool define_columns(Loader *loader, Buffer *definition, Error *error) {
     const TablePlan *plan = loader->plan;
-    Buffer sql = buffer_make(&loader->arena);
-    buffer_format(&sql, "CREATE TABLE %s%s (", plan->stored->name, PART_SUFFIXES[part]);
-    if (plan->has_ordinal)
-        buffer_format(&sql, "ordinal %s NOT NULL,", loader->ordinal_type == TYPE_INT4 ? "integer" : "bigint");
-    buffer_add_string(&sql, plan->own_columns);
-    for (size_t k = 0; k < plan->unpacked_count; k++)
-        buffer_format(&sql, "c%zu %s,", plan->kept[k],
-                      sql_type_name(plan->stored->shape.columns[plan->kept[k]].type));
-    for (size_t pack = 0; pack < pack_count(plan); pack++)
-        buffer_format(&sql, "p%zu text[],", pack);
-    if (!buffer_check(&sql, error))
+    size_t packs = pack_count(plan),
+           count = plan->has_ordinal + plan->own_count + plan->unpacked_count + packs;
+    loader->physical.columns = NEW(&loader->arena, Column, count, error);
+    loader->types = NEW(&loader->arena, SqlType, count, error);
+    loader->pack_texts = NEW(&loader->arena, Text, packs * PACK_ROWS, error);
+    if (!loader->physical.columns || !loader->types || !loader->pack_texts)
         return false;
-    sql.bytes[sql.length - 1] = ')';
-    buffer_format(&sql, "; COPY %s%s FROM STDIN (FORMAT binary, FREEZE)", plan->stored->name,
-                  PART_SUFFIXES[part]);
-    const char *statements = buffer_string(&sql);
-    return buffer_check(&sql, error) &&
-           copy_start(&loader->copies[part], db, task, &loader->arena, statements, error);
+    if (plan->has_ordinal) {
+        loader->types[loader->physical.column_count++] =
+            rows_count(&plan->rows) <= INT32_MAX ? SQL_INTEGER : SQL_BIGINT;
+        buffer_format(definition, "ordinal %s NOT NULL,", sql_type_spelling(loader->types[0]));
+    }
+    for (size_t i = 0; i < plan->own_count; i++) {
+        buffer_add_string(definition, plan->own_columns[i].name);
+        define_column(loader, definition, plan->own_columns[i].type);
+    }
+    for (size_t k = 0; k < plan->unpacked_count; k++) {
+        buffer_add_string(definition, plan->stored->sources[plan->kept[k]]);
+        define_column(loader, definition, sql_type_of(plan->stored->shape.columns[plan->kept[k]].type));
+    }
+    for (size_t pack = 0; pack < packs; pack++) {
+        buffer_format(definition, "p%zu", pack);
+        define_column(loader, definition, SQL_TEXT_ARRAY);
+    }
+    return buffer_check(definition, error);
+}
+
+static bool start_parts(Loader *loader, Db *const *dbs, Task *task, Error *error) {
+    Buffer definition = buffer_make(&loader->arena);
+    if (!define_columns(loader, &definition, error))
+        return false;
+    definition.bytes[definition.length - 1] = '\0'; /* the last comma */
+    for (size_t part = 0; part < loader->plan->part_count; part++) {
+        const char *sql =
+            arena_format(&loader->arena, error,
+                         "CREATE TABLE %1$s%2$s (%3$s); COPY %1$s%2$s FROM STDIN (FORMAT binary, FREEZE)",
+                         loader->plan->stored->name, PART_SUFFIXES[part], definition.bytes);
+        if (!sql || !copy_start(&loader->copies[part], dbs[part], task, &loader->arena, sql, error))
+            return false;
+        loader->copies[part].types = loader->types;
+    }
+    return true;
 }
 
 /* Encoding is over ten times as fast as PostgreSQL takes rows, so one thread keeps all parts busy. */
 static bool fill_table(Loader *loader, Task *task, Error *error) {
     const TablePlan *plan = loader->plan;
     StoredTable *stored = plan->stored;
-    size_t packs = pack_count(plan);
-    size_t count = plan->has_ordinal + plan->own_count + plan->unpacked_count + packs;
-    loader->physical = (Table){NEW(&loader->arena, Column, count, error), count};
-    loader->pack_texts = NEW(&loader->arena, Text, packs * PACK_ROWS, error);
-    if (!loader->physical.columns || !loader->pack_texts ||
-        !rows_send(task, &plan->rows, (RowSink){load_batch, loader}, error))
+    if (!rows_send(task, &plan->rows, (RowSink){load_batch, loader}, error))
         return false;
     stored->rows = loader->rows;
     stored->batch_bytes = 0;
@@ -190,21 +220,17 @@ static bool fill_table(Loader *loader, Task *task, Error *error) {
         if (copy->largest_batch_bytes > stored->batch_bytes)
             stored->batch_bytes = copy->largest_batch_bytes;
     }
-    if (packs && stored->rows > PACK_ROWS)
+    /* A table with packs was sent in slices of a batch, so the largest is that of a slice. */
+    if (pack_count(plan) && stored->rows > PACK_ROWS)
         stored->batch_bytes *= ((stored->rows < BATCH_ROWS ? stored->rows : BATCH_ROWS) - 1) / PACK_ROWS + 1;
     return true;
 }
 
 bool table_plan_load(TablePlan *plan, Db *const *dbs, size_t part_count, Task *task, Error *error) {
-    Loader loader = {.plan = plan,
-                     .arena = arena_make(&task->budget),
-                     .ordinal_type = rows_count(&plan->rows) <= INT32_MAX ? TYPE_INT4 : TYPE_INTEGER};
+    Loader loader = {.plan = plan, .arena = arena_make(&task->budget)};
     loader.packed = buffer_make(&loader.arena);
     plan->part_count = part_count;
-    bool ok = true;
-    for (size_t part = 0; ok && part < part_count; part++)
-        ok = start_part(&loader, part, dbs[part], task, error);
-    ok = ok && fill_table(&loader, task, error);
+    bool ok = start_parts(&loader, dbs, task, error) && fill_table(&loader, task, error);
     arena_free(&loader.arena);
     if (!ok && db_state_is(error, "54")) {
         error_set(error, ERROR_ROW_TOO_WIDE,
@@ -226,15 +252,17 @@ bool table_plan_finish(const TablePlan *plan, Db *db, Error *error) {
     for (size_t part = plan->part_count; part-- > 0;) {
         if (part)
             buffer_format(&sql, "ALTER TABLE %1$s%2$s INHERIT %1$s;", table, PART_SUFFIXES[part]);
-        buffer_format(&sql, "ANALYZE %s%s (%s);", table, PART_SUFFIXES[part], plan->sampled_columns);
+        buffer_format(&sql, "ANALYZE %s%s (", table, PART_SUFFIXES[part]);
+        stored_add_sql(&sql, plan->stored, plan->sampled_columns);
+        buffer_add_string(&sql, ");");
     }
     bool ok = db_run_buffer(db, &sql, error);
     arena_free(&arena);
     return ok;
 }
 
-/* A look-up reads the whole of a range index and then whole ranges, so both grow with the root of the size.
- */
+/* A look-up reads the whole BRIN index, and then whole ranges of pages. Ranges that grow with the square root
+ * of the table's size keep both costs small. */
 static unsigned pages_per_range(const StoredTable *stored) {
     double pages = (double)stored->rows * (double)stored->batch_bytes / BATCH_ROWS / PAGE_BYTES;
     return 2 + (unsigned)(sqrt(pages) / 10);
@@ -243,19 +271,22 @@ static unsigned pages_per_range(const StoredTable *stored) {
 bool table_plan_index(const TablePlan *plan, size_t number, Db *db, Error *error) {
     size_t index = number / plan->part_count;
     const IndexPlan *wanted = &plan->indexes[index];
-    char table[128];
-    snprintf(table, sizeof table, "%s%s", plan->stored->name, PART_SUFFIXES[number % plan->part_count]);
-    const char *bare_name = strchr(table, '.') + 1;
-    /* Where the indexes alone fill the cores, helpers for each would only add a merge. */
-    bool fills_cores =
-        plan->stored->rows >= HELPED_FROM_ROWS && table_plan_index_count(plan) >= parallel_core_count();
-    const char *start = fills_cores ? "SET LOCAL max_parallel_maintenance_workers = 0; CREATE" : "CREATE";
-    char sql[512];
+    const char *table = plan->stored->name, *suffix = PART_SUFFIXES[number % plan->part_count];
+    Arena arena = arena_make(NULL);
+    Buffer sql = buffer_make(&arena);
+    /* When there are enough indexes to keep all cores busy, parallel workers for each would only add a merge.
+     */
+    if (plan->stored->rows >= HELPED_FROM_ROWS && table_plan_index_count(plan) >= parallel_core_count())
+        buffer_add_string(&sql, "SET LOCAL max_parallel_maintenance_workers = 0; ");
+    buffer_format(&sql, "CREATE %sINDEX %s%s_%zu ON %s%s USING %s (",
+                  wanted->kind == INDEX_UNIQUE ? "UNIQUE " : "", strchr(table, '.') + 1, suffix, index, table,
+                  suffix, wanted->kind == INDEX_RANGES ? "brin" : "btree");
+    stored_add_sql(&sql, plan->stored, wanted->columns);
     if (wanted->kind == INDEX_RANGES)
-        snprintf(sql, sizeof sql, "%s INDEX %s_%zu ON %s USING brin (%s) WITH (pages_per_range = %u)", start,
-                 bare_name, index, table, wanted->columns, pages_per_range(plan->stored));
+        buffer_format(&sql, ") WITH (pages_per_range = %u)", pages_per_range(plan->stored));
     else
-        snprintf(sql, sizeof sql, "%s %sINDEX %s_%zu ON %s (%s) WITH (fillfactor = 100)", start,
-                 wanted->kind == INDEX_UNIQUE ? "UNIQUE " : "", bare_name, index, table, wanted->columns);
-    return db_run(db, sql, DB_NONE, error);
+        buffer_add_string(&sql, ") WITH (fillfactor = 100)");
+    bool ok = db_run_buffer(db, &sql, error);
+    arena_free(&arena);
+    return ok;
 }

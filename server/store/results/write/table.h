@@ -1,11 +1,8 @@
 /* One table of results: choosing its columns, filling it and indexing it. */
 #pragma once
 
+#include "store/pg/copy.h"
 #include "store/results/layout/manifest.h"
-
-/* A date travels as a 32-bit integer and text as its bare bytes, so they can carry columns of our own. */
-#define TYPE_INT4 TYPE_DATE
-#define TYPE_RAW TYPE_TEXT
 
 enum { OID_INT4 = 23, OID_TEXT = 25, ARRAY_HEAD_BYTES = 20, MAX_TABLE_INDEXES = 3, MAX_TABLE_PARTS = 4 };
 
@@ -13,19 +10,25 @@ typedef enum { INDEX_BTREE, INDEX_UNIQUE, INDEX_RANGES } IndexKind;
 
 typedef struct {
     IndexKind kind;
-    const char *columns;
+    const char *columns; /* a pattern of layout/sql.h */
 } IndexPlan;
 
+/* A column of the store's own, which no output shows. */
 typedef struct {
-    StoredTable *stored;     /* a source that is set beforehand spares its column from being stored */
-    Rows rows;               /* each batch has the own columns, then those of the stored shape */
-    const char *own_columns; /* their definitions, each followed by a comma */
+    const char *name;
+    SqlType type;
+} OwnColumn;
+
+typedef struct {
+    StoredTable *stored; /* a source that is set beforehand spares its column from being stored */
+    Rows rows;           /* each batch has the own columns, then those of the stored shape */
+    const OwnColumn *own_columns;
     size_t own_count;
     bool has_ordinal;
-    const char *sampled_columns;          /* those that the planner needs figures for at once */
+    const char *sampled_columns;          /* a pattern: those that the planner needs figures for at once */
     IndexPlan indexes[MAX_TABLE_INDEXES]; /* the slowest first */
     size_t index_count;
-    bool may_split;    /* into parts that take batches in turn. The others inherit from the first */
+    bool may_split;    /* into parts, which take batches in turn and later inherit from the first */
     size_t part_count; /* set by table_plan_load */
 
     /* Set by table_plan_lay_out: the shape's columns that are stored. */
@@ -38,7 +41,7 @@ static inline void table_plan_add_index(TablePlan *plan, IndexKind kind, const c
     plan->indexes[plan->index_count++] = (IndexPlan){kind, columns};
 }
 
-/* Fills in the sources that are not set. Column i is stored as ci, unless the row would be too wide. */
+/* Chooses a place in the table for each column whose source is not set, and sets it. */
 MUST_USE bool table_plan_lay_out(TablePlan *plan, Arena *arena, Error *error);
 
 /* Creates and fills a part on each connection, inside its transaction, and sets the table's counts. */

@@ -1,14 +1,26 @@
-/* A forest's closure has a row for each node and each of its ancestors, but follows from one row for each
- * node. Writing to PostgreSQL is most of a job's time, so that one row is all that is written. */
+/* A forest's closure has a row for each node and each of its ancestors, but it follows from one row for each
+ * node: its place in depth-first order, the end of its subtree, and an array of its ancestors. Writing to
+ * PostgreSQL is most of a job's time, so that one row is all that is written.
+ *
+ * In a deep forest those arrays would grow with the square of the depth. So the nodes are grouped into
+ * chains, in which each node is the child of the one before, and an array lists only the first node of each
+ * chain on the way down. A node's ancestors are then the nodes of those chains whose subtrees hold it. */
 #include "store/results/write/tree.h"
-#include "store/pg/copy.h"
+
+#include <assert.h>
 
 enum { OWN_LAST, OWN_DEPTH, OWN_LISTED, OWN_ANCESTORS, OWN_CHAIN };
+
+static const OwnColumn NODE_COLUMNS[] = {
+    [OWN_LAST] = {"last", SQL_INTEGER},     [OWN_DEPTH] = {"depth", SQL_INTEGER},
+    [OWN_LISTED] = {"listed", SQL_INTEGER}, [OWN_ANCESTORS] = {"ancestors", SQL_INTEGER_ARRAY},
+    [OWN_CHAIN] = {"chain", SQL_INTEGER},
+};
 
 enum {
     MAX_DEPTH_WITHOUT_CHAINS = 64,
     FIRST_CHAIN_BREAK = 32,
-    MAX_LINEAGE = MAX_DEPTH_WITHOUT_CHAINS + 1, /* chains break under 32 times by size and 27 by depth */
+    MAX_LINEAGE = MAX_DEPTH_WITHOUT_CHAINS + 1, /* one way down has under 32 breaks by size, 27 by depth */
     ELEMENT_BYTES = 8,
 };
 
@@ -19,10 +31,10 @@ typedef struct {
     size_t own_count;
 } TreeRows;
 
-/* The way from a top down to the latest node. */
+/* A node on the way from a top down to the one that was written last. */
 typedef struct {
-    uint32_t size;
-    uint32_t lineage_length;
+    uint32_t size;           /* of its subtree */
+    uint32_t lineage_length; /* of its `ancestors` */
 } Descent;
 
 typedef struct {
@@ -56,6 +68,7 @@ static void fill_own_columns(TreeWalk *walk, size_t first, size_t count) {
         uint32_t size = columns[OWN_LAST].integers[row] - position + 1;
         uint32_t length = depth ? walk->descent[depth - 1].lineage_length : 0;
         if (!continues_chain(walk, depth, size)) {
+            assert(length < MAX_LINEAGE);
             walk->lineage[length] = position;
             copy_put_32(copy_put_32(walk->elements[length++], sizeof position), position);
         }
@@ -68,9 +81,11 @@ static void fill_own_columns(TreeWalk *walk, size_t first, size_t count) {
     }
 }
 
-static bool allocate_own_columns(Arena *arena, Column *columns, size_t count, size_t rows, Error *error) {
+static bool allocate_own_columns(Arena *arena, const OwnColumn *own, Column *columns, size_t count,
+                                 size_t rows, Error *error) {
     for (size_t i = 0; i < count; i++) {
-        columns[i].values = arena_alloc(arena, rows, type_size(columns[i].type), error);
+        size_t size = own[i].type == SQL_INTEGER_ARRAY ? sizeof(Text) : sizeof(int64_t);
+        columns[i].values = arena_alloc(arena, rows, size, error);
         if (!columns[i].values)
             return false;
     }
@@ -79,7 +94,7 @@ static bool allocate_own_columns(Arena *arena, Column *columns, size_t count, si
 
 static bool produce_nodes(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
     const TreeRows *source = state;
-    const Table *nodes = &source->hierarchy->nodes;
+    const Table *nodes = &source->tree->nodes.shape;
     size_t most = nodes->row_count < BATCH_ROWS ? nodes->row_count : BATCH_ROWS;
     size_t longest = source->tree->has_chains ? MAX_LINEAGE : source->tree->max_depth + 1;
     Table batch = {.column_count = source->own_count + nodes->column_count};
@@ -89,17 +104,13 @@ static bool produce_nodes(const void *state, Task *task, Arena *scratch, RowSink
                      .arrays = arena_alloc(scratch, most, ARRAY_HEAD_BYTES + longest * ELEMENT_BYTES, error)};
     if (!walk.descent || !walk.columns || !walk.arrays)
         return false;
-    for (size_t i = 0; i < source->own_count; i++)
-        walk.columns[i].type = i == OWN_ANCESTORS ? TYPE_RAW : TYPE_INT4;
-    bool ok = allocate_own_columns(scratch, walk.columns, source->own_count, most, error);
-    Table columns_only = {nodes->columns, nodes->column_count, nodes->row_count};
+    bool ok = allocate_own_columns(scratch, NODE_COLUMNS, walk.columns, source->own_count, most, error);
     for (size_t first = 0; ok && first < nodes->row_count; first += most) {
         Arena selections = arena_make(&task->budget);
         Table selected;
         batch.row_count = nodes->row_count - first < most ? nodes->row_count - first : most;
         fill_own_columns(&walk, first, batch.row_count);
-        ok = table_select(&selections, &columns_only, source->nodes + first, batch.row_count, &selected,
-                          error);
+        ok = table_select(&selections, nodes, source->nodes + first, batch.row_count, &selected, error);
         if (ok) {
             memcpy(walk.columns + source->own_count, selected.columns, nodes->column_count * sizeof(Column));
             ok = sink.put(sink.context, &batch, error);
@@ -113,7 +124,7 @@ static bool produce_nodes(const void *state, Task *task, Arena *scratch, RowSink
 
 enum { COMPARED_ROWS = 64 };
 
-/* A null has no length that text could have. The bytes are on their way to the cache when it returns. */
+/* Gives a null a length that no text has. Prefetches the bytes, so that their cache misses overlap. */
 static void gather_texts(const Column *column, size_t first, size_t count, Text *out) {
     static const Text NULL_TEXT = {"", SIZE_MAX};
     for (size_t i = 0; i < count; i++) {
@@ -152,56 +163,107 @@ static bool holds_depths(const Column *column, const Hierarchy *hierarchy) {
     return true;
 }
 
-/* The input's own id, parent and name columns usually repeat ours, and the levels the depth. */
-static bool share_columns(Task *task, const Hierarchy *hierarchy, const char **sources, Error *error) {
-    static const struct {
-        size_t column;
-        const char *source;
-    } MODELS[] = {{NODES_ID, "c0"}, {NODES_PARENT_ID, "c1"}, {NODES_LABEL, "c3"}};
-    const Table *nodes = &hierarchy->nodes;
-    for (size_t i = NODES_LABEL; i < nodes->column_count; i++) {
-        if (!task_check(task, error))
+/* An earlier id, parent or label column that is stored and has the same text as `column`; else NO_COLUMN. */
+static size_t find_original(const StoredTable *nodes, size_t column) {
+    const Table *shape = &nodes->shape;
+    for (size_t i = 0; i < column; i++) {
+        ColumnRole role = nodes->roles[i];
+        bool is_candidate = role == HOLDS_NODE_ID || role == HOLDS_PARENT_ID || role == HOLDS_LABEL;
+        if (is_candidate && !nodes->sources[i] &&
+            texts_are_same(&shape->columns[column], &shape->columns[i], shape->row_count))
+            return i;
+    }
+    return NO_COLUMN;
+}
+
+static const char *constant_source(Arena *arena, Text text, Error *error) {
+    Buffer sql = buffer_make(arena);
+    buffer_add_byte(&sql, '(');
+    sql_add_literal(&sql, text);
+    buffer_add_string(&sql, "::text)");
+    const char *source = buffer_string(&sql);
+    return buffer_check(&sql, error) ? source : NULL;
+}
+
+/* Each stored field costs PostgreSQL about as much as any other, however small it is. So a column is not
+ * stored if it follows from another: the input's own id, parent and name usually repeat ours, and the levels
+ * the depth. */
+static bool lay_out_nodes(const TreeRequest *request, StoredTree *tree, TablePlan *plan, Error *error) {
+    static const char *const LATER = ""; /* the source of a column whose original has no place yet */
+    StoredTable *nodes = &tree->nodes;
+    size_t count = nodes->shape.column_count;
+    const char **sources = nodes->sources = NEW(request->arena, const char *, count, error);
+    size_t *originals = NEW(request->arena, size_t, count, error);
+    if (!sources || !originals)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const Column *column = &nodes->shape.columns[i];
+        ColumnRole role = nodes->roles[i];
+        if (!task_check(request->task, error))
             return false;
-        if (holds_depths(&nodes->columns[i], hierarchy))
+        if (role == HOLDS_NODE_ID || role == HOLDS_PARENT_ID || (role == HOLDS_ROOT_ID && tree->tops != 1))
+            continue;
+        if (role == HOLDS_ROOT_ID) {
+            sources[i] = constant_source(request->arena, column_value(column, 0).text, error);
+            if (!sources[i])
+                return false;
+        } else if (holds_depths(column, request->hierarchy)) {
             sources[i] = "depth::bigint";
-        for (size_t m = 0; m < COUNT_OF(MODELS) && !sources[i]; m++) {
-            size_t model = MODELS[m].column;
-            if (model < i && !sources[model] &&
-                texts_are_same(&nodes->columns[i], &nodes->columns[model], nodes->row_count))
-                sources[i] = MODELS[m].source;
+        } else {
+            originals[i] =
+                role == HOLDS_IS_LEAF ? stored_column(nodes, HOLDS_CHILD_COUNT) : find_original(nodes, i);
+            sources[i] = originals[i] == NO_COLUMN ? NULL : LATER;
         }
+    }
+    if (!table_plan_lay_out(plan, request->arena, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (sources[i] == LATER)
+            sources[i] = arena_format(request->arena, error, "%s%s", sources[originals[i]],
+                                      nodes->roles[i] == HOLDS_IS_LEAF ? " = 0" : "");
+        if (!sources[i])
+            return false;
     }
     return true;
 }
 
-/* Each stored field costs PostgreSQL about as much as any other, however small it is. */
-static bool derive_columns(Arena *arena, const Hierarchy *hierarchy, StoredTree *tree, Error *error) {
-    const char **sources = tree->nodes.sources;
-    sources[NODES_IS_LEAF] =
-        arena_format(arena, error, "%s = 0", sources[NODES_CHILD_COUNT] ? sources[NODES_CHILD_COUNT] : "c7");
-    if (!sources[NODES_IS_LEAF] || tree->tops != 1)
-        return sources[NODES_IS_LEAF];
-    Buffer root = buffer_make(arena);
-    buffer_add_byte(&root, '(');
-    sql_add_literal(&root, column_value(&hierarchy->nodes.columns[NODES_ROOT_ID], 0).text);
-    buffer_add_string(&root, "::text)");
-    sources[NODES_ROOT_ID] = buffer_string(&root);
-    return buffer_check(&root, error);
+/* ---- The table of nodes ---- */
+
+/* Gives `out` the columns that may be stored. Where the label may not, the id stands in for it. */
+static bool choose_columns(const TreeRequest *request, StoredTable *out, Error *error) {
+    const Hierarchy *hierarchy = request->hierarchy;
+    const StoredTable all = {.shape = hierarchy->nodes, .roles = hierarchy->node_roles};
+    Column *columns = NEW(request->arena, Column, all.shape.column_count, error);
+    ColumnRole *roles = NEW(request->arena, ColumnRole, all.shape.column_count, error);
+    if (!columns || !roles)
+        return false;
+    bool keeps_labels = request->keeps_input || !hierarchy->is_label_guessed;
+    size_t count = 0;
+    for (size_t i = 0; i < all.shape.column_count; i++) {
+        ColumnRole role = all.roles[i];
+        if (((role == HOLDS_INPUT || role == HOLDS_DATA) && !request->keeps_input) ||
+            (role == HOLDS_LABELS && !keeps_labels))
+            continue;
+        columns[count] =
+            all.shape.columns[role == HOLDS_LABEL && !keeps_labels ? stored_column(&all, HOLDS_NODE_ID) : i];
+        columns[count].name = all.shape.columns[i].name;
+        roles[count++] = role;
+    }
+    out->shape = (Table){columns, count, all.shape.row_count};
+    out->roles = roles;
+    return true;
 }
 
-bool tree_plan_nodes(Task *task, Arena *arena, const Hierarchy *hierarchy, StoredTree *tree, TablePlan *plan,
-                     Error *error) {
+bool tree_plan_nodes(const TreeRequest *request, StoredTree *tree, TablePlan *plan, Error *error) {
+    const Hierarchy *hierarchy = request->hierarchy;
     size_t count = hierarchy->nodes.row_count;
-    const Column *ids = &hierarchy->nodes.columns[NODES_ID];
-    TreeRows *source = NEW(arena, TreeRows, 1, error);
-    uint32_t *nodes = NEW(arena, uint32_t, count, error);
-    tree->nodes.shape = hierarchy->nodes;
-    tree->nodes.sources = NEW(arena, const char *, hierarchy->nodes.column_count, error);
-    if (!source || !nodes || !tree->nodes.sources ||
-        !share_columns(task, hierarchy, tree->nodes.sources, error))
+    TreeRows *source = NEW(request->arena, TreeRows, 1, error);
+    uint32_t *nodes = NEW(request->arena, uint32_t, count, error);
+    if (!source || !nodes || !choose_columns(request, &tree->nodes, error))
         return false;
+    const Column *ids = &tree->nodes.shape.columns[stored_column(&tree->nodes, HOLDS_NODE_ID)];
     for (size_t node = 0; node < count; node++) {
-        if (!task_tick(task, node, error))
+        if (!task_tick(request->task, node, error))
             return false;
         nodes[hierarchy->positions[node]] = node;
         tree->tops += hierarchy->depths[node] == 0;
@@ -213,41 +275,40 @@ bool tree_plan_nodes(Task *task, Arena *arena, const Hierarchy *hierarchy, Store
     tree->has_chains = tree->max_depth > MAX_DEPTH_WITHOUT_CHAINS;
     tree->include_self = hierarchy->include_self;
     tree->keeps_loops = hierarchy->keeps_loops;
-    for (size_t i = 0; i < hierarchy->nodes.column_count; i++)
-        tree->first_carried_column += hierarchy->node_roles[i] != HOLDS_INPUT;
+    tree->is_edge_list = hierarchy->is_edge_list;
 
-    *source = (TreeRows){hierarchy, tree, nodes, OWN_CHAIN + tree->has_chains};
-    *plan = (TablePlan){
-        .stored = &tree->nodes,
-        .rows = {.produce = produce_nodes, .state = source, .produced_count = count},
-        .own_columns = tree->has_chains
-                           ? "last integer,depth integer,listed integer,ancestors integer[],chain integer,"
-                           : "last integer,depth integer,listed integer,ancestors integer[],",
-        .own_count = source->own_count,
-        .has_ordinal = true,
-        .sampled_columns = tree->has_chains ? "ordinal,depth,c0,chain" : "ordinal,depth,c0"};
-    table_plan_add_index(plan, INDEX_UNIQUE, "c0 text_pattern_ops");
+    *source = (TreeRows){hierarchy, tree, nodes, tree->has_chains ? COUNT_OF(NODE_COLUMNS) : OWN_CHAIN};
+    *plan = (TablePlan){.stored = &tree->nodes,
+                        .rows = {.produce = produce_nodes, .state = source, .produced_count = count},
+                        .own_columns = NODE_COLUMNS,
+                        .own_count = source->own_count,
+                        .has_ordinal = true,
+                        .sampled_columns = tree->has_chains ? "ordinal, depth, @node_id, chain"
+                                                            : "ordinal, depth, @node_id"};
+    table_plan_add_index(plan, INDEX_UNIQUE, "@node_id text_pattern_ops");
     table_plan_add_index(plan, INDEX_UNIQUE, "ordinal");
     if (tree->has_chains)
         table_plan_add_index(plan, INDEX_UNIQUE, "chain, depth");
-    return derive_columns(arena, hierarchy, tree, error) && table_plan_lay_out(plan, arena, error);
+    return lay_out_nodes(request, tree, plan, error);
 }
 
-/* ---- Edges ---- */
+/* ---- The table of links ---- */
 
 enum { OWN_PARENT, OWN_CHILD, OWN_IS_CUT, LINK_OWN_COUNT };
 
+static const OwnColumn LINK_COLUMNS[] = {[OWN_PARENT] = {"parent", SQL_INTEGER},
+                                         [OWN_CHILD] = {"child", SQL_INTEGER},
+                                         [OWN_IS_CUT] = {"is_cut", SQL_BOOLEAN}};
+
 static bool produce_links(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
     (void)task;
-    const Hierarchy *hierarchy = state;
+    const TreeRows *source = state;
+    const Hierarchy *hierarchy = source->hierarchy;
     const Links *links = &hierarchy->links;
-    Table batch = {.column_count = LINK_OWN_COUNT + links->carried.column_count};
+    const Table *inputs = &source->tree->links.shape;
+    Table batch = {.column_count = LINK_OWN_COUNT + inputs->column_count};
     Column *columns = batch.columns = NEW(scratch, Column, batch.column_count, error);
-    if (!columns)
-        return false;
-    columns[OWN_PARENT].type = columns[OWN_CHILD].type = TYPE_INT4;
-    columns[OWN_IS_CUT].type = TYPE_BOOLEAN;
-    if (!allocate_own_columns(scratch, columns, LINK_OWN_COUNT, BATCH_ROWS, error))
+    if (!columns || !allocate_own_columns(scratch, LINK_COLUMNS, columns, LINK_OWN_COUNT, BATCH_ROWS, error))
         return false;
     for (size_t first = 0; first < links->count; first += BATCH_ROWS) {
         batch.row_count = links->count - first < BATCH_ROWS ? links->count - first : BATCH_ROWS;
@@ -257,7 +318,7 @@ static bool produce_links(const void *state, Task *task, Arena *scratch, RowSink
             columns[OWN_IS_CUT].integers[row] = links->is_cut[first + row];
         }
         Table carried;
-        if (!table_slice(scratch, &links->carried, first, batch.row_count, &carried, error))
+        if (!table_slice(scratch, inputs, first, batch.row_count, &carried, error))
             return false;
         memcpy(columns + LINK_OWN_COUNT, carried.columns, carried.column_count * sizeof(Column));
         arena_release(scratch, carried.columns);
@@ -267,43 +328,24 @@ static bool produce_links(const void *state, Task *task, Arena *scratch, RowSink
     return true;
 }
 
-bool tree_plan_links(Task *task, Arena *arena, const Hierarchy *hierarchy, StoredTree *tree, TablePlan *plan,
-                     Error *error) {
-    tree->links.shape = hierarchy->links.carried;
-    *plan = (TablePlan){
-        .stored = &tree->links,
-        .rows = {.produce = produce_links, .state = hierarchy, .produced_count = hierarchy->links.count},
-        .own_columns = "parent integer,child integer,is_cut boolean,",
-        .own_count = LINK_OWN_COUNT,
-        .has_ordinal = true,
-        .sampled_columns = "ordinal,parent,is_cut"};
+bool tree_plan_links(const TreeRequest *request, StoredTree *tree, TablePlan *plan, Error *error) {
+    const Links *links = &request->hierarchy->links;
+    size_t count = request->keeps_input ? links->carried.column_count : 0;
+    TreeRows *source = NEW(request->arena, TreeRows, 1, error);
+    ColumnRole *roles = NEW(request->arena, ColumnRole, count, error);
+    if (!source || !roles)
+        return false;
+    *source = (TreeRows){request->hierarchy, tree};
+    for (size_t i = 0; i < count; i++)
+        roles[i] = HOLDS_INPUT;
+    tree->links.shape = (Table){links->carried.columns, count, links->count};
+    tree->links.roles = roles;
+    *plan = (TablePlan){.stored = &tree->links,
+                        .rows = {.produce = produce_links, .state = source, .produced_count = links->count},
+                        .own_columns = LINK_COLUMNS,
+                        .own_count = LINK_OWN_COUNT,
+                        .has_ordinal = true,
+                        .sampled_columns = "ordinal, parent, is_cut"};
     table_plan_add_index(plan, INDEX_BTREE, "parent, ordinal");
-    return task_check(task, error) && table_plan_lay_out(plan, arena, error);
-}
-
-/* ---- The closure ---- */
-
-bool closure_column_is_routes(const Column *column) {
-    return text_is(text_of(column->name), "routes");
-}
-
-bool tree_gives_closure(const Hierarchy *hierarchy, const Table *closure) {
-    return hierarchy->is_forest && table_find(closure, "weight") == NO_COLUMN;
-}
-
-/* The join states each pair twice. A look-up by descendant follows its array to the ancestors; one by
- * ancestor reads the range of its subtree; a scan joins on the arrays by hash. In a select list, unnest
- * needs no store for its rows. */
-void tree_add_closure_query(Buffer *sql, const StoredTree *tree, const Table *closure) {
-    buffer_add_string(sql, "SELECT a.c0, d.c0");
-    for (size_t i = 2; i < closure->column_count; i++)
-        buffer_format(sql, ", (%s)::%s",
-                      closure_column_is_routes(&closure->columns[i]) ? "1" : "d.depth - a.depth",
-                      sql_type_name(closure->columns[i].type));
-    buffer_format(sql,
-                  " FROM %s d CROSS JOIN LATERAL (SELECT unnest(d.ancestors)) u(link) JOIN %s a ON %s"
-                  " AND d.ordinal %s a.ordinal AND d.ordinal <= a.last",
-                  tree->nodes.name, tree->nodes.name,
-                  tree->has_chains ? "a.chain = u.link AND a.depth <= d.depth" : "a.ordinal = u.link",
-                  tree->include_self ? ">=" : ">");
+    return table_plan_lay_out(plan, request->arena, error);
 }

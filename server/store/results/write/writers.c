@@ -1,35 +1,35 @@
 #include "store/results/write/writers.h"
 #include "base/parallel.h"
 
-enum { MAX_LANES = 4 };
+enum { MAX_WRITERS = 4 };
 
 typedef struct {
-    Db *db;
-    Pool *pool;
-    Task *task;
-    LaneWork *work;
+    WriterConnections writers;
+    WriterWork *work;
     void *context;
     size_t count;
     atomic_size_t next;
-} Lanes;
+} SharedWork;
 
-static bool run_lane(void *context, size_t lane, Error *error) {
-    Lanes *lanes = context;
-    if (lanes->next >= lanes->count)
+/* Writer 0 has the caller's connection, so the work gets done even when the pool has none to spare. */
+static bool run_writer(void *context, size_t writer, Error *error) {
+    SharedWork *shared = context;
+    const WriterConnections *writers = &shared->writers;
+    if (shared->next >= shared->count)
         return true;
-    Db *db = lane ? pool_try_take(lanes->pool, lanes->task) : lanes->db;
+    Db *db = writer ? pool_try_take(writers->pool, writers->task) : writers->db;
     bool ok = true;
-    for (size_t piece; db && ok && (piece = lanes->next++) < lanes->count;)
-        ok = lanes->work(lanes->context, piece, db, error);
+    for (size_t piece; db && ok && (piece = shared->next++) < shared->count;)
+        ok = shared->work(shared->context, piece, db, error);
     if (!ok)
-        lanes->next = lanes->count;
-    if (lane)
-        pool_give(lanes->pool, db);
+        shared->next = shared->count;
+    if (writer)
+        pool_give(writers->pool, db);
     return ok;
 }
 
-bool lanes_run(Db *db, Pool *pool, Task *task, size_t count, LaneWork *work, void *context, Error *error) {
-    Lanes lanes = {db, pool, task, work, context, count};
-    size_t lane_count = count < MAX_LANES ? count : MAX_LANES;
-    return !count || parallel_wait(lane_count, lane_count, run_lane, &lanes, error);
+bool writers_run(WriterConnections writers, size_t count, WriterWork *work, void *context, Error *error) {
+    SharedWork shared = {writers, work, context, count};
+    size_t writer_count = count < MAX_WRITERS ? count : MAX_WRITERS;
+    return !count || parallel_wait(writer_count, writer_count, run_writer, &shared, error);
 }

@@ -1,0 +1,11 @@
+/* Listings of a job's outputs and findings. */
+#pragma once
+
+#include "store/results/read/listing.h"
+
+MUST_USE bool list_output(Listing *listing, const StoredOutput *output, Error *error);
+
+/* `step` and `kind` may be NULL; an unknown one is `invalid_parameter`. A cycle is one text column, of JSON.
+ */
+MUST_USE bool list_cycles(Listing *listing, const char *step, Error *error);
+MUST_USE bool list_problems(Listing *listing, const char *step, const char *kind, Error *error);
