@@ -13,6 +13,7 @@
 #include "base/json.h"
 #include "base/json_memory.h"
 #include "jobs/inputs.h"
+#include "steps/expand/expand.h"
 #include "store/external/targets.h"
 #include "store/results/results.h"
 
@@ -27,6 +28,7 @@ void attempt_init(Attempt *attempt, Limits limits) {
 }
 
 void attempt_destroy(Attempt *attempt) {
+    plan_run_free(&attempt->run);
     plan_free(&attempt->plan);
     arena_free(&attempt->arena);
     task_destroy(&attempt->task);
@@ -59,42 +61,45 @@ static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
     Inputs inputs = {.db = db, .task = &attempt->task, .arena = &attempt->arena, .job = &attempt->job};
     inputs.tables = source_reader_open(attempt->connections, &attempt->task, &attempt->arena, error);
     Sources sources = inputs_as_sources(&inputs);
-    ok = inputs.tables && plan_run(&attempt->plan, &attempt->task, &attempt->arena, &sources, error);
+    ok = inputs.tables &&
+         plan_run(&attempt->run, &attempt->plan, &attempt->task, &attempt->arena, &sources, error);
     source_reader_close(inputs.tables);
     return ok;
 }
 
 /* ---- Ending the job ---- */
 
-static json_t *count_problems(const Plan *plan, uint64_t *cycles) {
+static json_t *count_problems(const PlanRun *run, uint64_t *cycles) {
+    static const char *const KINDS[] = {PROBLEM_KIND_NAMES};
     json_t *totals = json_object();
-    for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        const char *kind;
-        json_t *count;
-        json_object_foreach (step->findings.problem_counts, kind, count) {
-            json_int_t so_far = json_integer_value(json_object_get(totals, kind));
-            json_object_set_new(totals, kind, json_integer(so_far + json_integer_value(count)));
+    for (const StepRun *step = run->steps; step < run->steps + run->begun_count; step++) {
+        const Findings *findings = expand_findings(step);
+        for (size_t kind = 0; findings && kind < COUNT_OF(KINDS); kind++) {
+            json_int_t total = json_integer_value(json_object_get(totals, KINDS[kind])) +
+                               (json_int_t)findings->problem_counts[kind];
+            if (total)
+                json_object_set_new(totals, KINDS[kind], json_integer(total));
         }
-        *cycles += step->findings.problem_counts ? rows_count(&step->findings.cycles) : 0;
+        *cycles += findings ? rows_count(&findings->cycles) : 0;
     }
     return totals;
 }
 
 /* Adds all that the attempt has learnt to `ending`. */
 static bool end_job(Attempt *attempt, Db *db, JobEnding ending, Error *error) {
-    const Plan *plan = &attempt->plan;
+    const PlanRun *run = &attempt->run;
     Progress reached = task_progress(&attempt->task);
     if (ending.state == JOB_SUCCEEDED)
         reached.fraction = 1;
     json_t *progress = progress_to_json(reached);
-    json_t *problems = plan->report ? count_problems(plan, &ending.cycles) : NULL;
+    json_t *problems = run->report ? count_problems(run, &ending.cycles) : NULL;
     ending.progress = progress;
     ending.problems = problems;
-    ending.spec = plan->report ? plan->spec : NULL;
-    ending.steps = plan->report;
+    ending.spec = run->report ? run->spec : NULL;
+    ending.steps = run->report;
     ending.warnings = attempt->task.warnings;
-    bool has_lineage = ending.state == JOB_SUCCEEDED || (plan->report && plan_has_outputs(plan));
-    ending.lineage = has_lineage ? plan->lineage : NULL;
+    bool has_lineage = ending.state == JOB_SUCCEEDED || (run->report && run->has_outputs);
+    ending.lineage = has_lineage ? run->lineage : NULL;
     bool ok = queue_end(db, &attempt->job, &ending, error);
     json_decref(progress);
     json_decref(problems);
@@ -118,20 +123,22 @@ static bool list_results(Attempt *attempt, bool has_outputs, ResultRequest *requ
         return false;
     *request = (ResultRequest){
         .job_id = attempt->job.id, .attempt = attempt->job.attempt, .outputs = outputs, .steps = steps};
-    for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        if (step->findings.problem_counts)
-            steps[request->step_count++] =
-                (ResultStep){step->name, &step->findings, has_outputs ? step->hierarchy : NULL};
+    for (const StepRun *run = attempt->run.steps; run < attempt->run.steps + attempt->run.begun_count;
+         run++) {
+        if (expand_findings(run))
+            steps[request->step_count++] = (ResultStep){run->step->name, expand_findings(run),
+                                                        has_outputs ? expand_hierarchy(run) : NULL};
     }
     for (size_t i = 0; has_outputs && i < plan->output_count; i++) {
         const Output *output = &plan->outputs[i];
-        outputs[request->output_count++] = (ResultOutput){.name = output->name,
-                                                          .rows = &output->port->rows,
-                                                          .hierarchy = output->step->hierarchy,
-                                                          .is_nodes = output->is_nodes,
-                                                          .is_closure = output->is_closure,
-                                                          .as_table = output->as_table,
-                                                          .is_indexed = output->is_indexed};
+        outputs[request->output_count++] =
+            (ResultOutput){.name = output->name,
+                           .rows = output_rows(&attempt->run, output),
+                           .hierarchy = expand_hierarchy(&attempt->run.steps[output->step->index]),
+                           .is_nodes = output_content(output) == PORT_OF_NODES,
+                           .is_closure = output_content(output) == PORT_OF_CLOSURE,
+                           .as_table = output->as_table,
+                           .is_indexed = output->is_indexed};
     }
     return true;
 }
@@ -148,7 +155,7 @@ static bool drop_own_tables(Attempt *attempt, Db *db, Error *error) {
 
 bool attempt_fail_with_findings(Attempt *attempt, Db *db, const Error *failure, Error *error) {
     ResultRequest request;
-    if (!attempt->plan.report || attempt->job.is_dry_run || !list_results(attempt, false, &request, error) ||
+    if (!attempt->run.report || attempt->job.is_dry_run || !list_results(attempt, false, &request, error) ||
         request.step_count == 0)
         return false;
     if (attempt->has_written && !drop_own_tables(attempt, db, error))
@@ -174,12 +181,12 @@ static Publisher *open_publisher(Attempt *attempt, Db *db, const Results *result
     for (size_t i = 0; i < plan->output_count; i++) {
         const Output *output = &plan->outputs[i];
         if (output->target)
-            publications[request.count++] =
-                (Publication){.output = output->name,
-                              .target = output->target,
-                              .rows = &output->port->rows,
-                              .relation = results ? results_relation(results, i) : NULL,
-                              .is_indexed_closure = output->is_closure && output->is_indexed};
+            publications[request.count++] = (Publication){
+                .output = output->name,
+                .target = output->target,
+                .rows = output_rows(&attempt->run, output),
+                .relation = results ? results_relation(results, i) : NULL,
+                .is_indexed_closure = output_content(output) == PORT_OF_CLOSURE && output->is_indexed};
     }
     return publisher_open(db, &attempt->task, &attempt->arena, request, error);
 }
@@ -247,14 +254,14 @@ static bool run_and_end(Attempt *attempt, Db *db, Text spec, Error *error) {
         return false;
     if (!attempt->plan.is_dry_run)
         return store_and_publish(attempt, db, error);
-    return (!plan_has_outputs(&attempt->plan) || check_targets(attempt, db, error)) &&
+    return (!attempt->run.has_outputs || check_targets(attempt, db, error)) &&
            end_job(attempt, db, (JobEnding){.state = JOB_SUCCEEDED}, error);
 }
 
 /* Any of the attempt's JSON may be incomplete, so its failure is recorded with none of it. */
 static void discard_json(Attempt *attempt) {
-    json_decref(attempt->plan.report);
-    attempt->plan.report = NULL;
+    json_decref(attempt->run.report);
+    attempt->run.report = NULL;
     json_array_clear(attempt->task.warnings);
     json_memory_reset();
 }

@@ -1,7 +1,7 @@
 /* One attempt at a job: from its spec to the transaction that ends it. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/run.h"
 #include "store/pg/connections.h"
 #include "store/pg/pool.h"
 #include "store/records/queue.h"
@@ -14,6 +14,7 @@ typedef struct {
     Task task;
     Arena arena;
     Plan plan;
+    PlanRun run;
     bool has_written; /* tables of this attempt may have been committed */
     uint64_t rows_stored;
 } Attempt;

@@ -10,15 +10,6 @@ typedef struct {
     Anchor *source; /* the fields of what a `read` reads, kept or not */
 } JobStep;
 
-static const struct {
-    const char *op;
-    Role role;
-} ROLES[] = {
-    {"join", ROLE_JOIN},       {"expand", ROLE_JOIN},        {"diff", ROLE_JOIN},
-    {"sort", ROLE_SORT},       {"summarize", ROLE_GROUP_BY}, {"distinct", ROLE_GROUP_BY},
-    {"rollup", ROLE_GROUP_BY}, {"nest", ROLE_GROUP_BY},
-};
-
 static const char *string_at(const json_t *object, const char *key) {
     const char *string = json_string_at(object, key);
     return string ? string : "";
@@ -29,9 +20,6 @@ static Tool *add_tool(Lineage *lineage, const char *id, const char *name, const 
     if (!tool)
         return NULL;
     *tool = (Tool){.id = id, .name = name, .kind = kind, .is_understood = true, .role = ROLE_FILTER};
-    for (size_t i = 0; i < COUNT_OF(ROLES); i++)
-        if (strcmp(ROLES[i].op, kind) == 0)
-            tool->role = ROLES[i].role;
     return lineage_add_tool(lineage, tool) ? tool : NULL;
 }
 
@@ -112,6 +100,9 @@ static void add_step(Lineage *lineage, const json_t *json) {
     tool->action = string_at(json, "action");
     tool->dataset = json_object_get(json, "source");
     tool->is_source = step.input_count == 0;
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (strcmp(ROLE_NAMES[role], string_at(json, "role")) == 0)
+            tool->role = role;
     for (Selection selection = SELECTS_ALL; selection <= SELECTS_LISTED; selection++)
         if (strcmp(SELECTION_NAMES[selection], string_at(json, "selection")) == 0)
             tool->selection = selection;

@@ -9,6 +9,8 @@ enum { MAX_WORK = 60 * 1000 * 1000, WORK_BETWEEN_CHECKS = 1 << 16, POOL_BYTES = 
 
 enum { FORMAT_WORK = 40 }; /* what two calls of printf cost, beside the bytes that they write */
 
+const char *const ROLE_NAMES[ROLE_COUNT] = {"IDENTITY", "TRANSFORMATION", "AGGREGATION", "FILTER",
+                                            "JOIN",     "GROUP_BY",       "SORT",        "CONDITIONAL"};
 const char *const SELECTION_NAMES[] = {"all", "all_except", "listed"};
 
 Lineage *lineage_start(Task *task, Arena *arena, Error *error) {

@@ -36,6 +36,9 @@ typedef enum {
     ROLE_COUNT,
 } Role;
 
+/* As OpenLineage spells them. */
+extern const char *const ROLE_NAMES[ROLE_COUNT];
+
 typedef struct Edge {
     FieldNode *node;
     struct Edge *next;

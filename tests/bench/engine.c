@@ -4,7 +4,7 @@
  * away, or written to FILE so that they can be checked. Prints each step's time. */
 #include "base/clock.h"
 #include "base/parallel.h"
-#include "plan/plan.h"
+#include "plan/run.h"
 #include "store/pg/copy.h"
 
 #include <stdio.h>
@@ -56,9 +56,9 @@ static bool encode_output(Task *task, Arena *arena, const Rows *rows, const char
     return ok;
 }
 
-static void print_steps(const Plan *plan) {
-    for (size_t i = 0; i < json_array_size(plan->report); i++) {
-        const json_t *step = json_array_get(plan->report, i);
+static void print_steps(const PlanRun *run) {
+    for (size_t i = 0; i < json_array_size(run->report); i++) {
+        const json_t *step = json_array_get(run->report, i);
         double seconds = 0;
         json_to_double(json_object_get(step, "seconds"), &seconds);
         printf("%s %.3f s\n", json_string_at(step, "name"), seconds);
@@ -76,15 +76,17 @@ int main(int count, char **arguments) {
     Arena arena = arena_make(&task.budget);
     Sources sources = {.read_upload = read_path};
     Plan plan = {0};
+    PlanRun run = {0};
     Error error = {0};
     json_t *spec = json_parse(text_of(arguments[1]), &task.budget, &error);
-    bool ok =
-        spec && plan_make(&plan, &arena, spec, &error) && plan_run(&plan, &task, &arena, &sources, &error);
-    print_steps(&plan);
-    ok = ok && encode_output(&task, &arena, &plan.outputs[0].port->rows, arguments[2], &error);
+    bool ok = spec && plan_make(&plan, &arena, spec, &error) &&
+              plan_run(&run, &plan, &task, &arena, &sources, &error);
+    print_steps(&run);
+    ok = ok && encode_output(&task, &arena, output_rows(&run, &plan.outputs[0]), arguments[2], &error);
     if (!ok)
         fprintf(stderr, "%s\n", error.detail);
     json_decref(spec);
+    plan_run_free(&run);
     plan_free(&plan);
     arena_free(&arena);
     task_destroy(&task);

@@ -1,5 +1,5 @@
 /* A spec, checked and run. Every upload is one small hierarchy, and there is no database. */
-#include "plan/plan.h"
+#include "plan/run.h"
 #include "plan/submission.h"
 #include "tests/fuzz/support.h"
 
@@ -25,12 +25,15 @@ static bool check_batch(void *context, const Table *batch, Error *error) {
     return true;
 }
 
-static bool run(Trial *trial, Plan *plan) {
+static bool run_plan(Trial *trial, const Plan *plan) {
     Sources sources = {
         .read_upload = read_upload, .describe_table = refuse_table, .read_output = refuse_table};
-    bool ok = plan_run(plan, &trial->task, &trial->arena, &sources, &trial->error);
-    for (size_t i = 0; ok && plan_has_outputs(plan) && i < plan->output_count; i++)
-        ok = rows_send(&trial->task, &plan->outputs[i].port->rows, (RowSink){check_batch}, &trial->error);
+    PlanRun run;
+    bool ok = plan_run(&run, plan, &trial->task, &trial->arena, &sources, &trial->error);
+    for (size_t i = 0; ok && run.has_outputs && i < plan->output_count; i++)
+        ok = rows_send(&trial->task, output_rows(&run, &plan->outputs[i]), (RowSink){check_batch},
+                       &trial->error);
+    plan_run_free(&run);
     return ok;
 }
 
@@ -40,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     trial_start(&trial);
     Submission submission = {.spec = {(const char *)data, size}};
     json_t *spec = submission_to_spec(&submission, &trial.task.budget, &trial.error);
-    bool ok = spec && plan_make(&plan, &trial.arena, spec, &trial.error) && run(&trial, &plan);
+    bool ok = spec && plan_make(&plan, &trial.arena, spec, &trial.error) && run_plan(&trial, &plan);
     json_decref(spec);
     plan_free(&plan);
     trial_end(&trial, ok);

@@ -7,6 +7,7 @@ void engine_start(Engine *engine) {
 }
 
 void engine_free(Engine *engine) {
+    plan_run_free(&engine->run);
     plan_free(&engine->plan);
     arena_free(&engine->arena);
     arena_free(&engine->unbudgeted);
@@ -33,10 +34,11 @@ static bool read_upload(void *context, const char *id, Arena *arena, File *out, 
 
 bool engine_run(Engine *engine, const char *spec) {
     Sources sources = {.context = engine, .read_upload = read_upload};
+    plan_run_free(&engine->run);
     plan_free(&engine->plan);
     json_t *json = json_parse(text_of(spec), &engine->task.budget, &engine->error);
     bool ok = json && plan_make(&engine->plan, &engine->arena, json, &engine->error) &&
-              plan_run(&engine->plan, &engine->task, &engine->arena, &sources, &engine->error);
+              plan_run(&engine->run, &engine->plan, &engine->task, &engine->arena, &sources, &engine->error);
     json_decref(json);
     return ok;
 }
@@ -57,12 +59,13 @@ const char *engine_output(Engine *engine, const char *name) {
         const Output *output = &engine->plan.outputs[i];
         if (strcmp(output->name, name) != 0)
             continue;
-        const Table *shape = &output->port->rows.table;
+        const Rows *rows = output_rows(&engine->run, output);
+        const Table *shape = &rows->table;
         Buffer out = buffer_make(&engine->unbudgeted);
         for (size_t column = 0; column < shape->column_count; column++)
             buffer_format(&out, "%s%c", shape->columns[column].name,
                           column + 1 < shape->column_count ? ',' : '\n');
-        bool ok = rows_send(&engine->task, &output->port->rows, (RowSink){put_lines, &out}, &engine->error);
+        bool ok = rows_send(&engine->task, rows, (RowSink){put_lines, &out}, &engine->error);
         return ok ? buffer_string(&out) : NULL;
     }
     return NULL;

@@ -1,7 +1,7 @@
 /* Runs specs on files held in memory, with no database and no HTTP. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/run.h"
 
 enum { ENGINE_MAX_FILES = 8 };
 
@@ -16,6 +16,7 @@ typedef struct {
     Arena arena;
     Arena unbudgeted; /* for the test's own use */
     Plan plan;
+    PlanRun run;
     Error error;
     EngineFile files[ENGINE_MAX_FILES];
     size_t file_count;

@@ -1,5 +1,6 @@
 /* `expand` under a failing allocator and a stop flag, with options that between them take every branch that
  * allocates. Its rules are tested through the API. */
+#include "steps/expand/expand.h"
 #include "tests/unit/engine.h"
 
 #include <criterion/criterion.h>
@@ -61,7 +62,7 @@ static bool answer_job(Engine *engine, size_t job, Buffer *answer) {
         buffer_add_string(answer, rows);
     }
     json_write(answer, engine->task.warnings);
-    const Rows *cycles = &engine->plan.steps[1].findings.cycles;
+    const Rows *cycles = &expand_findings(&engine->run.steps[1])->cycles;
     return rows_send(&engine->task, cycles, (RowSink){add_lines, answer}, &engine->error);
 }
 
@@ -117,9 +118,10 @@ Test(expand, every_streamed_port_stops_after_the_batch_that_is_cancelled) {
     Engine engine;
     engine_start(&engine);
     cr_assert(run_expand(&engine, buffer_text(&file), "\"id\": \"id\""), "%s", engine.error.detail);
-    const Step *step = &engine.plan.steps[1];
+    const StepRun *run = &engine.run.steps[1];
     size_t tried = 0;
-    for (const Port *port = step->ports; port < step->ports + step->port_count; port++) {
+    for (const Port *port = run->ports; port < run->ports + run->step->port_count; port++) {
+        const char *name = run->step->ports[port - run->ports].type->name;
         if (!port->rows.produce)
             continue;
         Canceller canceller = {&engine.task};
@@ -127,8 +129,8 @@ Test(expand, every_streamed_port_stops_after_the_batch_that_is_cancelled) {
         cr_expect_not(port->rows.produce(port->rows.state, &engine.task, &engine.arena,
                                          (RowSink){cancel_at_once, &canceller}, &engine.error));
         cr_expect_eq(engine.error.code, ERROR_CANCELLED);
-        cr_expect_eq(canceller.batches, 1, "%s", port->type->name);
-        cr_expect_str_eq(port->type->name, STREAMED[tried++]);
+        cr_expect_eq(canceller.batches, 1, "%s", name);
+        cr_expect_str_eq(name, STREAMED[tried++]);
     }
     cr_expect_eq(tried, COUNT_OF(STREAMED));
     engine_free(&engine);

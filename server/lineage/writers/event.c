@@ -7,9 +7,6 @@
 #define FACET(version, name) \
     "{\"_producer\":" PRODUCER ",\"_schemaURL\":\"" SPEC "facets/" version "/" name ".json#/$defs/" name "\""
 
-static const char *const SUBTYPES[ROLE_COUNT] = {"IDENTITY", "TRANSFORMATION", "AGGREGATION", "FILTER",
-                                                 "JOIN",     "GROUP_BY",       "SORT",        "CONDITIONAL"};
-
 typedef struct {
     const char *space;
     const char *name;
@@ -66,7 +63,7 @@ static void write_input_fields(const Event *event, const ReachedList *starts) {
         for (Role role = 0; role < ROLE_COUNT; role++)
             if (start.roles >> role & 1) {
                 buffer_format(out, "%s{\"type\":\"%s\",\"subtype\":\"%s\"}", before,
-                              DIRECT_ROLES >> role & 1 ? "DIRECT" : "INDIRECT", SUBTYPES[role]);
+                              DIRECT_ROLES >> role & 1 ? "DIRECT" : "INDIRECT", ROLE_NAMES[role]);
                 before = ",";
             }
         buffer_add_string(out, "]}");
