@@ -18,96 +18,98 @@ static const PortType PORTS[] = {
 typedef struct {
     size_t column;
     Text separator;
+} Split;
+
+typedef struct {
+    Text separator;
     Column cells;
     /* NULL while the pieces are only counted. */
     Column *pieces;
     uint32_t *rows;
     uint64_t count;
-} Split;
+} Cutting;
 
-static bool split_bind(Step *step, Error *error) {
-    const Table *table = step->inputs[0].table;
-    Port *port = step->ports;
-    Split *split = step->state = NEW(step->arena, Split, 1, error);
+static bool split_check(Step *step, Error *error) {
+    return check_separator(step, error);
+}
+
+static bool split_bind(StepBinder *binder, Error *error) {
+    const Table *table = binder->inputs[0].schema;
+    BoundPort *port = binder->ports;
+    Split *split = NEW(binder->arena, Split, 1, error);
+    binder->details = split;
     if (!split)
         return false;
-    split->column = step_option_column(step, 0, "column");
-    split->separator = text_of(option_text(step->spec, "separator", ","));
-    if (!step_columns_found(step, error))
+    split->column = bind_option_column(binder, 0, "column");
+    split->separator = text_of(option_text(binder->spec, "separator", ","));
+    if (!bind_found_all(binder, error))
         return false;
     for (size_t i = 0; i < table->column_count; i++) {
         InputColumn from = {0, i};
         bool ok = i != split->column
-                      ? port_pass(step, port, from, NULL, error)
-                      : port_add(step, port, table->columns[i].name, TYPE_TEXT, "split", error) &&
-                            trace_column(step, &port_last(port)->origins, from, error) &&
-                            trace_column(step, &port->influences, from, error);
+                      ? port_pass(binder, port, from, NULL, error)
+                      : port_add(binder, port, table->columns[i].name, TYPE_TEXT, "split", error) &&
+                            trace_column(binder, &port_last(port)->origins, from, error) &&
+                            trace_column(binder, &port->influences, from, error);
         if (!ok)
             return false;
     }
-    port->rows.table.name = table->name;
+    port->schema.name = table->name;
     return true;
 }
 
-static void add_piece(Split *split, size_t row, Text piece) {
-    if (split->pieces) {
-        column_set(split->pieces, split->count, (Value){TYPE_TEXT, piece.length == 0, .text = piece});
-        split->rows[split->count] = (uint32_t)row;
+static void add_piece(Cutting *cutting, size_t row, Text piece) {
+    if (cutting->pieces) {
+        column_set(cutting->pieces, cutting->count, (Value){TYPE_TEXT, piece.length == 0, .text = piece});
+        cutting->rows[cutting->count] = (uint32_t)row;
     }
-    split->count++;
+    cutting->count++;
 }
 
-static bool walk_pieces(Step *step, Split *split, Error *error) {
+static bool walk_pieces(StepRun *run, Cutting *cutting, Error *error) {
     size_t turn = 0;
-    split->count = 0;
-    for (size_t row = 0; row < step->inputs[0].table->row_count; row++) {
-        uint64_t before = split->count;
-        Text rest = column_is_null(&split->cells, row) ? TEXT("") : split->cells.texts[row], piece;
-        while (text_next_piece(&rest, split->separator, &piece)) {
+    cutting->count = 0;
+    for (size_t row = 0; row < run->inputs[0].table->row_count; row++) {
+        uint64_t before = cutting->count;
+        Text rest = column_is_null(&cutting->cells, row) ? TEXT("") : cutting->cells.texts[row], piece;
+        while (text_next_piece(&rest, cutting->separator, &piece)) {
             piece = text_trim_any(piece);
             if (piece.length)
-                add_piece(split, row, piece);
-            if (!task_tick(step->task, turn++, error))
+                add_piece(cutting, row, piece);
+            if (!task_tick(run->task, turn++, error))
                 return false;
         }
-        if (split->count == before)
-            add_piece(split, row, TEXT(""));
-        if (!task_tick(step->task, turn++, error))
+        if (cutting->count == before)
+            add_piece(cutting, row, TEXT(""));
+        if (!task_tick(run->task, turn++, error))
             return false;
     }
     return true;
 }
 
-/* A cell such as 1.200 stays ambiguous, unless the separator cuts it. */
-static bool keep_ambiguity(Step *step, Split *split, Error *error) {
-    const Table *table = step->inputs[0].table;
-    const Column *column = &table->columns[split->column];
-    const Doubt *doubt = column->doubt;
-    if (!doubt && !column_doubt_spelling(step->task, step->arena, table, column, &doubt, error))
+static bool split_run(StepRun *run, Error *error) {
+    const Table *table = run->inputs[0].table;
+    const Split *split = run->bound->details;
+    Cutting cutting = {split->separator};
+    Column *pieces = &run->ports->rows.table.columns[split->column];
+    if (!column_spell(run->arena, &table->columns[split->column], table->row_count, &cutting.cells, error))
         return false;
-    if (doubt_is_ambiguous(doubt) && text_find(doubt->value, split->separator) == SIZE_MAX)
-        split->pieces->doubt = doubt;
-    return true;
+    /* The first walk counts the pieces, so that too many are refused before any is stored. */
+    if (!walk_pieces(run, &cutting, error) || !allow_table_rows(run, cutting.count, "the split", error))
+        return false;
+    cutting.pieces = pieces;
+    cutting.rows = NEW(run->arena, uint32_t, cutting.count, error);
+    if (!cutting.rows || !column_allocate(run->arena, pieces, cutting.count, error) ||
+        !walk_pieces(run, &cutting, error))
+        return false;
+    pieces->is_blank = cutting.cells.is_blank;
+    pieces->doubt = cutting.cells.doubt;
+    return port_fill(run, run->ports, 0, cutting.rows, cutting.count, error);
 }
 
-static bool split_run(Step *step, Error *error) {
-    const Table *table = step->inputs[0].table;
-    Split *split = step->state;
-    Column *pieces = &step->ports->rows.table.columns[split->column];
-    if (!column_spell(step->arena, &table->columns[split->column], table->row_count, &split->cells, error) ||
-        !walk_pieces(step, split, error) || !allow_table_rows(step, split->count, "the split", error) ||
-        !column_allocate(step->arena, pieces, split->count, error) ||
-        !(split->rows = NEW(step->arena, uint32_t, split->count, error)))
-        return false;
-    split->pieces = pieces;
-    pieces->is_blank = split->cells.is_blank;
-    return keep_ambiguity(step, split, error) && walk_pieces(step, split, error) &&
-           port_fill(step, step->ports, 0, split->rows, split->count, error);
-}
-
-static void split_describe(const Step *step, Buffer *out) {
-    const Split *split = step->state;
-    buffer_format(out, "splits %s at \"%.*s\"", step->inputs[0].table->columns[split->column].name,
+static void split_describe(const BoundStep *bound, Buffer *out) {
+    const Split *split = bound->details;
+    buffer_format(out, "splits %s at \"%.*s\"", bound->inputs[0].schema->columns[split->column].name,
                   TEXT_ARG(split->separator));
 }
 
@@ -116,7 +118,7 @@ const StepType SPLIT_STEP = {
     .doc = "Makes a row for each value in a cell that lists several, such as a node's parents.",
     .options = OPTIONS,
     .ports = PORTS,
-    .check = check_separator,
+    .check = split_check,
     .bind = split_bind,
     .run = split_run,
     .describe = split_describe,

@@ -11,30 +11,38 @@ static bool ask_for_keys(const Join *join, Error *error) {
     error_prefix(error, "cannot guess the keys: ");
     error_hint(error,
                "Give \"keys\": [[left name, right name]], or \"keys\": [] to join on a condition alone.");
-    step_point(join->step, "keys", error);
+    step_point(join->run->step, "keys", error);
     return false;
 }
 
+static bool add_key(Join *join, size_t left, size_t right, Error *error) {
+    return join_add_key(join->run->scratch, join, (JoinKey){{left, right}}, error);
+}
+
 static bool add_sided_key(Join *join, int side, size_t column, size_t other_column, Error *error) {
-    return side == LEFT ? join_add_key(join, column, other_column, error)
-                        : join_add_key(join, other_column, column, error);
+    return side == LEFT ? add_key(join, column, other_column, error)
+                        : add_key(join, other_column, column, error);
+}
+
+static bool is_same_input(StepInput a, StepInput b) {
+    return a.step == b.step && a.port == b.port;
 }
 
 static bool from_earlier_join(Join *join, Error *error) {
-    const Step *step = join->step;
+    const Step *step = join->run->step;
     for (size_t i = step->index; i > 0 && join->key_count == 0; i--) {
-        const Step *other = &step->steps[i - 1];
-        const Join *earlier = other->type == step->type ? other->state : NULL;
-        if (!earlier)
+        const BoundStep *other = join->run->context->bound[i - 1];
+        if (other->step->type != step->type)
             continue;
-        int side = other->inputs[LEFT].port == step->inputs[LEFT].port ? LEFT : RIGHT;
-        if (other->inputs[side].port != step->inputs[LEFT].port ||
-            other->inputs[!side].port != step->inputs[RIGHT].port)
+        const StepInput *inputs = other->step->inputs;
+        int side = is_same_input(inputs[LEFT], step->inputs[LEFT]) ? LEFT : RIGHT;
+        if (!is_same_input(inputs[side], step->inputs[LEFT]) ||
+            !is_same_input(inputs[!side], step->inputs[RIGHT]))
             continue;
-        for (const JoinKey *key = earlier->keys; key && key < earlier->keys + earlier->key_count; key++) {
-            if (!join_add_key(join, key->columns[side], key->columns[!side], error))
+        const Join *earlier = other->details;
+        for (size_t key = 0; key < earlier->key_count; key++)
+            if (!add_key(join, earlier->keys[key].columns[side], earlier->keys[key].columns[!side], error))
                 return false;
-        }
     }
     return true;
 }
@@ -90,7 +98,7 @@ static bool from_primary_key(Join *join, Error *error) {
                 join->key_count = 0;
                 break;
             }
-            if (!join_add_key(join, left, right, error))
+            if (!add_key(join, left, right, error))
                 return false;
         }
     }
@@ -112,7 +120,7 @@ static bool plain_name(Arena *arena, const char *name, Text *out, Error *error) 
 }
 
 static bool list_names(const Join *join, bool is_plain, Text *names[JOIN_SIDES], Error *error) {
-    Arena *scratch = join->step->scratch;
+    Arena *scratch = join->run->scratch;
     for (int side = LEFT; side < JOIN_SIDES; side++) {
         const Table *table = join->tables[side];
         if (!(names[side] = NEW(scratch, Text, table->column_count, error)))
@@ -140,7 +148,7 @@ static bool pair_names(Join *join, bool is_plain, Error *error) {
         return false;
     for (size_t left = 0; left < join->tables[LEFT]->column_count; left++) {
         size_t right = find_name(names[RIGHT], join->tables[RIGHT]->column_count, names[LEFT][left]);
-        if (right != NO_COLUMN && !join_add_key(join, left, right, error))
+        if (right != NO_COLUMN && !add_key(join, left, right, error))
             return false;
     }
     return true;
@@ -174,7 +182,7 @@ static bool pair_id(Join *join, int side, const char *table_name, Text *const na
     Text table;
     if (join->key_count || id == NO_COLUMN || !table_name)
         return true;
-    if (!plain_name(join->step->scratch, table_name, &table, error))
+    if (!plain_name(join->run->scratch, table_name, &table, error))
         return false;
     for (size_t i = 0; i < join->tables[!side]->column_count; i++) {
         if (refers_to(names[!side][i], table))
@@ -190,7 +198,7 @@ static bool from_table_name(Join *join, Error *error) {
         return false;
     for (int side = RIGHT; side >= LEFT; side--) {
         if (!pair_id(join, side, join->tables[side]->name, names, error) ||
-            !pair_id(join, side, join->step->inputs[side].step->name, names, error))
+            !pair_id(join, side, join->run->step->inputs[side].step->name, names, error))
             return false;
     }
     return true;
@@ -217,7 +225,7 @@ static bool names_a_reference(const char *name, Text plain) {
 }
 
 static bool refuse_rival(const Join *join, const char *rival, Error *error) {
-    Buffer keys = buffer_make(join->step->scratch);
+    Buffer keys = buffer_make(join->run->scratch);
     join_describe_keys(join, &keys);
     error_set(error, ERROR_AMBIGUOUS_COLUMNS, "the tables could be linked by %s, or by \"%s\"",
               buffer_string(&keys), rival);
@@ -226,7 +234,7 @@ static bool refuse_rival(const Join *join, const char *rival, Error *error) {
 
 /* Many tables call their own key "id", so two of that name say little beside a column such as "unit_id". */
 static bool check_other_names(const Join *join, Error *error) {
-    Join by_table = {.step = join->step, .tables = {join->tables[LEFT], join->tables[RIGHT]}};
+    Join by_table = {.run = join->run, .tables = {join->tables[LEFT], join->tables[RIGHT]}};
     Text *names[JOIN_SIDES];
     if (!from_table_name(&by_table, error) || !list_names(join, true, names, error))
         return false;
@@ -258,7 +266,7 @@ static bool reads_column(const Expr *expr, size_t column) {
 /* A condition that compares a key column with something else says that the column is no key. */
 static bool check_condition(const Join *join, Error *error) {
     Conjuncts parts = {0};
-    if (join->condition && !expr_conjuncts(join->condition, join->step->scratch, &parts, error))
+    if (join->condition && !expr_conjuncts(join->condition, join->run->scratch, &parts, error))
         return false;
     for (size_t i = 0; i < parts.term_count; i++) {
         for (size_t key = 0; key < join->key_count; key++) {
@@ -292,8 +300,8 @@ static const Way WAYS[] = {
 };
 
 static bool report_guess(const Join *join, const Way *way, Error *error) {
-    Step *step = join->step;
-    Buffer phrase = buffer_make(step->scratch);
+    StepRun *run = join->run;
+    Buffer phrase = buffer_make(run->scratch);
     json_t *keys = json_array();
     for (size_t key = 0; key < join->key_count; key++) {
         const char *left = join_key_column(join, key, LEFT)->name,
@@ -301,44 +309,47 @@ static bool report_guess(const Join *join, const Way *way, Error *error) {
         json_array_append_new(keys,
                               strcmp(left, right) == 0 ? json_string(left) : json_pack("[ss]", left, right));
     }
-    step_fill_option(step, "keys", keys);
-    json_object_set_new(step->summary, "keys_from", json_string(way->name));
+    run_guess(run, "keys", keys);
+    json_object_set_new(run->summary, "keys_from", json_string(way->name));
     join_describe_keys(join, &phrase);
-    task_warn(step->task, (Warning){"guessed", "Set \"keys\" to confirm or correct this."},
+    task_warn(run->task, (Warning){"guessed", "Set \"keys\" to confirm or correct this."},
               "the join's keys were guessed from %s: %s", way->phrase, buffer_string(&phrase));
     return buffer_check(&phrase, error);
 }
 
-bool join_guess_keys(Join *join, Error *error) {
+bool join_resolve(StepRun *run, Error *error) {
+    if (json_object_get(run->spec, "keys")) {
+        json_object_set_new(run->summary, "keys_from", json_string("given"));
+        return true;
+    }
+    Join *join = &(Join){.run = run, .tables = {run->inputs[LEFT].table, run->inputs[RIGHT].table}};
     for (const Way *way = WAYS; way < WAYS + COUNT_OF(WAYS); way++) {
         if (!way->guess(join, error))
             return false;
         if (!join->key_count)
             continue;
-        join->has_keys_from_names = !way->is_sure;
-        if (!way->is_sure && (!check_other_names(join, error) || !check_condition(join, error)))
-            return false;
-        return report_guess(join, way, error);
+        run->state = (void *)way;
+        return (way->is_sure || check_other_names(join, error)) && report_guess(join, way, error);
     }
     error_set(error, ERROR_AMBIGUOUS_COLUMNS, "no column's name links \"%s\" and \"%s\"",
-              join->step->inputs[LEFT].step->name, join->step->inputs[RIGHT].step->name);
+              join->run->step->inputs[LEFT].step->name, join->run->step->inputs[RIGHT].step->name);
     return ask_for_keys(join, error);
 }
 
 static bool refuse_at_row(const Join *join, size_t row, const char *fault, Error *error) {
-    Buffer detail = buffer_make(join->step->scratch);
+    Buffer detail = buffer_make(join->run->scratch);
     join_describe_keys(join, &detail);
     buffer_add_string(&detail, ", but ");
     join_add_key_text(join, LEFT, row, &detail);
     error_set(error, ERROR_AMBIGUOUS_COLUMNS, "the names suggest %s %s", buffer_string(&detail), fault);
-    table_locate(join->step->task, join->tables[LEFT], row, NULL, error);
+    table_locate(join->run->task, join->tables[LEFT], row, NULL, error);
     return ask_for_keys(join, error);
 }
 
 /* A key tells apart the rows of at least one side. */
 static bool check_one_side_is_unique(const Join *join, const KeyMatch *match, Error *error) {
-    bool *is_found = NEW(join->step->scratch, bool, match->right.count, error);
-    bool *repeats = is_found ? NEW(join->step->scratch, bool, match->right.count, error) : NULL;
+    bool *is_found = NEW(join->run->scratch, bool, match->right.count, error);
+    bool *repeats = is_found ? NEW(join->run->scratch, bool, match->right.count, error) : NULL;
     if (!repeats)
         return false;
     for (size_t row = 0; row < join->tables[RIGHT]->row_count; row++) {
@@ -354,7 +365,7 @@ static bool check_one_side_is_unique(const Join *join, const KeyMatch *match, Er
             return refuse_at_row(join, row, "repeats on both sides", error);
         is_found[group] = true;
     }
-    return task_check(join->step->task, error);
+    return task_check(join->run->task, error);
 }
 
 /* If one key alone finds a single right row where all of them find none, the others, such as "name" or
@@ -363,7 +374,7 @@ static bool check_key_alone(const Join *join, const KeyMatch *match, size_t key,
     size_t left_rows = join->tables[LEFT]->row_count, right_rows = join->tables[RIGHT]->row_count;
     Groups right;
     uint32_t *found;
-    if (!keys_match(join->step->task, arena, &match->keys[key], 1, right_rows, left_rows, &right, &found,
+    if (!keys_match(join->run->task, arena, &match->keys[key], 1, right_rows, left_rows, &right, &found,
                     error))
         return false;
     for (size_t row = 0; right.count == right_rows && row < left_rows; row++) {
@@ -377,10 +388,15 @@ static bool check_key_alone(const Join *join, const KeyMatch *match, size_t key,
 }
 
 bool join_check_guess(const Join *join, const KeyMatch *match, Error *error) {
-    if (!join->has_keys_from_names || !join->tables[LEFT]->row_count || !join->tables[RIGHT]->row_count)
+    const Way *way = join->run->state;
+    if (!way || way->is_sure)
+        return true;
+    if (!check_condition(join, error))
+        return false;
+    if (!join->tables[LEFT]->row_count || !join->tables[RIGHT]->row_count)
         return true;
     for (size_t key = 0; join->key_count > 1 && key < join->key_count; key++) {
-        Arena arena = arena_make(&join->step->task->budget);
+        Arena arena = arena_make(&join->run->task->budget);
         bool ok = check_key_alone(join, match, key, &arena, error);
         arena_free(&arena);
         if (!ok)

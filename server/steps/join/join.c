@@ -63,38 +63,50 @@ static int choice_or(const Step *step, const char *option, const char *const *ch
     return json_object_get(step->spec, option) ? option_choice(step->spec, option, choices) : fallback;
 }
 
-static bool join_bind(Step *step, Error *error) {
-    Join *join = step->state = NEW(step->arena, Join, 1, error);
-    if (!join)
+static bool join_bind(StepBinder *binder, Error *error) {
+    const Step *step = binder->step;
+    Join *join = NEW(binder->arena, Join, 1, error);
+    if (!join || !bind_require(binder, "keys", error))
         return false;
     bool tolerates_near_misses = !step->feeds_result || step->ports[PORT_LEFT_UNMATCHED].is_wanted;
-    *join = (Join){.step = step,
-                   .tables = {step->inputs[LEFT].table, step->inputs[RIGHT].table},
+    *join = (Join){.tables = {binder->inputs[LEFT].schema, binder->inputs[RIGHT].schema},
                    .type = (JoinType)option_choice(step->spec, "type", TYPES),
                    .expectation = (Expectation)choice_or(step, "expect", EXPECTATIONS, EXPECT_NOTHING),
                    .pick = (LookupPick)choice_or(step, "pick", PICKS, PICK_IF_EQUAL),
                    .refuses_near_misses =
                        !choice_or(step, "on_near_miss", NEAR_MISS_ACTIONS, tolerates_near_misses),
                    .nulls_match = option_flag(step->spec, "nulls_match", false)};
+    binder->details = join;
     Scope scope = {{{"left", join->tables[LEFT]}, {"right", join->tables[RIGHT]}}, JOIN_SIDES};
-    bool has_keys = json_object_get(step->spec, "keys") != NULL;
-    if (!join_bind_keys(join, error) || !step_condition(step, "condition", &scope, &join->condition, error) ||
-        !step_columns_found(step, error))
+    if (!join_bind_keys(binder, join, error) ||
+        !bind_condition(binder, "condition", &scope, &join->condition, error))
         return false;
-    if (has_keys)
-        json_object_set_new(step->summary, "keys_from", json_string("given"));
-    return (has_keys || join_guess_keys(join, error)) && join_declare_ports(join, error);
+    return bind_found_all(binder, error) && join_declare_ports(binder, join, error);
 }
 
-static bool join_run(Step *step, Error *error) {
-    const Join *join = step->state;
-    KeyMatch match;
-    if (!join_match_keys(join, &match, error) || !join_check_repeats(join, &match, error))
+/* What a run and a key check both begin with. */
+static bool match_keys(StepRun *run, Join *join, KeyMatch *match, Error *error) {
+    *join = *(const Join *)run->bound->details;
+    join->run = run;
+    for (int side = LEFT; side < JOIN_SIDES; side++)
+        join->tables[side] = run->inputs[side].table;
+    if (join->condition && !(join->condition = run_expression(run, join->condition, error)))
         return false;
-    if (step->checks_keys) {
-        step->ends_plan = true;
-        return join_report_misses(join, &match, join_finds_any_key(join, &match), error);
-    }
+    return join_match_keys(join, match, error) && join_check_repeats(join, match, error);
+}
+
+static bool join_run_key_check(StepRun *run, Error *error) {
+    Join join;
+    KeyMatch match;
+    return match_keys(run, &join, &match, error) &&
+           join_report_misses(&join, &match, join_finds_any_key(&join, &match), error);
+}
+
+static bool join_run(StepRun *run, Error *error) {
+    Join *join = &(Join){0};
+    KeyMatch match;
+    if (!match_keys(run, join, &match, error))
+        return false;
     if (!join_check_guess(join, &match, error))
         return false;
     Matches matches;
@@ -106,10 +118,10 @@ static bool join_run(Step *step, Error *error) {
     return join_report_misses(join, &match, has_matches, error);
 }
 
-static void join_describe(const Step *step, Buffer *out) {
+static void join_describe(const BoundStep *bound, Buffer *out) {
     static const char *const VERBS[] = {"left joins", "joins", "right joins", "full joins", "looks up"};
-    const Join *join = step->state;
-    const char *condition = option_text(step->spec, "condition", NULL);
+    const Join *join = bound->details;
+    const char *condition = option_text(bound->spec, "condition", NULL);
     buffer_format(out, "%s %s", VERBS[join->type],
                   join->key_count || condition ? "on " : "every pair of rows");
     join_describe_keys(join, out);
@@ -122,8 +134,11 @@ const StepType JOIN_STEP = {
     .doc = "Matches the rows of two tables, as SQL's `JOIN … ON keys AND condition` does.",
     .options = OPTIONS,
     .ports = PORTS,
+    .row_effect = ROWS_JOINED,
     .check = join_check,
+    .resolve = join_resolve,
     .bind = join_bind,
     .run = join_run,
+    .check_keys = join_run_key_check,
     .describe = join_describe,
 };

@@ -23,19 +23,19 @@ typedef struct {
     size_t columns[JOIN_SIDES];
 } JoinKey;
 
+/* A bound join. A run works on a copy, whose tables and condition have rows. */
 typedef struct {
-    Step *step;
+    StepRun *run; /* only in that copy */
     const Table *tables[JOIN_SIDES];
     JoinType type;
     Expectation expectation;
     LookupPick pick;
     bool nulls_match;
     bool refuses_near_misses;
-    bool has_keys_from_names; /* they are a guess that only the rows can bear out */
     JoinKey *keys;
     size_t key_count;
     size_t key_capacity;
-    Expr *condition;
+    const Expr *condition;
     size_t *twins; /* by left column: the right key column that has its name, or NO_COLUMN */
 } Join;
 
@@ -54,12 +54,14 @@ static inline bool join_expects_one(const Join *join, int side) {
            join->expectation == (side == LEFT ? EXPECT_ONE_TO_MANY : EXPECT_MANY_TO_ONE);
 }
 
-MUST_USE bool join_check_keys(Step *step, Error *error);
-MUST_USE bool join_add_key(Join *join, size_t left, size_t right, Error *error);
+MUST_USE bool join_check_keys(const Step *step, Error *error);
+MUST_USE bool join_add_key(Arena *arena, Join *join, JoinKey key, Error *error);
 
 /* From the option `keys`. Unknown columns are noted as misses. */
-MUST_USE bool join_bind_keys(Join *join, Error *error);
-MUST_USE bool join_guess_keys(Join *join, Error *error);
+MUST_USE bool join_bind_keys(StepBinder *binder, Join *join, Error *error);
+
+/* The step's `resolve`: guesses `keys` if the spec has none. */
+MUST_USE bool join_resolve(StepRun *run, Error *error);
 
 /* "Unit = unit_id, Year". */
 void join_describe_keys(const Join *join, Buffer *out);
@@ -75,7 +77,7 @@ typedef struct {
 MUST_USE bool join_match_keys(const Join *join, KeyMatch *out, Error *error);
 bool join_finds_any_key(const Join *join, const KeyMatch *match);
 
-/* Refuses keys that were guessed from names, if the rows speak against them. */
+/* Refuses keys that were guessed from names, if the condition or the rows speak against them. */
 MUST_USE bool join_check_guess(const Join *join, const KeyMatch *match, Error *error);
 
 /* Fills `summary.repeated_keys` and warns. In a join with no condition, it holds the keys to `expect`. */
@@ -119,5 +121,5 @@ MUST_USE bool join_check_matches(const Join *join, const Matches *matches, Error
 /* Fills the result of a lookup in which some row has several matches. */
 MUST_USE bool join_fill_lookup(const Join *join, const Matches *matches, Error *error);
 
-MUST_USE bool join_declare_ports(Join *join, Error *error);
+MUST_USE bool join_declare_ports(StepBinder *binder, Join *join, Error *error);
 MUST_USE bool join_fill_ports(const Join *join, const Matches *matches, bool *has_matches, Error *error);

@@ -30,30 +30,30 @@ static void note_repeat(Repeats *repeats, Tally tally) {
 }
 
 /* `numbers` has the group of each of `count` rows: those in `rows`, or else all. */
-static bool count_groups(Step *step, const uint32_t *numbers, const uint32_t *rows, size_t count,
+static bool count_groups(StepRun *run, const uint32_t *numbers, const uint32_t *rows, size_t count,
                          size_t group_count, Repeats *repeats, Error *error) {
-    Tally *tallies = NEW(step->scratch, Tally, group_count, error);
+    Tally *tallies = NEW(run->scratch, Tally, group_count, error);
     if (!tallies)
         return false;
     /* Backwards, so that the row written last is the first. */
     for (size_t i = count; i-- > 0;) {
         if (numbers[i] != NO_ROW)
             tallies[numbers[i]] = (Tally){tallies[numbers[i]].rows + 1, rows ? rows[i] : (uint32_t)i};
-        if (!task_tick(step->task, i, error))
+        if (!task_tick(run->task, i, error))
             return false;
     }
     for (size_t group = 0; group < group_count; group++) {
         if (tallies[group].rows > 1)
             note_repeat(repeats, tallies[group]);
     }
-    arena_release(step->scratch, tallies);
+    arena_release(run->scratch, tallies);
     return true;
 }
 
 /* Left rows that found a right group are grouped already. This groups the others. */
 static bool count_unfound(const Join *join, const KeyMatch *match, Arena *scratch, Repeats *repeats,
                           Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     size_t left_rows = join->tables[LEFT]->row_count, count = 0;
     for (size_t row = 0; row < left_rows; row++)
         count += match->found[row] == NO_ROW;
@@ -71,18 +71,18 @@ static bool count_unfound(const Join *join, const KeyMatch *match, Arena *scratc
             return false;
     }
     Groups groups;
-    return keys_match(step->task, scratch, keys, match->key_count, count, 0, &groups, &unused, error) &&
-           count_groups(step, groups.numbers, rows, count, groups.count, repeats, error);
+    return keys_match(run->task, scratch, keys, match->key_count, count, 0, &groups, &unused, error) &&
+           count_groups(run, groups.numbers, rows, count, groups.count, repeats, error);
 }
 
 static bool count_repeats(const Join *join, const KeyMatch *match, Repeats repeats[JOIN_SIDES],
                           Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     size_t group_count = match->right.count;
-    Arena scratch = arena_make(&step->task->budget);
-    bool ok = count_groups(step, match->right.numbers, NULL, join->tables[RIGHT]->row_count, group_count,
+    Arena scratch = arena_make(&run->task->budget);
+    bool ok = count_groups(run, match->right.numbers, NULL, join->tables[RIGHT]->row_count, group_count,
                            &repeats[RIGHT], error) &&
-              count_groups(step, match->found, NULL, join->tables[LEFT]->row_count, group_count,
+              count_groups(run, match->found, NULL, join->tables[LEFT]->row_count, group_count,
                            &repeats[LEFT], error) &&
               count_unfound(join, match, &scratch, &repeats[LEFT], error);
     arena_free(&scratch);
@@ -118,28 +118,28 @@ static bool multiplies_rows(const Join *join, int side) {
 }
 
 static bool report_side(const Join *join, int side, const Repeats *repeats, Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     /* A condition may leave one match among rows that share a key, so `expect` waits for the matches. */
     bool is_reported = join_expects_one(join, side) ? !join->condition : multiplies_rows(join, side);
     if (repeats->values == 0 || !is_reported)
         return true;
     Tally most = repeats->top[0];
-    Location location = task_locate(step->task, table_origin(join->tables[side], most.first_row),
+    Location location = task_locate(run->task, table_origin(join->tables[side], most.first_row),
                                     join_key_column(join, 0, side)->name);
-    Buffer detail = buffer_make(step->scratch);
+    Buffer detail = buffer_make(run->scratch);
     buffer_format(&detail, "%zu %s on the %s, in %zu rows; ", repeats->values,
-                  repeats->values == 1 ? "key repeats" : "keys repeat", step->inputs[side].option,
+                  repeats->values == 1 ? "key repeats" : "keys repeat", run->step->inputs[side].option,
                   repeats->rows);
     join_add_key_text(join, side, most.first_row, &detail);
     buffer_format(&detail, " has %u", most.rows);
     if (!buffer_check(&detail, error))
         return false;
     if (join_expects_one(join, side)) {
-        error_set(error, ERROR_REPEATED_KEYS, "the join is not %s: %s", option_text(step->spec, "expect", ""),
+        error_set(error, ERROR_REPEATED_KEYS, "the join is not %s: %s", option_text(run->spec, "expect", ""),
                   buffer_string(&detail));
         error_hint(error, "Add a key column, or drop the repeats with a distinct step.");
         error_locate(error, location);
-        step_point(step, "expect", error);
+        step_point(run->step, "expect", error);
         return false;
     }
     const char *hint =
@@ -147,7 +147,7 @@ static bool report_side(const Join *join, int side, const Repeats *repeats, Erro
             ? "A lookup needs a row's matches to be equal, or \"pick\" to choose among them."
             : "A row comes out once for each match. If that is not meant, add a key column, or drop "
               "the repeats with a distinct step.";
-    task_warn(step->task, (Warning){error_name(ERROR_REPEATED_KEYS), hint, location}, "%s",
+    task_warn(run->task, (Warning){error_name(ERROR_REPEATED_KEYS), hint, location}, "%s",
               buffer_string(&detail));
     return true;
 }
@@ -156,31 +156,32 @@ bool join_check_repeats(const Join *join, const KeyMatch *match, Error *error) {
     Repeats repeats[JOIN_SIDES] = {0};
     if (join->key_count && !count_repeats(join, match, repeats, error))
         return false;
-    json_object_set_new(join->step->summary, "repeated_keys",
+    json_object_set_new(join->run->summary, "repeated_keys",
                         json_pack("{s:o, s:o}", "left", repeats_to_json(join, LEFT, &repeats[LEFT]), "right",
                                   repeats_to_json(join, RIGHT, &repeats[RIGHT])));
     return report_side(join, LEFT, &repeats[LEFT], error) && report_side(join, RIGHT, &repeats[RIGHT], error);
 }
 
 static bool refuse_matches(const Join *join, int side, size_t row, const uint32_t others[2], Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     error_set(error, ERROR_REPEATED_KEYS,
               "the join is not %s: a row of \"%s\" matches rows %" PRIu64 " and %" PRIu64 " of \"%s\"",
-              option_text(step->spec, "expect", ""), step->inputs[side].step->name,
-              table_row_number(step->task, join->tables[!side], others[0]),
-              table_row_number(step->task, join->tables[!side], others[1]), step->inputs[!side].step->name);
+              option_text(run->spec, "expect", ""), run->step->inputs[side].step->name,
+              table_row_number(run->task, join->tables[!side], others[0]),
+              table_row_number(run->task, join->tables[!side], others[1]),
+              run->step->inputs[!side].step->name);
     error_hint(
         error,
         "Add a key or tighten the condition. BETWEEN includes both ends, so ranges that touch overlap.");
-    table_locate(step->task, join->tables[side], row, NULL, error);
-    step_point(step, "expect", error);
+    table_locate(run->task, join->tables[side], row, NULL, error);
+    step_point(run->step, "expect", error);
     return false;
 }
 
 bool join_check_matches(const Join *join, const Matches *matches, Error *error) {
     if (!join->condition || join->expectation == EXPECT_NOTHING)
         return true;
-    uint32_t *matched_by = NEW(join->step->scratch, uint32_t, join->tables[RIGHT]->row_count, error);
+    uint32_t *matched_by = NEW(join->run->scratch, uint32_t, join->tables[RIGHT]->row_count, error);
     if (!matched_by)
         return false;
     memset(matched_by, 0xFF, join->tables[RIGHT]->row_count * sizeof *matched_by);
@@ -195,7 +196,7 @@ bool join_check_matches(const Join *join, const Matches *matches, Error *error) 
                                       error);
             matched_by[rights[i]] = row;
         }
-        if (!task_tick(join->step->task, row, error))
+        if (!task_tick(join->run->task, row, error))
             return false;
     }
     return true;

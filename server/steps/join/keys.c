@@ -23,7 +23,7 @@ static bool check_key(const Step *step, const json_t *key, size_t index, Error *
     return false;
 }
 
-bool join_check_keys(Step *step, Error *error) {
+bool join_check_keys(const Step *step, Error *error) {
     const json_t *keys = json_object_get(step->spec, "keys");
     for (size_t i = 0; i < json_array_size(keys); i++) {
         if (!check_key(step, json_array_get(keys, i), i, error))
@@ -43,27 +43,27 @@ bool join_check_keys(Step *step, Error *error) {
     return false;
 }
 
-bool join_add_key(Join *join, size_t left, size_t right, Error *error) {
-    if (!RESERVE(join->step->arena, join->keys, join->key_capacity, join->key_count + 1, error))
+bool join_add_key(Arena *arena, Join *join, JoinKey key, Error *error) {
+    if (!RESERVE(arena, join->keys, join->key_capacity, join->key_count + 1, error))
         return false;
-    join->keys[join->key_count++] = (JoinKey){{left, right}};
+    join->keys[join->key_count++] = key;
     return true;
 }
 
-bool join_bind_keys(Join *join, Error *error) {
-    const json_t *keys = json_object_get(join->step->spec, "keys");
+bool join_bind_keys(StepBinder *binder, Join *join, Error *error) {
+    const json_t *keys = json_object_get(binder->spec, "keys");
     for (size_t i = 0; i < json_array_size(keys); i++) {
         const json_t *key = json_array_get(keys, i);
-        size_t columns[JOIN_SIDES];
+        JoinKey pair;
         for (int side = LEFT; side < JOIN_SIDES; side++) {
             char option[OPTION_SIZE];
             if (json_is_array(key))
                 snprintf(option, sizeof option, "keys/%zu/%d", i, side);
             else
                 snprintf(option, sizeof option, "keys/%zu", i);
-            columns[side] = step_column(join->step, side, key_name(key, side), option);
+            pair.columns[side] = bind_column(binder, side, key_name(key, side), option);
         }
-        if (!join_add_key(join, columns[LEFT], columns[RIGHT], error))
+        if (!join_add_key(binder->arena, join, pair, error))
             return false;
     }
     return true;
@@ -95,23 +95,23 @@ void join_add_key_text(const Join *join, int side, size_t row, Buffer *out) {
 }
 
 bool join_match_keys(const Join *join, KeyMatch *out, Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     size_t left_rows = join->tables[LEFT]->row_count, right_rows = join->tables[RIGHT]->row_count;
-    *out = (KeyMatch){NEW(step->scratch, KeyColumns, join->key_count, error), join->key_count};
+    *out = (KeyMatch){NEW(run->scratch, KeyColumns, join->key_count, error), join->key_count};
     if (!out->keys)
         return false;
     for (size_t key = 0; key < join->key_count; key++) {
         out->keys[key] = (KeyColumns){*join_key_column(join, key, RIGHT), *join_key_column(join, key, LEFT),
                                       join->nulls_match};
-        if (!keys_align(step->task, step->scratch, &out->keys[key], right_rows, left_rows, error)) {
+        if (!keys_align(run->task, run->scratch, &out->keys[key], right_rows, left_rows, error)) {
             char option[OPTION_SIZE];
             snprintf(option, sizeof option, "keys/%zu", key);
-            step_point(step, option, error);
+            step_point(run->step, option, error);
             return false;
         }
     }
-    return keys_match(step->task, step->scratch, out->keys, out->key_count, right_rows, left_rows,
-                      &out->right, &out->found, error);
+    return keys_match(run->task, run->scratch, out->keys, out->key_count, right_rows, left_rows, &out->right,
+                      &out->found, error);
 }
 
 bool join_finds_any_key(const Join *join, const KeyMatch *match) {

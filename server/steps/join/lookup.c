@@ -9,7 +9,7 @@
 
 static bool refuse_difference(const Join *join, size_t row, const Column *column, const uint32_t rights[2],
                               Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     const Table *right = join->tables[RIGHT];
     char scratch[2][VALUE_TEXT_SIZE];
     Text first = column_spelling(column, rights[0], scratch[0]);
@@ -17,13 +17,13 @@ static bool refuse_difference(const Join *join, size_t row, const Column *column
     error_set(error, ERROR_SEVERAL_MATCHES,
               "a row of \"%s\" matches rows %" PRIu64 " and %" PRIu64
               " of \"%s\", whose \"%s\" is \"%.*s\" and \"%.*s\"",
-              step->inputs[LEFT].step->name, table_row_number(step->task, right, rights[0]),
-              table_row_number(step->task, right, rights[1]), step->inputs[RIGHT].step->name, column->name,
-              TEXT_ARG(first), TEXT_ARG(second));
+              run->step->inputs[LEFT].step->name, table_row_number(run->task, right, rights[0]),
+              table_row_number(run->task, right, rights[1]), run->step->inputs[RIGHT].step->name,
+              column->name, TEXT_ARG(first), TEXT_ARG(second));
     error_hint(error,
                "Add a key or a condition that leaves one match, or set \"pick\" to \"first\" or \"lowest\".");
-    table_locate(step->task, join->tables[LEFT], row, NULL, error);
-    step_point(step, "pick", error);
+    table_locate(run->task, join->tables[LEFT], row, NULL, error);
+    step_point(run->step, "pick", error);
     return false;
 }
 
@@ -33,7 +33,7 @@ static bool check_equal(const Join *join, size_t row, const uint32_t *rights, si
         for (const Column *column = right->columns; column < right->columns + right->column_count; column++)
             if (!keys_equal(column, rights[0], rights[i]))
                 return refuse_difference(join, row, column, (uint32_t[]){rights[0], rights[i]}, error);
-        if (!task_tick(join->step->task, i, error))
+        if (!task_tick(join->run->task, i, error))
             return false;
     }
     return true;
@@ -41,10 +41,10 @@ static bool check_equal(const Join *join, size_t row, const uint32_t *rights, si
 
 /* Gives each left row one whole right row, or NO_ROW. */
 static uint32_t *choose_rows(const Join *join, const Matches *matches, Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     size_t left_rows = join->tables[LEFT]->row_count;
-    uint32_t *chosen = NEW(step->arena, uint32_t, left_rows, error);
-    bool *is_checked = chosen ? NEW(step->scratch, bool, matches->group_count, error) : NULL;
+    uint32_t *chosen = NEW(run->arena, uint32_t, left_rows, error);
+    bool *is_checked = chosen ? NEW(run->scratch, bool, matches->group_count, error) : NULL;
     if (!is_checked)
         return NULL;
     for (size_t row = 0; row < left_rows; row++) {
@@ -57,7 +57,7 @@ static uint32_t *choose_rows(const Join *join, const Matches *matches, Error *er
             if (!check_equal(join, row, rights, span.count, error))
                 return NULL;
         }
-        if (!task_tick(step->task, row, error))
+        if (!task_tick(run->task, row, error))
             return NULL;
     }
     return chosen;
@@ -66,11 +66,11 @@ static uint32_t *choose_rows(const Join *join, const Matches *matches, Error *er
 /* Replaces a whole right column with its lowest value among each left row's matches. */
 static bool take_lowest(const Join *join, const Matches *matches, const uint32_t *member_groups,
                         Column *column, Error *error) {
-    Step *step = join->step;
-    if (!column_check_order(step->task, column, error))
+    StepRun *run = join->run;
+    if (!column_check_order(run->task, column, error))
         return false;
     Measure lowest = {.name = column->name, .aggregate = AGGREGATE_MIN, .values = *column};
-    Accumulator *accumulator = accumulator_start(step, &lowest, matches->group_count, error);
+    Accumulator *accumulator = accumulator_start(run, &lowest, matches->group_count, error);
     size_t member_count = matches->members.starts[matches->group_count];
     if (!accumulator ||
         !accumulator_add(accumulator, matches->members.rows, member_groups, member_count, error))
@@ -79,16 +79,16 @@ static bool take_lowest(const Join *join, const Matches *matches, const uint32_t
         return false;
     /* A finished `min` has a selection, so this copies `groups` and does not borrow it. */
     return !matches->groups ||
-           column_select(step->arena, column, matches->groups, join->tables[LEFT]->row_count, column, error);
+           column_select(run->arena, column, matches->groups, join->tables[LEFT]->row_count, column, error);
 }
 
 static bool fill_lowest(const Join *join, const Matches *matches, Port *port, Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     const Table *left = join->tables[LEFT];
     const uint32_t *starts = matches->members.starts;
-    uint32_t *member_groups = NEW(step->scratch, uint32_t, starts[matches->group_count], error);
+    uint32_t *member_groups = NEW(run->scratch, uint32_t, starts[matches->group_count], error);
     Column origins = port->rows.table.origins;
-    if (!member_groups || !port_fill(step, port, RIGHT, NULL, left->row_count, error))
+    if (!member_groups || !port_fill(run, port, RIGHT, NULL, left->row_count, error))
         return false;
     port->rows.table.origins = origins;
     for (uint32_t group = 0; group < matches->group_count; group++)
@@ -101,13 +101,13 @@ static bool fill_lowest(const Join *join, const Matches *matches, Port *port, Er
 }
 
 bool join_fill_lookup(const Join *join, const Matches *matches, Error *error) {
-    Step *step = join->step;
-    Port *port = &step->ports[PORT_RESULT];
+    StepRun *run = join->run;
+    Port *port = &run->ports[PORT_RESULT];
     size_t left_rows = join->tables[LEFT]->row_count;
-    if (!port_fill(step, port, LEFT, NULL, left_rows, error))
+    if (!port_fill(run, port, LEFT, NULL, left_rows, error))
         return false;
     if (join->pick == PICK_LOWEST)
         return fill_lowest(join, matches, port, error);
     const uint32_t *chosen = choose_rows(join, matches, error);
-    return chosen && port_fill(step, port, RIGHT, chosen, left_rows, error);
+    return chosen && port_fill(run, port, RIGHT, chosen, left_rows, error);
 }

@@ -33,13 +33,13 @@ typedef struct {
 } Unfound;
 
 static bool list_unfound(const Join *join, const KeyMatch *match, Buffer *loose, Unfound *out, Error *error) {
-    Arena *scratch = join->step->scratch;
+    Arena *scratch = join->run->scratch;
     if (!dictionary_start(&out->keys, scratch, MOST_LEFT_KEYS, error))
         return false;
     for (size_t row = 0, seen = 0; row < join->tables[LEFT]->row_count; row++) {
         if (!join->refuses_near_misses && (seen == MOST_LEFT_ROWS || out->keys.count == MOST_LEFT_KEYS))
             break;
-        if (!task_tick(join->step->task, row, error))
+        if (!task_tick(join->run->task, row, error))
             return false;
         if (match->found[row] != NO_ROW || !loosen_key(join, LEFT, row, loose))
             continue;
@@ -67,7 +67,7 @@ static bool compares_text(const KeyMatch *match) {
 
 /* Leaves `rows` as they are when there is none. */
 static bool find_near_miss(const Join *join, const KeyMatch *match, uint32_t rows[JOIN_SIDES], Error *error) {
-    Buffer loose = buffer_make(join->step->scratch);
+    Buffer loose = buffer_make(join->run->scratch);
     Unfound unfound = {0};
     if (!list_unfound(join, match, &loose, &unfound, error))
         return false;
@@ -81,7 +81,7 @@ static bool find_near_miss(const Join *join, const KeyMatch *match, uint32_t row
             rows[LEFT] = unfound.rows[number];
             rows[RIGHT] = row;
         }
-        if (!task_tick(join->step->task, group, error))
+        if (!task_tick(join->run->task, group, error))
             return false;
     }
     return buffer_check(&loose, error);
@@ -99,7 +99,7 @@ static void hint_near_miss(const Join *join, const uint32_t rows[JOIN_SIDES], Bu
 static void hint_no_matches(const Join *join, const KeyMatch *match, Buffer *hint) {
     for (int side = LEFT; side < JOIN_SIDES; side++) {
         if (join->tables[side]->row_count == 0) {
-            buffer_format(hint, "The %s input has no rows.", join->step->inputs[side].option);
+            buffer_format(hint, "The %s input has no rows.", join->run->step->inputs[side].option);
             return;
         }
     }
@@ -115,15 +115,15 @@ static void hint_no_matches(const Join *join, const KeyMatch *match, Buffer *hin
 }
 
 bool join_report_misses(const Join *join, const KeyMatch *match, bool has_matches, Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     uint32_t rows[JOIN_SIDES] = {NO_ROW, NO_ROW};
-    Buffer hint = buffer_make(step->scratch);
+    Buffer hint = buffer_make(run->scratch);
     Warning warning = {.code = has_matches ? "near_misses" : "no_matches"};
     if (compares_text(match) && !find_near_miss(join, match, rows, error))
         return false;
     if (rows[LEFT] != NO_ROW) {
         hint_near_miss(join, rows, &hint);
-        warning.location = task_locate(step->task, table_origin(join->tables[LEFT], rows[LEFT]),
+        warning.location = task_locate(run->task, table_origin(join->tables[LEFT], rows[LEFT]),
                                        join_key_column(join, 0, LEFT)->name);
     } else if (has_matches) {
         return true;
@@ -134,15 +134,15 @@ bool join_report_misses(const Join *join, const KeyMatch *match, bool has_matche
     if (rows[LEFT] != NO_ROW && join->refuses_near_misses) {
         error_set(
             error, ERROR_INVALID_VALUE, "a key of \"%s\" only just fails to match row %" PRIu64 " of \"%s\"",
-            step->inputs[LEFT].step->name, table_row_number(step->task, join->tables[RIGHT], rows[RIGHT]),
-            step->inputs[RIGHT].step->name);
+            run->step->inputs[LEFT].step->name, table_row_number(run->task, join->tables[RIGHT], rows[RIGHT]),
+            run->step->inputs[RIGHT].step->name);
         error_hint(error, "%s If they are different keys, set \"on_near_miss\" to \"ignore\".", warning.hint);
         error_locate(error, warning.location);
-        step_point(step, "on_near_miss", error);
+        step_point(run->step, "on_near_miss", error);
         return false;
     }
-    task_warn(step->task, warning, "%s \"%s\" %s a row of \"%s\"", has_matches ? "a row of" : "no row of",
-              step->inputs[LEFT].step->name, has_matches ? "only just fails to match" : "matches",
-              step->inputs[RIGHT].step->name);
+    task_warn(run->task, warning, "%s \"%s\" %s a row of \"%s\"", has_matches ? "a row of" : "no row of",
+              run->step->inputs[LEFT].step->name, has_matches ? "only just fails to match" : "matches",
+              run->step->inputs[RIGHT].step->name);
     return buffer_check(&hint, error);
 }

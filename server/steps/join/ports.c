@@ -2,16 +2,15 @@
 #include "steps/core/stack.h"
 #include "steps/join/join.h"
 
-static bool trace_matching(const Join *join, InputColumns *influences, Error *error) {
+static bool trace_matching(StepBinder *binder, const Join *join, InputColumns *influences, Error *error) {
     static const size_t INPUTS[] = {LEFT, RIGHT};
     for (size_t key = 0; key < join->key_count; key++) {
         for (size_t side = LEFT; side < JOIN_SIDES; side++) {
-            if (!trace_column(join->step, influences, (InputColumn){side, join->keys[key].columns[side]},
-                              error))
+            if (!trace_column(binder, influences, (InputColumn){side, join->keys[key].columns[side]}, error))
                 return false;
         }
     }
-    return trace_expression(join->step, influences, join->condition, INPUTS, error);
+    return trace_expression(binder, influences, join->condition, INPUTS, error);
 }
 
 /* Marks the right columns that appear only as their left twins. */
@@ -29,61 +28,62 @@ static void pair_twins(Join *join, bool *is_twin) {
     }
 }
 
-static bool declare_left_column(const Join *join, Port *port, size_t column, Error *error) {
-    Step *step = join->step;
+static bool declare_left_column(StepBinder *binder, const Join *join, BoundPort *port, size_t column,
+                                Error *error) {
     const Column *source = &join->tables[LEFT]->columns[column];
     InputColumn left = {LEFT, column}, right = {RIGHT, join->twins[column]};
     if (right.column == NO_COLUMN || !join_keeps_unmatched(join, RIGHT))
-        return port_pass(step, port, left, NULL, error);
+        return port_pass(binder, port, left, NULL, error);
     if (join->type == JOIN_RIGHT)
-        return port_pass(step, port, right, source->name, error);
+        return port_pass(binder, port, right, source->name, error);
     StackPart parts[] = {{source}, {&join->tables[RIGHT]->columns[right.column]}};
-    return port_add(step, port, source->name, stack_type(parts, JOIN_SIDES), "merged", error) &&
-           trace_column(step, &port_last(port)->origins, left, error) &&
-           trace_column(step, &port_last(port)->origins, right, error);
+    return port_add(binder, port, source->name, stack_type(parts, JOIN_SIDES), "merged", error) &&
+           trace_column(binder, &port_last(port)->origins, left, error) &&
+           trace_column(binder, &port_last(port)->origins, right, error);
 }
 
-static bool declare_right_column(const Join *join, Port *port, size_t column, Error *error) {
+static bool declare_right_column(StepBinder *binder, const Join *join, BoundPort *port, size_t column,
+                                 Error *error) {
     const Table *right = join->tables[RIGHT];
     const char *own_name = right->columns[column].name;
-    const char *name = port_free_name(join->step, port, own_name, "right_", error);
+    const char *name = port_free_name(binder, port, own_name, "right_", error);
     /* The new name must not be what another right column is called already. */
     while (name && name != own_name && table_find(right, name) != NO_COLUMN) {
-        name = arena_format(join->step->arena, error, "right_%s", name);
-        name = port_free_name(join->step, port, name, "right_", error);
+        name = arena_format(binder->arena, error, "right_%s", name);
+        name = port_free_name(binder, port, name, "right_", error);
     }
     /* A lookup keeps the left rows as they are, so matching decides only what it adds to them. */
-    return name && port_pass(join->step, port, (InputColumn){RIGHT, column}, name, error) &&
-           (join->type != JOIN_LOOKUP || trace_matching(join, &port_last(port)->influences, error));
+    return name && port_pass(binder, port, (InputColumn){RIGHT, column}, name, error) &&
+           (join->type != JOIN_LOOKUP || trace_matching(binder, join, &port_last(port)->influences, error));
 }
 
-static bool declare_result(Join *join, Port *port, Error *error) {
-    Step *step = join->step;
+static bool declare_result(StepBinder *binder, Join *join, BoundPort *port, Error *error) {
     const Table *left = join->tables[LEFT], *right = join->tables[RIGHT];
-    bool *is_twin = NEW(step->scratch, bool, right->column_count, error);
-    if (!is_twin || !(join->twins = NEW(step->arena, size_t, left->column_count, error)))
+    bool *is_twin = NEW(binder->arena, bool, right->column_count, error);
+    if (!is_twin || !(join->twins = NEW(binder->arena, size_t, left->column_count, error)))
         return false;
     pair_twins(join, is_twin);
     for (size_t column = 0; column < left->column_count; column++) {
-        if (!declare_left_column(join, port, column, error))
+        if (!declare_left_column(binder, join, port, column, error))
             return false;
     }
     for (size_t column = 0; column < right->column_count; column++) {
-        if (!is_twin[column] && !declare_right_column(join, port, column, error))
+        if (!is_twin[column] && !declare_right_column(binder, join, port, column, error))
             return false;
     }
     /* The left's columns keep their names, so its foreign keys can guide a further join. */
-    port->rows.table.name = left->name;
-    port->rows.table.catalog = left->catalog;
-    return join->type == JOIN_LOOKUP || trace_matching(join, &port->influences, error);
+    port->schema.name = left->name;
+    port->schema.catalog = left->catalog;
+    return join->type == JOIN_LOOKUP || trace_matching(binder, join, &port->influences, error);
 }
 
-bool join_declare_ports(Join *join, Error *error) {
-    Port *ports = join->step->ports;
+bool join_declare_ports(StepBinder *binder, Join *join, Error *error) {
+    BoundPort *ports = binder->ports;
     for (size_t side = LEFT; side < JOIN_SIDES; side++) {
-        Port *port = &ports[PORT_LEFT_UNMATCHED + side];
-        if (!port_pass_all(join->step, port, side, error) || !trace_matching(join, &port->influences, error))
+        BoundPort *port = &ports[PORT_LEFT_UNMATCHED + side];
+        if (!port_pass_all(binder, port, side, error) ||
+            !trace_matching(binder, join, &port->influences, error))
             return false;
     }
-    return declare_result(join, &ports[PORT_RESULT], error);
+    return declare_result(binder, join, &ports[PORT_RESULT], error);
 }

@@ -36,9 +36,9 @@ typedef struct {
 
 /* Matches count towards the row limit only where each becomes a row. */
 static bool allow_matches(const Join *join, uint64_t count, Error *error) {
-    const Step *step = join->step;
-    bool become_rows = step->ports[PORT_RESULT].is_wanted && join->type != JOIN_LOOKUP;
-    return (!become_rows && count < NO_ROW) || allow_table_rows(step, count, "the join", error);
+    const StepRun *run = join->run;
+    bool become_rows = run->ports[PORT_RESULT].is_wanted && join->type != JOIN_LOOKUP;
+    return (!become_rows && count < NO_ROW) || allow_table_rows(run, count, "the join", error);
 }
 
 static bool test_batch(Probe *probe, Part *part, Batch *batch, Error *error) {
@@ -46,11 +46,11 @@ static bool test_batch(Probe *probe, Part *part, Batch *batch, Error *error) {
     Frame frame = {.count = batch->count, .rows = {batch->rows[LEFT], batch->rows[RIGHT]}};
     size_t before = part->count;
     batch->count = 0;
-    if (!task_check(join->step->task, error) ||
+    if (!task_check(join->run->task, error) ||
         !RESERVE(&part->arena, part->matches, part->capacity, before + frame.count, error))
         return false;
-    if (!expr_test(join->condition, join->step->task, &frame, batch->holds, error)) {
-        step_point(join->step, "condition", error);
+    if (!expr_test(join->condition, join->run->task, &frame, batch->holds, error)) {
+        step_point(join->run->step, "condition", error);
         return false;
     }
     size_t count = before;
@@ -75,13 +75,13 @@ static inline bool probe_row(Probe *probe, Part *part, Batch *batch, size_t row,
             return false;
     }
     /* One search can take long where the ranges rule out nothing until the last level. */
-    return !probe->ranges || span.count < BATCH || task_check(probe->join->step->task, error);
+    return !probe->ranges || span.count < BATCH || task_check(probe->join->run->task, error);
 }
 
 /* The range index gives matches in its own order. */
 static bool restore_right_order(const Probe *probe, const Part *part, size_t first, size_t end,
                                 Error *error) {
-    Task *task = probe->join->step->task;
+    Task *task = probe->join->run->task;
     uint32_t *matches = part->matches;
     for (size_t row = first; row < end; matches += probe->counts[row++]) {
         if (probe->counts[row] > 1 &&
@@ -103,7 +103,7 @@ static bool probe_part(void *context, size_t index, Error *error) {
     for (size_t row = first; row < end; row++) {
         if (row + PREFETCH_ROWS < end && candidates->groups[row + PREFETCH_ROWS] != NO_ROW)
             __builtin_prefetch(&looked_up[candidates->groups[row + PREFETCH_ROWS]]);
-        if (!task_tick(probe->join->step->task, row, error) || !probe_row(probe, part, &batch, row, error))
+        if (!task_tick(probe->join->run->task, row, error) || !probe_row(probe, part, &batch, row, error))
             return false;
     }
     return test_batch(probe, part, &batch, error) &&
@@ -111,10 +111,10 @@ static bool probe_part(void *context, size_t index, Error *error) {
 }
 
 static bool gather_parts(Probe *probe, Members *out, Error *error) {
-    Step *step = probe->join->step;
-    uint32_t *rows = out->rows = NEW(step->scratch, uint32_t, probe->total, error);
+    StepRun *run = probe->join->run;
+    uint32_t *rows = out->rows = NEW(run->scratch, uint32_t, probe->total, error);
     for (Part *part = probe->parts; part < probe->parts + probe->part_count; part++) {
-        if (!rows || !task_check(step->task, error))
+        if (!rows || !task_check(run->task, error))
             return false;
         memcpy(rows, part->matches, part->count * sizeof *rows);
         rows += part->count;
@@ -126,15 +126,15 @@ static bool gather_parts(Probe *probe, Members *out, Error *error) {
 }
 
 static bool run_probe(Probe *probe, Matches *out, Error *error) {
-    Step *step = probe->join->step;
+    StepRun *run = probe->join->run;
     size_t left_rows = probe->join->tables[LEFT]->row_count;
     *out = (Matches){.group_count = left_rows};
-    if (!(out->members.starts = NEW(step->scratch, uint32_t, left_rows + 1, error)) ||
-        !(probe->parts = NEW(step->scratch, Part, probe->part_count, error)))
+    if (!(out->members.starts = NEW(run->scratch, uint32_t, left_rows + 1, error)) ||
+        !(probe->parts = NEW(run->scratch, Part, probe->part_count, error)))
         return false;
     probe->counts = out->members.starts + 1;
     for (size_t i = 0; i < probe->part_count; i++)
-        probe->parts[i].arena = arena_make(&step->task->budget);
+        probe->parts[i].arena = arena_make(&run->task->budget);
     bool ok = parallel_run(probe->part_count, probe_part, probe, error) &&
               gather_parts(probe, &out->members, error);
     for (size_t i = 0; i < probe->part_count; i++)
@@ -154,7 +154,7 @@ bool join_find_matches(const Join *join, const KeyMatch *match, Matches *out, Er
     uint64_t pairs = 0;
     for (size_t row = 0; row < left_rows; row++) {
         pairs += matches_of(&terms.candidates, row).count;
-        if (!task_tick(join->step->task, row, error))
+        if (!task_tick(join->run->task, row, error))
             return false;
     }
     uint64_t part_count = 1 + pairs / PAIRS_PER_PART;

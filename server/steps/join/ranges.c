@@ -25,7 +25,7 @@ struct RangeIndex {
 
 /* Replaces both sides' values with their ranks among all of them. */
 static bool rank_values(const Join *join, Term *term, Arena *scratch, Error *error) {
-    Task *task = join->step->task;
+    Task *task = join->run->task;
     size_t left_rows = join->tables[LEFT]->row_count, count = left_rows + join->tables[RIGHT]->row_count;
     StackPart parts[] = {{&term->values[LEFT], left_rows}, {&term->values[RIGHT], count - left_rows}};
     Column all = {.type = term->values[LEFT].type};
@@ -67,17 +67,17 @@ static void set_bounds(const Join *join, const Term *term, Bounds bounds, bool *
 }
 
 static bool bound_term(const Join *join, Term term, Bounds *bounds, bool *is_hopeless, Error *error) {
-    Step *step = join->step;
-    Arena scratch = arena_make(&step->task->budget);
+    StepRun *run = join->run;
+    Arena scratch = arena_make(&run->task->budget);
     Type type = term.values[LEFT].type;
     bool needs_ranks = type == TYPE_TEXT || type == TYPE_DECIMAL || type == TYPE_FLOAT;
-    bool ok = (bounds->needs = NEW(step->scratch, int64_t, join->tables[LEFT]->row_count, error)) &&
-              (bounds->reaches = NEW(step->scratch, int64_t, join->tables[RIGHT]->row_count, error)) &&
+    bool ok = (bounds->needs = NEW(run->scratch, int64_t, join->tables[LEFT]->row_count, error)) &&
+              (bounds->reaches = NEW(run->scratch, int64_t, join->tables[RIGHT]->row_count, error)) &&
               (!needs_ranks || rank_values(join, &term, &scratch, error));
     if (ok)
         set_bounds(join, &term, *bounds, is_hopeless);
     arena_free(&scratch);
-    return ok && task_check(step->task, error);
+    return ok && task_check(run->task, error);
 }
 
 /* How many of a sample of candidate pairs meet both terms. */
@@ -109,35 +109,35 @@ static Bounds choose_sorted_term(const Join *join, const Matches *candidates, co
 }
 
 static bool sort_members(const Join *join, Matches *candidates, Bounds term, Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     Members members = candidates->members;
     Column groups = {.type = TYPE_INTEGER}, reaches = {.type = TYPE_INTEGER, .integers = term.reaches};
     SortKey keys[] = {{&groups}, {&reaches}};
-    if (!(groups.integers = NEW(step->scratch, int64_t, join->tables[RIGHT]->row_count, error)))
+    if (!(groups.integers = NEW(run->scratch, int64_t, join->tables[RIGHT]->row_count, error)))
         return false;
     for (size_t group = 0; group < candidates->group_count; group++) {
         for (size_t i = members.starts[group]; i < members.starts[group + 1]; i++)
             groups.integers[members.rows[i]] = (int64_t)group;
     }
-    return order_rows(step->task, keys, COUNT_OF(keys), members.rows, members.starts[candidates->group_count],
+    return order_rows(run->task, keys, COUNT_OF(keys), members.rows, members.starts[candidates->group_count],
                       error);
 }
 
-static bool build_tree(Step *step, RangeIndex *index, const uint32_t *rows, size_t count, Error *error) {
+static bool build_tree(StepRun *run, RangeIndex *index, const uint32_t *rows, size_t count, Error *error) {
     size_t width = index->term_count;
-    int64_t *below = index->levels[0] = NEW(step->scratch, int64_t, count * width, error);
+    int64_t *below = index->levels[0] = NEW(run->scratch, int64_t, count * width, error);
     if (!below)
         return false;
     for (size_t i = 0; i < count; i++) {
         for (size_t term = 0; term < width; term++)
             below[i * width + term] = index->terms[term].reaches[rows[i]];
-        if (!task_tick(step->task, i, error))
+        if (!task_tick(run->task, i, error))
             return false;
     }
     while (count > 1) {
         size_t node_count = ((count - 1) >> FAN_BITS) + 1;
         int64_t *nodes = index->levels[++index->top_level] =
-            NEW(step->scratch, int64_t, node_count * width, error);
+            NEW(run->scratch, int64_t, node_count * width, error);
         if (!nodes)
             return false;
         for (size_t i = 0; i < count; i++) {
@@ -154,11 +154,11 @@ static bool build_tree(Step *step, RangeIndex *index, const uint32_t *rows, size
 }
 
 const RangeIndex *ranges_build(const Join *join, Terms *terms, Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     Matches *candidates = &terms->candidates;
-    RangeIndex *index = NEW(step->scratch, RangeIndex, 1, error);
-    if (!index || !(index->terms = NEW(step->scratch, Bounds, terms->range_count, error)) ||
-        !(index->is_hopeless = NEW(step->scratch, bool, join->tables[LEFT]->row_count, error)))
+    RangeIndex *index = NEW(run->scratch, RangeIndex, 1, error);
+    if (!index || !(index->terms = NEW(run->scratch, Bounds, terms->range_count, error)) ||
+        !(index->is_hopeless = NEW(run->scratch, bool, join->tables[LEFT]->row_count, error)))
         return NULL;
     index->term_count = terms->range_count;
     for (size_t i = 0; i < index->term_count; i++) {
@@ -167,7 +167,7 @@ const RangeIndex *ranges_build(const Join *join, Terms *terms, Error *error) {
     }
     Members members = candidates->members;
     bool ok = sort_members(join, candidates, choose_sorted_term(join, candidates, index), error) &&
-              build_tree(step, index, members.rows, members.starts[candidates->group_count], error);
+              build_tree(run, index, members.rows, members.starts[candidates->group_count], error);
     return ok ? index : NULL;
 }
 

@@ -20,7 +20,7 @@ static bool count_left(const Join *join, const Matches *matches, bool *is_found,
         census->repeated += count > 1;
         if (is_found && count)
             is_found[matches->groups[row]] = true;
-        if (!task_tick(join->step->task, row, error))
+        if (!task_tick(join->run->task, row, error))
             return false;
     }
     return true;
@@ -38,7 +38,7 @@ static bool mark_right(Task *task, const uint32_t *rows, size_t first, size_t en
 
 static bool count_right(const Join *join, const Matches *matches, const bool *is_found, Census *census,
                         Error *error) {
-    Task *task = join->step->task;
+    Task *task = join->run->task;
     Members members = matches->members;
     bool *is_matched = census->is_matched[RIGHT];
     if (!is_found &&
@@ -55,7 +55,7 @@ static bool count_right(const Join *join, const Matches *matches, const bool *is
 }
 
 static bool take_census(const Join *join, const Matches *matches, Census *census, Error *error) {
-    Arena *scratch = join->step->scratch;
+    Arena *scratch = join->run->scratch;
     bool *is_found = NULL; /* by group, where left rows share groups */
     *census = (Census){0};
     return (!matches->groups || (is_found = NEW(scratch, bool, matches->group_count, error))) &&
@@ -80,21 +80,21 @@ static inline void add_pair(Pairs *pairs, size_t left, uint32_t right) {
 
 static bool list_pairs(const Join *join, const Matches *matches, const Census *census, Pairs *pairs,
                        Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     bool keeps_left = join_keeps_unmatched(join, LEFT), keeps_right = join_keeps_unmatched(join, RIGHT);
     size_t left_rows = join->tables[LEFT]->row_count;
     uint64_t with_left = census->pairs + (keeps_left ? census->unmatched[LEFT] : 0);
     uint64_t count = with_left + (keeps_right ? census->unmatched[RIGHT] : 0);
     bool is_just_left = census->repeated == 0 && with_left == left_rows && count == left_rows;
     *pairs = (Pairs){.with_left = with_left};
-    if (!allow_table_rows(step, count, "the join", error) ||
-        !(pairs->rows[RIGHT] = NEW(step->arena, uint32_t, count, error)) ||
-        (!is_just_left && !(pairs->rows[LEFT] = NEW(step->arena, uint32_t, count, error))))
+    if (!allow_table_rows(run, count, "the join", error) ||
+        !(pairs->rows[RIGHT] = NEW(run->arena, uint32_t, count, error)) ||
+        (!is_just_left && !(pairs->rows[LEFT] = NEW(run->arena, uint32_t, count, error))))
         return false;
     for (size_t row = 0; row < left_rows; row++) {
         Span span = matches_of(matches, row);
         for (size_t i = 0; i < span.count; i++) {
-            if (!task_tick(step->task, pairs->count, error))
+            if (!task_tick(run->task, pairs->count, error))
                 return false;
             add_pair(pairs, row, matches->members.rows[span.first + i]);
         }
@@ -111,21 +111,21 @@ static bool list_pairs(const Join *join, const Matches *matches, const Census *c
 /* The left column on the rows that have a left row, and then the right one. NULL gives nulls. */
 static bool merge_sides(const Join *join, const Pairs *pairs, const Column *const sides[JOIN_SIDES],
                         Column *out, Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     Column selected[JOIN_SIDES];
     StackPart parts[JOIN_SIDES] = {{NULL, pairs->with_left}, {NULL, pairs->count - pairs->with_left}};
     const uint32_t *rows[JOIN_SIDES] = {pairs->rows[LEFT], pairs->rows[RIGHT] + pairs->with_left};
     for (int side = LEFT; side < JOIN_SIDES; side++) {
         parts[side].column = sides[side] && rows[side] ? &selected[side] : sides[side];
         if (sides[side] && rows[side] &&
-            !column_select(step->scratch, sides[side], rows[side], parts[side].rows, &selected[side], error))
+            !column_select(run->scratch, sides[side], rows[side], parts[side].rows, &selected[side], error))
             return false;
     }
-    return stack_columns(step->task, step->arena, parts, JOIN_SIDES, out, error);
+    return stack_columns(run->task, run->arena, parts, JOIN_SIDES, out, error);
 }
 
 static bool fill_result(const Join *join, const Matches *matches, const Census *census, Error *error) {
-    Port *port = &join->step->ports[PORT_RESULT];
+    Port *port = &join->run->ports[PORT_RESULT];
     const Table *left = join->tables[LEFT], *right = join->tables[RIGHT];
     Table *result = &port->rows.table;
     Pairs pairs;
@@ -144,25 +144,25 @@ static bool fill_result(const Join *join, const Matches *matches, const Census *
         if (!merge_sides(join, &pairs, keys, &result->columns[column], error))
             return false;
     }
-    return port_fill(join->step, port, LEFT, pairs.rows[LEFT], pairs.count, error) &&
-           port_fill(join->step, port, RIGHT, pairs.rows[RIGHT], pairs.count, error);
+    return port_fill(join->run, port, LEFT, pairs.rows[LEFT], pairs.count, error) &&
+           port_fill(join->run, port, RIGHT, pairs.rows[RIGHT], pairs.count, error);
 }
 
 bool join_fill_ports(const Join *join, const Matches *matches, bool *has_matches, Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     Census census;
     if (!take_census(join, matches, &census, error))
         return false;
     *has_matches = census.pairs > 0;
-    json_object_set_new(step->summary, "matches", json_integer((json_int_t)census.pairs));
+    json_object_set_new(run->summary, "matches", json_integer((json_int_t)census.pairs));
     for (size_t side = LEFT; side < JOIN_SIDES; side++) {
-        Port *port = &step->ports[PORT_LEFT_UNMATCHED + side];
-        json_object_set_new(step->summary, port->type->name,
+        Port *port = &run->ports[PORT_LEFT_UNMATCHED + side];
+        json_object_set_new(run->summary, run->step->ports[PORT_LEFT_UNMATCHED + side].type->name,
                             json_integer((json_int_t)census.unmatched[side]));
-        if (!pass_marked(step, port, side, census.is_matched[side], false, census.unmatched[side], error))
+        if (!pass_marked(run, port, side, census.is_matched[side], false, census.unmatched[side], error))
             return false;
     }
-    if (!step->ports[PORT_RESULT].is_wanted)
+    if (!run->ports[PORT_RESULT].is_wanted)
         return true;
     return join->type == JOIN_LOOKUP && census.repeated ? join_fill_lookup(join, matches, error)
                                                         : fill_result(join, matches, &census, error);

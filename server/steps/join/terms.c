@@ -25,19 +25,19 @@ static bool excuse_failure(Error *error) {
 }
 
 static bool find_eligible(Narrowing *narrowing, int side, const Expr *guard, Error *error) {
-    Step *step = narrowing->join->step;
+    StepRun *run = narrowing->join->run;
     size_t rows = narrowing->join->tables[side]->row_count;
     Eligible *eligible = &narrowing->eligible[side];
     *eligible = (Eligible){.count = rows};
     if (!guard)
         return true;
-    bool *holds = NEW(step->scratch, bool, rows, error);
-    if (!holds || !expr_test(guard, step->task, &(Frame){.count = rows}, holds, error)) {
+    bool *holds = NEW(run->scratch, bool, rows, error);
+    if (!holds || !expr_test(guard, run->task, &(Frame){.count = rows}, holds, error)) {
         narrowing->reaches_first_term = false;
         return excuse_failure(error);
     }
-    if (!(eligible->rows = NEW(step->scratch, uint32_t, rows, error)) ||
-        !(eligible->places = NEW(step->scratch, uint32_t, rows, error)))
+    if (!(eligible->rows = NEW(run->scratch, uint32_t, rows, error)) ||
+        !(eligible->places = NEW(run->scratch, uint32_t, rows, error)))
         return false;
     eligible->count = 0;
     for (size_t row = 0; row < rows; row++) {
@@ -50,12 +50,12 @@ static bool find_eligible(Narrowing *narrowing, int side, const Expr *guard, Err
 
 /* Null on the rows that are not eligible. */
 static bool evaluate_side(const Narrowing *narrowing, const Expr *expr, int side, Column *out, Error *error) {
-    Step *step = narrowing->join->step;
+    StepRun *run = narrowing->join->run;
     const Eligible *eligible = &narrowing->eligible[side];
     Frame frame = {.count = eligible->count};
     frame.rows[side] = eligible->rows;
-    return expr_evaluate(expr, step->task, step->scratch, &frame, out, error) &&
-           (!eligible->places || column_select(step->scratch, out, eligible->places,
+    return expr_evaluate(expr, run->task, run->scratch, &frame, out, error) &&
+           (!eligible->places || column_select(run->scratch, out, eligible->places,
                                                narrowing->join->tables[side]->row_count, out, error));
 }
 
@@ -71,7 +71,7 @@ static bool evaluate_term(const Narrowing *narrowing, const CrossTerm *cross, Te
     }
     if (!cross->is_first || !narrowing->reaches_first_term)
         return excuse_failure(error);
-    step_point(narrowing->join->step, "condition", error);
+    step_point(narrowing->join->run->step, "condition", error);
     return false;
 }
 
@@ -79,7 +79,7 @@ static bool evaluate_term(const Narrowing *narrowing, const CrossTerm *cross, Te
 static bool sort_terms(const Narrowing *narrowing, const Conjuncts *conjuncts, KeyMatch *match, Terms *out,
                        Error *error) {
     const Join *join = narrowing->join;
-    Arena *scratch = join->step->scratch;
+    Arena *scratch = join->run->scratch;
     KeyColumns *keys = NEW(scratch, KeyColumns, match->key_count + MOST_TERMS_OF_A_KIND, error);
     if (!keys || !(out->ranges = NEW(scratch, Term, MOST_TERMS_OF_A_KIND, error)))
         return false;
@@ -107,7 +107,7 @@ static bool drop_ineligible(const Narrowing *narrowing, int side, uint32_t **gro
     size_t rows = narrowing->join->tables[side]->row_count;
     if (!places)
         return true;
-    uint32_t *kept = NEW(narrowing->join->step->scratch, uint32_t, rows, error);
+    uint32_t *kept = NEW(narrowing->join->run->scratch, uint32_t, rows, error);
     for (size_t row = 0; kept && row < rows; row++)
         kept[row] = places[row] == NO_ROW ? NO_ROW : (*groups)[row];
     *groups = kept;
@@ -115,10 +115,10 @@ static bool drop_ineligible(const Narrowing *narrowing, int side, uint32_t **gro
 }
 
 static bool narrow(const Join *join, KeyMatch *match, Terms *out, Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     Narrowing narrowing = {join, .reaches_first_term = join->key_count == 0};
     Conjuncts conjuncts;
-    if (!expr_conjuncts(join->condition, step->scratch, &conjuncts, error))
+    if (!expr_conjuncts(join->condition, run->scratch, &conjuncts, error))
         return false;
     for (int side = LEFT; side < JOIN_SIDES; side++) {
         if (!find_eligible(&narrowing, side, conjuncts.guards[side], error))
@@ -127,22 +127,21 @@ static bool narrow(const Join *join, KeyMatch *match, Terms *out, Error *error) 
     }
     return sort_terms(&narrowing, &conjuncts, match, out, error) &&
            (match->key_count == join->key_count ||
-            keys_match(step->task, step->scratch, match->keys, match->key_count,
-                       join->tables[RIGHT]->row_count, join->tables[LEFT]->row_count, &match->right,
-                       &match->found, error)) &&
+            keys_match(run->task, run->scratch, match->keys, match->key_count, join->tables[RIGHT]->row_count,
+                       join->tables[LEFT]->row_count, &match->right, &match->found, error)) &&
            drop_ineligible(&narrowing, LEFT, &match->found, error) &&
            drop_ineligible(&narrowing, RIGHT, &match->right.numbers, error);
 }
 
 bool terms_apply(const Join *join, const KeyMatch *match, Terms *out, Error *error) {
-    Step *step = join->step;
+    StepRun *run = join->run;
     KeyMatch narrowed = *match;
     *out = (Terms){0};
     if (join->condition && !narrow(join, &narrowed, out, error))
         return false;
     Matches *candidates = &out->candidates;
     *candidates = (Matches){narrowed.found, narrowed.right.count, .is_unique = true};
-    if (!keys_members(step->task, step->scratch, narrowed.right.numbers, join->tables[RIGHT]->row_count,
+    if (!keys_members(run->task, run->scratch, narrowed.right.numbers, join->tables[RIGHT]->row_count,
                       candidates->group_count, &candidates->members, error))
         return false;
     for (size_t group = 1; candidates->is_unique && group <= candidates->group_count; group++)

@@ -23,7 +23,7 @@ typedef struct {
 
 static void read_cells(Reader *reader, size_t row) {
     reader->end = 0;
-    for (size_t i = reader->nest->labels.count; i-- > 0;) {
+    for (size_t i = reader->nest->bound->labels.count; i-- > 0;) {
         Level *level = &reader->levels[i];
         level->cell = column_spelling(nest_column(reader->nest, i), row, level->spelling);
         if (!text_trim_any(level->cell).length) {
@@ -54,7 +54,7 @@ static bool follow_cells(Reader *reader, size_t row, Error *error) {
     Nest *nest = reader->nest;
     uint32_t entry = NO_ROW;
     bool is_same_branch = true;
-    for (size_t i = 0; i < nest->labels.count; i++) {
+    for (size_t i = 0; i < nest->bound->labels.count; i++) {
         Level *level = &reader->levels[i];
         Text cell = level->cell;
         is_same_branch = is_same_branch && (text_equal(cell, level->label) ||
@@ -103,16 +103,16 @@ static bool report_placeholders(const Nest *nest, Error *error) {
 }
 
 bool nest_read_levels(Nest *nest, Error *error) {
-    Step *step = nest->step;
-    Reader reader = {nest, NEW(step->scratch, Level, nest->labels.count, error),
-                     option_flag(step->spec, "fill_down", false),
-                     option_flag(step->spec, "collapse_repeats", false)};
+    StepRun *run = nest->run;
+    Reader reader = {nest, NEW(run->scratch, Level, nest->bound->labels.count, error),
+                     option_flag(run->spec, "fill_down", false),
+                     option_flag(run->spec, "collapse_repeats", false)};
     if (!reader.levels)
         return false;
-    for (size_t i = 0; i < nest->labels.count; i++)
+    for (size_t i = 0; i < nest->bound->labels.count; i++)
         reader.levels[i].entry = NO_ROW;
     for (size_t row = 0; row < nest->input->row_count; row++) {
-        if (row % 256 == 0 && !task_check(step->task, error))
+        if (row % 256 == 0 && !task_check(run->task, error))
             return false;
         read_cells(&reader, row);
         if (!reader.end)
@@ -124,9 +124,9 @@ bool nest_read_levels(Nest *nest, Error *error) {
 }
 
 bool nest_read_paths(Nest *nest, Error *error) {
-    Step *step = nest->step;
-    Text separator = text_of(option_text(step->spec, "separator", DEFAULT_SEPARATOR));
-    Buffer piece = buffer_make(step->scratch);
+    StepRun *run = nest->run;
+    Text separator = text_of(option_text(run->spec, "separator", DEFAULT_SEPARATOR));
+    Buffer piece = buffer_make(run->scratch);
     size_t turn = 0;
     for (size_t row = 0; row < nest->input->row_count; row++) {
         char spelling[VALUE_TEXT_SIZE];
@@ -134,7 +134,7 @@ bool nest_read_paths(Nest *nest, Error *error) {
         uint32_t entry = NO_ROW;
         while (path_next_piece(&rest, separator, &piece)) {
             Text label = text_trim_any(buffer_text(&piece));
-            if (!buffer_check(&piece, error) || !task_tick(step->task, turn++, error) ||
+            if (!buffer_check(&piece, error) || !task_tick(run->task, turn++, error) ||
                 (label.length && !tree_descend(nest, &entry, label, 0, row, error)))
                 return false;
         }

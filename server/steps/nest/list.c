@@ -30,7 +30,8 @@ typedef struct {
 } List;
 
 static const Column *depth_source(const Nest *nest) {
-    return nest->depth_column == NO_COLUMN ? nest_column(nest, 0) : &nest->input->columns[nest->depth_column];
+    return nest->bound->depth_column == NO_COLUMN ? nest_column(nest, 0)
+                                                  : &nest->input->columns[nest->bound->depth_column];
 }
 
 /* Exports of bills of materials draw a depth as ".1", "..2", "...3". */
@@ -83,7 +84,7 @@ static void vote_for_stride(List *list, int64_t stride, size_t *lead) {
 
 static bool read_depths(List *list, Error *error) {
     const Nest *nest = list->nest;
-    bool is_numbered = nest->depth_column != NO_COLUMN;
+    bool is_numbered = nest->bound->depth_column != NO_COLUMN;
     int64_t above = INT64_MAX;
     size_t lead = 0;
     list->lowest = INT64_MAX;
@@ -91,7 +92,7 @@ static bool read_depths(List *list, Error *error) {
         char spelling[VALUE_TEXT_SIZE];
         Text cell = column_spelling(nest_column(nest, 0), row, spelling), label = text_trim_any(cell);
         int64_t depth = measure_indent(cell, label);
-        if (!task_tick(nest->step->task, row, error) ||
+        if (!task_tick(nest->run->task, row, error) ||
             (is_numbered && !read_depth(nest, row, label, &depth, error)))
             return false;
         list->depths[row] = depth;
@@ -138,14 +139,13 @@ static bool note_repeat(const List *list, uint32_t row, Error *error) {
         return true;
     const char *hint = "The rows are one node. To add their quantities up, give \"expand\" a \"weight\" and "
                        "\"duplicate_weights\": \"sum\".";
-    task_warn(nest->step->task, (Warning){"duplicate_id", hint, nest_locate(nest, row, nest_column(nest, 0))},
+    task_warn(nest->run->task, (Warning){"duplicate_id", hint, nest_locate(nest, row, nest_column(nest, 0))},
               "\"%.*s\" is listed twice in one place", TEXT_ARG(entry_of(list, row)->label));
     if (parent_row == NO_ROW)
         return true;
     uint32_t *next = &list->lines[nest->shown_rows[last_row]].next_repeat;
     if (!*next) {
-        if (!RESERVE(nest->step->scratch, nest->repeats, nest->repeat_capacity, nest->repeat_count + 1,
-                     error))
+        if (!RESERVE(nest->run->scratch, nest->repeats, nest->repeat_capacity, nest->repeat_count + 1, error))
             return false;
         *next = nest->repeats[nest->repeat_count++] = row;
     }
@@ -189,7 +189,7 @@ static bool is_in_later_listing(const List *list, uint32_t row) {
 /* Ends an error that says how the listing of `row` differs from the first. */
 static bool refuse_listing(const List *list, uint32_t row, const Column *column, Error *error) {
     const Nest *nest = list->nest;
-    Task *task = nest->step->task;
+    Task *task = nest->run->task;
     uint32_t listing = list->lines[row].parent_row;
     error_prefix(error, "the listings of \"%.*s\" in rows %" PRIu64 " and %" PRIu64 " differ: ",
                  TEXT_ARG(entry_of(list, listing)->label),
@@ -198,14 +198,14 @@ static bool refuse_listing(const List *list, uint32_t row, const Column *column,
     error_hint(error, "Correct one of them, or set \"ids\" to \"path\" to keep each use apart.%s",
                column ? " If the column belongs to one use, as a total does, drop it before this step." : "");
     error_locate(error, nest_locate(nest, row, column));
-    step_point(nest->step, "ids", error);
+    step_point(nest->run->step, "ids", error);
     return false;
 }
 
 static bool check_same_lines(const List *list, Error *error) {
     const Nest *nest = list->nest;
     for (uint32_t row = 0; row < nest->input->row_count; row++) {
-        if (!task_tick(nest->step->task, row, error))
+        if (!task_tick(nest->run->task, row, error))
             return false;
         if (!is_in_later_listing(list, row))
             continue;
@@ -228,7 +228,7 @@ static bool check_same_lines(const List *list, Error *error) {
 static bool numbers_the_lines(const Nest *nest, const Column *column, bool *out, Error *error) {
     size_t rows = nest->input->row_count;
     Groups groups;
-    if (!keys_group(nest->step->task, nest->step->scratch, column, 1, rows, &groups, error))
+    if (!keys_group(nest->run->task, nest->run->scratch, column, 1, rows, &groups, error))
         return false;
     *out = groups.count == rows;
     for (size_t row = 1; *out && type_is_number(column->type) && row < rows; row++) {
@@ -241,7 +241,7 @@ static bool numbers_the_lines(const Nest *nest, const Column *column, bool *out,
 static bool check_same_values(const List *list, const Column *column, Error *error) {
     const Nest *nest = list->nest;
     for (uint32_t row = 0; row < nest->input->row_count; row++) {
-        if (!task_tick(nest->step->task, row, error))
+        if (!task_tick(nest->run->task, row, error))
             return false;
         if (!is_in_later_listing(list, row) || keys_equal(column, nest->shown_rows[row], row))
             continue;
@@ -265,26 +265,26 @@ static bool check_listings(const List *list, Error *error) {
     if (!check_same_lines(list, error))
         return false;
     for (size_t i = 0; i < nest->input->column_count; i++)
-        if (!nest_draws_with(nest, i) && !check_same_values(list, &nest->input->columns[i], error))
+        if (!nest_draws_with(nest->bound, i) && !check_same_values(list, &nest->input->columns[i], error))
             return false;
     return true;
 }
 
 bool nest_read_list(Nest *nest, Error *error) {
-    Step *step = nest->step;
+    StepRun *run = nest->run;
     size_t rows = nest->input->row_count;
     List list = {nest,
-                 .depths = NEW(step->scratch, int64_t, rows, error),
-                 .trail = NEW(step->scratch, uint32_t, rows, error),
-                 .last_rows = NEW(step->scratch, uint32_t, rows, error),
-                 .lines = NEW(step->scratch, Line, rows, error),
-                 .first_listings = new_unset(step->scratch, rows, error)};
+                 .depths = NEW(run->scratch, int64_t, rows, error),
+                 .trail = NEW(run->scratch, uint32_t, rows, error),
+                 .last_rows = NEW(run->scratch, uint32_t, rows, error),
+                 .lines = NEW(run->scratch, Line, rows, error),
+                 .first_listings = new_unset(run->scratch, rows, error)};
     if (!list.depths || !list.trail || !list.last_rows || !list.lines || !list.first_listings ||
         !read_depths(&list, error))
         return false;
     for (uint32_t row = 0; row < rows; row++)
-        if (!task_tick(step->task, row, error) ||
+        if (!task_tick(run->task, row, error) ||
             (list.depths[row] != NO_DEPTH && !place_row(&list, row, error)))
             return false;
-    return !nest->ids_are_values || check_listings(&list, error);
+    return !nest->bound->ids_are_values || check_listings(&list, error);
 }

@@ -34,6 +34,9 @@ static const Option OPTIONS[] = {
     {0},
 };
 
+/* What `resolve` tells `bind`: for each column whose rows disagree, the hint for whoever asks for it. */
+static const char LEFT_OUT[] = "left_out";
+
 enum { PORT_RESULT, PORT_ROWS };
 
 static const PortType PORTS[] = {
@@ -93,111 +96,103 @@ static bool nest_check(Step *step, Error *error) {
     return false;
 }
 
-static bool find_columns(Nest *nest, Error *error) {
-    Step *step = nest->step;
-    while (!is_given(step, SHAPES[nest->shape].option))
+static bool find_columns(StepBinder *binder, BoundNest *nest, Error *error) {
+    while (!is_given(binder->step, SHAPES[nest->shape].option))
         nest->shape++;
     const char *option = SHAPES[nest->shape].option;
-    nest->depth_column = step_option_column(step, 0, "depth");
-    bool ok =
-        nest->shape == SHAPE_LEVELS
-            ? listed_columns(step, option, &nest->labels, error)
-            : trace_column(step, &nest->labels, (InputColumn){0, step_option_column(step, 0, option)}, error);
-    if (!ok || !step_columns_found(step, error))
+    nest->depth_column = bind_option_column(binder, 0, "depth");
+    bool ok = nest->shape == SHAPE_LEVELS
+                  ? bind_column_list(binder, option, &nest->labels, error)
+                  : trace_column(binder, &nest->labels,
+                                 (InputColumn){0, bind_option_column(binder, 0, option)}, error);
+    if (!ok || !bind_found_all(binder, error))
         return false;
-    if (nest->labels.count >= json_array_size(json_object_get(step->spec, "levels")))
+    if (nest->labels.count >= json_array_size(json_object_get(binder->spec, "levels")))
         return true;
     error_set(error, ERROR_INVALID_SPEC, "\"levels\" names a column twice");
-    step_point(step, "levels", error);
+    step_point(binder->step, "levels", error);
     return false;
 }
 
-static bool trace_labels(const Nest *nest, InputColumns *list, Error *error) {
+static bool trace_labels(StepBinder *binder, InputColumns *list, Error *error) {
+    const BoundNest *nest = binder->details;
     for (size_t i = 0; i < nest->labels.count; i++)
-        if (!trace_column(nest->step, list, nest->labels.items[i], error))
+        if (!trace_column(binder, list, nest->labels.items[i], error))
             return false;
     return true;
 }
 
-static bool trace_depth(const Nest *nest, InputColumns *list, Error *error) {
-    return trace_column(nest->step, list, (InputColumn){0, nest->depth_column}, error);
+static bool trace_depth(StepBinder *binder, InputColumns *list, Error *error) {
+    const BoundNest *nest = binder->details;
+    return trace_column(binder, list, (InputColumn){0, nest->depth_column}, error);
 }
 
-static bool declare_labels(const Nest *nest, Port *port, const char *name, bool follows_depth, Error *error) {
-    return port_add(nest->step, port, name, TYPE_TEXT, "nested", error) &&
-           trace_labels(nest, &port_last(port)->origins, error) &&
-           (!follows_depth || trace_depth(nest, &port_last(port)->influences, error));
+static bool declare_labels(StepBinder *binder, BoundPort *port, const char *name, bool follows_depth,
+                           Error *error) {
+    return port_add(binder, port, name, TYPE_TEXT, "nested", error) &&
+           trace_labels(binder, &port_last(port)->origins, error) &&
+           (!follows_depth || trace_depth(binder, &port_last(port)->influences, error));
 }
 
-bool nest_draws_with(const Nest *nest, size_t column) {
+bool nest_draws_with(const BoundNest *nest, size_t column) {
     for (size_t i = 0; i < nest->labels.count; i++)
         if (nest->labels.items[i].column == column)
             return true;
     return column == nest->depth_column;
 }
 
-static bool pass_column(const Nest *nest, Port *port, size_t column, Error *error) {
-    const char *name = port_free_name(nest->step, port, nest->input->columns[column].name, "input_", error);
-    return name && port_pass(nest->step, port, (InputColumn){0, column}, name, error);
+static bool pass_column(StepBinder *binder, BoundPort *port, size_t column, Error *error) {
+    const char *name =
+        port_free_name(binder, port, binder->inputs[0].schema->columns[column].name, "input_", error);
+    return name && port_pass(binder, port, (InputColumn){0, column}, name, error);
 }
 
-static bool omit_column(const Nest *nest, Table *table, const Column *column, uint32_t row, Error *error) {
-    Step *step = nest->step;
-    Omission *omission = NEW(step->arena, Omission, 1, error);
-    const char *hint =
-        arena_format(step->arena, error,
-                     "Rows %" PRIu64 " and %" PRIu64 " give one node different values, so nest left it out. "
-                     "Read it from \"%s.rows\", which has every row.",
-                     table_row_number(step->task, nest->input, nest->shown_rows[row]),
-                     table_row_number(step->task, nest->input, row), step->name);
-    if (!omission || !hint)
+static bool pass_or_omit(StepBinder *binder, BoundPort *port, size_t column, Error *error) {
+    const char *name = binder->inputs[0].schema->columns[column].name;
+    const char *hint = json_string_at(json_object_get(binder->spec, LEFT_OUT), name);
+    if (!hint)
+        return pass_column(binder, port, column, error);
+    Omission *omission = NEW(binder->arena, Omission, 1, error);
+    if (!omission)
         return false;
-    *omission = (Omission){column->name, hint, table->omissions};
-    table->omissions = omission;
-    if (!omission->next)
-        json_object_set_new(step->summary, "left_out", json_array());
-    json_array_append_new(json_object_get(step->summary, "left_out"), json_string(column->name));
+    *omission = (Omission){name, hint, port->schema.omissions};
+    port->schema.omissions = omission;
     return true;
 }
 
-static bool declare_result(const Nest *nest, Port *port, Error *error) {
-    port->rows.table.name = nest->input->name;
-    if (!trace_labels(nest, &port->influences, error) || !trace_depth(nest, &port->influences, error))
+static bool declare_result(StepBinder *binder, BoundPort *port, Error *error) {
+    const BoundNest *nest = binder->details;
+    const Table *input = binder->inputs[0].schema;
+    port->schema.name = input->name;
+    if (!trace_labels(binder, &port->influences, error) || !trace_depth(binder, &port->influences, error))
         return false;
-    if (!declare_labels(nest, port, "node_id", !nest->ids_are_values, error) ||
-        !declare_labels(nest, port, "parent_id", true, error) ||
-        !declare_labels(nest, port, "label", false, error) ||
-        !port_add(nest->step, port, "level_name", TYPE_TEXT, "nested", error))
+    if (!declare_labels(binder, port, "node_id", !nest->ids_are_values, error) ||
+        !declare_labels(binder, port, "parent_id", true, error) ||
+        !declare_labels(binder, port, "label", false, error) ||
+        !port_add(binder, port, "level_name", TYPE_TEXT, "nested", error))
         return false;
-    if (nest->shape == SHAPE_LEVELS && !trace_labels(nest, &port_last(port)->influences, error))
+    if (nest->shape == SHAPE_LEVELS && !trace_labels(binder, &port_last(port)->influences, error))
         return false;
-    for (size_t i = 0; i < nest->input->column_count; i++) {
-        const Column *column = &nest->input->columns[i];
-        uint32_t row;
-        if (nest_draws_with(nest, i))
-            continue;
-        if (!nest_find_disagreement(nest, column, &row, error))
+    for (size_t i = 0; i < input->column_count; i++)
+        if (!nest_draws_with(nest, i) && !pass_or_omit(binder, port, i, error))
             return false;
-        if (row == NO_ROW ? !pass_column(nest, port, i, error)
-                          : !omit_column(nest, &port->rows.table, column, row, error))
-            return false;
-    }
     return true;
 }
 
-static bool declare_rows(const Nest *nest, Port *port, Error *error) {
-    port->rows.table.name = nest->input->name;
-    if (!declare_labels(nest, port, "node_id", !nest->ids_are_values, error))
+static bool declare_rows(StepBinder *binder, BoundPort *port, Error *error) {
+    const BoundNest *nest = binder->details;
+    const Table *input = binder->inputs[0].schema;
+    port->schema.name = input->name;
+    if (!declare_labels(binder, port, "node_id", !nest->ids_are_values, error))
         return false;
-    for (size_t i = 0; i < nest->input->column_count; i++)
-        if (!pass_column(nest, port, i, error))
+    for (size_t i = 0; i < input->column_count; i++)
+        if (!pass_column(binder, port, i, error))
             return false;
     return true;
 }
 
 /* By default a flaw stops only what would be published, and only if no option has said how to read it. */
-static void choose_failures(Nest *nest) {
-    const Step *step = nest->step;
+static void choose_failures(const Step *step, BoundNest *nest) {
     bool is_indented = nest->shape == SHAPE_LIST && nest->depth_column == NO_COLUMN;
     const bool is_open[FLAW_COUNT] = {
         [FLAW_SKIPPED_LEVEL] = !is_indented && !json_object_get(step->spec, "fill_down"),
@@ -217,37 +212,71 @@ bool nest_report(const Nest *nest, Flaw flaw, Warning warning, Error *error, con
     vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
     warning.code = FLAWS[flaw];
-    if (!nest->fails_on[flaw]) {
-        task_warn(nest->step->task, warning, "%s", detail);
+    if (!nest->bound->fails_on[flaw]) {
+        task_warn(nest->run->task, warning, "%s", detail);
         return true;
     }
     error_set(error, ERROR_HIERARCHY_PROBLEMS, "%s: %s", warning.code, detail);
     error_hint(error, "%s To take it as it is, give this step a \"fail_on\" without \"%s\".", warning.hint,
                warning.code);
     error_locate(error, warning.location);
-    step_point(nest->step, "fail_on", error);
+    step_point(nest->run->step, "fail_on", error);
     return false;
 }
 
-static bool nest_bind(Step *step, Error *error) {
-    Port *rows = &step->ports[PORT_ROWS];
-    Nest *nest = step->state = NEW(step->arena, Nest, 1, error);
+static bool nest_bind(StepBinder *binder, Error *error) {
+    BoundNest *nest = NEW(binder->arena, BoundNest, 1, error);
+    if (!nest || !find_columns(binder, nest, error))
+        return false;
+    nest->ids_are_values = option_choice(binder->spec, "ids", ID_KINDS) != 0;
+    choose_failures(binder->step, nest);
+    binder->details = nest;
+    binder->passes = PASSES_ALL_EXCEPT;
+    if (!declare_result(binder, &binder->ports[PORT_RESULT], error))
+        return false;
+    return !binder->step->ports[PORT_ROWS].is_wanted ||
+           declare_rows(binder, &binder->ports[PORT_ROWS], error);
+}
+
+static bool leave_out_if_rows_disagree(const Nest *nest, const Column *column, Error *error) {
+    StepRun *run = nest->run;
+    uint32_t row;
+    if (!nest_find_disagreement(nest, column, &row, error))
+        return false;
+    if (row == NO_ROW)
+        return true;
+    if (!json_object_get(run->spec, LEFT_OUT)) {
+        json_object_set_new(run->spec, LEFT_OUT, json_object());
+        json_object_set_new(run->summary, LEFT_OUT, json_array());
+    }
+    json_t *hint =
+        json_sprintf("Rows %" PRIu64 " and %" PRIu64 " give one node different values, so nest left it out. "
+                     "Read it from \"%s.rows\", which has every row.",
+                     table_row_number(run->task, nest->input, nest->shown_rows[row]),
+                     table_row_number(run->task, nest->input, row), run->step->name);
+    json_object_set_new(json_object_get(run->spec, LEFT_OUT), column->name, hint);
+    json_array_append_new(json_object_get(run->summary, LEFT_OUT), json_string(column->name));
+    return true;
+}
+
+/* Which columns the result has depends on the tree, so it is read here and kept for `run`. */
+static bool nest_resolve(StepRun *run, Error *error) {
+    const BoundStep *bound = run_bind(run, error);
+    Nest *nest = run->state = bound ? NEW(run->scratch, Nest, 1, error) : NULL;
     if (!nest)
         return false;
-    *nest = (Nest){step, step->inputs[0].table,
-                   .ids_are_values = option_choice(step->spec, "ids", ID_KINDS) != 0};
-    step->passes = PASSES_ALL_EXCEPT;
-    if (!find_columns(nest, error))
+    *nest = (Nest){run, bound->details, run->inputs[0].table};
+    if (!tree_start(nest, error) || !SHAPES[nest->bound->shape].read(nest, error))
         return false;
-    choose_failures(nest);
-    if (!tree_start(nest, error) || !SHAPES[nest->shape].read(nest, error))
-        return false;
-    return declare_result(nest, &step->ports[PORT_RESULT], error) &&
-           (!rows->is_wanted || declare_rows(nest, rows, error));
+    for (size_t i = 0; i < nest->input->column_count; i++)
+        if (!nest_draws_with(nest->bound, i) &&
+            !leave_out_if_rows_disagree(nest, &nest->input->columns[i], error))
+            return false;
+    return true;
 }
 
 static bool report(const Nest *nest, Error *error) {
-    Step *step = nest->step;
+    StepRun *run = nest->run;
     size_t skipped = 0, first_skipped = 0, roots = 0;
     for (size_t row = nest->input->row_count; row-- > 0;) {
         if (nest->row_entries[row] == NO_ROW) {
@@ -258,17 +287,17 @@ static bool report(const Nest *nest, Error *error) {
     for (size_t i = 0; i < nest->entry_count; i++)
         roots += nest->entries[i].parent == NO_ROW;
     if (skipped)
-        task_warn(step->task,
+        task_warn(run->task,
                   (Warning){"missing_id", "Such a row has a null \"node_id\" in the port \"rows\".",
                             nest_locate(nest, first_skipped, NULL)},
                   "%zu of %zu rows %s no label, and so no node", skipped, nest->input->row_count,
                   skipped == 1 ? "has" : "have");
-    size_t nodes = nest->ids_are_values ? nest->codes.count : nest->entry_count;
-    json_object_update_new(step->summary, json_pack("{s:I, s:I, s:I}", "nodes", (json_int_t)nodes, "roots",
-                                                    (json_int_t)roots, "skipped", (json_int_t)skipped));
+    size_t nodes = nest->bound->ids_are_values ? nest->codes.count : nest->entry_count;
+    json_object_update_new(run->summary, json_pack("{s:I, s:I, s:I}", "nodes", (json_int_t)nodes, "roots",
+                                                   (json_int_t)roots, "skipped", (json_int_t)skipped));
     if (roots < 2 || roots < nest->entry_count)
         return true;
-    return nest_report(nest, FLAW_FLAT, (Warning){.hint = SHAPES[nest->shape].hint_if_flat}, error,
+    return nest_report(nest, FLAW_FLAT, (Warning){.hint = SHAPES[nest->bound->shape].hint_if_flat}, error,
                        "none of the %zu nodes has a parent", roots);
 }
 
@@ -278,16 +307,16 @@ static Value text_value(Text text) {
 
 /* A node that no row ends at is placed by the first row that mentions it. */
 static bool fill_result(const Nest *nest, Port *port, Error *error) {
-    Step *step = nest->step;
+    StepRun *run = nest->run;
     Table *table = &port->rows.table;
     Column *columns = table->columns;
     size_t count = nest->entry_count + nest->repeat_count;
-    uint32_t *own_rows = NEW(step->arena, uint32_t, count, error);
+    uint32_t *own_rows = NEW(run->arena, uint32_t, count, error);
     table->origins.type = TYPE_INTEGER;
-    if (!own_rows || !column_allocate(step->arena, &table->origins, count, error))
+    if (!own_rows || !column_allocate(run->arena, &table->origins, count, error))
         return false;
     for (size_t i = 0; i < RESULT_FIXED_COLUMNS; i++)
-        if (!column_allocate(step->arena, &columns[i], count, error))
+        if (!column_allocate(run->arena, &columns[i], count, error))
             return false;
     for (size_t i = 0; i < count; i++) {
         bool is_repeat = i >= nest->entry_count;
@@ -302,30 +331,30 @@ static bool fill_result(const Nest *nest, Port *port, Error *error) {
                    text_value(text_of(nest_column(nest, entry->level)->name)));
         table->origins.integers[i] =
             table_origin(nest->input, own_rows[i] == NO_ROW ? entry->first_row : own_rows[i]);
-        if (!task_tick(step->task, i, error))
+        if (!task_tick(run->task, i, error))
             return false;
     }
-    return port_fill(step, port, 0, own_rows, count, error);
+    return port_fill(run, port, 0, own_rows, count, error);
 }
 
-static bool nest_run(Step *step, Error *error) {
-    Nest *nest = step->state;
-    Port *result = &step->ports[PORT_RESULT], *rows = &step->ports[PORT_ROWS];
+static bool nest_run(StepRun *run, Error *error) {
+    Nest *nest = run->state;
+    Port *result = &run->ports[PORT_RESULT], *rows = &run->ports[PORT_ROWS];
     size_t row_count = nest->input->row_count;
     if (!fill_result(nest, result, error) || !report(nest, error))
         return false;
     return !rows->is_wanted ||
-           (column_select(step->arena, &result->rows.table.columns[RESULT_ID], nest->row_entries, row_count,
+           (column_select(run->arena, &result->rows.table.columns[RESULT_ID], nest->row_entries, row_count,
                           rows->rows.table.columns, error) &&
-            port_fill(step, rows, 0, NULL, row_count, error));
+            port_fill(run, rows, 0, NULL, row_count, error));
 }
 
-static void nest_describe(const Step *step, Buffer *out) {
-    const Nest *nest = step->state;
+static void nest_describe(const BoundStep *bound, Buffer *out) {
+    const BoundNest *nest = bound->details;
     buffer_add_string(out, "makes nodes of ");
-    describe_columns(step, &nest->labels, out);
+    describe_columns(bound, &nest->labels, out);
     if (nest->depth_column != NO_COLUMN)
-        buffer_format(out, " at the depths in %s", nest->input->columns[nest->depth_column].name);
+        buffer_format(out, " at the depths in %s", bound->inputs[0].schema->columns[nest->depth_column].name);
 }
 
 const StepType NEST_STEP = {
@@ -333,7 +362,9 @@ const StepType NEST_STEP = {
     .doc = "Turns level columns, path strings or an indented list into a table of nodes for `expand`.",
     .options = OPTIONS,
     .ports = PORTS,
+    .row_effect = ROWS_GROUPED,
     .check = nest_check,
+    .resolve = nest_resolve,
     .bind = nest_bind,
     .run = nest_run,
     .describe = nest_describe,

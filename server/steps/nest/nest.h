@@ -22,14 +22,20 @@ typedef struct {
     uint32_t own_row;   /* the first that ends at it, or NO_ROW */
 } Entry;
 
+/* What the options say. */
 typedef struct {
-    Step *step;
-    const Table *input;
     Shape shape;
     InputColumns labels; /* the levels, or the one column of paths or labels */
     size_t depth_column; /* may be NO_COLUMN */
     bool ids_are_values;
     bool fails_on[FLAW_COUNT];
+} BoundNest;
+
+/* The tree, as it is read from the rows. */
+typedef struct {
+    StepRun *run;
+    const BoundNest *bound;
+    const Table *input;
 
     Entry *entries;
     size_t entry_count;
@@ -52,14 +58,15 @@ MUST_USE bool tree_descend(Nest *nest, uint32_t *entry, Text label, size_t level
 void tree_end_row(Nest *nest, size_t row, uint32_t entry);
 
 static inline const Column *nest_column(const Nest *nest, size_t level) {
-    return &nest->input->columns[nest->labels.items[level].column];
+    return &nest->input->columns[nest->bound->labels.items[level].column];
 }
 
 static inline Location nest_locate(const Nest *nest, size_t row, const Column *column) {
-    return task_locate(nest->step->task, table_origin(nest->input, row), column ? column->name : NULL);
+    return task_locate(nest->run->task, table_origin(nest->input, row), column ? column->name : NULL);
 }
 
-bool nest_draws_with(const Nest *nest, size_t column);
+/* Whether it is a column of labels or of depths. */
+bool nest_draws_with(const BoundNest *nest, size_t column);
 
 /* Fails the job or warns, as `fail_on` says. */
 MUST_USE bool nest_report(const Nest *nest, Flaw flaw, Warning warning, Error *error, const char *format, ...)

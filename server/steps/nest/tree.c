@@ -4,12 +4,12 @@
 #include "steps/nest/nest.h"
 
 bool tree_start(Nest *nest, Error *error) {
-    Step *step = nest->step;
-    nest->buffer = buffer_make(step->scratch);
-    nest->row_entries = new_unset(step->arena, nest->input->row_count, error);
-    nest->shown_rows = NEW(step->scratch, uint32_t, nest->input->row_count, error);
-    return nest->row_entries && nest->shown_rows && dictionary_start(&nest->keys, step->scratch, 0, error) &&
-           dictionary_start(&nest->codes, step->scratch, 0, error);
+    StepRun *run = nest->run;
+    nest->buffer = buffer_make(run->scratch);
+    nest->row_entries = new_unset(run->arena, nest->input->row_count, error);
+    nest->shown_rows = NEW(run->scratch, uint32_t, nest->input->row_count, error);
+    return nest->row_entries && nest->shown_rows && dictionary_start(&nest->keys, run->scratch, 0, error) &&
+           dictionary_start(&nest->codes, run->scratch, 0, error);
 }
 
 /* The limit also keeps the ids of a deep list from growing with the square of its depth. */
@@ -24,7 +24,7 @@ static bool name_by_path(Nest *nest, Entry *entry, Error *error) {
     entry->id = buffer_text(path);
     entry->node = (uint32_t)nest->entry_count;
     if (entry->id.length <= MAX_ID_BYTES)
-        return buffer_check(path, error) && arena_keep(nest->step->arena, &entry->id, error);
+        return buffer_check(path, error) && arena_keep(nest->run->arena, &entry->id, error);
     error_set(error, ERROR_ID_LIMIT, "the path to \"%.*s\" has %zu bytes, past the limit of %d for an id",
               TEXT_ARG(entry->label), entry->id.length, MAX_ID_BYTES);
     error_hint(error, "Nest columns of short codes, or set \"ids\" to \"value\" if no label is used twice.");
@@ -40,17 +40,17 @@ static void warn_of_second_place(const Nest *nest, const Entry *entry) {
         warning.hint =
             "If the repeat is padding in level columns, set \"collapse_repeats\". If it is another "
             "node, set \"ids\" to \"path\".";
-        task_warn(nest->step->task, warning, "\"%.*s\" is under itself", TEXT_ARG(entry->id));
+        task_warn(nest->run->task, warning, "\"%.*s\" is under itself", TEXT_ARG(entry->id));
         return;
     }
     warning.code = "multiple_parents";
     warning.hint = "It is one node, with a row for each place. If these are different nodes, set \"ids\" to "
                    "\"path\".";
     if (parent)
-        task_warn(nest->step->task, warning, "\"%.*s\" is under \"%.*s\" and in an earlier place too",
+        task_warn(nest->run->task, warning, "\"%.*s\" is under \"%.*s\" and in an earlier place too",
                   TEXT_ARG(entry->id), TEXT_ARG(parent->id));
     else
-        task_warn(nest->step->task, warning, "\"%.*s\" is at the top and in an earlier place too",
+        task_warn(nest->run->task, warning, "\"%.*s\" is at the top and in an earlier place too",
                   TEXT_ARG(entry->id));
 }
 
@@ -65,13 +65,13 @@ static bool name_by_value(Nest *nest, Entry *entry, Error *error) {
 }
 
 static bool add_entry(Nest *nest, Text key, Entry entry, uint32_t *number, Error *error) {
-    Step *step = nest->step;
-    if (!allow_table_rows(step, nest->entry_count + 1, "the nesting", error) ||
-        !arena_keep(step->arena, &key, error) || !dictionary_add(&nest->keys, key, number, error) ||
-        !RESERVE(step->scratch, nest->entries, nest->entry_capacity, nest->entry_count + 1, error))
+    StepRun *run = nest->run;
+    if (!allow_table_rows(run, nest->entry_count + 1, "the nesting", error) ||
+        !arena_keep(run->arena, &key, error) || !dictionary_add(&nest->keys, key, number, error) ||
+        !RESERVE(run->scratch, nest->entries, nest->entry_capacity, nest->entry_count + 1, error))
         return false;
     entry.label = text_slice(key, sizeof entry.node, key.length);
-    if (!(nest->ids_are_values ? name_by_value : name_by_path)(nest, &entry, error))
+    if (!(nest->bound->ids_are_values ? name_by_value : name_by_path)(nest, &entry, error))
         return false;
     nest->entries[nest->entry_count++] = entry;
     return true;
@@ -106,7 +106,7 @@ bool nest_find_disagreement(const Nest *nest, const Column *column, uint32_t *ro
         uint32_t shown = nest->shown_rows[*row];
         if (nest->row_entries[*row] != NO_ROW && shown != *row && !keys_equal(column, shown, *row))
             return true;
-        if (!task_tick(nest->step->task, *row, error))
+        if (!task_tick(nest->run->task, *row, error))
             return false;
     }
     *row = NO_ROW;

@@ -3,11 +3,11 @@
 #include "base/limits.h"
 #include "table/dictionary.h"
 
-static bool add_slot(Step *step, Layout *layout, const char *name, Error *error) {
-    size_t *sources = NEW(step->arena, size_t, step->input_count, error);
-    if (!sources || !RESERVE(step->arena, layout->slots, layout->capacity, layout->count + 1, error))
+static bool add_slot(StepBinder *binder, Layout *layout, const char *name, Error *error) {
+    size_t *sources = NEW(binder->arena, size_t, binder->step->input_count, error);
+    if (!sources || !RESERVE(binder->arena, layout->slots, layout->capacity, layout->count + 1, error))
         return false;
-    for (size_t input = 0; input < step->input_count; input++)
+    for (size_t input = 0; input < binder->step->input_count; input++)
         sources[input] = NO_COLUMN;
     layout->slots[layout->count++] = (Slot){name, sources};
     return true;
@@ -39,8 +39,8 @@ static bool find_loosely(Arena *scratch, SlotNames *names, const char *name, siz
 }
 
 /* Exact names go first, so that an input with both "id" and "ID" keeps them apart. */
-static bool place_by_name(Step *step, Layout *layout, SlotNames *names, size_t input, Error *error) {
-    const Table *table = step->inputs[input].table;
+static bool place_by_name(StepBinder *binder, Layout *layout, SlotNames *names, size_t input, Error *error) {
+    const Table *table = binder->inputs[input].schema;
     for (size_t column = 0; column < table->column_count; column++) {
         uint32_t slot = dictionary_find(&names->exact, text_of(table->columns[column].name));
         if (slot != NO_ROW)
@@ -52,37 +52,37 @@ static bool place_by_name(Step *step, Layout *layout, SlotNames *names, size_t i
         uint32_t number;
         if (dictionary_find(&names->exact, text_of(name)) != NO_ROW)
             continue;
-        if (!find_loosely(step->scratch, names, name, layout->count, &slot, error))
+        if (!find_loosely(binder->arena, names, name, layout->count, &slot, error))
             return false;
         if (slot == layout->count || layout->slots[slot].sources[input] != NO_COLUMN) {
             slot = layout->count;
-            if (!add_slot(step, layout, name, error) ||
+            if (!add_slot(binder, layout, name, error) ||
                 !dictionary_add(&names->exact, text_of(name), &number, error))
                 return false;
         }
         layout->slots[slot].sources[input] = column;
     }
-    return task_check(step->task, error);
+    return task_check(binder->task, error);
 }
 
-bool layout_by_name(Step *step, Layout *layout, Error *error) {
-    size_t expected = step->inputs[0].table->column_count;
+bool layout_by_name(StepBinder *binder, Layout *layout, Error *error) {
+    size_t expected = binder->inputs[0].schema->column_count;
     SlotNames names = {0};
-    if (!dictionary_start(&names.exact, step->scratch, expected, error) ||
-        !dictionary_start(&names.loose, step->scratch, expected, error))
+    if (!dictionary_start(&names.exact, binder->arena, expected, error) ||
+        !dictionary_start(&names.loose, binder->arena, expected, error))
         return false;
-    for (size_t input = 0; input < step->input_count; input++) {
-        if (!place_by_name(step, layout, &names, input, error))
+    for (size_t input = 0; input < binder->step->input_count; input++) {
+        if (!place_by_name(binder, layout, &names, input, error))
             return false;
     }
     return true;
 }
 
-bool layout_by_position(Step *step, Layout *layout, Error *error) {
-    for (size_t input = 0; input < step->input_count; input++) {
-        const Table *table = step->inputs[input].table;
+bool layout_by_position(StepBinder *binder, Layout *layout, Error *error) {
+    for (size_t input = 0; input < binder->step->input_count; input++) {
+        const Table *table = binder->inputs[input].schema;
         for (size_t column = 0; column < table->column_count; column++) {
-            if (column == layout->count && !add_slot(step, layout, table->columns[column].name, error))
+            if (column == layout->count && !add_slot(binder, layout, table->columns[column].name, error))
                 return false;
             layout->slots[column].sources[input] = column;
         }
@@ -97,20 +97,20 @@ static const char *mapping_place(Arena *arena, const char *name, size_t input, E
     return arena_format(arena, error, "%s/%zu", place, input);
 }
 
-bool layout_by_mapping(Step *step, Layout *layout, Error *error) {
+bool layout_by_mapping(StepBinder *binder, Layout *layout, Error *error) {
     const char *name;
     json_t *sources;
-    json_object_foreach (json_object_get(step->spec, "mapping"), name, sources) {
-        if (!add_slot(step, layout, name, error) || !task_check(step->task, error))
+    json_object_foreach (json_object_get(binder->spec, "mapping"), name, sources) {
+        if (!add_slot(binder, layout, name, error) || !task_check(binder->task, error))
             return false;
-        for (size_t input = 0; input < step->input_count; input++) {
+        for (size_t input = 0; input < binder->step->input_count; input++) {
             const char *source = json_string_value(json_array_get(sources, input));
             if (!source)
                 continue;
-            const char *place = mapping_place(step->scratch, name, input, error);
+            const char *place = mapping_place(binder->arena, name, input, error);
             if (!place)
                 return false;
-            layout->slots[layout->count - 1].sources[input] = step_column(step, input, source, place);
+            layout->slots[layout->count - 1].sources[input] = bind_column(binder, input, source, place);
         }
     }
     return true;
@@ -124,7 +124,7 @@ static bool lists_columns(const json_t *sources, size_t input_count) {
     return json_array_size(sources) == input_count;
 }
 
-bool mapping_check(Step *step, Error *error) {
+bool mapping_check(const Step *step, Error *error) {
     json_t *mapping = json_object_get(step->spec, "mapping"), *sources;
     size_t input_count = json_array_size(json_object_get(step->spec, "inputs"));
     const char *name;

@@ -14,12 +14,12 @@ typedef struct {
     size_t capacity;
 } Layout;
 
-MUST_USE bool layout_by_name(Step *step, Layout *layout, Error *error);
-MUST_USE bool layout_by_position(Step *step, Layout *layout, Error *error);
+MUST_USE bool layout_by_name(StepBinder *binder, Layout *layout, Error *error);
+MUST_USE bool layout_by_position(StepBinder *binder, Layout *layout, Error *error);
 
 /* From the option `mapping`. Unknown columns are noted as misses. */
-MUST_USE bool layout_by_mapping(Step *step, Layout *layout, Error *error);
-MUST_USE bool mapping_check(Step *step, Error *error);
+MUST_USE bool layout_by_mapping(StepBinder *binder, Layout *layout, Error *error);
+MUST_USE bool mapping_check(const Step *step, Error *error);
 
 /* An input as the spec names it: "staff" or "both.left_unmatched". */
 static inline const char *union_input_name(const Step *step, size_t input) {

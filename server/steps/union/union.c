@@ -32,8 +32,10 @@ static const Option OPTIONS[] = {
      "every input.",
      .choices = COLUMNS_CHOICES},
     {"on_mismatch", OPTION_CHOICE,
-     "When an input lacks a column that another has: `warn` (the default), `error` or `ignore`. The code is "
-     "`columns_differ`. A null in a mapping is no mismatch.",
+     "When an input lacks a column that another has: `warn`, `error` or `ignore`. The code is "
+     "`columns_differ`. A null in a mapping is no mismatch. "
+     "Default: `error` if two names look like one misspelled and the union feeds a target, a `rollup` or a "
+     "`diff`; else `warn`.",
      .choices = MISMATCH_CHOICES},
     {"source_column", OPTION_TEXT, "Adds a last column of this name, which says what input a row came from."},
     {0},
@@ -82,16 +84,19 @@ static bool hint_misspelling(const Step *step, const Layout *layout, const char 
     }
     if (nearest.best)
         error_hint(out,
-                   "Are \"%s\" and \"%s\" one column? Rename it with a select step, or give a \"mapping\".",
+                   "Are \"%s\" and \"%s\" one column? Rename it with a select step, or give a \"mapping\". "
+                   "If not, set \"on_mismatch\" to \"ignore\".",
                    name, nearest.best);
     return nearest.best != NULL;
 }
 
-/* False, with `columns_differ`, unless every input has every column. */
-static bool columns_agree(const Step *step, const Layout *layout, Error *error) {
+typedef enum { COLUMNS_AGREE, COLUMNS_DIFFER, COLUMNS_SEEM_MISSPELLED } Agreement;
+
+/* Unless every input has every column, `out` gets `columns_differ`. */
+static Agreement compare_columns(const Step *step, const Layout *layout, Error *out) {
     size_t count = 0;
-    bool is_hinted = alignment(step) != ALIGN_NAME;
-    char named[sizeof error->detail] = "";
+    bool seems_misspelled = false;
+    char named[sizeof out->detail] = "";
     Error hint = {0};
     error_hint(&hint, "Give a \"mapping\", or set \"on_mismatch\" to \"ignore\" if this is expected.");
     for (const Slot *slot = layout->slots; slot < layout->slots + layout->count; slot++) {
@@ -100,25 +105,33 @@ static bool columns_agree(const Step *step, const Layout *layout, Error *error) 
             continue;
         snprintf(named + length, sizeof named - length, "%s\"%s\" lacks \"%.*s\"", length ? ", " : "",
                  union_input_name(step, input), TEXT_ARG(text_clip(text_of(slot->name), 40)));
-        is_hinted = is_hinted || hint_misspelling(step, layout, slot->name, input, &hint);
+        if (!seems_misspelled && alignment(step) == ALIGN_NAME)
+            seems_misspelled = hint_misspelling(step, layout, slot->name, input, &hint);
     }
     if (count == 0)
-        return true;
-    error_set(error, ERROR_COLUMNS_DIFFER, "the inputs' columns differ: %s", named);
+        return COLUMNS_AGREE;
+    error_set(out, ERROR_COLUMNS_DIFFER, "the inputs' columns differ: %s", named);
     if (count > MISMATCHES_NAMED)
-        error_set(error, ERROR_COLUMNS_DIFFER, "%s, and %zu more", error->detail, count - MISMATCHES_NAMED);
-    error_hint(error, "%s", hint.hint);
-    step_point(step, "inputs", error);
-    return false;
+        error_set(out, ERROR_COLUMNS_DIFFER, "%s, and %zu more", out->detail, count - MISMATCHES_NAMED);
+    error_hint(out, "%s", hint.hint);
+    step_point(step, "inputs", out);
+    return seems_misspelled ? COLUMNS_SEEM_MISSPELLED : COLUMNS_DIFFER;
 }
 
-static bool report_mismatch(Step *step, const Layout *layout, Error *error) {
+/* A misspelled column would be null on one input's rows, and those values would be missing from every total.
+ */
+static bool report_mismatch(StepBinder *binder, const Layout *layout, Error *error) {
+    const Step *step = binder->step;
     int policy = option_choice(step->spec, "on_mismatch", MISMATCH_CHOICES);
-    if (policy == MISMATCH_IGNORE || alignment(step) == ALIGN_MANUAL || columns_agree(step, layout, error))
+    if (policy == MISMATCH_IGNORE || alignment(step) == ALIGN_MANUAL)
         return true;
-    if (policy == MISMATCH_ERROR)
+    Agreement agreement = compare_columns(step, layout, error);
+    if (agreement == COLUMNS_AGREE)
+        return true;
+    bool is_strict = step->feeds_result && !json_object_get(step->spec, "on_mismatch");
+    if (policy == MISMATCH_ERROR || (is_strict && agreement == COLUMNS_SEEM_MISSPELLED))
         return false;
-    task_warn(step->task, (Warning){error_name(error->code), error->hint}, "%s", error->detail);
+    task_warn(binder->task, (Warning){error_name(error->code), error->hint}, "%s", error->detail);
     error_clear(error);
     return true;
 }
@@ -138,102 +151,106 @@ static bool keep_common(const Step *step, Layout *layout, Error *error) {
     return false;
 }
 
-/* The parts of a slot's column, or with no slot those of the rows' origins. */
-static void gather_parts(const Step *step, const Slot *slot, StackPart *parts) {
-    for (size_t input = 0; input < step->input_count; input++) {
-        const Table *table = step->inputs[input].table;
-        parts[input] = (StackPart){NULL, table->row_count};
-        if (slot && slot->sources[input] != NO_COLUMN)
-            parts[input].column = &table->columns[slot->sources[input]];
-        else if (!slot && table->origins.integers)
-            parts[input].column = &table->origins;
-    }
+/* An input's part of a slot's column, or with no slot of the rows' origins. */
+static StackPart part_of(const Table *table, const Slot *slot, size_t input) {
+    if (!slot)
+        return (StackPart){table->origins.integers ? &table->origins : NULL, table->row_count};
+    return (StackPart){slot->sources[input] == NO_COLUMN ? NULL : &table->columns[slot->sources[input]],
+                       table->row_count};
 }
 
-static bool declare_slot(Step *step, const Slot *slot, StackPart *parts, Error *error) {
-    Port *port = step->ports;
+static bool declare_slot(StepBinder *binder, const Slot *slot, StackPart *parts, Error *error) {
+    BoundPort *port = binder->ports;
     const char *name = slot->name;
     /* A later input's extra column may be called what an earlier one's is. */
-    if (alignment(step) == ALIGN_POSITION && slot->sources[0] == NO_COLUMN &&
-        !(name = port_free_name(step, port, name, "extra_", error)))
+    if (alignment(binder->step) == ALIGN_POSITION && slot->sources[0] == NO_COLUMN &&
+        !(name = port_free_name(binder, port, name, "extra_", error)))
         return false;
-    gather_parts(step, slot, parts);
-    if (!port_add(step, port, name, stack_type(parts, step->input_count), NULL, error))
+    for (size_t input = 0; input < binder->step->input_count; input++)
+        parts[input] = part_of(binder->inputs[input].schema, slot, input);
+    if (!port_add(binder, port, name, stack_type(parts, binder->step->input_count), NULL, error))
         return false;
-    for (size_t input = 0; input < step->input_count; input++) {
-        if (!trace_column(step, &port_last(port)->origins, (InputColumn){input, slot->sources[input]}, error))
+    for (size_t input = 0; input < binder->step->input_count; input++) {
+        if (!trace_column(binder, &port_last(port)->origins, (InputColumn){input, slot->sources[input]},
+                          error))
             return false;
     }
     return true;
 }
 
-static bool declare_source_column(Step *step, Error *error) {
-    const char *name = option_text(step->spec, "source_column", NULL);
-    if (!name || port_add(step, step->ports, name, TYPE_TEXT, "added", error))
+static bool declare_source_column(StepBinder *binder, Error *error) {
+    const char *name = option_text(binder->spec, "source_column", NULL);
+    if (!name || port_add(binder, binder->ports, name, TYPE_TEXT, "added", error))
         return true;
-    step_point(step, "source_column", error);
+    step_point(binder->step, "source_column", error);
     return false;
 }
 
-static bool union_bind(Step *step, Error *error) {
-    static bool (*const LAYOUTS[])(Step *, Layout *, Error *) = {layout_by_name, layout_by_position,
-                                                                 layout_by_mapping};
+static bool union_bind(StepBinder *binder, Error *error) {
+    static bool (*const LAYOUTS[])(StepBinder *, Layout *, Error *) = {layout_by_name, layout_by_position,
+                                                                       layout_by_mapping};
+    const Step *step = binder->step;
     bool keeps_common = option_choice(step->spec, "columns", COLUMNS_CHOICES) == COLUMNS_COMMON;
-    StackPart *parts = NEW(step->scratch, StackPart, step->input_count, error);
-    Layout *layout = step->state = parts ? NEW(step->arena, Layout, 1, error) : NULL;
-    if (!layout || !LAYOUTS[alignment(step)](step, layout, error) || !step_columns_found(step, error) ||
-        !report_mismatch(step, layout, error) || (keeps_common && !keep_common(step, layout, error)))
+    StackPart *parts = NEW(binder->arena, StackPart, step->input_count, error);
+    Layout *layout = parts ? NEW(binder->arena, Layout, 1, error) : NULL;
+    if (!layout || !LAYOUTS[alignment(step)](binder, layout, error) || !bind_found_all(binder, error))
         return false;
-    step->passes = alignment(step) == ALIGN_MANUAL ? PASSES_LISTED
-                   : keeps_common                  ? PASSES_ALL_EXCEPT
-                                                   : PASSES_ALL;
+    if (!report_mismatch(binder, layout, error) || (keeps_common && !keep_common(step, layout, error)))
+        return false;
+    binder->details = layout;
+    binder->passes = alignment(step) == ALIGN_MANUAL ? PASSES_LISTED
+                     : keeps_common                  ? PASSES_ALL_EXCEPT
+                                                     : PASSES_ALL;
     for (size_t i = 0; i < layout->count; i++) {
-        if (!declare_slot(step, &layout->slots[i], parts, error))
+        if (!declare_slot(binder, &layout->slots[i], parts, error))
             return false;
     }
-    return declare_source_column(step, error);
+    return declare_source_column(binder, error);
 }
 
-static bool fill_source_column(Step *step, size_t rows, Column *out, Error *error) {
-    uint32_t *inputs = NEW(step->arena, uint32_t, rows, error);
-    if (!inputs || !column_allocate(step->arena, out, step->input_count, error))
+static bool fill_source_column(StepRun *run, size_t rows, Column *out, Error *error) {
+    uint32_t *inputs = NEW(run->arena, uint32_t, rows, error);
+    if (!inputs || !column_allocate(run->arena, out, run->step->input_count, error))
         return false;
     out->selection = inputs;
-    for (size_t input = 0; input < step->input_count; input++) {
-        out->texts[input] = text_of(union_input_name(step, input));
-        for (size_t row = 0; row < step->inputs[input].table->row_count; row++)
+    for (size_t input = 0; input < run->step->input_count; input++) {
+        out->texts[input] = text_of(union_input_name(run->step, input));
+        for (size_t row = 0; row < run->inputs[input].table->row_count; row++)
             *inputs++ = (uint32_t)input;
     }
     return true;
 }
 
-static bool union_run(Step *step, Error *error) {
-    const Layout *layout = step->state;
-    Table *result = &step->ports->rows.table;
+static bool stack_slot(StepRun *run, const Slot *slot, StackPart *parts, Column *out, Error *error) {
+    for (size_t input = 0; input < run->step->input_count; input++)
+        parts[input] = part_of(run->inputs[input].table, slot, input);
+    return stack_columns(run->task, run->arena, parts, run->step->input_count, out, error);
+}
+
+static bool union_run(StepRun *run, Error *error) {
+    const Layout *layout = run->bound->details;
+    Table *result = &run->ports->rows.table;
     uint64_t rows = 0;
-    for (size_t input = 0; input < step->input_count; input++)
-        rows += step->inputs[input].table->row_count;
-    StackPart *parts = NEW(step->scratch, StackPart, step->input_count, error);
-    if (!parts || !allow_table_rows(step, rows, "the union", error))
+    for (size_t input = 0; input < run->step->input_count; input++)
+        rows += run->inputs[input].table->row_count;
+    StackPart *parts = NEW(run->scratch, StackPart, run->step->input_count, error);
+    if (!parts || !allow_table_rows(run, rows, "the union", error))
         return false;
     result->row_count = rows;
     result->origins.type = TYPE_INTEGER;
-    gather_parts(step, NULL, parts);
-    if (!stack_columns(step->task, step->arena, parts, step->input_count, &result->origins, error))
+    if (!stack_slot(run, NULL, parts, &result->origins, error))
         return false;
-    for (size_t i = 0; i < layout->count; i++) {
-        gather_parts(step, &layout->slots[i], parts);
-        if (!stack_columns(step->task, step->arena, parts, step->input_count, &result->columns[i], error))
+    for (size_t i = 0; i < layout->count; i++)
+        if (!stack_slot(run, &layout->slots[i], parts, &result->columns[i], error))
             return false;
-    }
     return result->column_count == layout->count ||
-           fill_source_column(step, rows, &result->columns[layout->count], error);
+           fill_source_column(run, rows, &result->columns[layout->count], error);
 }
 
-static void union_describe(const Step *step, Buffer *out) {
+static void union_describe(const BoundStep *bound, Buffer *out) {
     static const char *const WAYS[] = {"name", "position", "a mapping"};
-    buffer_format(out, "stacks %zu table%s by %s", step->input_count, step->input_count == 1 ? "" : "s",
-                  WAYS[alignment(step)]);
+    buffer_format(out, "stacks %zu table%s by %s", bound->step->input_count,
+                  bound->step->input_count == 1 ? "" : "s", WAYS[alignment(bound->step)]);
 }
 
 const StepType UNION_STEP = {

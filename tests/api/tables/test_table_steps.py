@@ -291,6 +291,16 @@ AMBIGUOUS = {
 }
 
 
+def test_a_union_with_a_misspelled_column_does_not_feed_a_result(api):
+    files = {"a": "id,up,amount\n1,,5\n", "b": "id,up,ammount\n2,1,7\n", "c": "id,up\n3,1\n"}
+    both = {"name": "both", "op": "union", "inputs": ["a", "b"]}
+    tree = {"name": "tree", "op": "expand", "input": "both", "id": "id", "parent": "up"}
+    later = tree, {"op": "diff", "before": "tree", "after": "tree"}
+    assert '"ammount"' in fail_steps(api, files, "columns_differ", both, *later)["hint"]
+    for settled in {"on_mismatch": "warn"}, {"inputs": ["a", "c"]}:
+        assert warnings_of(run_steps(api, files, both | settled, *later), "columns_differ")
+
+
 def extreme(aggregate, of):
     return on_stock("summarize", measures=[{"name": "m", "aggregate": aggregate, "of": of}])
 
