@@ -3,7 +3,7 @@
 #pragma once
 
 #include "steps/core/port.h"
-#include "steps/expand/expansion.h"
+#include "steps/expand/build/expansion.h"
 #include "table/rows.h"
 
 enum { BEFORE, AFTER, VERSIONS };

@@ -1,6 +1,6 @@
 /* The `expand` step. Its columns can depend on the hierarchy's depth, so `bind` applies the rules, and `run`
  * only fills the ports. */
-#include "steps/expand/build/draft.h"
+#include "steps/expand/build/stages.h"
 #include "steps/expand/ports/path_text.h"
 #include "steps/expand/ports/ports.h"
 #include "table/cast.h"

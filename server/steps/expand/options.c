@@ -1,5 +1,5 @@
 /* The options and ports of `expand`, and the rules across them. */
-#include "steps/expand/build/draft.h"
+#include "steps/expand/build/stages.h"
 #include "steps/expand/ports/ports.h"
 
 static const char *const LOOP_RULES[] = {"cut", "keep", NULL};

@@ -1,5 +1,5 @@
 /* Facts name their nodes as a join's keys do: by their spelling. */
-#include "steps/expand/guess/markers.h"
+#include "shapes/ids.h"
 #include "steps/rollup/rollup.h"
 
 /* The ids as integers, null where no integer is written so. Facts with integers then need no spelling out. */

@@ -8,7 +8,7 @@
 
 #include "steps/aggregate/aggregate.h"
 #include "steps/core/passing.h"
-#include "steps/expand/expansion.h"
+#include "steps/expand/build/expansion.h"
 
 enum { INPUT_FACTS, INPUT_HIERARCHY };
 

@@ -1,5 +1,5 @@
 /* Rules 1 and 2: which nodes are roots, and which rows give edges. */
-#include "steps/expand/build/draft.h"
+#include "steps/expand/build/stages.h"
 #include "table/keys.h"
 
 const char *const ORPHAN_RULES[] = {"root", "drop", "adopt", NULL};

@@ -1,6 +1,6 @@
 /* Looks for the likely cause of each missing parent. */
-#include "steps/expand/build/draft.h"
-#include "steps/expand/guess/markers.h"
+#include "shapes/ids.h"
+#include "steps/expand/build/stages.h"
 
 #define NEAR_MISS_HINT                                                                                   \
     "Ids are compared as they are spelled. If they are the same, correct one; whole numbers match once " \

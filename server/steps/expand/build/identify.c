@@ -1,8 +1,8 @@
 /* Gives each id a node number, and in a list of edges adds a row for each id that is only a parent. */
 #include "base/limits.h"
+#include "shapes/ids.h"
 #include "steps/core/stack.h"
-#include "steps/expand/build/draft.h"
-#include "steps/expand/guess/markers.h"
+#include "steps/expand/build/stages.h"
 #include "table/keys.h"
 
 static bool mark_root_values(Draft *draft, size_t rows, Error *error) {

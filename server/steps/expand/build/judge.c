@@ -3,7 +3,7 @@
  * A stated `fail_on` has the last word. Without one, a job that only looks at a hierarchy succeeds, with its
  * report. But when the hierarchy feeds a target, a roll-up or a diff, nobody may ever read that report, so
  * any fault that would change the result fails the job, unless an option says what to do about it. */
-#include "steps/expand/build/draft.h"
+#include "steps/expand/build/stages.h"
 
 #define STRICT_HINT "\"fail_on\": [] accepts the hierarchy as it is."
 

@@ -1,5 +1,5 @@
 /* Turns the draft into the expansion: keeps the reached nodes, and numbers them in load order. */
-#include "steps/expand/build/draft.h"
+#include "steps/expand/build/stages.h"
 
 /* By the draft's numbers, but for `nodes`. */
 typedef struct {

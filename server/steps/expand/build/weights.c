@@ -1,5 +1,5 @@
 /* The numbers that the user's expressions give: each edge's `weight`, and each start node's `first_level`. */
-#include "steps/expand/build/draft.h"
+#include "steps/expand/build/stages.h"
 
 const char *const DUPLICATE_WEIGHT_RULES[] = {"error", "sum", "first", NULL};
 enum { DUPLICATES_FAIL, DUPLICATES_SUM, DUPLICATES_KEEP_FIRST };

@@ -1,7 +1,7 @@
 /* The ports of `expand`. Each is declared in `bind` and filled in `run`, by the file of its name. */
 #pragma once
 
-#include "steps/expand/expansion.h"
+#include "steps/expand/build/expansion.h"
 #include "steps/expand/ports/batch.h"
 
 enum { PORT_NODES, PORT_CLOSURE, PORT_EDGES, PORT_PATHS, PORT_CYCLIC_PATHS, PORT_PROBLEMS };

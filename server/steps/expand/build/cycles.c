@@ -1,6 +1,6 @@
 /* The cycle report. The loops' nodes and inner edges become a small graph of their own, numbered loop by loop
  * and by id within each, so that every list of an entry is a run of it. */
-#include "steps/expand/build/draft.h"
+#include "steps/expand/build/stages.h"
 #include "steps/expand/ports/batch.h"
 #include "table/keys.h"
 

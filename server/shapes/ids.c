@@ -1,4 +1,4 @@
-#include "steps/expand/guess/markers.h"
+#include "shapes/ids.h"
 
 bool read_root_values(const Step *step, Arena *arena, Dictionary *out, Error *error) {
     const json_t *values = json_object_get(step->spec, "root_values");

@@ -1,5 +1,5 @@
 /* Rules 3 to 5: the loops, the reached nodes with their tops and levels, and the cuts. */
-#include "steps/expand/build/draft.h"
+#include "steps/expand/build/stages.h"
 
 static bool search_from(Draft *draft, Search *search, uint16_t mark, uint32_t max_depth, Error *error) {
     if (!search_start(search, draft->step->scratch, draft->node_count, error))

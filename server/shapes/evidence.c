@@ -1,7 +1,7 @@
-#include "steps/expand/guess/evidence.h"
+#include "shapes/evidence.h"
 
 #include "graph/graph.h"
-#include "steps/expand/guess/markers.h"
+#include "shapes/ids.h"
 
 static const Table *input_of(const Step *step) {
     return step->inputs[0].table;

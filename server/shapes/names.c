@@ -1,4 +1,4 @@
-#include "steps/expand/guess/names.h"
+#include "shapes/names.h"
 
 typedef struct {
     const char *words; /* between spaces */

@@ -2,8 +2,8 @@
  * it holds is in the step's scratch arena, but for the problems. */
 #pragma once
 
-#include "steps/expand/expansion.h"
-#include "steps/expand/ports/problems.h"
+#include "steps/expand/build/expansion.h"
+#include "steps/expand/build/problems.h"
 #include "table/dictionary.h"
 
 /* What is known of a node. */

@@ -1,8 +1,8 @@
 /* Guesses which two columns are the id and the parent. */
 #pragma once
 
-#include "steps/expand/expansion.h"
-#include "steps/expand/guess/names.h"
+#include "shapes/names.h"
+#include "steps/expand/build/expansion.h"
 
 /* Fills in whichever of the two `roles` lacks, or fails with `ambiguous_columns`. `names` is by column, and
  * is changed for those that `roles` has already. */

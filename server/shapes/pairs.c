@@ -1,8 +1,8 @@
 /* The rules are tried in order, and the first that finds any pair decides: its best pair is the guess, and a
  * tie is an error. */
-#include "steps/expand/guess/pairs.h"
+#include "shapes/pairs.h"
 
-#include "steps/expand/guess/evidence.h"
+#include "shapes/evidence.h"
 
 enum { MAX_TIED = 6, MAX_DRAWINGS = 12 };
 enum { NAME_EDGE_END = NAME_SUBJECT | NAME_OBJECT | NAME_FROM | NAME_TO };

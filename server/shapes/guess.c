@@ -1,7 +1,7 @@
 /* Guesses whichever of the id, parent and label columns were left out, and says so. */
-#include "steps/expand/build/draft.h"
-#include "steps/expand/guess/evidence.h"
-#include "steps/expand/guess/pairs.h"
+#include "shapes/evidence.h"
+#include "shapes/pairs.h"
+#include "steps/expand/build/stages.h"
 
 typedef struct {
     Step *step;

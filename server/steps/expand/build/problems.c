@@ -1,4 +1,4 @@
-#include "steps/expand/ports/problems.h"
+#include "steps/expand/build/problems.h"
 
 #include "steps/expand/ports/batch.h"
 #include "table/hierarchy.h"
