@@ -3,10 +3,6 @@
 #include "graph/graph.h"
 #include "shapes/ids.h"
 
-static const Table *input_of(const Step *step) {
-    return step->inputs[0].table;
-}
-
 static bool is_marker(const Dictionary *root_values, Text value) {
     return looks_like_root_marker(value) || dictionary_find(root_values, value) != NO_ROW;
 }
@@ -29,7 +25,7 @@ static bool add_value(Dictionary *dictionary, const Column *column, size_t row, 
 
 /* The first value in each of SAMPLE_ROWS stretches of the column. */
 static bool sample_column(Samples *samples, size_t index, Error *error) {
-    const Table *table = input_of(samples->step);
+    const Table *table = samples->specimen->table;
     const Column *column = &table->columns[index];
     for (size_t i = 0; i < SAMPLE_ROWS; i++) {
         size_t row = i * table->row_count / SAMPLE_ROWS;
@@ -41,16 +37,16 @@ static bool sample_column(Samples *samples, size_t index, Error *error) {
         if (row < end && !add_value(&samples->values, column, row, &samples->numbers[at], error))
             return false;
     }
-    return task_check(samples->step->task, error);
+    return task_check(samples->specimen->task, error);
 }
 
-bool samples_take(Samples *samples, Step *step, Arena *arena, const bool *columns, Error *error) {
-    size_t count = input_of(step)->column_count;
-    *samples = (Samples){.step = step,
+bool samples_take(Samples *samples, const Specimen *specimen, Arena *arena, const bool *columns,
+                  Error *error) {
+    size_t count = specimen->table->column_count;
+    *samples = (Samples){.specimen = specimen,
                          .numbers = new_unset(arena, count * SAMPLE_ROWS, error),
                          .rows = NEW(arena, uint32_t, count * SAMPLE_ROWS, error)};
-    Dictionary root_values;
-    if (!samples->numbers || !samples->rows || !read_root_values(step, arena, &root_values, error) ||
+    if (!samples->numbers || !samples->rows ||
         !dictionary_start(&samples->values, arena, SAMPLE_ROWS * 8, error))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -59,16 +55,16 @@ bool samples_take(Samples *samples, Step *step, Arena *arena, const bool *column
     samples->is_marker = NEW(arena, bool, samples->values.count, error);
     samples->id_rows = NEW(arena, uint32_t, samples->values.count, error);
     for (size_t i = 0; samples->is_marker && i < samples->values.count; i++)
-        samples->is_marker[i] = is_marker(&root_values, samples->values.texts[i]);
+        samples->is_marker[i] = is_marker(specimen->root_values, samples->values.texts[i]);
     return samples->is_marker && samples->id_rows;
 }
 
 bool samples_match(Samples *samples, size_t id, Error *error) {
-    const Table *table = input_of(samples->step);
+    const Table *table = samples->specimen->table;
     memset(samples->id_rows, 0xFF, samples->values.count * sizeof *samples->id_rows);
     for (size_t row = 0; row < table->row_count; row++) {
         char scratch[VALUE_TEXT_SIZE];
-        if (!task_tick(samples->step->task, row, error))
+        if (!task_tick(samples->specimen->task, row, error))
             return false;
         if (column_is_null(&table->columns[id], row))
             continue;
@@ -77,7 +73,7 @@ bool samples_match(Samples *samples, size_t id, Error *error) {
         if (number != NO_ROW)
             samples->id_rows[number] = (uint32_t)row;
     }
-    return task_check(samples->step->task, error);
+    return task_check(samples->specimen->task, error);
 }
 
 Overlap samples_overlap(const Samples *samples, size_t parent) {
@@ -93,9 +89,9 @@ Overlap samples_overlap(const Samples *samples, size_t parent) {
     return overlap;
 }
 
-bool column_variety(Step *step, size_t column, size_t most, Variety *out, Error *error) {
-    const Table *table = input_of(step);
-    Arena arena = arena_make(&step->task->budget);
+bool column_variety(const Specimen *specimen, size_t column, size_t most, Variety *out, Error *error) {
+    const Table *table = specimen->table;
+    Arena arena = arena_make(&specimen->task->budget);
     Dictionary values;
     *out = (Variety){.rows = table->row_count < most ? table->row_count : most};
     bool ok = dictionary_start(&values, &arena, out->rows, error);
@@ -104,7 +100,7 @@ bool column_variety(Step *step, size_t column, size_t most, Variety *out, Error 
         uint32_t number;
         bool is_null = column_is_null(&table->columns[column], row);
         out->values += !is_null;
-        ok = task_tick(step->task, i, error) &&
+        ok = task_tick(specimen->task, i, error) &&
              (is_null || add_value(&values, &table->columns[column], row, &number, error));
     }
     out->distinct = values.count;
@@ -112,6 +108,7 @@ bool column_variety(Step *step, size_t column, size_t most, Variety *out, Error 
     return ok;
 }
 
+/* What two columns give when they are read as an id and a parent. */
 typedef struct {
     size_t nodes;
     size_t marked_roots; /* rows whose parent is null or a marker */
@@ -122,39 +119,38 @@ typedef struct {
     bool has_small_ids;
 } Drawing;
 
-static bool draw(Step *step, Arena *arena, size_t id, size_t parent, Drawing *out, Error *error) {
-    const Table *table = input_of(step);
+static bool draw(const Specimen *specimen, Arena *arena, size_t id, size_t parent, Drawing *out,
+                 Error *error) {
+    const Table *table = specimen->table;
     size_t rows = table->row_count;
     uint32_t *nodes = NEW(arena, uint32_t, rows, error);
     uint32_t *parents = NEW(arena, uint32_t, rows, error);
     Column ids;
     Column named;
     Dictionary known;
-    Dictionary root_values;
     Search search;
     Graph graph;
     if (!nodes || !parents || !column_spell(arena, &table->columns[id], rows, &ids, error) ||
         !column_spell(arena, &table->columns[parent], rows, &named, error) ||
-        !drop_zero_fractions(step->task, arena, &ids, rows, &named, rows, error) ||
-        !read_root_values(step, arena, &root_values, error) ||
+        !drop_zero_fractions(specimen->task, arena, &ids, rows, &named, rows, error) ||
         !dictionary_start(&known, arena, rows, error) ||
-        !dictionary_add_column(&known, step->task, &ids, rows, nodes, error) ||
-        !dictionary_find_column(&known, step->task, &named, rows, parents, error) ||
+        !dictionary_add_column(&known, specimen->task, &ids, rows, nodes, error) ||
+        !dictionary_find_column(&known, specimen->task, &named, rows, parents, error) ||
         !search_start(&search, arena, (uint32_t)known.count, error))
         return false;
     for (size_t row = 0; row < rows; row++) {
-        if (!task_tick(step->task, row, error))
+        if (!task_tick(specimen->task, row, error))
             return false;
         if (nodes[row] == NO_NODE || (parents[row] != NO_NODE && parents[row] != nodes[row]))
             continue;
-        bool is_marked = column_is_null(&named, row) || is_marker(&root_values, named.texts[row]);
+        bool is_marked = column_is_null(&named, row) || is_marker(specimen->root_values, named.texts[row]);
         ++*(is_marked ? &out->marked_roots : &out->other_roots);
         parents[row] = NO_NODE;
         search_seed(&search, nodes[row]);
     }
     EdgeList edges = {parents, nodes, NULL, rows};
-    if (!graph_build(step->task, arena, (uint32_t)known.count, edges, &graph, error) ||
-        !search_spread(&search, step->task, &graph, ANY_DEPTH, error))
+    if (!graph_build(specimen->task, arena, (uint32_t)known.count, edges, &graph, error) ||
+        !search_spread(&search, specimen->task, &graph, ANY_DEPTH, error))
         return false;
     for (uint32_t node = 0; node < graph.node_count; node++) {
         uint32_t children = graph.starts[node + 1] - graph.starts[node];
@@ -168,11 +164,11 @@ static bool draw(Step *step, Arena *arena, size_t id, size_t parent, Drawing *ou
     return true;
 }
 
-bool draws_hierarchy(Step *step, size_t id, size_t parent, bool *out, Error *error) {
-    const Table *table = input_of(step);
-    Arena arena = arena_make(&step->task->budget);
+bool draws_hierarchy(const Specimen *specimen, size_t id, size_t parent, bool *out, Error *error) {
+    const Table *table = specimen->table;
+    Arena arena = arena_make(&specimen->task->budget);
     Drawing drawn = {0};
-    bool ok = draw(step, &arena, id, parent, &drawn, error);
+    bool ok = draw(specimen, &arena, id, parent, &drawn, error);
     arena_free(&arena);
     *out = drawn.has_siblings && drawn.nodes * 10 >= table->row_count * 9 &&
            drawn.reached * 10 >= drawn.nodes * 9;

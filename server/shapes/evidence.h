@@ -1,15 +1,16 @@
 /* What a table's values say of which columns are its id and parent. No test costs more than a pass over the
- * columns that it is asked about, however many pairs they make. */
+ * columns that it is asked about, however many pairs they make: a few values are sampled from
+ * every column that may be the parent, and one pass over a possible id column looks for all of them at once.
+ */
 #pragma once
 
-#include "steps/core/port.h"
-#include "table/dictionary.h"
+#include "shapes/roles.h"
 
 enum { SAMPLE_ROWS = 256, VARIETY_ROWS = 2048 };
 
 /* A few values from each of the columns that may be the parent. */
 typedef struct {
-    Step *step;
+    const Specimen *specimen;
     Dictionary values;
     uint32_t *numbers; /* SAMPLE_ROWS for each column, in `values`; NO_ROW where there is none */
     uint32_t *rows;    /* likewise */
@@ -17,7 +18,8 @@ typedef struct {
     uint32_t *id_rows; /* by value: a row on which the column that was last matched holds it, or NO_ROW */
 } Samples;
 
-MUST_USE bool samples_take(Samples *samples, Step *step, Arena *arena, const bool *columns, Error *error);
+MUST_USE bool samples_take(Samples *samples, const Specimen *specimen, Arena *arena, const bool *columns,
+                           Error *error);
 MUST_USE bool samples_match(Samples *samples, size_t id, Error *error);
 
 typedef struct {
@@ -34,7 +36,8 @@ typedef struct {
     size_t distinct;
 } Variety;
 
-MUST_USE bool column_variety(Step *step, size_t column, size_t most, Variety *out, Error *error);
+MUST_USE bool column_variety(const Specimen *specimen, size_t column, size_t most, Variety *out,
+                             Error *error);
 
 /* Whether the two columns, on all rows, draw something too like a hierarchy to be chance. */
-MUST_USE bool draws_hierarchy(Step *step, size_t id, size_t parent, bool *out, Error *error);
+MUST_USE bool draws_hierarchy(const Specimen *specimen, size_t id, size_t parent, bool *out, Error *error);

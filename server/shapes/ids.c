@@ -1,17 +1,5 @@
 #include "shapes/ids.h"
 
-bool read_root_values(const Step *step, Arena *arena, Dictionary *out, Error *error) {
-    const json_t *values = json_object_get(step->spec, "root_values");
-    if (!dictionary_start(out, arena, json_array_size(values), error))
-        return false;
-    for (size_t i = 0; i < json_array_size(values); i++) {
-        uint32_t number;
-        if (!dictionary_add(out, json_to_text(json_array_get(values, i)), &number, error))
-            return false;
-    }
-    return true;
-}
-
 static bool is_among(Text value, const char *const *words) {
     for (; value.length <= strlen("null") && *words; words++)
         if (value.length == strlen(*words) && text_equal_folded(value, text_of(*words)))
@@ -65,4 +53,31 @@ bool drop_zero_fractions(Task *task, Arena *arena, const Column *ids, size_t id_
     }
     references->texts = texts;
     return texts != NULL;
+}
+
+static bool is_fraction(Text text) {
+    size_t points = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        points += text.bytes[i] == '.';
+        if (text.bytes[i] != '.' && (text.bytes[i] < '0' || text.bytes[i] > '9'))
+            return false;
+    }
+    return points == 1;
+}
+
+Text loose_form(Text id, Buffer *buffer) {
+    buffer->length = 0;
+    buffer_add_folded(buffer, text_trim(id));
+    size_t kept = 0;
+    for (size_t i = 0; i < buffer->length; i++)
+        if (buffer->bytes[i] != ' ' && (kept || buffer->bytes[i] != '0'))
+            buffer->bytes[kept++] = buffer->bytes[i];
+    buffer->length = kept;
+    Text loose = buffer_text(buffer);
+    if (is_fraction(loose)) {
+        while (loose.bytes[loose.length - 1] == '0')
+            loose.length--;
+        loose.length -= loose.bytes[loose.length - 1] == '.';
+    }
+    return loose;
 }

@@ -1,13 +1,13 @@
-/* Parent values that mean "none". */
+/* How ids get written: the words that stand for "no parent", and what spreadsheets do to the rest. */
 #pragma once
 
-#include "steps/core/step.h"
-#include "table/dictionary.h"
+#include "base/buffer.h"
+#include "table/column.h"
 
-/* The step's `root_values`. */
-MUST_USE bool read_root_values(const Step *step, Arena *arena, Dictionary *out, Error *error);
+/* An id without what spreadsheets and people change by accident: case, spaces, and zeros at either end. */
+Text loose_form(Text id, Buffer *buffer);
 
-/* Whether a parent such as 0, -1, NULL or n/a is likely to be one, though it is not listed. */
+/* Whether a parent such as 0, -1, NULL or n/a is likely to mean "none". */
 bool looks_like_root_marker(Text value);
 
 /* Whether it is one of those that are hardly ever a real top's id, as 0 and "root" often are. */

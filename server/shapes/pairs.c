@@ -1,8 +1,13 @@
-/* The rules are tried in order, and the first that finds any pair decides: its best pair is the guess, and a
- * tie is an error. */
+/* Finds the id and parent columns. Names mislead and values can match by chance, so each rule in RULES asks
+ * something of both: the stronger the names, the less the values have to prove.
+ *
+ * The rules are tried in order, and the first that fits any pair of columns decides. Its pairs are scored by
+ * how well their names go together. The best is the guess, and a tie is an error, since a wrong guess would
+ * draw another hierarchy without any sign of it. */
 #include "shapes/pairs.h"
 
 #include "shapes/evidence.h"
+#include "table/hierarchy.h"
 
 enum { MAX_TIED = 6, MAX_DRAWINGS = 12 };
 enum { NAME_EDGE_END = NAME_SUBJECT | NAME_OBJECT | NAME_FROM | NAME_TO };
@@ -23,9 +28,9 @@ typedef struct {
     Need need;
     bool is_edge_list;
     bool only_suggests; /* its pairs are for the error to list */
-} Rule;
+} PairRule;
 
-static const Rule RULES[] = {
+static const PairRule RULES[] = {
     {NAME_CHILD, NAME_PARENT, NEEDS_NOTHING, true},
     {NAME_COMPONENT, NAME_PARENT, NEEDS_FAN_OUT, true},
     {0, NAME_PARENT, NEEDS_MOST_FOUND},
@@ -42,53 +47,53 @@ typedef struct {
     size_t id;
     size_t parent;
     bool has_distinct_ids; /* or the rule does not ask */
-} Pair;
+} ColumnPair;
 
 typedef struct {
-    Step *step;
+    const Specimen *specimen;
     const Table *table;
     Roles given;
     const Name *names;
-    const Rule *rule;
+    const PairRule *rule;
     size_t drawings; /* that were called for; those past MAX_DRAWINGS are not made */
 
-    Pair best[MAX_TIED];
+    ColumnPair best[MAX_TIED];
     size_t best_count; /* may pass MAX_TIED */
     int best_points;
-} Guesser;
+} PairSearch;
 
-static bool may_hold_ids(const Guesser *guesser, size_t column) {
-    Type type = guesser->table->columns[column].type;
-    bool is_measure = (guesser->names[column].meanings & NAME_MEASURE) && type != TYPE_TEXT;
-    return guesser->table->columns[column].is_blank ||
+static bool may_hold_ids(const PairSearch *search, size_t column) {
+    Type type = search->table->columns[column].type;
+    bool is_measure = (search->names[column].meanings & NAME_MEASURE) && type != TYPE_TEXT;
+    return search->table->columns[column].is_blank ||
            (!is_measure && (type == TYPE_TEXT || type == TYPE_INTEGER || type == TYPE_DECIMAL));
 }
 
-static bool may_be_parent(const Guesser *guesser, size_t column) {
-    unsigned meanings = guesser->names[column].meanings;
-    bool is_named = guesser->rule->parent ? meanings & guesser->rule->parent : !(meanings & NAME_EDGE_END);
-    if (guesser->given.parent != NO_COLUMN)
-        return is_named && column == guesser->given.parent;
-    return is_named && column != guesser->given.id && may_hold_ids(guesser, column);
+static bool may_be_parent(const PairSearch *search, size_t column) {
+    unsigned meanings = search->names[column].meanings;
+    bool is_named = search->rule->parent ? meanings & search->rule->parent : !(meanings & NAME_EDGE_END);
+    if (search->given.parent != NO_COLUMN)
+        return is_named && column == search->given.parent;
+    return is_named && column != search->given.id && may_hold_ids(search, column);
 }
 
-static bool may_be_id(const Guesser *guesser, size_t column) {
-    const Rule *rule = guesser->rule;
-    unsigned meanings = guesser->names[column].meanings;
+static bool may_be_id(const PairSearch *search, size_t column) {
+    const PairRule *rule = search->rule;
+    unsigned meanings = search->names[column].meanings;
     if (rule->id && !(meanings & rule->id))
         return false;
-    if (guesser->given.id != NO_COLUMN)
-        return column == guesser->given.id;
-    return !(meanings & rule->parent & NAME_PARENT) && may_hold_ids(guesser, column);
+    if (search->given.id != NO_COLUMN)
+        return column == search->given.id;
+    return !(meanings & rule->parent & NAME_PARENT) && may_hold_ids(search, column);
 }
 
-static bool test_distinct_ids(const Guesser *guesser, Pair *pair, Error *error) {
-    Need need = guesser->rule->need;
-    pair->has_distinct_ids = need < NEEDS_TEXT_FOUND || guesser->given.id != NO_COLUMN;
+static bool test_distinct_ids(const PairSearch *search, ColumnPair *pair, Error *error) {
+    Need need = search->rule->need;
+    pair->has_distinct_ids = need < NEEDS_TEXT_FOUND || search->given.id != NO_COLUMN;
     if (pair->has_distinct_ids)
         return true;
     Variety variety;
-    if (!column_variety(guesser->step, pair->id, VARIETY_ROWS, &variety, error))
+    if (!column_variety(search->specimen, pair->id, VARIETY_ROWS, &variety, error))
         return false;
     pair->has_distinct_ids = variety.distinct * 10 > variety.rows * (need == NEEDS_HIERARCHY ? 8 : 5);
     return true;
@@ -100,23 +105,23 @@ static bool share_stem(const Name *id, const Name *parent) {
 
 /* Beside "child_id" and "parent_id", "child_count" is no child; "component_id" beside "parent_component_id"
  * is a node's own id; and "item" beside "parent_item" is the id however much it repeats. */
-static bool names_agree(const Guesser *guesser, Pair pair) {
-    const Name *id = &guesser->names[pair.id];
-    const Name *parent = &guesser->names[pair.parent];
+static bool names_agree(const PairSearch *search, ColumnPair pair) {
+    const Name *id = &search->names[pair.id];
+    const Name *parent = &search->names[pair.parent];
     if (pair.id == pair.parent)
         return false;
-    if (guesser->rule->id & NAME_FROM)
+    if (search->rule->id & NAME_FROM)
         return (id->meanings & NAME_FROM) != (parent->meanings & NAME_FROM);
-    if (guesser->rule->id & (NAME_CHILD | NAME_COMPONENT))
+    if (search->rule->id & (NAME_CHILD | NAME_COMPONENT))
         return share_stem(id, parent) || (!*id->stem && !(*parent->stem && strstr(id->whole, parent->stem)));
-    return pair.has_distinct_ids || (guesser->rule->parent && share_stem(id, parent));
+    return pair.has_distinct_ids || (search->rule->parent && share_stem(id, parent));
 }
 
 /* Higher is better. Each line outweighs those below it. */
-static int score(const Guesser *guesser, Pair pair, bool is_well_found) {
-    const Name *id = &guesser->names[pair.id];
-    const Name *parent = &guesser->names[pair.parent];
-    if (!(guesser->rule->parent & NAME_PARENT))
+static int score(const PairSearch *search, ColumnPair pair, bool is_well_found) {
+    const Name *id = &search->names[pair.id];
+    const Name *parent = &search->names[pair.parent];
+    if (!(search->rule->parent & NAME_PARENT))
         return 0;
     /* "unit_id" with "parent_unit_id", then with "manager_id", then "title" with "parent_title". */
     int stem_fit = *parent->stem ? 0 : 4;
@@ -127,25 +132,26 @@ static int score(const Guesser *guesser, Pair pair, bool is_well_found) {
            (strstr(parent->whole, "parent") != NULL);
 }
 
-static bool measure_both(const Guesser *guesser, Pair pair, Variety *ids, Variety *parents, Error *error) {
-    return column_variety(guesser->step, pair.id, SIZE_MAX, ids, error) &&
-           column_variety(guesser->step, pair.parent, SIZE_MAX, parents, error);
+static bool measure_both(const PairSearch *search, ColumnPair pair, Variety *ids, Variety *parents,
+                         Error *error) {
+    return column_variety(search->specimen, pair.id, SIZE_MAX, ids, error) &&
+           column_variety(search->specimen, pair.parent, SIZE_MAX, parents, error);
 }
 
-static bool fans_out(const Guesser *guesser, Pair pair, bool *out, Error *error) {
+static bool fans_out(const PairSearch *search, ColumnPair pair, bool *out, Error *error) {
     Variety ids;
     Variety parents;
-    if (!measure_both(guesser, pair, &ids, &parents, error))
+    if (!measure_both(search, pair, &ids, &parents, error))
         return false;
     *out = ids.distinct >= parents.distinct;
     return true;
 }
 
 /* "From" and "to" are written both ways round. The parent is the one that clearly repeats more. */
-static bool score_direction(const Guesser *guesser, Pair pair, int *points, Error *error) {
+static bool score_direction(const PairSearch *search, ColumnPair pair, int *points, Error *error) {
     Variety ids;
     Variety parents;
-    if (!measure_both(guesser, pair, &ids, &parents, error))
+    if (!measure_both(search, pair, &ids, &parents, error))
         return false;
     *points = parents.distinct < ids.distinct &&
               (ids.distinct == ids.rows || parents.distinct * 4 <= ids.distinct * 3);
@@ -156,143 +162,144 @@ static bool nearly_all_found(Overlap overlap) {
     return overlap.found * 10 >= overlap.named * 9;
 }
 
-static bool meets_need(Guesser *guesser, Pair pair, Overlap overlap, bool *out, Error *error) {
-    const Name *parent = &guesser->names[pair.parent];
+static bool meets_need(PairSearch *search, ColumnPair pair, Overlap overlap, bool *out, Error *error) {
+    const Name *parent = &search->names[pair.parent];
     *out = overlap.found > 0;
-    switch (guesser->rule->need) {
+    switch (search->rule->need) {
     case NEEDS_NOTHING:
         *out = true;
         break;
     case NEEDS_FAN_OUT:
-        return !*out || fans_out(guesser, pair, out, error);
+        return !*out || fans_out(search, pair, out, error);
     case NEEDS_NO_CONFLICT:
         *out |= !overlap.named ||
-                (!*guesser->names[pair.id].stem && !*parent->stem && strstr(parent->whole, "parent"));
+                (!*search->names[pair.id].stem && !*parent->stem && strstr(parent->whole, "parent"));
         break;
     case NEEDS_TEXT_FOUND:
-        *out &= guesser->table->columns[pair.parent].type == TYPE_TEXT;
+        *out &= search->table->columns[pair.parent].type == TYPE_TEXT;
         break;
     case NEEDS_MOST_FOUND:
         *out &= overlap.found * 2 >= overlap.named;
         break;
     case NEEDS_HIERARCHY:
         *out &= overlap.found * 4 >= overlap.named * 3;
-        return !*out || ++guesser->drawings > MAX_DRAWINGS ||
-               draws_hierarchy(guesser->step, pair.id, pair.parent, out, error);
+        return !*out || ++search->drawings > MAX_DRAWINGS ||
+               draws_hierarchy(search->specimen, pair.id, pair.parent, out, error);
     }
     return true;
 }
 
 /* By its names alone, which saves reading the values of most columns. */
-static bool may_win(const Guesser *guesser, Pair pair) {
-    return names_agree(guesser, pair) && (!guesser->best_count || (guesser->rule->id & NAME_FROM) ||
-                                          score(guesser, pair, true) >= guesser->best_points);
+static bool may_win(const PairSearch *search, ColumnPair pair) {
+    return names_agree(search, pair) && (!search->best_count || (search->rule->id & NAME_FROM) ||
+                                         score(search, pair, true) >= search->best_points);
 }
 
 /* In a table of departments, "manager_id" numbers the rows of another table, and is found only by chance.
  * Among staff nearly all managers are found, or they clearly repeat, or most are found and a row is the top.
  */
-static bool has_own_managers(const Guesser *guesser, Pair pair, Overlap overlap, bool *out, Error *error) {
-    const Name *id = &guesser->names[pair.id];
-    const Name *parent = &guesser->names[pair.parent];
-    *out = !(guesser->rule->parent & NAME_PARENT) || !(parent->meanings & NAME_PERSON) ||
-           guesser->table->columns[pair.parent].type == TYPE_TEXT || share_stem(id, parent);
+static bool has_own_managers(const PairSearch *search, ColumnPair pair, Overlap overlap, bool *out,
+                             Error *error) {
+    const Name *id = &search->names[pair.id];
+    const Name *parent = &search->names[pair.parent];
+    *out = !(search->rule->parent & NAME_PARENT) || !(parent->meanings & NAME_PERSON) ||
+           search->table->columns[pair.parent].type == TYPE_TEXT || share_stem(id, parent);
     if (*out || (id->meanings & NAME_GROUP))
         return true;
     *out = nearly_all_found(overlap);
     if (*out)
         return true;
     Variety managers;
-    if (!column_variety(guesser->step, pair.parent, SIZE_MAX, &managers, error))
+    if (!column_variety(search->specimen, pair.parent, SIZE_MAX, &managers, error))
         return false;
     *out = managers.distinct * 3 <= managers.values * 2 ||
            (overlap.found * 2 >= overlap.named && managers.distinct < managers.rows);
     return true;
 }
 
-static bool offer(Guesser *guesser, Pair pair, Overlap overlap, Error *error) {
+static bool offer(PairSearch *search, ColumnPair pair, Overlap overlap, Error *error) {
     bool fits;
-    if (!meets_need(guesser, pair, overlap, &fits, error) ||
-        (fits && !has_own_managers(guesser, pair, overlap, &fits, error)))
+    if (!meets_need(search, pair, overlap, &fits, error) ||
+        (fits && !has_own_managers(search, pair, overlap, &fits, error)))
         return false;
     if (!fits)
         return true;
-    int points = score(guesser, pair, nearly_all_found(overlap));
-    if ((guesser->rule->id & NAME_FROM) && !score_direction(guesser, pair, &points, error))
+    int points = score(search, pair, nearly_all_found(overlap));
+    if ((search->rule->id & NAME_FROM) && !score_direction(search, pair, &points, error))
         return false;
-    if (!guesser->best_count || points > guesser->best_points) {
-        guesser->best_points = points;
-        guesser->best_count = 0;
+    if (!search->best_count || points > search->best_points) {
+        search->best_points = points;
+        search->best_count = 0;
     }
-    if (points == guesser->best_points && guesser->best_count++ < MAX_TIED)
-        guesser->best[guesser->best_count - 1] = pair;
+    if (points == search->best_points && search->best_count++ < MAX_TIED)
+        search->best[search->best_count - 1] = pair;
     return true;
 }
 
-static bool try_id(Guesser *guesser, size_t id, const bool *parents, Samples *samples, Error *error) {
-    Pair pair = {.id = id};
+static bool try_id(PairSearch *search, size_t id, const bool *parents, Samples *samples, Error *error) {
+    ColumnPair pair = {.id = id};
     bool is_matched = false;
-    if (!test_distinct_ids(guesser, &pair, error))
+    if (!test_distinct_ids(search, &pair, error))
         return false;
-    for (; pair.parent < guesser->table->column_count; pair.parent++) {
-        if (!parents[pair.parent] || !may_win(guesser, pair))
+    for (; pair.parent < search->table->column_count; pair.parent++) {
+        if (!parents[pair.parent] || !may_win(search, pair))
             continue;
         if ((!is_matched && !samples_match(samples, id, error)) ||
-            !offer(guesser, pair, samples_overlap(samples, pair.parent), error))
+            !offer(search, pair, samples_overlap(samples, pair.parent), error))
             return false;
         is_matched = true;
     }
     return true;
 }
 
-static bool try_rule(Guesser *guesser, Arena *arena, Error *error) {
-    size_t count = guesser->table->column_count;
+static bool try_rule(PairSearch *search, Arena *arena, Error *error) {
+    size_t count = search->table->column_count;
     bool *parents = NEW(arena, bool, count, error);
     bool has_parent = false;
     if (!parents)
         return false;
     for (size_t i = 0; i < count; i++) {
-        parents[i] = may_be_parent(guesser, i);
+        parents[i] = may_be_parent(search, i);
         has_parent |= parents[i];
     }
     Samples samples = {0};
     for (size_t id = 0; has_parent && id < count; id++) {
-        if (!may_be_id(guesser, id))
+        if (!may_be_id(search, id))
             continue;
-        if ((!samples.step && !samples_take(&samples, guesser->step, arena, parents, error)) ||
-            !try_id(guesser, id, parents, &samples, error))
+        if ((!samples.specimen && !samples_take(&samples, search->specimen, arena, parents, error)) ||
+            !try_id(search, id, parents, &samples, error))
             return false;
     }
     return true;
 }
 
-static Text column_name(const Guesser *guesser, size_t column) {
-    return text_of(guesser->table->columns[column].name);
+static Text column_name(const PairSearch *search, size_t column) {
+    return text_of(search->table->columns[column].name);
 }
 
-static bool is_edge_list(const Guesser *guesser, Pair pair) {
-    if (guesser->given.id != NO_COLUMN)
-        return guesser->given.is_edge_list;
-    return guesser->rule->is_edge_list || (guesser->names[pair.id].meanings & NAME_CHILD);
+static bool is_edge_list(const PairSearch *search, ColumnPair pair) {
+    if (search->given.id != NO_COLUMN)
+        return search->given.is_edge_list;
+    return search->rule->is_edge_list || (search->names[pair.id].meanings & NAME_CHILD);
 }
 
-static bool refuse(const Guesser *guesser, Error *error) {
+static bool refuse(const PairSearch *search, Error *error) {
     enum { MAX_NAMED = 12 };
-    size_t count = guesser->table->column_count;
+    size_t count = search->table->column_count;
     error_set(error, ERROR_AMBIGUOUS_COLUMNS, "cannot tell which columns are the id and the parent: %s",
-              guesser->best_count ? "it could be" : "no pair fits among");
-    for (size_t i = 0; i < guesser->best_count && i < MAX_TIED; i++) {
-        Pair pair = guesser->best[i];
+              search->best_count ? "it could be" : "no pair fits among");
+    for (size_t i = 0; i < search->best_count && i < MAX_TIED; i++) {
+        ColumnPair pair = search->best[i];
         error_set(error, error->code, "%s%s %s \"%.*s\" with parent \"%.*s\"", error->detail, i ? ", or" : "",
-                  is_edge_list(guesser, pair) ? "child" : "id", TEXT_ARG(column_name(guesser, pair.id)),
-                  TEXT_ARG(column_name(guesser, pair.parent)));
+                  is_edge_list(search, pair) ? "child" : "id", TEXT_ARG(column_name(search, pair.id)),
+                  TEXT_ARG(column_name(search, pair.parent)));
     }
-    for (size_t i = 0; !guesser->best_count && i < count && i < MAX_NAMED; i++)
+    for (size_t i = 0; !search->best_count && i < count && i < MAX_NAMED; i++)
         error_set(error, error->code, "%s%s \"%.*s\"%s", error->detail, i ? "," : "",
-                  TEXT_ARG(column_name(guesser, i)),
+                  TEXT_ARG(column_name(search, i)),
                   i + 1 == MAX_NAMED && count > MAX_NAMED ? " and more" : "");
     error_hint(error, "Set \"parent\", and \"id\" for a table of nodes or \"child\" for a list of edges.%s",
-               guesser->rule->only_suggests
+               search->rule->only_suggests
                    ? " Level columns, paths and indented lists need a \"nest\" step first."
                    : "");
     return false;
@@ -314,26 +321,26 @@ static bool is_table_of_nodes(const Table *table) {
            strcmp(table->columns[NODES_PARENT_ID].name, "parent_id") == 0;
 }
 
-bool guess_pair(Step *step, Name *names, Roles *roles, Error *error) {
-    if (roles->id == NO_COLUMN && roles->parent == NO_COLUMN && is_table_of_nodes(step->inputs[0].table)) {
+bool guess_pair(const Specimen *specimen, Name *names, Roles *roles, Error *error) {
+    if (roles->id == NO_COLUMN && roles->parent == NO_COLUMN && is_table_of_nodes(specimen->table)) {
         roles->id = NODES_ID;
         roles->parent = NODES_PARENT_ID;
         return true;
     }
-    Guesser guesser = {step, step->inputs[0].table, *roles, names};
+    PairSearch search = {specimen, specimen->table, *roles, names};
     trust_given(roles, names);
-    for (size_t i = 0; i < COUNT_OF(RULES) && !guesser.best_count; i++) {
-        Arena arena = arena_make(&step->task->budget);
-        guesser.rule = &RULES[i];
-        bool ok = try_rule(&guesser, &arena, error);
+    for (size_t i = 0; i < COUNT_OF(RULES) && !search.best_count; i++) {
+        Arena arena = arena_make(&specimen->task->budget);
+        search.rule = &RULES[i];
+        bool ok = try_rule(&search, &arena, error);
         arena_free(&arena);
         if (!ok)
             return false;
     }
-    if (guesser.best_count != 1 || guesser.rule->only_suggests || guesser.drawings > MAX_DRAWINGS)
-        return refuse(&guesser, error);
-    roles->is_edge_list = is_edge_list(&guesser, guesser.best[0]);
-    roles->id = guesser.best[0].id;
-    roles->parent = guesser.best[0].parent;
+    if (search.best_count != 1 || search.rule->only_suggests || search.drawings > MAX_DRAWINGS)
+        return refuse(&search, error);
+    roles->is_edge_list = is_edge_list(&search, search.best[0]);
+    roles->id = search.best[0].id;
+    roles->parent = search.best[0].parent;
     return true;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "shapes/names.h"
-#include "steps/expand/build/expansion.h"
+#include "shapes/roles.h"
 
 /* Fills in whichever of the two `roles` lacks, or fails with `ambiguous_columns`. `names` is by column, and
  * is changed for those that `roles` has already. */
-MUST_USE bool guess_pair(Step *step, Name *names, Roles *roles, Error *error);
+MUST_USE bool guess_pair(const Specimen *specimen, Name *names, Roles *roles, Error *error);

@@ -47,12 +47,13 @@ typedef enum {
 #define PROBLEM_KIND_NAMES                                                                                \
     "missing_id", "self_parent", "orphan", "duplicate_id", "duplicate_edge", "multiple_parents", "cycle", \
         "below_cycle", "unreached"
+#define PROBLEM_KIND_COUNT 9
 
 /* What is wrong with the data. It is set even when the step then fails over it. */
 typedef struct {
-    Rows problems;          /* the `problems` port, whose first column is the kind */
-    Rows cycles;            /* one text column: each entry of the cycle report, as JSON, in order */
-    json_t *problem_counts; /* {kind: count}, without zeros */
+    Rows problems; /* the `problems` port, whose first column is the kind */
+    Rows cycles;   /* one text column: each entry of the cycle report, as JSON, in order */
+    uint64_t problem_counts[PROBLEM_KIND_COUNT]; /* in the order of PROBLEM_KIND_NAMES */
 } Findings;
 
 /* The edges among the reached nodes, cut ones too, grouped by parent and then in sibling order. */

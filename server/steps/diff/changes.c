@@ -1,4 +1,6 @@
-/* A change has a row for each of the node's places that it concerns, so no parent goes unreported. */
+/* Writes the rows of a diff, in two passes. The first finds the nodes whose parents changed, and searches
+ * down from them for all that they carry along. The second lists each node's changes. A change has a row for
+ * each of the node's places that it concerns, so no parent goes unreported. */
 #include "steps/core/passing.h"
 #include "steps/diff/diff.h"
 
@@ -9,7 +11,7 @@ typedef enum {
     CHANGE_CARRIED,
     CHANGE_CHANGED,
     CHANGE_KINDS
-} Kind;
+} ChangeKind;
 
 static const char *const KIND_NAMES[] = {"added", "removed", "moved", "carried", "changed"};
 
@@ -18,40 +20,40 @@ static const Place NOWHERE = {NO_NODE, NO_ROW};
 typedef struct {
     Diff *diff;
     TableBuilder rows;
-    Search stirred;           /* in AFTER: the nodes that moved, at distance 0, and all below them */
+    Search displaced;         /* in AFTER: the nodes that moved, at distance 0, and all below them */
     uint32_t nodes[VERSIONS]; /* the node at hand */
     unsigned kinds;           /* its kinds of change so far, as bits */
     size_t node_counts[CHANGE_KINDS];
     size_t work;
-} Listing;
+} ChangeList;
 
-static void set_text(Listing *listing, size_t column, Text text) {
-    Table *table = &listing->rows.table;
+static void set_text(ChangeList *list, size_t column, Text text) {
+    Table *table = &list->rows.table;
     column_set(&table->columns[column], table->row_count - 1, (Value){TYPE_TEXT, .text = text});
 }
 
-static bool add_row(Listing *listing, Kind kind, Place was, Place now, Error *error) {
-    const Step *step = listing->diff->step;
-    Table *table = &listing->rows.table;
-    if (!allow_table_rows(step, table->row_count + 1, "the diff", error) ||
-        !builder_reserve(&listing->rows, 1, error) || !task_tick(step->task, listing->work++, error))
+static bool add_row(ChangeList *list, ChangeKind kind, Place was, Place now, Error *error) {
+    const StepRun *run = list->diff->run;
+    Table *table = &list->rows.table;
+    if (!allow_table_rows(run, table->row_count + 1, "the diff", error) ||
+        !builder_reserve(&list->rows, 1, error) || !task_tick(run->task, list->work++, error))
         return false;
     size_t row = table->row_count++;
     for (size_t column = 0; column < table->column_count; column++)
         table->columns[column].nulls[row] = true;
     const Place places[VERSIONS] = {was, now};
     for (int version = BEFORE; version < VERSIONS; version++) {
-        const Expansion *expansion = listing->diff->versions[version].expansion;
+        const Expansion *expansion = list->diff->versions[version].expansion;
         if (places[version].row == NO_ROW)
             continue;
-        set_text(listing, DIFF_NODE_ID, expansion->ids.texts[listing->nodes[version]]);
+        set_text(list, DIFF_NODE_ID, expansion->ids.texts[list->nodes[version]]);
         table->origins.integers[row] = table_origin(&expansion->rows, places[version].row);
         if (places[version].parent != NO_NODE)
-            set_text(listing, DIFF_OLD_PARENT_ID + version, expansion->ids.texts[places[version].parent]);
+            set_text(list, DIFF_OLD_PARENT_ID + version, expansion->ids.texts[places[version].parent]);
     }
-    set_text(listing, DIFF_CHANGE, text_of(KIND_NAMES[kind]));
-    listing->node_counts[kind] += !(listing->kinds >> kind & 1);
-    listing->kinds |= 1U << kind;
+    set_text(list, DIFF_CHANGE, text_of(KIND_NAMES[kind]));
+    list->node_counts[kind] += !(list->kinds >> kind & 1);
+    list->kinds |= 1U << kind;
     return true;
 }
 
@@ -60,27 +62,27 @@ static bool are_same(const Compared *compared, const uint32_t rows[VERSIONS]) {
     Value now = column_value(&compared->comparable[AFTER], rows[AFTER]);
     /* An edge that is not weighed has no weight to differ. */
     if (was.is_null || now.is_null)
-        return was.is_null == now.is_null || compared->is_weight;
+        return was.is_null == now.is_null || compared->column->is_weight;
     return value_compare(was, now) == 0;
 }
 
-static bool compare_values(Listing *listing, const Compared *compared, Place was, Place now, Error *error) {
-    const Step *step = listing->diff->step;
+static bool compare_values(ChangeList *list, const Compared *compared, Place was, Place now, Error *error) {
+    const StepRun *run = list->diff->run;
     const uint32_t place_rows[VERSIONS] = {was.row, now.row};
-    const uint32_t *rows = compared->is_by_row ? place_rows : listing->nodes;
+    const uint32_t *rows = compared->is_by_row ? place_rows : list->nodes;
     if (are_same(compared, rows))
-        return task_tick(step->task, listing->work++, error);
-    if (!add_row(listing, CHANGE_CHANGED, was, now, error))
+        return task_tick(run->task, list->work++, error);
+    if (!add_row(list, CHANGE_CHANGED, was, now, error))
         return false;
-    set_text(listing, DIFF_COLUMN, text_of(compared->name));
+    set_text(list, DIFF_COLUMN, text_of(compared->column->name));
     for (int version = BEFORE; version < VERSIONS; version++) {
         if (column_is_null(compared->values[version], rows[version]))
             continue;
         char spelling[VALUE_TEXT_SIZE];
         Text text = column_spelling(compared->values[version], rows[version], spelling);
-        if (text.bytes == spelling && !arena_keep(step->arena, &text, error))
+        if (text.bytes == spelling && !arena_keep(run->arena, &text, error))
             return false;
-        set_text(listing, DIFF_OLD_VALUE + version, text);
+        set_text(list, DIFF_OLD_VALUE + version, text);
     }
     return true;
 }
@@ -91,111 +93,108 @@ static bool is_swap(const Diff *diff) {
 }
 
 /* The place that `nodes` shows. */
-static Place shown_place(const Listing *listing, int version) {
-    const Expansion *expansion = listing->diff->versions[version].expansion;
-    uint32_t node = listing->nodes[version];
+static Place shown_place(const ChangeList *list, int version) {
+    const Expansion *expansion = list->diff->versions[version].expansion;
+    uint32_t node = list->nodes[version];
     return (Place){expansion->forest.parents[node], expansion->node_rows[node]};
 }
 
 /* A node with several parents has a row for each, with values of its own such as a quantity. */
-static bool compare_column(Listing *listing, const Compared *compared, Error *error) {
-    const Version *before = &listing->diff->versions[BEFORE], *after = &listing->diff->versions[AFTER];
+static bool compare_column(ChangeList *list, const Compared *compared, Error *error) {
+    const Version *before = &list->diff->versions[BEFORE], *after = &list->diff->versions[AFTER];
     if (!compared->is_by_row || !after->kept.count)
-        return compare_values(listing, compared, shown_place(listing, BEFORE), shown_place(listing, AFTER),
-                              error);
+        return compare_values(list, compared, shown_place(list, BEFORE), shown_place(list, AFTER), error);
     for (size_t i = 0; i < after->kept.count; i++)
-        if (!compare_values(listing, compared, before->kept.items[i], after->kept.items[i], error))
+        if (!compare_values(list, compared, before->kept.items[i], after->kept.items[i], error))
             return false;
-    return !is_swap(listing->diff) ||
-           compare_values(listing, compared, before->own.items[0], after->own.items[0], error);
+    return !is_swap(list->diff) ||
+           compare_values(list, compared, before->own.items[0], after->own.items[0], error);
 }
 
-static bool list_own_places(Listing *listing, Kind kind, Error *error) {
-    const Places *lost = &listing->diff->versions[BEFORE].own, *gained = &listing->diff->versions[AFTER].own;
-    if (is_swap(listing->diff))
-        return add_row(listing, kind, lost->items[0], gained->items[0], error);
+static bool list_own_places(ChangeList *list, ChangeKind kind, Error *error) {
+    const Places *lost = &list->diff->versions[BEFORE].own, *gained = &list->diff->versions[AFTER].own;
+    if (is_swap(list->diff))
+        return add_row(list, kind, lost->items[0], gained->items[0], error);
     /* To leave the top, or to come to it, is shown by the rows of the parents gained or lost. */
     bool skips_top = kind == CHANGE_MOVED && lost->count + gained->count > 1;
     for (size_t i = 0; i < lost->count + gained->count; i++) {
         Place was = i < lost->count ? lost->items[i] : NOWHERE;
         Place now = i < lost->count ? NOWHERE : gained->items[i - lost->count];
         bool is_top = was.parent == NO_NODE && now.parent == NO_NODE;
-        if (!(is_top && skips_top) && !add_row(listing, kind, was, now, error))
+        if (!(is_top && skips_top) && !add_row(list, kind, was, now, error))
             return false;
     }
     return true;
 }
 
-static bool list_carried(Listing *listing, Error *error) {
-    const Version *before = &listing->diff->versions[BEFORE], *after = &listing->diff->versions[AFTER];
+static bool list_carried(ChangeList *list, Error *error) {
+    const Version *before = &list->diff->versions[BEFORE], *after = &list->diff->versions[AFTER];
     for (size_t i = 0; i < after->kept.count; i++) {
         Place place = after->kept.items[i];
-        if (place.parent != NO_NODE && search_has(&listing->stirred, place.parent) &&
-            !add_row(listing, CHANGE_CARRIED, before->kept.items[i], place, error))
+        if (place.parent != NO_NODE && search_has(&list->displaced, place.parent) &&
+            !add_row(list, CHANGE_CARRIED, before->kept.items[i], place, error))
             return false;
     }
     return true;
 }
 
-static bool visit(Listing *listing, uint32_t was, uint32_t now, Error *error) {
-    listing->nodes[BEFORE] = was;
-    listing->nodes[AFTER] = now;
-    listing->kinds = 0;
-    return task_tick(listing->diff->step->task, listing->work++, error) &&
-           diff_line_up(listing->diff, listing->nodes, error);
+static bool visit(ChangeList *list, uint32_t was, uint32_t now, Error *error) {
+    list->nodes[BEFORE] = was;
+    list->nodes[AFTER] = now;
+    list->kinds = 0;
+    return task_tick(list->diff->run->task, list->work++, error) &&
+           diff_line_up(list->diff, list->nodes, error);
 }
 
 static bool has_moved(const Diff *diff) {
     return diff->versions[BEFORE].own.count || diff->versions[AFTER].own.count;
 }
 
-static bool find_stirred(Listing *listing, Error *error) {
-    Step *step = listing->diff->step;
-    const Version *after = &listing->diff->versions[AFTER];
-    if (!search_start(&listing->stirred, step->scratch, after->graph.node_count, error))
+static bool find_displaced(ChangeList *list, Error *error) {
+    StepRun *run = list->diff->run;
+    const Version *after = &list->diff->versions[AFTER];
+    if (!search_start(&list->displaced, run->scratch, after->graph.node_count, error))
         return false;
     for (uint32_t node = 0; node < after->graph.node_count; node++) {
         if (after->twins[node] == NO_NODE)
             continue;
-        if (!visit(listing, after->twins[node], node, error))
+        if (!visit(list, after->twins[node], node, error))
             return false;
-        if (has_moved(listing->diff))
-            search_seed(&listing->stirred, node);
+        if (has_moved(list->diff))
+            search_seed(&list->displaced, node);
     }
-    return search_spread(&listing->stirred, step->task, &after->graph, ANY_DEPTH, error);
+    return search_spread(&list->displaced, run->task, &after->graph, ANY_DEPTH, error);
 }
 
-static bool list_node(Listing *listing, uint32_t was, uint32_t now, Error *error) {
-    const Diff *diff = listing->diff;
-    if (!visit(listing, was, now, error))
+static bool list_node(ChangeList *list, uint32_t was, uint32_t now, Error *error) {
+    const Diff *diff = list->diff;
+    if (!visit(list, was, now, error))
         return false;
     if (was == NO_NODE || now == NO_NODE)
-        return list_own_places(listing, was == NO_NODE ? CHANGE_ADDED : CHANGE_REMOVED, error);
-    if (!(has_moved(diff) ? list_own_places(listing, CHANGE_MOVED, error) : list_carried(listing, error)))
+        return list_own_places(list, was == NO_NODE ? CHANGE_ADDED : CHANGE_REMOVED, error);
+    if (!(has_moved(diff) ? list_own_places(list, CHANGE_MOVED, error) : list_carried(list, error)))
         return false;
     for (size_t i = 0; i < diff->compared_count; i++)
-        if (!compare_column(listing, &diff->compared[i], error))
+        if (!compare_column(list, &diff->compared[i], error))
             return false;
     return true;
 }
 
 bool diff_list_changes(Diff *diff, Port *port, Error *error) {
-    Step *step = diff->step;
+    StepRun *run = diff->run;
     const Version *before = &diff->versions[BEFORE], *after = &diff->versions[AFTER];
-    Listing listing = {diff};
-    if (!find_stirred(&listing, error) ||
-        !builder_start(&listing.rows, step->arena, &port->rows.table, error) ||
-        !column_allocate(step->arena, &listing.rows.table.origins, listing.rows.capacity, error))
+    ChangeList list = {diff};
+    if (!find_displaced(&list, error) || !builder_start(&list.rows, run->arena, &port->rows.table, error) ||
+        !column_allocate(run->arena, &list.rows.table.origins, list.rows.capacity, error))
         return false;
     for (uint32_t node = 0; node < after->graph.node_count; node++)
-        if (!list_node(&listing, after->twins[node], node, error))
+        if (!list_node(&list, after->twins[node], node, error))
             return false;
     for (uint32_t node = 0; node < before->graph.node_count; node++)
-        if (before->twins[node] == NO_NODE && !list_node(&listing, node, NO_NODE, error))
+        if (before->twins[node] == NO_NODE && !list_node(&list, node, NO_NODE, error))
             return false;
     for (size_t kind = 0; kind < CHANGE_KINDS; kind++)
-        json_object_set_new(step->summary, KIND_NAMES[kind],
-                            json_integer((json_int_t)listing.node_counts[kind]));
-    port->rows.table = listing.rows.table;
+        json_object_set_new(run->summary, KIND_NAMES[kind], json_integer((json_int_t)list.node_counts[kind]));
+    port->rows.table = list.rows.table;
     return true;
 }

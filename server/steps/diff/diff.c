@@ -46,92 +46,91 @@ static const struct {
     [DIFF_NEW_VALUE] = {"new_value", NEW_VALUES},
 };
 
-static bool trace_versions(const Diff *diff, InputColumns *list, unsigned sources, Error *error) {
+static bool trace_versions(StepBinder *binder, InputColumns *list, unsigned sources, Error *error) {
+    const ComparedColumns *compared = binder->details;
     for (size_t version = BEFORE; version < VERSIONS; version++) {
-        if (((sources & IDS) && !trace_column(diff->step, list, (InputColumn){version, NODES_ID}, error)) ||
-            ((sources & (OLD_PARENTS << version)) &&
-             !trace_column(diff->step, list, (InputColumn){version, NODES_PARENT_ID}, error)))
+        InputColumn id = {version, sources & IDS ? NODES_ID : NO_COLUMN};
+        InputColumn parent = {version, sources & (OLD_PARENTS << version) ? NODES_PARENT_ID : NO_COLUMN};
+        if (!trace_column(binder, list, id, error) || !trace_column(binder, list, parent, error))
             return false;
-        for (size_t i = 0; (sources & (OLD_VALUES << version)) && i < diff->compared_count; i++) {
-            InputColumn column = {version, diff->compared[i].columns[version]};
-            if (!(diff->compared[i].is_weight ? trace_weight(diff->step, list, version, error)
-                                              : trace_column(diff->step, list, column, error)))
+        for (size_t i = 0; (sources & (OLD_VALUES << version)) && i < compared->count; i++) {
+            InputColumn column = {version, compared->items[i].columns[version]};
+            if (!(compared->items[i].is_weight ? trace_weight(binder, list, version, error)
+                                               : trace_column(binder, list, column, error)))
                 return false;
         }
     }
     return true;
 }
 
-static const Compared WEIGHT = {"weight", .is_weight = true, .is_by_row = true};
-
-static bool find_compared(Diff *diff, Error *error) {
-    Step *step = diff->step;
-    const json_t *names = json_object_get(step->spec, "compare");
-    bool *is_listed = NEW(step->scratch, bool, step->inputs[AFTER].table->column_count, error);
-    diff->compared = NEW(step->arena, Compared, step->inputs[AFTER].table->column_count + 1, error);
-    if (!is_listed || !diff->compared)
-        return false;
-    const ExpandOptions *before = &diff->versions[BEFORE].expansion->options;
-    const ExpandOptions *after = &diff->versions[AFTER].expansion->options;
-    bool has_weights = before->weight && after->weight, lists_weight = false;
-    if (!names && before->roles.label != NO_COLUMN && after->roles.label != NO_COLUMN)
-        diff->compared[diff->compared_count++] = (Compared){"label", {NODES_LABEL, NODES_LABEL}};
-    if (!names && has_weights)
-        diff->compared[diff->compared_count++] = WEIGHT;
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
-        const char *option = arena_format(step->scratch, error, "compare/%zu", i);
-        if (!option)
-            return false;
-        if (has_weights && strcmp(name, WEIGHT.name) == 0 &&
-            table_find(step->inputs[AFTER].table, name) == NO_COLUMN) {
-            if (!lists_weight)
-                diff->compared[diff->compared_count++] = WEIGHT;
-            lists_weight = true;
-            continue;
-        }
-        size_t now = step_column(step, AFTER, name, option);
-        size_t was = now == NO_COLUMN ? NO_COLUMN : step_column(step, BEFORE, name, option);
-        if (was == NO_COLUMN || is_listed[now])
-            continue;
-        is_listed[now] = true;
-        diff->compared[diff->compared_count++] =
-            (Compared){step->inputs[AFTER].table->columns[now].name, {was, now}};
-    }
-    return step_columns_found(step, error);
+static void add_compared(ComparedColumns *list, ComparedColumn column) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].columns[AFTER] == column.columns[AFTER])
+            return;
+    list->items[list->count++] = column;
 }
 
-static bool diff_bind(Step *step, Error *error) {
-    Port *port = step->ports;
-    Diff *diff = step->state = NEW(step->arena, Diff, 1, error);
-    if (!diff)
+static bool bind_compared(StepBinder *binder, ComparedColumns *out, Error *error) {
+    static const ComparedColumn LABEL = {"label", {NODES_LABEL, NODES_LABEL}};
+    static const ComparedColumn WEIGHT = {"weight", {NO_COLUMN, NO_COLUMN}, true};
+    const json_t *names = json_object_get(binder->spec, "compare");
+    const Table *nodes = binder->inputs[AFTER].schema;
+    const ExpandSettings *before = input_settings(binder, BEFORE), *after = input_settings(binder, AFTER);
+    bool has_weights = before->weight && after->weight;
+    out->items = NEW(binder->arena, ComparedColumn, nodes->column_count + 1, error);
+    if (!out->items)
         return false;
-    *diff = (Diff){step, {{input_expansion(step, BEFORE)}, {input_expansion(step, AFTER)}}};
-    step->passes = PASSES_LISTED;
-    if (!find_compared(diff, error))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(COLUMNS); i++)
-        if (!port_add(step, port, COLUMNS[i].name, TYPE_TEXT, "compared", error) ||
-            !trace_versions(diff, &port_last(port)->origins, COLUMNS[i].origins, error) ||
-            !trace_versions(diff, &port_last(port)->influences, COLUMNS[i].influences, error))
+    if (!names && before->roles.label != NO_COLUMN && after->roles.label != NO_COLUMN)
+        add_compared(out, LABEL);
+    if (!names && has_weights)
+        add_compared(out, WEIGHT);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        const char *option = arena_format(binder->arena, error, "compare/%zu", i);
+        if (!option)
             return false;
-    return trace_versions(diff, &port->influences, EVERYTHING, error);
+        if (has_weights && strcmp(name, WEIGHT.name) == 0 && table_find(nodes, name) == NO_COLUMN) {
+            add_compared(out, WEIGHT);
+            continue;
+        }
+        size_t now = bind_column(binder, AFTER, name, option);
+        size_t was = now == NO_COLUMN ? NO_COLUMN : bind_column(binder, BEFORE, name, option);
+        if (was != NO_COLUMN)
+            add_compared(out, (ComparedColumn){nodes->columns[now].name, {was, now}});
+    }
+    return bind_found_all(binder, error);
+}
+
+static bool diff_bind(StepBinder *binder, Error *error) {
+    BoundPort *port = binder->ports;
+    ComparedColumns *compared = NEW(binder->arena, ComparedColumns, 1, error);
+    if (!compared || !bind_compared(binder, compared, error))
+        return false;
+    binder->details = compared;
+    binder->passes = PASSES_LISTED;
+    for (size_t i = 0; i < COUNT_OF(COLUMNS); i++)
+        if (!port_add(binder, port, COLUMNS[i].name, TYPE_TEXT, "compared", error) ||
+            !trace_versions(binder, &port_last(port)->origins, COLUMNS[i].origins, error) ||
+            !trace_versions(binder, &port_last(port)->influences, COLUMNS[i].influences, error))
+            return false;
+    return trace_versions(binder, &port->influences, EVERYTHING, error);
 }
 
 /* A stored result keeps a number or a date but not its spelling, so these go by value. Against text, the
  * spellings are compared: 7 is not 007. */
 static bool find_values(const Diff *diff, Compared *compared, Error *error) {
-    const Step *step = diff->step;
+    const StepRun *run = diff->run;
     const Derivation *derivations[VERSIONS];
     const Table *tables[VERSIONS];
     for (size_t version = BEFORE; version < VERSIONS; version++)
-        derivations[version] = &step->inputs[version].port->derivations[compared->columns[version]];
+        derivations[version] =
+            &run->inputs[version].run->bound->ports->derivations[compared->column->columns[version]];
     compared->is_by_row = !derivations[BEFORE]->action && !derivations[AFTER]->action;
     for (size_t version = BEFORE; version < VERSIONS; version++) {
-        size_t column =
-            compared->is_by_row ? derivations[version]->origins.items[0].column : compared->columns[version];
+        size_t column = compared->is_by_row ? derivations[version]->origins.items[0].column
+                                            : compared->column->columns[version];
         tables[version] =
-            compared->is_by_row ? &diff->versions[version].expansion->rows : step->inputs[version].table;
+            compared->is_by_row ? &diff->versions[version].expansion->rows : run->inputs[version].table;
         compared->values[version] = &tables[version]->columns[column];
         compared->comparable[version] = *compared->values[version];
     }
@@ -139,7 +138,7 @@ static bool find_values(const Diff *diff, Compared *compared, Error *error) {
     for (size_t version = BEFORE; version < VERSIONS; version++) {
         Column *column = &compared->comparable[version];
         if (column->type != type &&
-            !column_cast(step->task, step->scratch, tables[version], column, type, column, error))
+            !column_cast(run->task, run->scratch, tables[version], column, type, column, error))
             return false;
     }
     return true;
@@ -147,10 +146,11 @@ static bool find_values(const Diff *diff, Compared *compared, Error *error) {
 
 /* Null on the rows of tops and of cut edges, which are not weighed. */
 static bool find_weights(const Diff *diff, Compared *compared, Error *error) {
+    compared->is_by_row = true;
     for (size_t version = BEFORE; version < VERSIONS; version++) {
         const Expansion *expansion = diff->versions[version].expansion;
         const Graph *graph = &expansion->graph;
-        uint32_t *edges = new_unset(diff->step->scratch, expansion->rows.row_count, error);
+        uint32_t *edges = new_unset(diff->run->scratch, expansion->rows.row_count, error);
         if (!edges)
             return false;
         for (uint32_t edge = 0; edge < graph->edge_count; edge++)
@@ -163,17 +163,26 @@ static bool find_weights(const Diff *diff, Compared *compared, Error *error) {
     return true;
 }
 
-static bool diff_run(Step *step, Error *error) {
-    Diff *diff = step->state;
-    for (size_t i = 0; i < diff->compared_count; i++)
-        if (!(diff->compared[i].is_weight ? find_weights : find_values)(diff, &diff->compared[i], error))
+static bool diff_run(StepRun *run, Error *error) {
+    const ComparedColumns *columns = run->bound->details;
+    Diff diff = {run,
+                 {{input_expansion(run, BEFORE)}, {input_expansion(run, AFTER)}},
+                 NEW(run->scratch, Compared, columns->count, error),
+                 columns->count};
+    if (!diff.compared)
+        return false;
+    for (size_t i = 0; i < columns->count; i++) {
+        diff.compared[i].column = &columns->items[i];
+        if (!(columns->items[i].is_weight ? find_weights : find_values)(&diff, &diff.compared[i], error))
             return false;
-    return diff_match_nodes(diff, error) && diff_list_changes(diff, step->ports, error);
+    }
+    return diff_match_nodes(&diff, error) && diff_list_changes(&diff, run->ports, error);
 }
 
-static void diff_describe(const Step *step, Buffer *out) {
-    buffer_format(out, "lists the changes from %s to %s", step->inputs[BEFORE].step->name,
-                  step->inputs[AFTER].step->name);
+static void diff_describe(const BoundStep *bound, Buffer *out) {
+    const StepInput *inputs = bound->step->inputs;
+    buffer_format(out, "lists the changes from %s to %s", inputs[BEFORE].step->name,
+                  inputs[AFTER].step->name);
 }
 
 const StepType DIFF_STEP = {
@@ -182,6 +191,7 @@ const StepType DIFF_STEP = {
            "along.",
     .options = OPTIONS,
     .ports = PORTS,
+    .row_effect = ROWS_JOINED,
     .trusts_inputs = true,
     .bind = diff_bind,
     .run = diff_run,

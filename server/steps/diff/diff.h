@@ -1,9 +1,11 @@
-/* The `diff` step. places.c lines up each node's parents in the two hierarchies, and changes.c turns what
- * differs into rows. */
+/* The `diff` step. A node's places are where it hangs: under each of its parents, or at the top. places.c
+ * matches the nodes of the two versions by id, and splits one node's places into those that both versions
+ * have and those that only one has. changes.c does that for each node in turn, and writes a row for each
+ * place that differs. */
 #pragma once
 
 #include "steps/core/port.h"
-#include "steps/expand/build/expansion.h"
+#include "steps/expand/expand.h"
 #include "table/rows.h"
 
 enum { BEFORE, AFTER, VERSIONS };
@@ -41,18 +43,28 @@ typedef struct {
     Places own;  /* those that the other version lacks */
 } Version;
 
-/* A column in `compare`. */
+/* An item of `compare`. */
 typedef struct {
     const char *name;
-    size_t columns[VERSIONS];       /* in `nodes` */
-    const Column *values[VERSIONS]; /* by row if both versions carry it from their rows, else by node */
+    size_t columns[VERSIONS]; /* in `nodes`, unless it is the weight */
+    bool is_weight;           /* of the edges */
+} ComparedColumn;
+
+/* The bound step's details. */
+typedef struct {
+    ComparedColumn *items;
+    size_t count;
+} ComparedColumns;
+
+typedef struct {
+    const ComparedColumn *column;
+    bool is_by_row; /* both versions have a value for each input row; else one for each node */
+    const Column *values[VERSIONS]; /* to show */
     Column comparable[VERSIONS];    /* the same, in one type */
-    bool is_by_row;
-    bool is_weight; /* of the edges, which is no column */
 } Compared;
 
 typedef struct {
-    Step *step;
+    StepRun *run;
     Version versions[VERSIONS];
     Compared *compared;
     size_t compared_count;

@@ -1,45 +1,46 @@
 #include "steps/diff/diff.h"
 #include "table/dictionary.h"
 
-static bool start_version(const Step *step, Version *version, Error *error) {
+#include <assert.h>
+
+static bool start_version(const StepRun *run, Version *version, Error *error) {
     version->graph = version->expansion->graph;
     version->graph.is_closed = NULL;
-    version->twins = new_unset(step->scratch, version->graph.node_count, error);
-    return version->twins &&
-           graph_reverse(step->task, step->scratch, &version->graph, &version->upward, error);
+    version->twins = new_unset(run->scratch, version->graph.node_count, error);
+    return version->twins && graph_reverse(run->task, run->scratch, &version->graph, &version->upward, error);
 }
 
 static void warn_of_no_matches(const Diff *diff) {
-    const Step *step = diff->step;
-    task_warn(step->task, (Warning){"no_matches", "Check that both use the same kind of id, spelled alike."},
+    const StepRun *run = diff->run;
+    task_warn(run->task, (Warning){"no_matches", "Check that both use the same kind of id, spelled alike."},
               "\"%s\" and \"%s\" have no node in common: their first ids are \"%.*s\" and \"%.*s\"",
-              step->inputs[BEFORE].step->name, step->inputs[AFTER].step->name,
+              run->step->inputs[BEFORE].step->name, run->step->inputs[AFTER].step->name,
               TEXT_ARG(diff->versions[BEFORE].expansion->ids.texts[0]),
               TEXT_ARG(diff->versions[AFTER].expansion->ids.texts[0]));
 }
 
 /* One wrong parent can close a loop, and then a whole branch seems to have gone. */
 static void warn_of_lost_nodes(const Diff *diff, int version) {
-    const Step *step = diff->step;
+    const StepRun *run = diff->run;
     uint32_t count = diff->versions[version].expansion->lost_to_loops;
     if (count)
-        task_warn(step->task, (Warning){"unreached", "Mend the loops that the job's /cycles lists."},
+        task_warn(run->task, (Warning){"unreached", "Mend the loops that the job's /cycles lists."},
                   "%u nodes of \"%s\" are on or below a loop that no root reaches, so they may show as %s",
-                  count, step->inputs[version].step->name, version == BEFORE ? "added" : "removed");
+                  count, run->step->inputs[version].step->name, version == BEFORE ? "added" : "removed");
 }
 
 bool diff_match_nodes(Diff *diff, Error *error) {
-    Step *step = diff->step;
+    StepRun *run = diff->run;
     Version *before = &diff->versions[BEFORE], *after = &diff->versions[AFTER];
-    if (!start_version(step, before, error) || !start_version(step, after, error))
+    if (!start_version(run, before, error) || !start_version(run, after, error))
         return false;
     uint32_t old_count = before->graph.node_count, shared = 0;
     Dictionary ids;
     /* Ids are distinct, so the dictionary numbers them as the nodes are. */
-    if (!(diff->old_rows = NEW(step->scratch, uint32_t, old_count, error)) ||
-        !dictionary_start(&ids, step->scratch, old_count, error) ||
-        !dictionary_add_column(&ids, step->task, &before->expansion->ids, old_count, diff->old_rows, error) ||
-        !dictionary_find_column(&ids, step->task, &after->expansion->ids, after->graph.node_count,
+    if (!(diff->old_rows = NEW(run->scratch, uint32_t, old_count, error)) ||
+        !dictionary_start(&ids, run->scratch, old_count, error) ||
+        !dictionary_add_column(&ids, run->task, &before->expansion->ids, old_count, diff->old_rows, error) ||
+        !dictionary_find_column(&ids, run->task, &after->expansion->ids, after->graph.node_count,
                                 after->twins, error))
         return false;
     memset(diff->old_rows, 0xFF, old_count * sizeof *diff->old_rows);
@@ -75,10 +76,15 @@ static bool list_places(Arena *arena, Version *version, uint32_t node, Error *er
     return true;
 }
 
+/* Takes time in line with the node's parents, however many it has:
+ * 1. Note the row of each old place under its parent, in `old_rows`.
+ * 2. A new place whose parent has such a note is kept, and uses the note up. The others are AFTER's own.
+ * 3. The old places whose notes are left are BEFORE's own. Clearing those readies `old_rows` for the next
+ * node. */
 bool diff_line_up(Diff *diff, const uint32_t nodes[VERSIONS], Error *error) {
     Version *before = &diff->versions[BEFORE], *after = &diff->versions[AFTER];
-    if (!list_places(diff->step->scratch, before, nodes[BEFORE], error) ||
-        !list_places(diff->step->scratch, after, nodes[AFTER], error))
+    if (!list_places(diff->run->scratch, before, nodes[BEFORE], error) ||
+        !list_places(diff->run->scratch, after, nodes[AFTER], error))
         return false;
     size_t old_count = before->own.count, new_count = after->own.count;
     uint32_t top_row = NO_ROW;
@@ -108,5 +114,6 @@ bool diff_line_up(Diff *diff, const uint32_t nodes[VERSIONS], Error *error) {
             before->own.items[before->own.count++] = place;
         *old_row = NO_ROW;
     }
+    assert(before->kept.count + before->own.count == old_count);
     return true;
 }

@@ -1,100 +1,110 @@
-/* The `expand` step. Its columns can depend on the hierarchy's depth, so `bind` applies the rules, and `run`
- * only fills the ports. */
-#include "steps/expand/build/stages.h"
-#include "steps/expand/ports/path_text.h"
+/* The `expand` step. build/ works out the hierarchy, and ports/ turns that into tables. */
+#include "steps/expand/expand.h"
+
+#include "steps/expand/build/build.h"
+#include "steps/expand/options.h"
 #include "steps/expand/ports/ports.h"
-#include "table/cast.h"
 
-#include <stdio.h>
+#include <assert.h>
 
-bool blame_option(const Step *step, const char *option, Error *error) {
-    snprintf(error->step, sizeof error->step, "%s", step->name);
-    step_point(step, option, error);
-    return false;
+extern const StepType EXPAND_STEP;
+
+typedef struct {
+    Expansion expansion;
+    Findings findings;
+    Hierarchy hierarchy;
+    bool has_hierarchy;
+} ExpandState;
+
+static const ExpandState *state_of(const StepRun *run) {
+    return run->step->type == &EXPAND_STEP ? run->state : NULL;
 }
 
-bool expansion_allow_routes(const Expansion *expansion, const Step *step, const char *option, Error *error) {
-    if (!expansion->loops.count)
-        return true;
-    uint32_t node = 0;
-    while (loop_of(&expansion->loops, node) == NO_LOOP)
-        node++;
-    error_set(error, ERROR_ROUTES_OVER_LOOP,
-              "cannot measure routes, since \"%.*s\" is on a loop that is kept",
-              TEXT_ARG(expansion->ids.texts[node]));
-    error_hint(error, "Set \"loops\" to \"cut\", or mend the loops that the job's /cycles lists.");
-    table_locate(step->task, &expansion->rows, expansion->node_rows[node], NULL, error);
-    return blame_option(step, option, error);
+const Findings *expand_findings(const StepRun *run) {
+    const ExpandState *state = state_of(run);
+    return state && state->expansion.has_report ? &state->findings : NULL;
 }
 
-static bool bind_number(Step *step, const char *option, const Scope *scope, Expr **out, Error *error) {
-    if (!step_expression(step, json_string_at(step->spec, option), option, scope, out, error))
+const Hierarchy *expand_hierarchy(const StepRun *run) {
+    const ExpandState *state = state_of(run);
+    return state && state->has_hierarchy ? &state->hierarchy : NULL;
+}
+
+const Expansion *input_expansion(const StepRun *run, size_t input) {
+    const ExpandState *state = state_of(run->inputs[input].run);
+    assert(state && state->has_hierarchy);
+    return &state->expansion;
+}
+
+/* The column of `nodes` that holds an input's column. */
+static size_t nodes_column(const BoundStep *expand, size_t source) {
+    const BoundPort *port = &expand->ports[PORT_NODES];
+    const Roles *roles = &((const ExpandSettings *)expand->details)->roles;
+    for (size_t i = carried_of(port).first; i < port->schema.column_count; i++)
+        if (carried_source(port, i) == source)
+            return i;
+    return source == roles->id ? NODES_ID : source == roles->parent ? NODES_PARENT_ID : NODES_LABEL;
+}
+
+bool trace_weight(StepBinder *binder, InputColumns *list, size_t input, Error *error) {
+    const Expr *weight = input_settings(binder, input)->weight;
+    size_t count = 0;
+    const ColumnUse *uses = weight ? expr_columns(weight, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        InputColumn column = {input, nodes_column(binder->inputs[input].step, uses[i].column)};
+        if (!trace_column(binder, list, column, error))
+            return false;
+    }
+    return true;
+}
+
+/* Leaves the expansion in the run's state, with its findings even if it fails. */
+static bool build_state(StepRun *run, const BoundStep *bound, Error *error) {
+    ExpandState *state = run->state = NEW(run->arena, ExpandState, 1, error);
+    if (!state)
         return false;
-    if (!*out || expr_is_blank(*out) || type_is_number(expr_type(*out)))
-        return true;
-    const Table *input = step->inputs[0].table;
-    size_t count;
-    if (expr_is_column(*out))
-        column_refuse_type(step->task, input, &input->columns[expr_columns(*out, &count)->column],
-                           TYPE_DECIMAL, error);
-    else
-        error_set(error, ERROR_TYPE_MISMATCH, "\"%s\" must be a number, but it is %s", option,
-                  TYPE_NAMES[expr_type(*out)]);
-    return blame_option(step, option, error);
+    const Expansion *expansion = &state->expansion;
+    bool ok = expansion_build(run->task, run->arena, run->inputs[0].table, bound->details, &state->expansion,
+                              error);
+    state->findings = (Findings){problem_rows(expansion), cycle_rows(expansion)};
+    for (int kind = 0; kind < PROBLEM_KIND_COUNT; kind++)
+        state->findings.problem_counts[kind] = expansion->problems.lists[kind].count;
+    return ok;
 }
 
-static bool bind_expressions(Step *step, Expansion *expansion, Error *error) {
-    static Column level = {.name = "level", .type = TYPE_INTEGER};
-    static const Table PATH = {&level, 1};
-    ExpandOptions *options = &expansion->options;
-    Scope row = scope_of(&expansion->rows);
-    Scope edge = edge_scope(&expansion->rows, &PATH, SIDE_PARENT + 1);
-    Scope route = edge_scope(&expansion->rows, &PATH, SIDE_COUNT);
-    return step_condition(step, "condition", &edge, &options->condition, error) &&
-           step_condition(step, "start", &row, &options->start, error) &&
-           step_condition(step, "path_condition", &route, &options->path_condition, error) &&
-           bind_number(step, "first_level", &row, &options->first_level, error) &&
-           bind_number(step, "weight", &edge, &options->weight, error) &&
-           sort_keys_bind(step, "order_by", &expansion->rows, &options->order, error);
-}
-
-static ExpandOptions read_options(Step *step) {
-    const json_t *spec = step->spec;
-    bool is_edge_list = json_object_get(spec, "child") != NULL;
-    int64_t max_depth = option_count(spec, "max_depth", ANY_DEPTH);
-    Roles roles = {.is_edge_list = is_edge_list};
-    roles.id = step_option_column(step, 0, is_edge_list ? "child" : "id");
-    roles.parent = step_option_column(step, 0, "parent");
-    roles.label = step_option_column(step, 0, "label");
-    return (ExpandOptions){.roles = roles,
-                           .separator = text_of(option_text(spec, "separator", DEFAULT_SEPARATOR)),
-                           .max_depth = max_depth < ANY_DEPTH ? (uint32_t)max_depth : ANY_DEPTH,
-                           .include_self = option_flag(spec, "include_self", true),
-                           .keeps_loops = strcmp(option_text(spec, "loops", ""), "keep") == 0};
-}
-
-static bool choose_roles(Step *step, Roles *roles, Error *error) {
-    if (!guess_roles(step, roles, error))
+/* A column for every level needs the depth, so the hierarchy is built here already, and `run` finds it done.
+ */
+static bool count_level_columns(StepRun *run, Error *error) {
+    json_object_del(run->spec, "level_columns");
+    const BoundStep *bound = run_bind(run, error);
+    if (!bound || !build_state(run, bound, error))
         return false;
-    if (roles->id != roles->parent)
-        return true;
-    error_set(error, ERROR_INVALID_SPEC, "the id and the parent cannot be the same column");
-    return blame_option(step, "parent", error);
+    uint32_t count = state_of(run)->expansion.max_level + 1;
+    if (count > MAX_LEVEL_COLUMNS) {
+        error_set(error, ERROR_COLUMN_LIMIT,
+                  "the hierarchy has %u levels, past the limit of %d level columns", count,
+                  MAX_LEVEL_COLUMNS);
+        error_hint(error, "Set \"level_columns\" to a count, for the levels nearest the top.");
+        return blame_option(run->step, "level_columns", error);
+    }
+    json_object_set_new(run->spec, "level_columns", json_integer(count));
+    return true;
 }
 
-static bool publish_findings(Draft *draft, Error *error) {
-    Step *step = draft->step;
-    const Roles *roles = &draft->expansion->options.roles;
-    Port *port = &step->ports[PORT_PROBLEMS];
-    if (!draft_hint(draft, error))
+static bool expand_resolve(StepRun *run, Error *error) {
+    if (!settings_resolve(run, error))
         return false;
-    /* No id is looked up from here on, and what follows needs the most memory. */
-    arena_release(step->scratch, draft->ids.slots);
-    draft->ids.slots = NULL;
-    return draft_report_cycles(draft, &step->findings.cycles, error) &&
-           trace_sources(step, &port->influences, FROM_EDGES | FROM_CONDITION, error) &&
-           problems_publish(draft->problems, port, (InputColumn){0, roles->id},
-                            (InputColumn){0, roles->parent}, error);
+    return !json_is_true(json_object_get(run->spec, "level_columns")) || count_level_columns(run, error);
+}
+
+static bool expand_bind(StepBinder *binder, Error *error) {
+    ExpandSettings *settings = NEW(binder->arena, ExpandSettings, 1, error);
+    if (!settings || !settings_bind(binder, settings, error))
+        return false;
+    binder->details = settings;
+    return nodes_declare(binder, error) && closure_declare(binder, error) && edges_declare(binder, error) &&
+           paths_declare(binder, &binder->ports[PORT_PATHS], error) &&
+           paths_declare(binder, &binder->ports[PORT_CYCLIC_PATHS], error) && problems_declare(binder, error);
 }
 
 /* A chart of the nodes by level: each bar counts `width` levels. */
@@ -110,94 +120,63 @@ static json_t *chart_levels(const Expansion *expansion) {
     return json_pack("{s:I, s:o}", "width", (json_int_t)width, "nodes", bars);
 }
 
-static void summarize(const Draft *draft, uint32_t edge_count) {
-    Step *step = draft->step;
+static void summarize(StepRun *run, const Expansion *expansion) {
     const struct {
         const char *name;
         size_t count;
-    } counts[] = {{"rows", step->inputs[0].table->row_count},
-                  {"nodes", draft->node_count},
-                  {"edges", edge_count},
-                  {"tops", draft->top_count},
-                  {"reached", draft->expansion->graph.node_count},
-                  {"max_level", draft->expansion->max_level}};
+    } counts[] = {{"rows", run->inputs[0].table->row_count}, {"nodes", expansion->all_node_count},
+                  {"edges", expansion->all_edge_count},      {"tops", expansion->forest.top_count},
+                  {"reached", expansion->graph.node_count},  {"max_level", expansion->max_level}};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
-        json_object_set_new(step->summary, counts[i].name, json_integer((json_int_t)counts[i].count));
-    json_object_set_new(step->summary, "levels", chart_levels(draft->expansion));
+        json_object_set_new(run->summary, counts[i].name, json_integer((json_int_t)counts[i].count));
+    json_object_set_new(run->summary, "levels", chart_levels(expansion));
 }
 
-static bool apply_rules(Draft *draft, Error *error) {
-    if (!draft_find_roots(draft, error) || !draft_find_edges(draft, error) ||
-        !draft_find_loops(draft, error) || !draft_reach(draft, error) || !publish_findings(draft, error) ||
-        !draft_judge(draft, error))
-        return false;
-    uint32_t edge_count = draft->graph.edge_count;
-    if (!draft_settle(draft, error) || !draft_weigh(draft, error))
-        return false;
-    summarize(draft, edge_count);
-    return true;
+static bool hand_over_hierarchy(StepRun *run, ExpandState *state, Error *error) {
+    const Expansion *expansion = &state->expansion;
+    Hierarchy *hierarchy = &state->hierarchy;
+    *hierarchy = (Hierarchy){.nodes = run->ports[PORT_NODES].rows.table,
+                             .node_roles = nodes_roles(run, error),
+                             .closure_roles = closure_roles(run, error),
+                             .is_label_guessed = json_object_get(run->guesses, "label") != NULL,
+                             .is_edge_list = expansion->settings.roles.is_edge_list,
+                             .parents = expansion->forest.parents,
+                             .depths = expansion->levels,
+                             .positions = expansion->forest.positions,
+                             .sizes = expansion->forest.sizes,
+                             .is_forest = expansion->is_forest,
+                             .keeps_loops = expansion->settings.keeps_loops,
+                             .include_self = expansion->settings.include_self};
+    state->has_hierarchy = hierarchy->node_roles && hierarchy->closure_roles &&
+                           (expansion->is_forest || links_fill(run, expansion, &hierarchy->links, error));
+    return state->has_hierarchy;
 }
 
-static bool expand_bind(Step *step, Error *error) {
-    Error refusal = {0};
-    Expansion *expansion = step->state = NEW(step->arena, Expansion, 1, error);
-    Draft draft = {step, expansion, NEW(step->arena, Problems, 1, error), &refusal};
-    if (!expansion || !draft.problems)
+static bool expand_run(StepRun *run, Error *error) {
+    if (!run->state && !build_state(run, run->bound, error))
         return false;
-    draft.problems->step = step;
-    expansion->rows = *step->inputs[0].table;
-    expansion->options = read_options(step);
-    /* Implied rows can change a column's type, so they come before the expressions. */
-    if (!step->misses->code &&
-        !(choose_roles(step, &expansion->options.roles, error) && draft_identify(&draft, error)))
+    ExpandState *state = run->state;
+    const Expansion *expansion = &state->expansion;
+    Port *ports = run->ports;
+    summarize(run, expansion);
+    ports[PORT_PROBLEMS].rows = state->findings.problems;
+    /* The ports that can pass a limit come first, so that a refusal is quick. */
+    if ((ports[PORT_PATHS].is_wanted || ports[PORT_CYCLIC_PATHS].is_wanted) &&
+        !paths_fill(run, expansion, error))
         return false;
-    if (!bind_expressions(step, expansion, error) || !step_columns_found(step, error) ||
-        !apply_rules(&draft, error))
+    if (ports[PORT_CLOSURE].is_wanted && !closure_fill(run, expansion, error))
         return false;
-    arena_free(step->scratch);
-    return nodes_declare(step, error) && closure_declare(step, error) && edges_declare(step, error) &&
-           paths_declare(step, &step->ports[PORT_PATHS], error) &&
-           paths_declare(step, &step->ports[PORT_CYCLIC_PATHS], error);
+    if (ports[PORT_EDGES].is_wanted && !edges_fill(run, expansion, error))
+        return false;
+    /* The nodes are stored for look-ups whether or not their port is wanted. */
+    return nodes_fill(run, expansion, error) && hand_over_hierarchy(run, state, error);
 }
 
-static bool hand_over_hierarchy(Step *step, Error *error) {
-    Expansion *expansion = step->state;
-    const Port *nodes = &step->ports[PORT_NODES];
-    expansion->hierarchy = (Hierarchy){.nodes = nodes->rows.table,
-                                       .node_roles = nodes_roles(step, error),
-                                       .closure_roles = closure_roles(step, error),
-                                       .is_label_guessed = json_object_get(step->guesses, "label") != NULL,
-                                       .is_edge_list = expansion->options.roles.is_edge_list,
-                                       .parents = expansion->forest.parents,
-                                       .depths = expansion->levels,
-                                       .positions = expansion->forest.positions,
-                                       .sizes = expansion->forest.sizes,
-                                       .is_forest = expansion->is_forest,
-                                       .keeps_loops = expansion->options.keeps_loops,
-                                       .include_self = expansion->options.include_self};
-    if (!expansion->hierarchy.node_roles || !expansion->hierarchy.closure_roles)
-        return false;
-    step->hierarchy = &expansion->hierarchy;
-    return expansion->is_forest || links_fill(step, error);
-}
-
-static bool expand_run(Step *step, Error *error) {
-    Expansion *expansion = step->state;
-    const Port *ports = step->ports;
-    return (!(ports[PORT_PATHS].is_wanted || ports[PORT_CYCLIC_PATHS].is_wanted) ||
-            paths_fill(step, error)) &&
-           (!ports[PORT_CLOSURE].is_wanted || closure_fill(step, error)) &&
-           (!ports[PORT_EDGES].is_wanted || edges_fill(step, error)) &&
-           forest_number(step->task, step->arena, &expansion->graph, &expansion->forest, error) &&
-           nodes_fill(step, error) && hand_over_hierarchy(step, error);
-}
-
-static void expand_describe(const Step *step, Buffer *out) {
-    const Expansion *expansion = step->state;
-    const Roles *roles = &expansion->options.roles;
-    const char *condition = json_string_at(step->spec, "condition");
-    buffer_format(out, "expands %s under %s", expansion->rows.columns[roles->id].name,
-                  expansion->rows.columns[roles->parent].name);
+static void expand_describe(const BoundStep *bound, Buffer *out) {
+    const Roles *roles = &((const ExpandSettings *)bound->details)->roles;
+    const Column *columns = bound->inputs[0].schema->columns;
+    const char *condition = json_string_at(bound->spec, "condition");
+    buffer_format(out, "expands %s under %s", columns[roles->id].name, columns[roles->parent].name);
     if (condition)
         buffer_format(out, " where %s", condition);
 }
@@ -209,7 +188,9 @@ const StepType EXPAND_STEP = {
         "loops, orphans and other faults in them.",
     .options = EXPAND_OPTIONS,
     .ports = EXPAND_PORTS,
+    .row_effect = ROWS_JOINED,
     .check = expand_check,
+    .resolve = expand_resolve,
     .bind = expand_bind,
     .run = expand_run,
     .describe = expand_describe,

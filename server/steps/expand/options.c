@@ -1,8 +1,11 @@
 /* The options and ports of `expand`, and the rules across them. */
-#include "steps/expand/build/stages.h"
+#include "steps/expand/options.h"
+
 #include "steps/expand/ports/ports.h"
 
-static const char *const LOOP_RULES[] = {"cut", "keep", NULL};
+const char *const ORPHAN_RULES[] = {"root", "drop", "adopt", NULL};
+const char *const DUPLICATE_WEIGHT_RULES[] = {"error", "sum", "first", NULL};
+const char *const LOOP_RULES[] = {"cut", "keep", NULL};
 static const char *const ADDITIONS[] = {"path",         "label_path", "sort_order",   "descendant_count",
                                         "max_distance", "routes",     "edge_columns", NULL};
 
@@ -85,11 +88,11 @@ const PortType EXPAND_PORTS[] = {
      "A row for each reached node, parents before children: `node_id`, `parent_id`, `root_id`, `label`, "
      "`level`, `load_level`, `is_leaf`, `child_count`, what `add` and `level_columns` ask for, then the "
      "columns of its row.",
-     true},
+     true, PORT_OF_NODES},
     {"closure",
      "A row for each ancestor and descendant, however many routes join them: `ancestor_id`, `descendant_id` "
      "and the shortest `distance`.",
-     true},
+     true, PORT_OF_CLOSURE},
     {"edges",
      "A row for each edge among the reached nodes: `parent_id`, `child_id`, whether it is `cut`, then "
      "the columns of its row."},

@@ -1,5 +1,14 @@
-/* Starts with a cell for each node, merges the cells of each kept loop, and then divides them by group. */
+/* Draws the graph that totals climb, in up to three steps:
+ *
+ * 1. Each node is a cell.
+ * 2. The nodes of a kept loop all have the same facts below them, so their cells are merged into one. That
+ * leaves a graph with no loop, which is numbered so that parents come first.
+ * 3. With `by`, each cell is divided into a part for each group that has a fact at or below it. A search
+ * upward from one group's facts finds that group's parts. Parts of different groups share no edge, so one
+ * climb totals them all. */
 #include "steps/rollup/rollup.h"
+
+#include <assert.h>
 
 /* Numbers the nodes so that those of a loop share one number: a unit. */
 static uint32_t number_units(const Expansion *expansion, uint32_t *units) {
@@ -14,10 +23,10 @@ static uint32_t number_units(const Expansion *expansion, uint32_t *units) {
 /* The edges between units. One may be there twice, which is harmless as no route is counted over a loop. */
 static bool link_units(const Rollup *rollup, const uint32_t *units, uint32_t count, Graph *out,
                        Error *error) {
-    Step *step = rollup->step;
+    StepRun *run = rollup->run;
     const Graph *graph = &rollup->expansion->followed;
-    uint32_t *parents = graph_sources(step->scratch, graph, error);
-    uint32_t *children = NEW(step->scratch, uint32_t, graph->edge_count, error);
+    uint32_t *parents = graph_sources(run->scratch, graph, error);
+    uint32_t *children = NEW(run->scratch, uint32_t, graph->edge_count, error);
     if (!parents || !children)
         return false;
     for (uint32_t edge = 0; edge < graph->edge_count; edge++) {
@@ -26,25 +35,25 @@ static bool link_units(const Rollup *rollup, const uint32_t *units, uint32_t cou
         children[edge] = child == parents[edge] ? NO_NODE : child;
     }
     EdgeList list = {.sources = parents, .targets = children, .count = graph->edge_count};
-    return graph_build(step->task, step->scratch, count, list, out, error);
+    return graph_build(run->task, run->scratch, count, list, out, error);
 }
 
 /* `downward` gets the edges between the merged cells, which are numbered so that parents come first. */
 static bool merge_loops(Rollup *rollup, Graph *downward, Error *error) {
-    Step *step = rollup->step;
+    StepRun *run = rollup->run;
     uint32_t node_count = rollup->expansion->graph.node_count;
-    uint32_t *node_cells = NEW(step->arena, uint32_t, node_count, error);
+    uint32_t *node_cells = NEW(run->arena, uint32_t, node_count, error);
     if (!node_cells)
         return false;
     uint32_t count = number_units(rollup->expansion, node_cells);
-    uint32_t *places = NEW(step->scratch, uint32_t, count, error);
-    uint32_t *cell_nodes = NEW(step->scratch, uint32_t, count, error);
+    uint32_t *places = NEW(run->scratch, uint32_t, count, error);
+    uint32_t *cell_nodes = NEW(run->scratch, uint32_t, count, error);
     Graph linked;
     Members sorted;
     if (!places || !cell_nodes || !link_units(rollup, node_cells, count, &linked, error))
         return false;
-    uint32_t *depths = graph_longest_distances(step->task, step->scratch, &linked, error);
-    if (!depths || !keys_members(step->task, step->scratch, depths, count, count, &sorted, error))
+    uint32_t *depths = graph_longest_distances(run->task, run->scratch, &linked, error);
+    if (!depths || !keys_members(run->task, run->scratch, depths, count, count, &sorted, error))
         return false;
     for (uint32_t place = 0; place < count; place++)
         places[sorted.rows[place]] = place;
@@ -56,12 +65,12 @@ static bool merge_loops(Rollup *rollup, Graph *downward, Error *error) {
     for (size_t row = 0; row < rollup->facts->row_count; row++) {
         if (fact_cells[row] != NO_ROW)
             fact_cells[row] = node_cells[fact_cells[row]];
-        if (!task_tick(step->task, row, error))
+        if (!task_tick(run->task, row, error))
             return false;
     }
     rollup->cells.nodes = cell_nodes;
-    rollup->layout.cells = node_cells;
-    return graph_renumber(step->task, step->scratch, &linked, sorted.rows, count, places, downward, error);
+    rollup->result.cells = node_cells;
+    return graph_renumber(run->task, run->scratch, &linked, sorted.rows, count, places, downward, error);
 }
 
 /* A whole cell gets a part for each group that has a fact at or below it. The parts are counted first, so
@@ -73,7 +82,8 @@ typedef struct {
     Members facts; /* by group */
     Search above;
     size_t work;
-    uint32_t *ends; /* by whole cell: how many parts it has; then the number of its next one */
+    uint32_t *ends; /* by whole cell. While counting: how many parts it has. While making them: the number of
+                       its next part, which in the end is one past its last */
     uint64_t part_count;
     uint64_t edge_count;
 
@@ -87,7 +97,7 @@ typedef struct {
 } Division;
 
 static bool search_above_group(Division *division, size_t group, Error *error) {
-    Task *task = division->rollup->step->task;
+    Task *task = division->rollup->run->task;
     search_clear(&division->above);
     for (uint32_t i = division->facts.starts[group]; i < division->facts.starts[group + 1]; i++) {
         uint32_t cell = division->whole.of_facts[division->facts.rows[i]];
@@ -99,8 +109,8 @@ static bool search_above_group(Division *division, size_t group, Error *error) {
     return search_spread(&division->above, task, &division->whole.upward, ANY_DEPTH, error);
 }
 
-static bool allow_result(const Step *step, uint64_t rows, Error *error) {
-    if (allow_table_rows(step, rows, "the roll-up", error))
+static bool allow_result(const StepRun *run, uint64_t rows, Error *error) {
+    if (allow_table_rows(run, rows, "the roll-up", error))
         return true;
     error_hint(error,
                "A group has a row at every node above its facts. Use fewer or coarser \"by\" columns.");
@@ -108,17 +118,17 @@ static bool allow_result(const Step *step, uint64_t rows, Error *error) {
 }
 
 static bool count_parts(Division *division, Error *error) {
-    const Step *step = division->rollup->step;
+    const StepRun *run = division->rollup->run;
     const Graph *upward = &division->whole.upward;
     for (size_t group = 0; group < division->groups.count; group++) {
         if (!search_above_group(division, group, error) ||
-            !allow_result(step, division->part_count += division->above.count, error))
+            !allow_result(run, division->part_count += division->above.count, error))
             return false;
         for (uint32_t i = 0; i < division->above.count; i++) {
             uint32_t cell = division->above.found[i];
             division->ends[cell]++;
             division->edge_count += upward->starts[cell + 1] - upward->starts[cell];
-            if (!task_tick(step->task, division->work++, error))
+            if (!task_tick(run->task, division->work++, error))
                 return false;
         }
     }
@@ -127,7 +137,7 @@ static bool count_parts(Division *division, Error *error) {
         division->ends[cell] = start;
         start += count;
     }
-    return division->edge_count < NO_NODE || allow_result(step, division->edge_count, error);
+    return division->edge_count < NO_NODE || allow_result(run, division->edge_count, error);
 }
 
 static void link_part(Division *division, uint32_t cell) {
@@ -157,7 +167,7 @@ static bool make_parts(Division *division, Error *error) {
             division->first_facts[division->ends[cell]] = division->groups.first_rows[group];
             division->nodes[division->ends[cell]] = whole->nodes ? whole->nodes[cell] : cell;
             link_part(division, cell);
-            if (!task_tick(division->rollup->step->task, division->work++, error))
+            if (!task_tick(division->rollup->run->task, division->work++, error))
                 return false;
         }
         for (uint32_t i = 0; i < above->count; i++)
@@ -171,17 +181,17 @@ static uint32_t first_part(const Division *division, uint32_t cell) {
 }
 
 /* Each node of a loop shows all parts of the loop's cell. */
-static bool lay_out_loops(const Division *division, Layout *layout, Error *error) {
-    Step *step = division->rollup->step;
-    const uint32_t *node_cells = layout->cells;
-    size_t node_count = layout->count, count = 0;
+static bool lay_out_loops(const Division *division, ResultRows *result, Error *error) {
+    StepRun *run = division->rollup->run;
+    const uint32_t *node_cells = result->cells;
+    size_t node_count = result->count, count = 0;
     for (size_t node = 0; node < node_count; node++)
         count += division->ends[node_cells[node]] - first_part(division, node_cells[node]);
-    if (!allow_result(step, count, error))
+    if (!allow_result(run, count, error))
         return false;
-    uint32_t *nodes = NEW(step->arena, uint32_t, count, error);
-    uint32_t *parts = NEW(step->arena, uint32_t, count, error);
-    uint32_t *facts = NEW(step->arena, uint32_t, count, error);
+    uint32_t *nodes = NEW(run->arena, uint32_t, count, error);
+    uint32_t *parts = NEW(run->arena, uint32_t, count, error);
+    uint32_t *facts = NEW(run->arena, uint32_t, count, error);
     if (!nodes || !parts || !facts)
         return false;
     for (uint32_t node = 0, row = 0; node < node_count; node++) {
@@ -190,53 +200,58 @@ static bool lay_out_loops(const Division *division, Layout *layout, Error *error
             nodes[row] = node;
             parts[row] = part;
             facts[row] = division->first_facts[part];
-            if (!task_tick(step->task, row, error))
+            if (!task_tick(run->task, row, error))
                 return false;
         }
     }
-    *layout = (Layout){count, nodes, parts, facts};
+    *result = (ResultRows){count, nodes, parts, facts};
     return true;
 }
 
 static bool divide_by_group(Rollup *rollup, Arena *scratch, Error *error) {
-    Step *step = rollup->step;
+    StepRun *run = rollup->run;
     uint32_t whole_count = rollup->cells.upward.node_count;
     Division division = {rollup, rollup->cells, .ends = NEW(scratch, uint32_t, whole_count, error)};
-    if (!division.ends || !group_input(step, scratch, &rollup->by, &division.groups, error) ||
-        !keys_members(step->task, scratch, division.groups.numbers, rollup->facts->row_count,
+    if (!division.ends || !group_input(run, scratch, &rollup->settings->by, &division.groups, error) ||
+        !keys_members(run->task, scratch, division.groups.numbers, rollup->facts->row_count,
                       division.groups.count, &division.facts, error) ||
-        !search_start(&division.above, scratch, whole_count, error) || !count_parts(&division, error))
+        !search_start(&division.above, scratch, whole_count, error))
+        return false;
+    if (!count_parts(&division, error))
         return false;
     size_t parts = division.part_count, edges = division.edge_count;
-    if (!(division.first_facts = NEW(step->arena, uint32_t, parts, error)) ||
-        !(division.nodes = NEW(step->arena, uint32_t, parts, error)) ||
+    if (!(division.first_facts = NEW(run->arena, uint32_t, parts, error)) ||
+        !(division.nodes = NEW(run->arena, uint32_t, parts, error)) ||
         !(division.children = NEW(scratch, uint32_t, edges, error)) ||
         !(division.parents = NEW(scratch, uint32_t, edges, error)) ||
-        (division.whole.weights && !(division.weights = NEW(step->scratch, Decimal, edges, error))) ||
-        !make_parts(&division, error))
+        (division.whole.weights && !(division.weights = NEW(run->scratch, Decimal, edges, error))))
         return false;
+    if (!make_parts(&division, error))
+        return false;
+    assert(division.edge_count == edges);
     rollup->cells.weights = division.weights;
     rollup->cells.nodes = division.nodes;
     EdgeList list = {.sources = division.children, .targets = division.parents, .count = edges};
-    if (!graph_build(step->task, step->scratch, (uint32_t)parts, list, &rollup->cells.upward, error))
+    if (!graph_build(run->task, run->scratch, (uint32_t)parts, list, &rollup->cells.upward, error))
         return false;
-    if (rollup->layout.cells)
-        return lay_out_loops(&division, &rollup->layout, error);
-    rollup->layout = (Layout){parts, division.nodes, NULL, division.first_facts};
+    if (rollup->result.cells)
+        return lay_out_loops(&division, &rollup->result, error);
+    rollup->result = (ResultRows){parts, division.nodes, NULL, division.first_facts};
     return true;
 }
 
 bool rollup_draw_cells(Rollup *rollup, uint32_t *fact_nodes, Error *error) {
-    Step *step = rollup->step;
+    StepRun *run = rollup->run;
     const Expansion *expansion = rollup->expansion;
     Graph downward = expansion->followed;
-    rollup->cells = (Cells){.weights = rollup->sums_per_route ? expansion->weights : NULL, fact_nodes};
-    rollup->layout = (Layout){.count = downward.node_count};
+    rollup->cells =
+        (Cells){.weights = rollup->settings->sums_per_route ? expansion->weights : NULL, fact_nodes};
+    rollup->result = (ResultRows){.count = downward.node_count};
     if ((expansion->loops.count && !merge_loops(rollup, &downward, error)) ||
-        !graph_reverse(step->task, step->scratch, &downward, &rollup->cells.upward, error))
+        !graph_reverse(run->task, run->scratch, &downward, &rollup->cells.upward, error))
         return false;
-    Arena scratch = arena_make(&step->task->budget);
-    bool ok = !rollup->by.count || divide_by_group(rollup, &scratch, error);
+    Arena scratch = arena_make(&run->task->budget);
+    bool ok = !rollup->settings->by.count || divide_by_group(rollup, &scratch, error);
     arena_free(&scratch);
     return ok;
 }

@@ -1,5 +1,7 @@
 #include "steps/rollup/frontier.h"
 
+#include <assert.h>
+
 bool span_forest(Task *task, Arena *arena, const Graph *upward, Forest *out, Error *error) {
     uint32_t count = upward->node_count;
     uint32_t *parents = new_unset(arena, count, error);
@@ -55,9 +57,11 @@ static bool is_shortcut(const Forest *forest, uint32_t node, uint32_t parent) {
 
 void frontier_seed_parents(Frontier *frontier, uint32_t node) {
     const Graph *upward = frontier->upward;
-    for (uint32_t edge = upward->starts[node]; edge < upward->starts[node + 1]; edge++)
+    for (uint32_t edge = upward->starts[node]; edge < upward->starts[node + 1]; edge++) {
+        assert(upward->targets[edge] < node);
         if (!is_shortcut(&frontier->forest, node, upward->targets[edge]))
             frontier_seed(frontier, upward->targets[edge]);
+    }
 }
 
 static uint32_t take_highest(Frontier *frontier) {
@@ -76,7 +80,8 @@ static uint32_t take_highest(Frontier *frontier) {
     return highest;
 }
 
-/* The highest number that waits is above no other, so no route comes back to a node that was passed. */
+/* Ancestors have lower numbers, so the highest node that waits is no ancestor of another that does. No route
+ * can therefore come back to a node that was passed. */
 bool frontier_climb(Frontier *frontier, Error *error) {
     frontier->passed_count = 0;
     while (frontier->heap_count > 1) {

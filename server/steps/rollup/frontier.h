@@ -1,6 +1,10 @@
-/* Climbs a graph whose edges all lead to lower numbers from several nodes at once, but only until their
- * routes have merged into one. What is above that node is the same for all of them, so a caller hands its
- * load over there. In a ladder of diamonds that makes the work linear where the closure is quadratic. */
+/* Finds all ancestors of some nodes, each once, without always visiting them all.
+ *
+ * The graph has no loop, and its edges lead to lower numbers. The nodes that wait to be visited are the
+ * frontier. The climb always takes the highest number among them and adds its parents, and it stops as soon
+ * as only one node waits. All remaining ancestors are that node and its own, so the caller can leave its
+ * amount there, to go on up with that node's. In a ladder of diamonds this makes the work linear, where the
+ * closure is quadratic. */
 #pragma once
 
 #include "graph/forest.h"

@@ -1,4 +1,6 @@
-/* count_distinct and concat. */
+/* count_distinct and concat. Two of their results cannot be merged into a third, so they cannot climb as
+ * totals do. count_distinct is turned into a sum, by counting each value once at the right cells. concat adds
+ * each value at every cell above it. */
 #include "steps/rollup/frontier.h"
 #include "steps/rollup/rollup.h"
 
@@ -10,11 +12,11 @@ typedef struct {
     const Graph *upward;
     uint32_t *cells; /* by row; NO_ROW for the other facts */
     size_t row_count;
-} Listing;
+} ValuedFacts;
 
-static bool list_by_cell(const Listing *listing, Members *out, Error *error) {
-    return keys_members(listing->task, listing->scratch, listing->cells, listing->row_count,
-                        listing->upward->node_count, out, error);
+static bool list_by_cell(const ValuedFacts *valued, Members *out, Error *error) {
+    return keys_members(valued->task, valued->scratch, valued->cells, valued->row_count,
+                        valued->upward->node_count, out, error);
 }
 
 /* How many of the positions on a trail from the top are at or before `position`. */
@@ -32,16 +34,16 @@ static uint32_t count_up_to(const uint32_t *trail, uint32_t length, uint32_t pos
 
 /* Walks depth-first. A value counts one where it is met, and minus one at the lowest ancestor that this place
  * shares with the place where it was last met, so the sum over any subtree counts it once. */
-static bool count_in_forest(const Listing *listing, const Groups *values, int64_t *counts, Error *error) {
-    uint32_t cell_count = listing->upward->node_count, length = 0;
+static bool count_in_forest(const ValuedFacts *valued, const Groups *values, int64_t *counts, Error *error) {
+    uint32_t cell_count = valued->upward->node_count, length = 0;
     Forest forest;
     Members facts;
-    if (!span_forest(listing->task, listing->scratch, listing->upward, &forest, error))
+    if (!span_forest(valued->task, valued->scratch, valued->upward, &forest, error))
         return false;
-    uint32_t *order = forest_order(listing->scratch, &forest, cell_count, error);
-    uint32_t *trail = NEW(listing->scratch, uint32_t, cell_count, error);
-    uint32_t *last_met = new_unset(listing->scratch, values->count, error);
-    if (!order || !trail || !last_met || !list_by_cell(listing, &facts, error))
+    uint32_t *order = forest_order(valued->scratch, &forest, cell_count, error);
+    uint32_t *trail = NEW(valued->scratch, uint32_t, cell_count, error);
+    uint32_t *last_met = new_unset(valued->scratch, values->count, error);
+    if (!order || !trail || !last_met || !list_by_cell(valued, &facts, error))
         return false;
     size_t turn = 0;
     for (uint32_t position = 0; position < cell_count; position++) {
@@ -56,10 +58,10 @@ static bool count_in_forest(const Listing *listing, const Groups *values, int64_
             if (shared)
                 counts[order[trail[shared - 1]]]--;
             *met = position;
-            if (!task_tick(listing->task, turn++, error))
+            if (!task_tick(valued->task, turn++, error))
                 return false;
         }
-        if (!task_tick(listing->task, turn++, error))
+        if (!task_tick(valued->task, turn++, error))
             return false;
     }
     for (uint32_t cell = cell_count; cell-- > 0;)
@@ -93,19 +95,19 @@ static bool carry_counts(Frontier *frontier, int64_t *carried, int64_t *counts, 
 }
 
 /* Climbs from all the cells of one value at a time. */
-static bool count_in_graph(const Listing *listing, const Groups *values, int64_t *counts, Error *error) {
-    Task *task = listing->task;
+static bool count_in_graph(const ValuedFacts *valued, const Groups *values, int64_t *counts, Error *error) {
+    Task *task = valued->task;
     Frontier frontier;
     Members facts;
-    int64_t *carried = NEW(listing->scratch, int64_t, listing->upward->node_count, error);
-    if (!carried || !frontier_start(&frontier, task, listing->scratch, listing->upward, error) ||
-        !keys_members(task, listing->scratch, values->numbers, listing->row_count, values->count, &facts,
+    int64_t *carried = NEW(valued->scratch, int64_t, valued->upward->node_count, error);
+    if (!carried || !frontier_start(&frontier, task, valued->scratch, valued->upward, error) ||
+        !keys_members(task, valued->scratch, values->numbers, valued->row_count, values->count, &facts,
                       error))
         return false;
     for (size_t value = 0; value < values->count; value++) {
         for (uint32_t i = facts.starts[value]; i < facts.starts[value + 1]; i++) {
-            if (listing->cells[facts.rows[i]] != NO_ROW)
-                frontier_seed(&frontier, listing->cells[facts.rows[i]]);
+            if (valued->cells[facts.rows[i]] != NO_ROW)
+                frontier_seed(&frontier, valued->cells[facts.rows[i]]);
             if (!task_tick(task, i, error))
                 return false;
         }
@@ -115,24 +117,24 @@ static bool count_in_graph(const Listing *listing, const Groups *values, int64_t
     return carry_counts(&frontier, carried, counts, error);
 }
 
-static bool count_distinct(const Listing *listing, const Measure *measure, Column *out, Error *error) {
-    const Rollup *rollup = listing->rollup;
+static bool count_distinct(const ValuedFacts *valued, const Measure *measure, Column *out, Error *error) {
+    const Rollup *rollup = valued->rollup;
     Groups values;
-    return keys_group(listing->task, listing->scratch, &measure->values, 1, listing->row_count, &values,
+    return keys_group(valued->task, valued->scratch, &measure->values, 1, valued->row_count, &values,
                       error) &&
-           column_allocate(rollup->step->arena, out, listing->upward->node_count, error) &&
-           (rollup->expansion->is_forest ? count_in_forest : count_in_graph)(listing, &values, out->integers,
+           column_allocate(rollup->run->arena, out, valued->upward->node_count, error) &&
+           (rollup->expansion->is_forest ? count_in_forest : count_in_graph)(valued, &values, out->integers,
                                                                              error);
 }
 
 /* A value is written out for every cell above it, so the pairs are counted before any is listed. */
-static bool allow_concat(const Listing *listing, const Members *facts, Error *error) {
-    uint32_t cell_count = listing->upward->node_count;
-    int64_t *carried = NEW(listing->scratch, int64_t, cell_count, error);
-    int64_t *counts = NEW(listing->scratch, int64_t, cell_count, error);
+static bool allow_concat(const ValuedFacts *valued, const Members *facts, Error *error) {
+    uint32_t cell_count = valued->upward->node_count;
+    int64_t *carried = NEW(valued->scratch, int64_t, cell_count, error);
+    int64_t *counts = NEW(valued->scratch, int64_t, cell_count, error);
     Frontier frontier;
     if (!carried || !counts ||
-        !frontier_start(&frontier, listing->task, listing->scratch, listing->upward, error))
+        !frontier_start(&frontier, valued->task, valued->scratch, valued->upward, error))
         return false;
     for (uint32_t cell = 0; cell < cell_count; cell++)
         carried[cell] = facts->starts[cell + 1] - facts->starts[cell];
@@ -141,33 +143,33 @@ static bool allow_concat(const Listing *listing, const Members *facts, Error *er
     uint64_t pairs = 0;
     for (uint32_t cell = 0; cell < cell_count; cell++)
         pairs += (uint64_t)counts[cell];
-    if (allow_table_rows(listing->rollup->step, pairs, "the values that \"concat\" joins", error))
+    if (allow_table_rows(valued->rollup->run, pairs, "the values that \"concat\" joins", error))
         return true;
     error_hint(error, "It repeats each value at every node above it. Filter the facts first.");
     return false;
 }
 
-static bool concat(const Listing *listing, const Measure *measure, Column *out, Error *error) {
-    uint32_t cell_count = listing->upward->node_count;
-    Accumulator *texts = accumulator_start(listing->rollup->step, measure, cell_count, error);
-    uint32_t *rows = NEW(listing->scratch, uint32_t, cell_count, error);
+static bool concat(const ValuedFacts *valued, const Measure *measure, Column *out, Error *error) {
+    uint32_t cell_count = valued->upward->node_count;
+    Accumulator *texts = accumulator_start(valued->rollup->run, measure, cell_count, error);
+    uint32_t *rows = NEW(valued->scratch, uint32_t, cell_count, error);
     Members facts;
     Search above;
-    if (!texts || !rows || !list_by_cell(listing, &facts, error) || !allow_concat(listing, &facts, error) ||
-        !search_start(&above, listing->scratch, cell_count, error))
+    if (!texts || !rows || !list_by_cell(valued, &facts, error) || !allow_concat(valued, &facts, error) ||
+        !search_start(&above, valued->scratch, cell_count, error))
         return false;
     for (uint32_t cell = 0; cell < cell_count; cell++) {
         if (facts.starts[cell] == facts.starts[cell + 1])
             continue;
         search_clear(&above);
         search_seed(&above, cell);
-        if (!search_spread(&above, listing->task, listing->upward, ANY_DEPTH, error))
+        if (!search_spread(&above, valued->task, valued->upward, ANY_DEPTH, error))
             return false;
         for (uint32_t i = facts.starts[cell]; i < facts.starts[cell + 1]; i++) {
             for (uint32_t place = 0; place < above.count; place++)
                 rows[place] = facts.rows[i];
             if (!accumulator_add(texts, rows, above.found, above.count, error) ||
-                (i % 64 == 0 && !task_check(listing->task, error)))
+                (i % 64 == 0 && !task_check(valued->task, error)))
                 return false;
         }
     }
@@ -176,15 +178,14 @@ static bool concat(const Listing *listing, const Measure *measure, Column *out, 
 
 bool rollup_list(const Rollup *rollup, const Measure *measure, Arena *scratch, Column *out, Error *error) {
     size_t rows = rollup->facts->row_count;
-    Listing listing = {
-        rollup, rollup->step->task, scratch, &rollup->cells.upward, NEW(scratch, uint32_t, rows, error),
-        rows};
-    if (!listing.cells)
+    ValuedFacts valued = {
+        rollup, rollup->run->task, scratch, &rollup->cells.upward, NEW(scratch, uint32_t, rows, error), rows};
+    if (!valued.cells)
         return false;
     for (size_t row = 0; row < rows; row++) {
-        listing.cells[row] = column_is_null(&measure->values, row) ? NO_ROW : rollup->cells.of_facts[row];
-        if (!task_tick(listing.task, row, error))
+        valued.cells[row] = column_is_null(&measure->values, row) ? NO_ROW : rollup->cells.of_facts[row];
+        if (!task_tick(valued.task, row, error))
             return false;
     }
-    return (measure->aggregate == AGGREGATE_CONCAT ? concat : count_distinct)(&listing, measure, out, error);
+    return (measure->aggregate == AGGREGATE_CONCAT ? concat : count_distinct)(&valued, measure, out, error);
 }

@@ -20,27 +20,27 @@ static bool read_as_integers(Task *task, Arena *scratch, Column *ids, size_t cou
 
 /* For each fact, the place of its id among `ids`, or NO_ROW. */
 static uint32_t *find_ids(const Rollup *rollup, Column ids, size_t id_count, Arena *scratch, Error *error) {
-    Step *step = rollup->step;
+    StepRun *run = rollup->run;
     size_t rows = rollup->facts->row_count;
-    KeyColumns key = {ids, rollup->facts->columns[rollup->node_column]};
+    KeyColumns key = {ids, rollup->facts->columns[rollup->settings->node_column]};
     Type type = key.sought.type;
     bool is_aligned = type == TYPE_INTEGER && !key.sought.spellings
-                          ? read_as_integers(step->task, scratch, &key.known, id_count, error)
-                          : keys_align(step->task, scratch, &key, id_count, rows, error);
+                          ? read_as_integers(run->task, scratch, &key.known, id_count, error)
+                          : keys_align(run->task, scratch, &key, id_count, rows, error);
     if (!is_aligned)
         return NULL;
     if (type == TYPE_DECIMAL &&
         !(column_spell(scratch, &key.sought, rows, &key.sought, error) &&
-          drop_zero_fractions(step->task, scratch, &ids, id_count, &key.sought, rows, error)))
+          drop_zero_fractions(run->task, scratch, &ids, id_count, &key.sought, rows, error)))
         return NULL;
     Groups groups;
     uint32_t *found;
-    if (!keys_match(step->task, step->scratch, &key, 1, id_count, rows, &groups, &found, error))
+    if (!keys_match(run->task, run->scratch, &key, 1, id_count, rows, &groups, &found, error))
         return NULL;
     for (size_t row = 0; groups.count < id_count && row < rows; row++) {
         if (found[row] != NO_ROW)
             found[row] = groups.first_rows[found[row]];
-        if (!task_tick(step->task, row, error))
+        if (!task_tick(run->task, row, error))
             return NULL;
     }
     return found;
@@ -49,13 +49,13 @@ static uint32_t *find_ids(const Rollup *rollup, Column ids, size_t id_count, Are
 /* Looks among all rows of the hierarchy, since the id may be that of a node which was not reached. */
 static bool hint_cause(const Rollup *rollup, Text id, Arena *scratch, Buffer *hint, Error *error) {
     const Expansion *expansion = rollup->expansion;
-    const Column *ids = &expansion->rows.columns[expansion->options.roles.id];
+    const Column *ids = &expansion->rows.columns[expansion->settings.roles.id];
     Buffer wanted = buffer_make(scratch), offered = buffer_make(scratch);
     Text loose = loose_form(id, &wanted);
     for (size_t row = 0; id.length && row < expansion->rows.row_count; row++) {
         char spelling[VALUE_TEXT_SIZE];
         Text other = column_spelling(ids, row, spelling);
-        if (!task_tick(rollup->step->task, row, error))
+        if (!task_tick(rollup->run->task, row, error))
             return false;
         if (text_equal(id, other)) {
             hint->length = 0;
@@ -73,17 +73,17 @@ static bool hint_cause(const Rollup *rollup, Text id, Arena *scratch, Buffer *hi
 typedef struct {
     size_t count;
     size_t first;
-} Tally;
+} FactCount;
 
-static void tally(Tally *facts, size_t row) {
+static void tally(FactCount *facts, size_t row) {
     if (!facts->count++)
         facts->first = row;
 }
 
 /* Words the error. Without `is_fatal` it is only a warning. */
-static bool report(const Rollup *rollup, Tally facts, bool is_fatal, Arena *scratch, Error *error) {
-    Step *step = rollup->step;
-    const Column *column = &rollup->facts->columns[rollup->node_column];
+static bool report(const Rollup *rollup, FactCount facts, bool is_fatal, Arena *scratch, Error *error) {
+    StepRun *run = rollup->run;
+    const Column *column = &rollup->facts->columns[rollup->settings->node_column];
     char spelling[VALUE_TEXT_SIZE];
     Text id = column_spelling(column, facts.first, spelling);
     Buffer detail = buffer_make(scratch), hint = buffer_make(scratch);
@@ -93,16 +93,16 @@ static bool report(const Rollup *rollup, Tally facts, bool is_fatal, Arena *scra
     Text shown = id.length ? id : TEXT("an empty cell");
     buffer_format(&detail, "%zu of %zu facts %s no node of \"%s\" and %s in no total, starting with %s%.*s%s",
                   facts.count, rollup->facts->row_count, facts.count == 1 ? "matches" : "match",
-                  step->inputs[INPUT_HIERARCHY].step->name, facts.count == 1 ? "is" : "are", quote,
+                  rollup->expansion->settings.step->name, facts.count == 1 ? "is" : "are", quote,
                   TEXT_ARG(shown), quote);
-    buffer_format(&hint, "The port \"%s.unmatched\" has all such facts.%s", step->name,
+    buffer_format(&hint, "The port \"%s.unmatched\" has all such facts.%s", run->step->name,
                   is_fatal ? " To total the rest, make it an output, or set \"on_unmatched\" to \"ignore\"."
                            : "");
     if (!buffer_check(&detail, error) || !buffer_check(&hint, error))
         return false;
-    Location location = task_locate(step->task, table_origin(rollup->facts, facts.first), column->name);
+    Location location = task_locate(run->task, table_origin(rollup->facts, facts.first), column->name);
     if (!is_fatal) {
-        task_warn(step->task, (Warning){"unmatched", buffer_string(&hint), location}, "%s",
+        task_warn(run->task, (Warning){"unmatched", buffer_string(&hint), location}, "%s",
                   buffer_string(&detail));
         return true;
     }
@@ -119,19 +119,19 @@ static bool refuse_lost_facts(const Rollup *rollup, const bool *is_unmatched, Ar
         find_ids(rollup, expansion->excluded_ids, expansion->excluded_count, scratch, error);
     if (!excluded)
         return false;
-    Tally lost = {0};
+    FactCount lost = {0};
     for (size_t row = 0; row < rollup->facts->row_count; row++)
         if (is_unmatched[row] && excluded[row] == NO_ROW)
             tally(&lost, row);
-    arena_release(rollup->step->scratch, excluded);
+    arena_release(rollup->run->scratch, excluded);
     return !lost.count || report(rollup, lost, true, scratch, error);
 }
 
 static bool report_unmatched(const Rollup *rollup, const uint32_t *nodes, Port *port, Arena *scratch,
                              Error *error) {
-    Step *step = rollup->step;
+    StepRun *run = rollup->run;
     size_t rows = rollup->facts->row_count;
-    Tally unmatched = {0};
+    FactCount unmatched = {0};
     bool *is_unmatched = NEW(scratch, bool, rows, error);
     if (!is_unmatched)
         return false;
@@ -140,19 +140,19 @@ static bool report_unmatched(const Rollup *rollup, const uint32_t *nodes, Port *
         if (is_unmatched[row])
             tally(&unmatched, row);
     }
-    json_object_set_new(step->summary, "matched", json_integer((json_int_t)(rows - unmatched.count)));
-    json_object_set_new(step->summary, "unmatched", json_integer((json_int_t)unmatched.count));
-    if (unmatched.count && rollup->refuses_unmatched &&
+    json_object_set_new(run->summary, "matched", json_integer((json_int_t)(rows - unmatched.count)));
+    json_object_set_new(run->summary, "unmatched", json_integer((json_int_t)unmatched.count));
+    if (unmatched.count && rollup->settings->refuses_unmatched &&
         !refuse_lost_facts(rollup, is_unmatched, scratch, error))
         return false;
     if (unmatched.count && !report(rollup, unmatched, false, scratch, error))
         return false;
-    return pass_marked(step, port, INPUT_FACTS, is_unmatched, true, unmatched.count, error);
+    return pass_marked(run, port, INPUT_FACTS, is_unmatched, true, unmatched.count, error);
 }
 
 uint32_t *rollup_match(const Rollup *rollup, Port *unmatched, Error *error) {
     const Expansion *expansion = rollup->expansion;
-    Arena scratch = arena_make(&rollup->step->task->budget);
+    Arena scratch = arena_make(&rollup->run->task->budget);
     uint32_t *nodes = find_ids(rollup, expansion->ids, expansion->graph.node_count, &scratch, error);
     bool ok = nodes && report_unmatched(rollup, nodes, unmatched, &scratch, error);
     arena_free(&scratch);

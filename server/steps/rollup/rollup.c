@@ -49,120 +49,137 @@ static bool rollup_check(Step *step, Error *error) {
     return false;
 }
 
-static bool choose_sharing(Rollup *rollup, Error *error) {
-    Step *step = rollup->step;
-    const Expr *weight = rollup->expansion->options.weight;
-    bool is_per_route = json_object_get(step->spec, "shared")
-                            ? option_choice(step->spec, "shared", SHARING_RULES) != 0
-                            : weight != NULL;
-    for (size_t i = 0; is_per_route && i < rollup->measures.count; i++) {
-        Measure *measure = &rollup->measures.items[i];
+static void choose_sharing(const StepBinder *binder, RollupSettings *settings) {
+    const Expr *weight = input_settings(binder, INPUT_HIERARCHY)->weight;
+    settings->is_per_route = json_object_get(binder->spec, "shared")
+                                 ? option_choice(binder->spec, "shared", SHARING_RULES) != 0
+                                 : weight != NULL;
+    for (size_t i = 0; settings->is_per_route && i < settings->measures.count; i++) {
+        Measure *measure = &settings->measures.items[i];
         if (measure->aggregate == AGGREGATE_SUM) {
-            rollup->sums_per_route = true;
+            settings->sums_per_route = true;
             measure->is_weighted = weight && expr_type(weight) != TYPE_INTEGER;
         }
     }
-    json_object_set_new(step->summary, "shared", json_string(SHARING_RULES[is_per_route]));
-    return !rollup->sums_per_route || expansion_allow_routes(rollup->expansion, step, "shared", error);
 }
 
-static bool trace_match(const Rollup *rollup, InputColumns *list, Error *error) {
-    return trace_column(rollup->step, list, (InputColumn){INPUT_FACTS, rollup->node_column}, error) &&
-           trace_column(rollup->step, list, (InputColumn){INPUT_HIERARCHY, NODES_ID}, error);
+static bool trace_match(StepBinder *binder, const RollupSettings *settings, InputColumns *list,
+                        Error *error) {
+    return trace_column(binder, list, (InputColumn){INPUT_FACTS, settings->node_column}, error) &&
+           trace_column(binder, list, (InputColumn){INPUT_HIERARCHY, NODES_ID}, error);
 }
 
 /* What decides which facts are below a node. */
-static bool trace_climb(const Rollup *rollup, InputColumns *list, Error *error) {
-    return trace_match(rollup, list, error) &&
-           trace_column(rollup->step, list, (InputColumn){INPUT_HIERARCHY, NODES_PARENT_ID}, error);
+static bool trace_climb(StepBinder *binder, const RollupSettings *settings, InputColumns *list,
+                        Error *error) {
+    return trace_match(binder, settings, list, error) &&
+           trace_column(binder, list, (InputColumn){INPUT_HIERARCHY, NODES_PARENT_ID}, error);
 }
 
-static size_t measure_column(const Rollup *rollup, size_t index) {
-    return 1 + rollup->by.count + index;
+static size_t measure_column(const RollupSettings *settings, size_t index) {
+    return 1 + settings->by.count + index;
 }
 
-static bool declare_result(const Rollup *rollup, Port *port, Error *error) {
-    Step *step = rollup->step;
-    if (!port_pass(step, port, (InputColumn){INPUT_HIERARCHY, NODES_ID}, NULL, error))
+static bool declare_result(StepBinder *binder, const RollupSettings *settings, BoundPort *port,
+                           Error *error) {
+    if (!port_pass(binder, port, (InputColumn){INPUT_HIERARCHY, NODES_ID}, NULL, error))
         return false;
-    for (size_t i = 0; i < rollup->by.count; i++) {
-        InputColumn by = rollup->by.items[i];
-        const char *name = rollup->facts->columns[by.column].name;
-        if (strcmp(name, "node_id") == 0 && !(name = port_free_name(step, port, name, "input_", error)))
+    for (size_t i = 0; i < settings->by.count; i++) {
+        InputColumn by = settings->by.items[i];
+        const char *name = binder->inputs[INPUT_FACTS].schema->columns[by.column].name;
+        if (strcmp(name, "node_id") == 0 && !(name = port_free_name(binder, port, name, "input_", error)))
             return false;
-        if (!port_pass(step, port, by, name, error) || !trace_column(step, &port->influences, by, error))
+        if (!port_pass(binder, port, by, name, error) || !trace_column(binder, &port->influences, by, error))
             return false;
     }
-    if ((rollup->by.count && !trace_climb(rollup, &port->influences, error)) ||
-        !measures_declare(step, port, &rollup->measures, error))
+    if ((settings->by.count && !trace_climb(binder, settings, &port->influences, error)) ||
+        !measures_declare(binder, port, &settings->measures, error))
         return false;
-    for (size_t i = 0; i < rollup->measures.count; i++) {
-        Derivation *derivation = &port->derivations[measure_column(rollup, i)];
-        bool is_weighed = rollup->sums_per_route && rollup->measures.items[i].aggregate == AGGREGATE_SUM;
-        if (!trace_climb(rollup, &derivation->influences, error) ||
-            (is_weighed && !trace_weight(step, &derivation->origins, INPUT_HIERARCHY, error)))
+    for (size_t i = 0; i < settings->measures.count; i++) {
+        Derivation *derivation = &port->derivations[measure_column(settings, i)];
+        bool is_weighed = settings->sums_per_route && settings->measures.items[i].aggregate == AGGREGATE_SUM;
+        if (!trace_climb(binder, settings, &derivation->influences, error) ||
+            (is_weighed && !trace_weight(binder, &derivation->origins, INPUT_HIERARCHY, error)))
             return false;
     }
     return true;
 }
 
-static bool rollup_bind(Step *step, Error *error) {
-    Port *unmatched = &step->ports[PORT_UNMATCHED];
-    Rollup *rollup = step->state = NEW(step->arena, Rollup, 1, error);
-    if (!rollup)
+static bool rollup_bind(StepBinder *binder, Error *error) {
+    const json_t *spec = binder->spec;
+    BoundPort *unmatched = &binder->ports[PORT_UNMATCHED];
+    RollupSettings *settings = NEW(binder->arena, RollupSettings, 1, error);
+    if (!settings)
         return false;
-    *rollup = (Rollup){step, input_expansion(step, INPUT_HIERARCHY), step->inputs[INPUT_FACTS].table,
-                       step_option_column(step, INPUT_FACTS, "node")};
-    step->passes = PASSES_LISTED;
-    rollup->refuses_unmatched =
-        strcmp(option_text(step->spec, "on_unmatched", unmatched->is_wanted ? "ignore" : "fail"), "fail") ==
-        0;
-    rollup->counts_leaves_only = strcmp(option_text(step->spec, "facts_at", ""), "leaves") == 0;
-    rollup->checks_double_counts = !json_object_get(step->spec, "facts_at");
-    return listed_columns(step, "by", &rollup->by, error) &&
-           measures_bind(step, INPUT_FACTS, &rollup->measures, error) && step_columns_found(step, error) &&
-           choose_sharing(rollup, error) && declare_result(rollup, &step->ports[PORT_RESULT], error) &&
-           port_pass_all(step, unmatched, INPUT_FACTS, error) &&
-           trace_match(rollup, &unmatched->influences, error);
+    binder->details = settings;
+    binder->passes = PASSES_LISTED;
+    settings->node_column = bind_option_column(binder, INPUT_FACTS, "node");
+    settings->refuses_unmatched = json_object_get(spec, "on_unmatched")
+                                      ? option_choice(spec, "on_unmatched", UNMATCHED_RULES) == 0
+                                      : !binder->step->ports[PORT_UNMATCHED].is_wanted;
+    settings->counts_leaves_only = option_choice(spec, "facts_at", FACT_PLACES) != 0;
+    settings->checks_double_counts = !json_object_get(spec, "facts_at");
+    if (!bind_column_list(binder, "by", &settings->by, error) ||
+        !measures_bind(binder, INPUT_FACTS, &settings->measures, error) || !bind_found_all(binder, error))
+        return false;
+    choose_sharing(binder, settings);
+    return declare_result(binder, settings, &binder->ports[PORT_RESULT], error) &&
+           port_pass_all(binder, unmatched, INPUT_FACTS, error) &&
+           trace_match(binder, settings, &unmatched->influences, error);
 }
 
-static bool fill_measure(const Rollup *rollup, Measure *measure, Column *out, Error *error) {
-    Step *step = rollup->step;
-    const Layout *layout = &rollup->layout;
-    Arena scratch = arena_make(&step->task->budget);
-    bool ok =
-        measure_evaluate(step, &rollup->measures, measure, error) &&
-        rollup_check_own_rows(rollup, measure, &scratch, error) &&
-        (measure_can_merge(measure) ? rollup_climb : rollup_list)(rollup, measure, &scratch, out, error);
-    arena_free(&scratch);
-    return ok &&
-           (!layout->cells || column_select(step->arena, out, layout->cells, layout->count, out, error));
+static bool fill_measure(const Rollup *rollup, size_t index, Arena *scratch, Column *out, Error *error) {
+    const ResultRows *rows = &rollup->result;
+    Measure measure;
+    if (!measure_evaluate(rollup->run, &rollup->settings->measures, index, &measure, error))
+        return false;
+    if (!rollup_check_own_rows(rollup, &measure, scratch, error))
+        return false;
+    if (!(measure_can_merge(&measure) ? rollup_climb : rollup_list)(rollup, &measure, scratch, out, error))
+        return false;
+    return !rows->cells || column_select(rollup->run->arena, out, rows->cells, rows->count, out, error);
 }
 
-static bool rollup_run(Step *step, Error *error) {
-    Rollup *rollup = step->state;
-    Port *port = &step->ports[PORT_RESULT];
-    uint32_t *fact_nodes = rollup_match(rollup, &step->ports[PORT_UNMATCHED], error);
-    if (!fact_nodes || !port->is_wanted)
-        return fact_nodes != NULL;
-    if (rollup->counts_leaves_only)
-        rollup_keep_leaf_facts(rollup, fact_nodes);
-    if (!rollup_find_own_rows(rollup, fact_nodes, error) || !rollup_draw_cells(rollup, fact_nodes, error))
-        return false;
-    for (size_t i = 0; i < rollup->measures.count; i++)
-        if (!fill_measure(rollup, &rollup->measures.items[i],
-                          &port->rows.table.columns[measure_column(rollup, i)], error))
+static bool fill_result(const Rollup *rollup, Port *port, Error *error) {
+    StepRun *run = rollup->run;
+    const RollupSettings *settings = rollup->settings;
+    const ResultRows *rows = &rollup->result;
+    for (size_t i = 0; i < settings->measures.count; i++) {
+        Arena scratch = arena_make(&run->task->budget);
+        bool ok =
+            fill_measure(rollup, i, &scratch, &port->rows.table.columns[measure_column(settings, i)], error);
+        arena_free(&scratch);
+        if (!ok)
             return false;
-    const Layout *layout = &rollup->layout;
-    return port_fill(step, port, INPUT_HIERARCHY, layout->nodes, layout->count, error) &&
-           (!rollup->by.count || port_fill(step, port, INPUT_FACTS, layout->facts, layout->count, error));
+    }
+    return port_fill(run, port, INPUT_HIERARCHY, rows->nodes, rows->count, error) &&
+           (!settings->by.count || port_fill(run, port, INPUT_FACTS, rows->facts, rows->count, error));
 }
 
-static void rollup_describe(const Step *step, Buffer *out) {
-    const Rollup *rollup = step->state;
-    buffer_format(out, "totals up %s from %s%s", step->inputs[INPUT_HIERARCHY].step->name,
-                  rollup->facts->columns[rollup->node_column].name, rollup->by.count ? " by " : "");
-    describe_columns(step, &rollup->by, out);
+static bool rollup_run(StepRun *run, Error *error) {
+    const RollupSettings *settings = run->bound->details;
+    Rollup rollup = {run, settings, input_expansion(run, INPUT_HIERARCHY), run->inputs[INPUT_FACTS].table};
+    json_object_set_new(run->summary, "shared", json_string(SHARING_RULES[settings->is_per_route]));
+    if (settings->sums_per_route && !expansion_allow_routes(rollup.expansion, run->task, error))
+        return blame_option(run->step, "shared", error);
+    uint32_t *fact_nodes = rollup_match(&rollup, &run->ports[PORT_UNMATCHED], error);
+    if (!fact_nodes || !run->ports[PORT_RESULT].is_wanted)
+        return fact_nodes != NULL;
+    if (settings->counts_leaves_only)
+        rollup_keep_leaf_facts(&rollup, fact_nodes);
+    if (!rollup_find_own_rows(&rollup, fact_nodes, error))
+        return false;
+    if (!rollup_draw_cells(&rollup, fact_nodes, error))
+        return false;
+    return fill_result(&rollup, &run->ports[PORT_RESULT], error);
+}
+
+static void rollup_describe(const BoundStep *bound, Buffer *out) {
+    const RollupSettings *settings = bound->details;
+    buffer_format(out, "totals up %s from %s%s", bound->step->inputs[INPUT_HIERARCHY].step->name,
+                  bound->inputs[INPUT_FACTS].schema->columns[settings->node_column].name,
+                  settings->by.count ? " by " : "");
+    describe_columns(bound, &settings->by, out);
 }
 
 const StepType ROLLUP_STEP = {
@@ -170,6 +187,7 @@ const StepType ROLLUP_STEP = {
     .doc = "Totals facts up a hierarchy: each node gets measures over its own facts and all those below it.",
     .options = OPTIONS,
     .ports = PORTS,
+    .row_effect = ROWS_GROUPED,
     .trusts_inputs = true,
     .check = rollup_check,
     .bind = rollup_bind,

@@ -1,14 +1,19 @@
-/* The `rollup` step:
- *   match.c     finds each fact's node, and explains those that have none;
- *   twice.c     refuses facts that would be counted twice;
- *   cells.c     draws the graph that totals climb, with a cell for each node and `by` group;
- *   climb.c     takes running totals up that graph, with frontier.c where parents are several;
- *   listed.c    works out count_distinct and concat, which have no running total. */
+/* The `rollup` step totals facts up a hierarchy without building its closure.
+ *
+ * The totals are kept in cells. There is a cell for each node, or with `by` for each node and group that has
+ * facts at or below it. Each fact is added to its own cell, and then the cells' totals climb to their
+ * parents.
+ *
+ *   match.c    finds each fact's node, and explains those that have none;
+ *   cells.c    draws the graph of cells;
+ *   twice.c    refuses facts that would be counted twice;
+ *   climb.c    takes running totals up that graph, with frontier.c where parents are several;
+ *   listed.c   works out count_distinct and concat, which have no running total. */
 #pragma once
 
 #include "steps/aggregate/aggregate.h"
 #include "steps/core/passing.h"
-#include "steps/expand/build/expansion.h"
+#include "steps/expand/expand.h"
 
 enum { INPUT_FACTS, INPUT_HIERARCHY };
 
@@ -27,22 +32,28 @@ typedef struct {
     const uint32_t *nodes;
     const uint32_t *cells;
     const uint32_t *facts; /* the first of each one's `by` group */
-} Layout;
+} ResultRows;
 
+/* The bound step's details. */
 typedef struct {
-    Step *step;
-    const Expansion *expansion;
-    const Table *facts;
     size_t node_column;
     InputColumns by;
     Measures measures;
-    bool sums_per_route;
+    bool is_per_route;
+    bool sums_per_route; /* and there is a sum */
     bool refuses_unmatched;
     bool counts_leaves_only;
     bool checks_double_counts;
+} RollupSettings;
+
+typedef struct {
+    StepRun *run;
+    const RollupSettings *settings;
+    const Expansion *expansion;
+    const Table *facts;
     uint32_t *listing_rows; /* by fact: see rollup_find_own_rows. NULL when no fact has one */
     Cells cells;
-    Layout layout;
+    ResultRows result;
 } Rollup;
 
 /* Whether a fact that arrives twice changes nothing. */
@@ -68,7 +79,7 @@ MUST_USE bool rollup_check_own_rows(const Rollup *rollup, const Measure *measure
 MUST_USE bool rollup_check_subtotals(const Rollup *rollup, const Measure *measure, const Accumulator *own,
                                      Column declared, Error *error);
 
-/* Sets `cells` and `layout`. `fact_nodes` becomes `cells.of_facts`. */
+/* Sets `cells` and `result`. `fact_nodes` becomes `cells.of_facts`. */
 MUST_USE bool rollup_draw_cells(Rollup *rollup, uint32_t *fact_nodes, Error *error);
 
 /* Each of these gives `out` a row for each cell. */

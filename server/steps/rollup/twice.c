@@ -44,7 +44,7 @@ static bool make_keys(const Rollup *rollup, const Table *table, const uint32_t *
         keys[0].integers[row] = nodes[row];
         keys[1].integers[row] = table_origin(table, row);
         keys[0].nulls[row] = nodes[row] == NO_NODE || !is_reused[nodes[row]] || !keys[1].integers[row];
-        if (!task_tick(rollup->step->task, row, error))
+        if (!task_tick(rollup->run->task, row, error))
             return false;
     }
     return true;
@@ -68,7 +68,7 @@ static bool shares_source(const Rollup *rollup) {
 /* Rows keep their origins through filters, selects and joins, so those tell which facts are the same rows. */
 static bool match_by_origin(Rollup *rollup, const uint32_t *fact_nodes, const bool *is_reused, Arena *scratch,
                             Error *error) {
-    Step *step = rollup->step;
+    StepRun *run = rollup->run;
     const Expansion *expansion = rollup->expansion;
     Column listed[2], facts[2];
     if (!make_keys(rollup, &expansion->rows, expansion->row_nodes, is_reused, scratch, listed, error) ||
@@ -77,7 +77,7 @@ static bool match_by_origin(Rollup *rollup, const uint32_t *fact_nodes, const bo
     KeyColumns keys[] = {{listed[0], facts[0]}, {listed[1], facts[1]}};
     Groups groups;
     uint32_t *found = NULL;
-    if (!keys_match(step->task, step->scratch, keys, COUNT_OF(keys), expansion->rows.row_count,
+    if (!keys_match(run->task, run->scratch, keys, COUNT_OF(keys), expansion->rows.row_count,
                     rollup->facts->row_count, &groups, &found, error))
         return false;
     for (size_t row = 0; row < rollup->facts->row_count; row++)
@@ -88,7 +88,7 @@ static bool match_by_origin(Rollup *rollup, const uint32_t *fact_nodes, const bo
 
 static bool match_by_position(Rollup *rollup, const uint32_t *fact_nodes, const bool *is_reused,
                               Error *error) {
-    uint32_t *rows = rollup->listing_rows = new_unset(rollup->step->scratch, rollup->facts->row_count, error);
+    uint32_t *rows = rollup->listing_rows = new_unset(rollup->run->scratch, rollup->facts->row_count, error);
     for (uint32_t row = 0; rows && row < rollup->facts->row_count; row++) {
         uint32_t node = fact_nodes[row];
         if (node != NO_ROW && node == rollup->expansion->row_nodes[row] && is_reused[node])
@@ -98,13 +98,13 @@ static bool match_by_position(Rollup *rollup, const uint32_t *fact_nodes, const 
 }
 
 bool rollup_find_own_rows(Rollup *rollup, const uint32_t *fact_nodes, Error *error) {
-    Step *step = rollup->step;
-    if (!rollup->checks_double_counts || !rollup->expansion->row_nodes)
+    StepRun *run = rollup->run;
+    if (!rollup->settings->checks_double_counts || !rollup->expansion->row_nodes)
         return true;
-    bool is_same_table = rollup->facts == step->inputs[INPUT_HIERARCHY].step->inputs[0].table;
+    bool is_same_table = rollup->facts == run->inputs[INPUT_HIERARCHY].run->inputs[0].table;
     if (!is_same_table && !shares_source(rollup))
         return true;
-    Arena scratch = arena_make(&step->task->budget);
+    Arena scratch = arena_make(&run->task->budget);
     const bool *is_reused = mark_reused_nodes(rollup->expansion, &scratch, error);
     bool ok = is_reused && (is_same_table ? match_by_position(rollup, fact_nodes, is_reused, error)
                                           : match_by_origin(rollup, fact_nodes, is_reused, &scratch, error));
@@ -130,7 +130,7 @@ bool rollup_check_own_rows(const Rollup *rollup, const Measure *measure, Arena *
     uint32_t *first_listings = new_unset(scratch, rollup->cells.upward.node_count, error); /* by cell */
     for (size_t fact = 0; fact < rollup->facts->row_count; fact++) {
         uint32_t listing = rollup->listing_rows[fact];
-        if (!first_listings || !task_tick(rollup->step->task, fact, error))
+        if (!first_listings || !task_tick(rollup->run->task, fact, error))
             return false;
         if (listing == NO_ROW || !adds_to_measure(measure, fact))
             continue;
@@ -147,8 +147,8 @@ bool rollup_check_own_rows(const Rollup *rollup, const Measure *measure, Arena *
         error_hint(error,
                    "For a value of the node itself, such as a unit cost, use \"%s.nodes\" as the facts, with "
                    "\"node\": \"node_id\". If every row is a fact of its own, set \"facts_at\" to \"all\".",
-                   rollup->step->inputs[INPUT_HIERARCHY].step->name);
-        table_locate(rollup->step->task, rollup->facts, fact, NULL, error);
+                   rollup->expansion->settings.step->name);
+        table_locate(rollup->run->task, rollup->facts, fact, NULL, error);
         return false;
     }
     arena_release(scratch, first_listings);
@@ -169,7 +169,7 @@ typedef struct {
     uint32_t cell; /* the highest whose two are equal */
     double amount;
     bool is_beyond_chance;
-} Parents;
+} ParentVotes;
 
 static bool is_within(double own, Below below, double share) {
     return fmin(fabs(own - below.stated), fabs(own - below.total)) <= share * fabs(own);
@@ -177,7 +177,7 @@ static bool is_within(double own, Below below, double share) {
 
 /* Statements round their lines, so a total of several may be a little off. One near match can be chance,
  * though, and so can any number of equal ones over single children: a head count is 1 for everyone. */
-static bool count_parent(Parents *parents, uint32_t cell, double own, Below below) {
+static bool count_parent(ParentVotes *parents, uint32_t cell, double own, Below below) {
     static const double FLOAT_ERROR = 1e-12, ROUNDING = 1e-3;
     parents->count++;
     if (!is_within(own, below, below.count > 1 ? ROUNDING : FLOAT_ERROR))
@@ -198,13 +198,13 @@ static double amount_at(const Column *sums, uint32_t cell) {
                                         : (double)value.integer;
 }
 
-static bool compare_parents(const Rollup *rollup, const Column *sums, Parents *parents, Error *error) {
+static bool compare_parents(const Rollup *rollup, const Column *sums, ParentVotes *parents, Error *error) {
     const Cells *cells = &rollup->cells;
     const Graph *upward = &cells->upward;
-    Below *belows = NEW(rollup->step->scratch, Below, upward->node_count, error);
+    Below *belows = NEW(rollup->run->scratch, Below, upward->node_count, error);
     size_t work = 0;
     for (uint32_t cell = upward->node_count; cell-- > 0;) {
-        if (!belows || !graph_tick(rollup->step->task, &work, upward, cell, error))
+        if (!belows || !graph_tick(rollup->run->task, &work, upward, cell, error))
             return false;
         double own = amount_at(sums, cell);
         Below below = belows[cell];
@@ -220,38 +220,38 @@ static bool compare_parents(const Rollup *rollup, const Column *sums, Parents *p
             above->count = above->count + count > 2 ? 2 : above->count + count;
         }
     }
-    arena_release(rollup->step->scratch, belows);
+    arena_release(rollup->run->scratch, belows);
     return true;
 }
 
 /* Finishes a copy, since `own` has yet to climb. */
 static bool read_own_sums(const Rollup *rollup, const Measure *measure, const Accumulator *own, Column *out,
                           Error *error) {
-    Step *step = rollup->step;
+    StepRun *run = rollup->run;
     uint32_t count = rollup->cells.upward.node_count, overflowed;
-    uint32_t *cells = NEW(step->scratch, uint32_t, count, error);
-    Accumulator *copy = cells ? accumulator_start(step, measure, count, error) : NULL;
+    uint32_t *cells = NEW(run->scratch, uint32_t, count, error);
+    Accumulator *copy = cells ? accumulator_start(run, measure, count, error) : NULL;
     if (!copy)
         return false;
     for (uint32_t cell = 0; cell < count; cell++)
         cells[cell] = cell;
     bool ok = accumulator_merge(copy, own, (Merges){cells, cells, NULL, count, &overflowed}, error);
-    arena_release(step->scratch, cells);
+    arena_release(run->scratch, cells);
     return ok && accumulator_finish(copy, out, error);
 }
 
 bool rollup_check_subtotals(const Rollup *rollup, const Measure *measure, const Accumulator *own,
                             Column declared, Error *error) {
-    Step *step = rollup->step;
+    StepRun *run = rollup->run;
     const Cells *cells = &rollup->cells;
-    Parents parents = {0};
-    if (!rollup->checks_double_counts || measure->aggregate != AGGREGATE_SUM)
+    ParentVotes parents = {0};
+    if (!rollup->settings->checks_double_counts || measure->aggregate != AGGREGATE_SUM)
         return true;
     if (!read_own_sums(rollup, measure, own, &declared, error) ||
         !compare_parents(rollup, &declared, &parents, error))
         return false;
-    arena_release(step->arena, declared.values);
-    arena_release(step->arena, declared.nulls);
+    arena_release(run->arena, declared.values);
+    arena_release(run->arena, declared.nulls);
     if (!parents.is_beyond_chance || parents.equal_count * 2 <= parents.count)
         return true;
     size_t fact = 0;
@@ -265,6 +265,6 @@ bool rollup_check_subtotals(const Rollup *rollup, const Measure *measure, const 
         measure->name, parents.equal_count, parents.count, TEXT_ARG(id));
     error_hint(error,
                "Set \"facts_at\" to \"leaves\" to leave the parents' facts out, or to \"all\" to add them.");
-    table_locate(step->task, rollup->facts, fact, NULL, error);
+    table_locate(run->task, rollup->facts, fact, NULL, error);
     return false;
 }

@@ -1,60 +1,61 @@
-/* Rules 1 and 2: which nodes are roots, and which rows give edges. */
+/* Decides which nodes are roots and which rows give edges, and draws the graph.
+ *
+ * Every row starts out with the parent that it names. Each test that it fails (it names itself or a missing
+ * parent, fails `condition`, or repeats an edge) sets that parent to NO_NODE. The rows that still have one
+ * are the edges. Roots are settled first, so that `condition` never makes a new one. */
 #include "steps/expand/build/stages.h"
 #include "table/keys.h"
 
-const char *const ORPHAN_RULES[] = {"root", "drop", "adopt", NULL};
-
-static bool note(Draft *draft, ProblemKind kind, uint32_t row, Error *error) {
-    return problems_note(draft->problems, kind, (Problem){.row = row}, error);
+static bool note(Build *build, ProblemKind kind, uint32_t row, Error *error) {
+    return problems_note(build->problems, build->arena, kind, (Problem){.row = row}, error);
 }
 
-static bool read_row(Draft *draft, uint32_t row, Error *error) {
-    uint32_t node = draft->row_nodes[row];
-    uint32_t parent = draft->row_parents[row];
+static bool read_row(Build *build, uint32_t row, Error *error) {
+    uint32_t node = build->row_nodes[row];
+    uint32_t parent = build->row_parents[row];
     if (node == NO_NODE)
-        return note(draft, PROBLEM_MISSING_ID, row, error);
-    uint16_t *marks = &draft->marks[node];
-    if (draft->own_rows[node] == NO_ROW) {
-        draft->own_rows[node] = row;
+        return note(build, PROBLEM_MISSING_ID, row, error);
+    uint16_t *marks = &build->marks[node];
+    if (build->own_rows[node] == NO_ROW) {
+        build->own_rows[node] = row;
     } else {
-        draft->repeats_ids = true;
-        if (!draft->expansion->options.roles.is_edge_list) {
+        build->repeats_ids = true;
+        if (!build->settings->roles.is_edge_list) {
             *marks |= MARK_REPEATED;
-            Problem problem = {row, CAUSE_SAME_ID, draft->own_rows[node]};
-            if (!problems_note(draft->problems, PROBLEM_DUPLICATE_ID, problem, error))
+            Problem problem = {row, CAUSE_SAME_ID, build->own_rows[node]};
+            if (!problems_note(build->problems, build->arena, PROBLEM_DUPLICATE_ID, problem, error))
                 return false;
         }
     }
-    if (draft->is_root_row[row]) {
+    if (build->is_root_row[row]) {
         *marks |= MARK_ROOT;
     } else if (parent == node) {
-        draft->row_parents[row] = NO_NODE;
-        return note(draft, PROBLEM_SELF_PARENT, row, error);
+        build->row_parents[row] = NO_NODE;
+        return note(build, PROBLEM_SELF_PARENT, row, error);
     } else if (parent == NO_NODE) {
         *marks |= MARK_ORPHAN;
-        return note(draft, PROBLEM_ORPHAN, row, error);
+        return note(build, PROBLEM_ORPHAN, row, error);
     } else {
         *marks |= MARK_NAMES_PARENT;
     }
     return true;
 }
 
-bool draft_find_roots(Draft *draft, Error *error) {
-    Step *step = draft->step;
-    uint32_t rows = (uint32_t)draft->expansion->rows.row_count;
-    draft->marks = NEW(step->scratch, uint16_t, draft->node_count, error);
-    draft->own_rows = new_unset(step->scratch, draft->node_count, error);
-    if (!draft->marks || !draft->own_rows)
+bool build_find_roots(Build *build, Error *error) {
+    uint32_t rows = (uint32_t)build->expansion->rows.row_count;
+    build->marks = NEW(build->scratch, uint16_t, build->node_count, error);
+    build->own_rows = new_unset(build->scratch, build->node_count, error);
+    if (!build->marks || !build->own_rows)
         return false;
     for (uint32_t row = 0; row < rows; row++)
-        if (!task_tick(step->task, row, error) || !read_row(draft, row, error))
+        if (!task_tick(build->task, row, error) || !read_row(build, row, error))
             return false;
     for (uint32_t row = rows; row-- > 0;)
-        if (draft->is_root_row[row] && draft->row_nodes[row] != NO_NODE)
-            draft->own_rows[draft->row_nodes[row]] = row;
-    bool roots_orphans = option_choice(step->spec, "orphans", ORPHAN_RULES) == ORPHANS_ROOT;
-    for (uint32_t node = 0; node < draft->node_count; node++) {
-        uint16_t *marks = &draft->marks[node];
+        if (build->is_root_row[row] && build->row_nodes[row] != NO_NODE)
+            build->own_rows[build->row_nodes[row]] = row;
+    bool roots_orphans = build->settings->orphans == ORPHANS_ROOT;
+    for (uint32_t node = 0; node < build->node_count; node++) {
+        uint16_t *marks = &build->marks[node];
         if (*marks & (MARK_ROOT | MARK_NAMES_PARENT))
             *marks &= ~MARK_ORPHAN;
         else if (!(*marks & MARK_ORPHAN) || roots_orphans)
@@ -63,95 +64,95 @@ bool draft_find_roots(Draft *draft, Error *error) {
     return true;
 }
 
-static bool apply_condition(Draft *draft, Error *error) {
-    Step *step = draft->step;
-    size_t row_count = draft->expansion->rows.row_count;
-    uint32_t *rows = NEW(step->scratch, uint32_t, row_count, error);
-    uint32_t *parent_rows = NEW(step->scratch, uint32_t, row_count, error);
-    bool *holds = NEW(step->scratch, bool, row_count, error);
-    draft->fails_condition = NEW(step->scratch, bool, row_count, error);
-    if (!rows || !parent_rows || !holds || !draft->fails_condition)
+static bool apply_condition(Build *build, Error *error) {
+    size_t row_count = build->expansion->rows.row_count;
+    uint32_t *rows = NEW(build->scratch, uint32_t, row_count, error);
+    uint32_t *parent_rows = NEW(build->scratch, uint32_t, row_count, error);
+    bool *holds = NEW(build->scratch, bool, row_count, error);
+    build->fails_condition = NEW(build->scratch, bool, row_count, error);
+    if (!rows || !parent_rows || !holds || !build->fails_condition)
         return false;
     Frame frame = {.rows = {rows, parent_rows}};
     for (uint32_t row = 0; row < row_count; row++) {
-        if (draft->row_parents[row] != NO_NODE) {
+        if (build->row_parents[row] != NO_NODE) {
             rows[frame.count] = row;
-            parent_rows[frame.count++] = draft->own_rows[draft->row_parents[row]];
+            parent_rows[frame.count++] = build->own_rows[build->row_parents[row]];
         }
     }
-    if (!expr_test(draft->expansion->options.condition, step->task, &frame, holds, error))
-        return blame_option(step, "condition", error);
+    if (!expr_test(build->settings->condition, build->task, &frame, holds, error))
+        return blame_option(build->settings->step, "condition", error);
     for (size_t i = 0; i < frame.count; i++) {
-        draft->fails_condition[rows[i]] = !holds[i];
+        build->fails_condition[rows[i]] = !holds[i];
         if (!holds[i])
-            draft->row_parents[rows[i]] = NO_NODE;
+            build->row_parents[rows[i]] = NO_NODE;
     }
-    arena_release(step->scratch, rows);
-    arena_release(step->scratch, parent_rows);
+    arena_release(build->scratch, rows);
+    arena_release(build->scratch, parent_rows);
     return true;
 }
 
 /* Points the orphans' rows at `parent`. With NO_NODE they become roots instead. */
-static void assign_orphans(Draft *draft, uint32_t parent) {
-    const ProblemList *orphans = &draft->problems->lists[PROBLEM_ORPHAN];
+static void assign_orphans(Build *build, uint32_t parent) {
+    const ProblemList *orphans = &build->problems->lists[PROBLEM_ORPHAN];
     for (size_t i = 0; i < orphans->count; i++) {
         uint32_t row = orphans->items[i].row;
-        uint16_t *marks = &draft->marks[draft->row_nodes[row]];
+        uint16_t *marks = &build->marks[build->row_nodes[row]];
         if (*marks & MARK_ORPHAN) {
-            draft->row_parents[row] = parent;
+            build->row_parents[row] = parent;
             *marks |= parent == NO_NODE ? MARK_ROOT : 0;
         }
     }
 }
 
-static void refuse_adopter(Draft *draft, const char *fault, uint32_t row) {
-    Step *step = draft->step;
-    error_set(draft->refusal, ERROR_INVALID_ADOPTER, "node \"%.*s\" cannot adopt orphans, since it %s",
-              TEXT_ARG(text_of(option_text(step->spec, "adopt_into", ""))), fault);
-    error_hint(draft->refusal, "Set \"adopt_into\" to the id of a node that is a root or below one.");
-    step_point(step, "adopt_into", draft->refusal);
+static void refuse_adopter(Build *build, const char *fault, uint32_t row) {
+    error_set(build->refusal, ERROR_INVALID_ADOPTER, "node \"%.*s\" cannot adopt orphans, since it %s",
+              TEXT_ARG(text_of(build->settings->adopt_into)), fault);
+    error_hint(build->refusal, "Set \"adopt_into\" to the id of a node that is a root or below one.");
+    step_point(build->settings->step, "adopt_into", build->refusal);
     if (row != NO_ROW)
-        table_locate(step->task, &draft->expansion->rows, row, NULL, draft->refusal);
-    assign_orphans(draft, NO_NODE);
+        table_locate(build->task, &build->expansion->rows, row, NULL, build->refusal);
+    assign_orphans(build, NO_NODE);
 }
 
-static bool check_adopter(Draft *draft, uint32_t adopter, Error *error) {
-    Step *step = draft->step;
-    EdgeList upward = {draft->row_nodes, draft->row_parents, NULL, draft->expansion->rows.row_count};
+/* An adopter at or below an orphan would close a loop, so this searches upward from it. */
+static bool check_adopter(Build *build, uint32_t adopter, Error *error) {
+    EdgeList upward = {build->row_nodes, build->row_parents, NULL, build->expansion->rows.row_count};
     Graph graph;
     Search above;
-    if (!graph_build(step->task, step->scratch, draft->node_count, upward, &graph, error) ||
-        !search_start(&above, step->scratch, draft->node_count, error))
+    if (!graph_build(build->task, build->scratch, build->node_count, upward, &graph, error) ||
+        !search_start(&above, build->scratch, build->node_count, error))
         return false;
     search_seed(&above, adopter);
-    if (!search_spread(&above, step->task, &graph, ANY_DEPTH, error))
+    if (!search_spread(&above, build->task, &graph, ANY_DEPTH, error))
         return false;
-    for (uint32_t i = 0; i < above.count && !draft->refusal->code; i++)
-        if (draft->marks[above.found[i]] & MARK_ORPHAN)
-            refuse_adopter(draft, i ? "is below one" : "is one itself", draft->own_rows[above.found[i]]);
-    search_release(&above, step->scratch);
-    graph_release(step->scratch, &graph);
+    for (uint32_t i = 0; i < above.count && !build->refusal->code; i++)
+        if (build->marks[above.found[i]] & MARK_ORPHAN)
+            refuse_adopter(build, i ? "is below one" : "is one itself", build->own_rows[above.found[i]]);
+    search_release(&above, build->scratch);
+    graph_release(build->scratch, &graph);
     return true;
 }
 
-/* Leaves only the first row of each edge. An orphan's rows name different parents, so they are no repeats. */
-static bool merge_repeats(Draft *draft, Error *error) {
-    Step *step = draft->step;
-    uint32_t rows = (uint32_t)draft->expansion->rows.row_count;
-    uint32_t *last_rows = new_unset(step->scratch, draft->node_count, error); /* by parent */
-    uint32_t *first_rows = new_unset(step->scratch, rows, error);
+/* Leaves only the first row of each edge. The rows are taken child by child, so a row is a repeat just when
+ * the last row seen with its parent has the same child. An adopted orphan's rows named different parents, so
+ * they are merged but not noted. */
+static bool merge_repeats(Build *build, Error *error) {
+    uint32_t rows = (uint32_t)build->expansion->rows.row_count;
+    uint32_t *last_rows = new_unset(build->scratch, build->node_count, error); /* by parent */
+    uint32_t *first_rows = new_unset(build->scratch, rows, error);
     Members by_child;
     if (!last_rows || !first_rows ||
-        !keys_members(step->task, step->scratch, draft->row_nodes, rows, draft->node_count, &by_child, error))
+        !keys_members(build->task, build->scratch, build->row_nodes, rows, build->node_count, &by_child,
+                      error))
         return false;
-    for (uint32_t i = 0; i < by_child.starts[draft->node_count]; i++) {
-        if (!task_tick(step->task, i, error))
+    for (uint32_t i = 0; i < by_child.starts[build->node_count]; i++) {
+        if (!task_tick(build->task, i, error))
             return false;
         uint32_t row = by_child.rows[i];
-        if (draft->row_parents[row] == NO_NODE)
+        if (build->row_parents[row] == NO_NODE)
             continue;
-        uint32_t *last = &last_rows[draft->row_parents[row]];
-        if (*last != NO_ROW && draft->row_nodes[*last] == draft->row_nodes[row])
+        uint32_t *last = &last_rows[build->row_parents[row]];
+        if (*last != NO_ROW && build->row_nodes[*last] == build->row_nodes[row])
             first_rows[row] = *last;
         else
             *last = row;
@@ -159,27 +160,27 @@ static bool merge_repeats(Draft *draft, Error *error) {
     for (uint32_t row = 0; row < rows; row++) {
         if (first_rows[row] == NO_ROW)
             continue;
-        draft->row_parents[row] = NO_NODE;
+        build->row_parents[row] = NO_NODE;
         Problem problem = {row, CAUSE_SAME_EDGE, first_rows[row]};
-        if (!(draft->marks[draft->row_nodes[row]] & MARK_ORPHAN) &&
-            !problems_note(draft->problems, PROBLEM_DUPLICATE_EDGE, problem, error))
+        if (!(build->marks[build->row_nodes[row]] & MARK_ORPHAN) &&
+            !problems_note(build->problems, build->arena, PROBLEM_DUPLICATE_EDGE, problem, error))
             return false;
     }
-    arena_release(step->scratch, last_rows);
-    arena_release(step->scratch, first_rows);
-    arena_release(step->scratch, by_child.starts);
-    arena_release(step->scratch, by_child.rows);
+    arena_release(build->scratch, last_rows);
+    arena_release(build->scratch, first_rows);
+    arena_release(build->scratch, by_child.starts);
+    arena_release(build->scratch, by_child.rows);
     return true;
 }
 
-static bool note_multiple_parents(Draft *draft, Error *error) {
-    for (uint32_t row = 0; row < draft->expansion->rows.row_count; row++) {
-        if (draft->row_parents[row] == NO_NODE)
+static bool note_multiple_parents(Build *build, Error *error) {
+    for (uint32_t row = 0; row < build->expansion->rows.row_count; row++) {
+        if (build->row_parents[row] == NO_NODE)
             continue;
-        uint16_t *marks = &draft->marks[draft->row_nodes[row]];
+        uint16_t *marks = &build->marks[build->row_nodes[row]];
         if ((*marks & (MARK_ROOT | MARK_HAS_EDGE)) && !(*marks & MARK_HAS_MORE_EDGES)) {
             *marks |= MARK_HAS_MORE_EDGES;
-            if (!note(draft, PROBLEM_MULTIPLE_PARENTS, row, error))
+            if (!note(build, PROBLEM_MULTIPLE_PARENTS, row, error))
                 return false;
         }
         *marks |= MARK_HAS_EDGE;
@@ -187,30 +188,31 @@ static bool note_multiple_parents(Draft *draft, Error *error) {
     return true;
 }
 
-static bool choose_edge_rows(Draft *draft, Error *error) {
-    const char *adopt_into = option_text(draft->step->spec, "adopt_into", NULL);
-    uint32_t adopter = adopt_into ? dictionary_find(&draft->ids, text_of(adopt_into)) : NO_NODE;
+static bool choose_edge_rows(Build *build, Error *error) {
+    const char *adopt_into = build->settings->adopt_into;
+    uint32_t adopter = adopt_into ? dictionary_find(&build->ids, text_of(adopt_into)) : NO_NODE;
     if (adopter != NO_NODE)
-        assign_orphans(draft, adopter);
+        assign_orphans(build, adopter);
     else if (adopt_into)
-        refuse_adopter(draft, "does not exist", NO_ROW);
-    return (!draft->expansion->options.condition || apply_condition(draft, error)) &&
-           (adopter == NO_NODE || check_adopter(draft, adopter, error)) &&
-           (!draft->repeats_ids || merge_repeats(draft, error));
+        refuse_adopter(build, "does not exist", NO_ROW);
+    if (build->settings->condition && !apply_condition(build, error))
+        return false;
+    if (adopter != NO_NODE && !check_adopter(build, adopter, error))
+        return false;
+    return !build->repeats_ids || merge_repeats(build, error);
 }
 
-bool draft_find_edges(Draft *draft, Error *error) {
-    Step *step = draft->step;
-    const ExpandOptions *options = &draft->expansion->options;
-    size_t rows = draft->expansion->rows.row_count;
-    if (!choose_edge_rows(draft, error) || !note_multiple_parents(draft, error))
+bool build_find_edges(Build *build, Error *error) {
+    const ExpandSettings *settings = build->settings;
+    size_t rows = build->expansion->rows.row_count;
+    if (!choose_edge_rows(build, error) || !note_multiple_parents(build, error))
         return false;
-    if (options->order.count) {
-        draft->sibling_order =
-            order_table(step->task, step->scratch, options->order.items, options->order.count, rows, error);
-        if (!draft->sibling_order)
+    if (settings->order.columns.count) {
+        build->sibling_order =
+            sort_keys_order(&settings->order, build->task, build->scratch, &build->expansion->rows, error);
+        if (!build->sibling_order)
             return false;
     }
-    EdgeList edges = {draft->row_parents, draft->row_nodes, draft->sibling_order, rows};
-    return graph_build(step->task, step->scratch, draft->node_count, edges, &draft->graph, error);
+    EdgeList edges = {build->row_parents, build->row_nodes, build->sibling_order, rows};
+    return graph_build(build->task, build->scratch, build->node_count, edges, &build->graph, error);
 }

@@ -1,50 +1,45 @@
-/* What an `expand` has worked out: the state of its step, which `rollup` and `diff` read too. Nodes are the
- * reached ones, numbered in load order, so an edge that is not cut leads to a higher number. */
+/* A hierarchy, worked out from rows and settings: what the ports of `expand` show, and what `rollup` and
+ * `diff` read. Its nodes are the reached ones. They are numbered in load order, parents before children, so
+ * every edge that is not cut leads to a higher number. */
 #pragma once
 
-#include "graph/counts.h"
 #include "graph/forest.h"
-#include "graph/reach.h"
-#include "steps/core/sort_keys.h"
+#include "graph/loops.h"
+#include "steps/expand/build/problems.h"
+#include "steps/expand/build/settings.h"
 
-/* The input's columns that draw the hierarchy. */
+/* The loops, reached or not, as a small graph of their own. Its nodes are numbered loop by loop and by id
+ * within each, so that every list in an entry of the report is a run of numbers. */
 typedef struct {
-    size_t id; /* or the child, in a list of edges */
-    size_t parent;
-    size_t label; /* may be NO_COLUMN */
-    bool is_edge_list;
-} Roles;
-
-/* The options. An expression that was left out is NULL. */
-typedef struct {
-    Roles roles;
-    Expr *condition;
-    Expr *start;
-    Expr *first_level;
-    Expr *path_condition;
-    Expr *weight;
-    SortKeys order;
-    Text separator;
-    uint32_t max_depth;
-    bool include_self;
-    bool keeps_loops;
-} ExpandOptions;
+    uint32_t count;
+    const uint32_t *starts; /* by loop: its first node */
+    bool *is_reachable;     /* by loop */
+    uint32_t *nodes_below;  /* by loop */
+    Text *ids;              /* by node */
+    Graph graph;            /* labels are rows */
+    bool *is_cut;           /* by row */
+} CycleReport;
 
 typedef struct {
-    ExpandOptions options;
-    Table rows; /* the input's, then the implied ones */
+    ExpandSettings settings; /* with its expressions reading `rows`, but for `path_condition` */
+    Table rows;              /* the input's, then one for each id that is only a parent in a list of edges */
+
+    /* What is wrong with the rows. Once `has_report` is set these can be read, even if the build fails. */
+    Problems problems;
+    CycleReport cycles;
+    bool has_report;
 
     Graph graph;    /* children in sibling order. Labels are rows, and closed edges are the cut ones */
     Graph followed; /* the same, with cut edges open if loops are kept */
     Loops loops;    /* of `followed` */
-    Forest forest;
-    bool is_forest;         /* `followed` has no open edge but the forest's */
+    Forest forest;  /* that each node's one shown parent draws */
+    bool is_forest; /* `followed` has no open edge but the forest's */
     const Decimal *weights; /* by edge; NULL without `weight` */
 
     /* By node. */
     Column ids;
     const uint32_t *node_rows; /* the row that gave its parent, or a top's own */
-    const uint32_t *own_rows;
+    const uint32_t *own_rows;  /* its first root row, else its first row */
     const uint32_t *levels;
     const uint32_t *load_levels;
     const int64_t *first_levels; /* of start nodes; NULL without `first_level` */
@@ -59,25 +54,13 @@ typedef struct {
     const uint32_t *starts; /* in sibling order */
     uint32_t start_count;
     uint32_t max_level;
-    uint32_t lost_to_loops; /* nodes left out because they are on or below a loop that no root reaches */
-    uint32_t level_column_count;
-    Hierarchy hierarchy;
+    uint32_t all_node_count; /* reached or not */
+    uint32_t all_edge_count; /* likewise */
+    uint32_t lost_to_loops;  /* nodes left out because they are on or below a loop that no root reaches */
 } Expansion;
-
-/* The one behind an input of the kind OPTION_HIERARCHY. */
-static inline const Expansion *input_expansion(const Step *step, size_t input) {
-    return step->inputs[input].step->state;
-}
-
-/* Adds the columns of that input that hold what `weight` reads. */
-MUST_USE bool trace_weight(Step *step, InputColumns *list, size_t input, Error *error);
 
 /* Points `error` at the step and its option, which nothing else does while a producer runs. Gives false. */
 bool blame_option(const Step *step, const char *option, Error *error);
 
-/* Fails with `routes_over_loop` if a loop is kept. `option` is the one that needs routes. */
-MUST_USE bool expansion_allow_routes(const Expansion *expansion, const Step *step, const char *option,
-                                     Error *error);
-
-/* An id without what spreadsheets and people change by accident: case, spaces, and zeros at either end. */
-Text loose_form(Text id, Buffer *buffer);
+/* Fails with `routes_over_loop` if a loop is kept, and leaves the option that needs routes to the caller. */
+MUST_USE bool expansion_allow_routes(const Expansion *expansion, Task *task, Error *error);

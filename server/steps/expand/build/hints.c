@@ -1,4 +1,6 @@
-/* Looks for the likely cause of each missing parent. */
+/* Looks for the likely cause of each parent that has no row: it is nearly an id, lists several ids, or is a
+ * word for "none". To find near ids in one pass, the missing parents go into a dictionary by their loose
+ * forms, and each id's loose form is looked up there. */
 #include "shapes/ids.h"
 #include "steps/expand/build/stages.h"
 
@@ -15,52 +17,24 @@ typedef struct {
     Buffer buffer;
 } Misses;
 
-static bool is_fraction(Text text) {
-    size_t points = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        points += text.bytes[i] == '.';
-        if (text.bytes[i] != '.' && (text.bytes[i] < '0' || text.bytes[i] > '9'))
-            return false;
-    }
-    return points == 1;
-}
-
-Text loose_form(Text id, Buffer *buffer) {
-    buffer->length = 0;
-    buffer_add_folded(buffer, text_trim(id));
-    size_t kept = 0;
-    for (size_t i = 0; i < buffer->length; i++)
-        if (buffer->bytes[i] != ' ' && (kept || buffer->bytes[i] != '0'))
-            buffer->bytes[kept++] = buffer->bytes[i];
-    buffer->length = kept;
-    Text loose = buffer_text(buffer);
-    if (is_fraction(loose)) {
-        while (loose.bytes[loose.length - 1] == '0')
-            loose.length--;
-        loose.length -= loose.bytes[loose.length - 1] == '.';
-    }
-    return loose;
-}
-
-static bool find_near_nodes(const Draft *draft, Misses *misses, Error *error) {
-    Step *step = draft->step;
+static bool find_near_nodes(const Build *build, Misses *misses, Error *error) {
     size_t count = misses->parents.count;
-    misses->loose_numbers = NEW(step->scratch, uint32_t, count, error);
-    misses->near_nodes = new_unset(step->scratch, count, error);
+    misses->loose_numbers = NEW(build->scratch, uint32_t, count, error);
+    misses->near_nodes = new_unset(build->scratch, count, error);
     if (!misses->loose_numbers || !misses->near_nodes ||
-        !dictionary_start(&misses->loose, step->scratch, count, error))
+        !dictionary_start(&misses->loose, build->scratch, count, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         Text loose = loose_form(misses->parents.texts[i], &misses->buffer);
-        if (!task_tick(step->task, i, error) || !arena_keep(step->scratch, &loose, error) ||
+        if (!task_tick(build->task, i, error) || !arena_keep(build->scratch, &loose, error) ||
             !dictionary_add(&misses->loose, loose, &misses->loose_numbers[i], error))
             return false;
     }
-    for (uint32_t node = draft->listed_count; node-- > 0;) {
-        if (!task_tick(step->task, node, error))
+    for (uint32_t node = build->listed_count; node-- > 0;) {
+        if (!task_tick(build->task, node, error))
             return false;
         uint32_t number =
-            dictionary_find(&misses->loose, loose_form(draft->ids.texts[node], &misses->buffer));
+            dictionary_find(&misses->loose, loose_form(build->ids.texts[node], &misses->buffer));
         if (number != NO_ROW)
             misses->near_nodes[number] = node;
     }
@@ -72,58 +46,57 @@ static uint32_t near_node(const Misses *misses, uint32_t parent) {
 }
 
 /* The first node that a cell such as "A, B" lists. */
-static uint32_t first_listed_node(const Draft *draft, Text parent) {
+static uint32_t first_listed_node(const Build *build, Text parent) {
     static const char *const SEPARATORS[] = {",", ";", "|", "\n"};
     for (size_t i = 0; i < COUNT_OF(SEPARATORS); i++) {
         Text rest = parent;
         Text piece;
         while (text_next_piece(&rest, text_of(SEPARATORS[i]), &piece) && piece.length < parent.length) {
-            uint32_t node = dictionary_find(&draft->ids, text_trim(piece));
-            if (node < draft->listed_count)
+            uint32_t node = dictionary_find(&build->ids, text_trim(piece));
+            if (node < build->listed_count)
                 return node;
         }
     }
     return NO_NODE;
 }
 
-static bool has_root_row(const Draft *draft) {
-    for (size_t row = 0; row < draft->expansion->rows.row_count; row++)
-        if (draft->is_root_row[row] && draft->row_nodes[row] != NO_NODE)
+static bool has_root_row(const Build *build) {
+    for (size_t row = 0; row < build->expansion->rows.row_count; row++)
+        if (build->is_root_row[row] && build->row_nodes[row] != NO_NODE)
             return true;
     return false;
 }
 
-static Warning warning_at(const Draft *draft, const char *code, const char *hint, uint32_t row) {
-    RowOrigin origin = table_origin(&draft->expansion->rows, row);
-    return (Warning){code, hint, task_locate(draft->step->task, origin, draft->problems->parents.name)};
+static Warning warning_at(const Build *build, const char *code, const char *hint, uint32_t row) {
+    RowOrigin origin = table_origin(&build->expansion->rows, row);
+    return (Warning){code, hint, task_locate(build->task, origin, build->problems->parents.name)};
 }
 
-static bool hint_orphans(Draft *draft, Misses *misses, Error *error) {
-    Step *step = draft->step;
-    ProblemList *orphans = &draft->problems->lists[PROBLEM_ORPHAN];
-    const Text *parents = draft->problems->parents.texts;
-    uint32_t *numbers = NEW(step->scratch, uint32_t, orphans->count, error);
+static bool hint_orphans(Build *build, Misses *misses, Error *error) {
+    ProblemList *orphans = &build->problems->lists[PROBLEM_ORPHAN];
+    const Text *parents = build->problems->parents.texts;
+    uint32_t *numbers = NEW(build->scratch, uint32_t, orphans->count, error);
     if (!numbers)
         return false;
     for (size_t i = 0; i < orphans->count; i++)
-        if (!task_tick(step->task, i, error) ||
+        if (!task_tick(build->task, i, error) ||
             !dictionary_add(&misses->parents, parents[orphans->items[i].row], &numbers[i], error))
             return false;
-    if (!find_near_nodes(draft, misses, error))
+    if (!find_near_nodes(build, misses, error))
         return false;
-    bool lacks_root_row = !has_root_row(draft);
+    bool lacks_root_row = !has_root_row(build);
     const Problem *first_near_miss = NULL;
     for (size_t i = 0; i < orphans->count; i++) {
-        if (!task_tick(step->task, i, error))
+        if (!task_tick(build->task, i, error))
             return false;
         Problem *problem = &orphans->items[i];
         Text parent = parents[problem->row];
         uint32_t near = near_node(misses, numbers[i]);
-        uint32_t listed = near == NO_NODE ? first_listed_node(draft, parent) : NO_NODE;
+        uint32_t listed = near == NO_NODE ? first_listed_node(build, parent) : NO_NODE;
         if (near != NO_NODE)
-            *problem = (Problem){problem->row, CAUSE_NEAR_MISS, draft->own_rows[near]};
+            *problem = (Problem){problem->row, CAUSE_NEAR_MISS, build->own_rows[near]};
         else if (listed != NO_NODE)
-            *problem = (Problem){problem->row, CAUSE_SEVERAL_PARENTS, draft->own_rows[listed]};
+            *problem = (Problem){problem->row, CAUSE_SEVERAL_PARENTS, build->own_rows[listed]};
         else if (looks_like_root_marker(parent))
             problem->cause = CAUSE_ROOT_MARKER;
         else if (lacks_root_row)
@@ -132,75 +105,74 @@ static bool hint_orphans(Draft *draft, Misses *misses, Error *error) {
             first_near_miss = problem;
     }
     if (first_near_miss)
-        task_warn(step->task, warning_at(draft, "near_misses", NEAR_MISS_HINT, first_near_miss->row),
+        task_warn(build->task, warning_at(build, "near_misses", NEAR_MISS_HINT, first_near_miss->row),
                   "parent \"%.*s\" is missing, though it is nearly the id \"%.*s\"",
                   TEXT_ARG(parents[first_near_miss->row]),
-                  TEXT_ARG(draft->problems->ids.texts[first_near_miss->other_row]));
+                  TEXT_ARG(build->problems->ids.texts[first_near_miss->other_row]));
     return true;
 }
 
 /* Gives the likely fault, or CAUSE_UNKNOWN if the root may well be meant. `like` gets the id that it is
  * nearly, or lists. */
-static Cause warn_of_implied_root(const Draft *draft, uint32_t node, uint32_t *like, uint32_t row) {
-    Task *task = draft->step->task;
-    Text id = draft->ids.texts[node];
+static Cause warn_of_implied_root(const Build *build, uint32_t node, uint32_t *like, uint32_t row) {
+    Task *task = build->task;
+    Text id = build->ids.texts[node];
     if (*like != NO_NODE) {
-        task_warn(task, warning_at(draft, "near_misses", NEAR_MISS_HINT, row),
+        task_warn(task, warning_at(build, "near_misses", NEAR_MISS_HINT, row),
                   "parent \"%.*s\" became a root, though it is nearly the id \"%.*s\"", TEXT_ARG(id),
-                  TEXT_ARG(draft->ids.texts[*like]));
+                  TEXT_ARG(build->ids.texts[*like]));
         return CAUSE_NEAR_MISS;
     }
-    *like = first_listed_node(draft, id);
+    *like = first_listed_node(build, id);
     if (*like != NO_NODE) {
-        task_warn(task, warning_at(draft, "several_parents", "A \"split\" step parts them.", row),
+        task_warn(task, warning_at(build, "several_parents", "A \"split\" step parts them.", row),
                   "parent \"%.*s\" became a root, though it seems to list several ids", TEXT_ARG(id));
         return CAUSE_SEVERAL_PARENTS;
     }
     if (looks_like_root_marker(id))
-        task_warn(task, warning_at(draft, "root_marker", "If so, add it to \"root_values\".", row),
+        task_warn(task, warning_at(build, "root_marker", "If so, add it to \"root_values\".", row),
                   "parent \"%.*s\" became a root, though it may mean that there is no parent", TEXT_ARG(id));
     return looks_like_null(id) ? CAUSE_ROOT_MARKER : CAUSE_UNKNOWN;
 }
 
 /* In a list of edges a faulty parent is no orphan but a root of its own, so it gets a warning. It is taken
  * for a mistake unless the id that it resembles is below it, as "Food" may be below "Food, Drink". */
-static bool warn_of_implied_roots(Draft *draft, Misses *misses, Error *error) {
-    Step *step = draft->step;
-    Graph graph = draft->graph;
+static bool warn_of_implied_roots(Build *build, Misses *misses, Error *error) {
+    Graph graph = build->graph;
     graph.is_closed = NULL;
-    misses->parents.texts = draft->ids.texts + draft->listed_count;
-    misses->parents.count = draft->node_count - draft->listed_count;
+    misses->parents.texts = build->ids.texts + build->listed_count;
+    misses->parents.count = build->node_count - build->listed_count;
     Search below = {0};
-    if (!find_near_nodes(draft, misses, error))
+    if (!find_near_nodes(build, misses, error))
         return false;
     for (uint32_t i = 0; i < misses->parents.count; i++) {
-        uint32_t node = draft->listed_count + i, like = near_node(misses, i);
-        if (!task_tick(step->task, i, error))
+        uint32_t node = build->listed_count + i, like = near_node(misses, i);
+        if (!task_tick(build->task, i, error))
             return false;
         if (graph.starts[node] == graph.starts[node + 1])
             continue;
         uint32_t row = graph.labels[graph.starts[node]];
-        Cause cause = warn_of_implied_root(draft, node, &like, row);
-        if (!cause || draft->false_root_cause)
+        Cause cause = warn_of_implied_root(build, node, &like, row);
+        if (!cause || build->false_root_cause)
             continue;
         /* The search keeps what it has found, so that all roots together cost one pass. */
-        if (!below.found && !search_start(&below, step->scratch, draft->node_count, error))
+        if (!below.found && !search_start(&below, build->scratch, build->node_count, error))
             return false;
         search_seed(&below, node);
-        if (!search_spread(&below, step->task, &graph, ANY_DEPTH, error))
+        if (!search_spread(&below, build->task, &graph, ANY_DEPTH, error))
             return false;
         if (like == NO_NODE || !search_has(&below, like)) {
-            draft->false_root_row = row;
-            draft->false_root_cause = cause;
+            build->false_root_row = row;
+            build->false_root_cause = cause;
         }
     }
     return true;
 }
 
-bool draft_hint(Draft *draft, Error *error) {
-    Misses misses = {.buffer = buffer_make(draft->step->scratch)};
-    if (draft->problems->lists[PROBLEM_ORPHAN].count)
-        return dictionary_start(&misses.parents, draft->step->scratch, 0, error) &&
-               hint_orphans(draft, &misses, error);
-    return draft->listed_count == draft->node_count || warn_of_implied_roots(draft, &misses, error);
+bool build_find_causes(Build *build, Error *error) {
+    Misses misses = {.buffer = buffer_make(build->scratch)};
+    if (build->problems->lists[PROBLEM_ORPHAN].count)
+        return dictionary_start(&misses.parents, build->scratch, 0, error) &&
+               hint_orphans(build, &misses, error);
+    return build->listed_count == build->node_count || warn_of_implied_roots(build, &misses, error);
 }

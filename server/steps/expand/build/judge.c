@@ -7,29 +7,25 @@
 
 #define STRICT_HINT "\"fail_on\": [] accepts the hierarchy as it is."
 
-static bool is_stated(const Draft *draft, const char *option) {
-    return json_object_get(draft->step->spec, option) != NULL;
-}
-
-static bool is_fatal(const Draft *draft, ProblemKind kind, Problem problem) {
-    if (is_stated(draft, "fail_on"))
-        return option_lists(draft->step->spec, "fail_on", PROBLEM_KINDS[kind]);
+static bool is_fatal(const Build *build, ProblemKind kind, Problem problem) {
+    if (!build->settings->is_strict)
+        return build->settings->fail_on >> kind & 1;
     if (kind == PROBLEM_ORPHAN)
-        return !is_stated(draft, "orphans");
+        return !build->settings->states_orphans;
     if (kind != PROBLEM_CYCLE && kind != PROBLEM_BELOW_CYCLE)
         return false;
     /* `loops` says how to walk a loop, which is no help with one that is never reached. */
-    uint32_t node = draft->row_nodes[problem.row];
-    bool is_reached = search_has(&draft->from_roots, node) || search_has(&draft->levels, node);
-    return !is_reached || !is_stated(draft, "loops");
+    uint32_t node = build->row_nodes[problem.row];
+    bool is_reached = search_has(&build->from_roots, node) || search_has(&build->levels, node);
+    return !is_reached || !build->settings->states_loops;
 }
 
-static void hint_remedy(const Draft *draft, ProblemKind kind, Problem problem, Buffer *hint) {
-    problem_hint(draft->problems, problem, hint);
+static void hint_remedy(const Build *build, ProblemKind kind, Problem problem, Buffer *hint) {
+    problem_hint(build->problems, build->input, problem, hint);
     buffer_add_string(hint, hint->length ? " " : "");
     if (kind == PROBLEM_ORPHAN)
         buffer_add_string(hint, "Mend the parent, or set \"orphans\" to \"root\", \"drop\" or \"adopt\". ");
-    else if (search_has(&draft->from_roots, draft->row_nodes[problem.row]))
+    else if (search_has(&build->from_roots, build->row_nodes[problem.row]))
         buffer_add_string(hint, "Mend the loop, or set \"loops\" to \"cut\" or \"keep\". ");
     else
         buffer_add_string(hint,
@@ -37,21 +33,20 @@ static void hint_remedy(const Draft *draft, ProblemKind kind, Problem problem, B
     buffer_add_string(hint, STRICT_HINT " ");
 }
 
-static bool check_problems(const Draft *draft, Error *error) {
-    Step *step = draft->step;
-    Buffer counts = buffer_make(step->scratch), hint = buffer_make(step->scratch);
+static bool check_problems(const Build *build, Error *error) {
+    Buffer counts = buffer_make(build->scratch), hint = buffer_make(build->scratch);
     const Problem *first = NULL;
     for (ProblemKind kind = 0; kind < PROBLEM_KIND_COUNT; kind++) {
-        const ProblemList *list = &draft->problems->lists[kind];
+        const ProblemList *list = &build->problems->lists[kind];
         size_t count = 0;
         for (size_t i = 0; i < list->count; i++) {
-            if (!task_tick(step->task, i, error))
+            if (!task_tick(build->task, i, error))
                 return false;
-            if (!is_fatal(draft, kind, list->items[i]))
+            if (!is_fatal(build, kind, list->items[i]))
                 continue;
             count++;
-            if (!first && !is_stated(draft, "fail_on"))
-                hint_remedy(draft, kind, list->items[i], &hint);
+            if (!first && build->settings->is_strict)
+                hint_remedy(build, kind, list->items[i], &hint);
             first = first ? first : &list->items[i];
         }
         if (count)
@@ -63,22 +58,22 @@ static bool check_problems(const Draft *draft, Error *error) {
     if (!buffer_check(&counts, error) || !buffer_check(&hint, error))
         return false;
     error_set(error, ERROR_HIERARCHY_PROBLEMS, "the hierarchy has problems that %s: %s",
-              is_stated(draft, "fail_on") ? "\"fail_on\" lists" : "would change what it feeds",
+              build->settings->is_strict ? "would change what it feeds" : "\"fail_on\" lists",
               buffer_string(&counts));
     error_hint(error, "%s", buffer_string(&hint));
-    table_locate(step->task, &draft->expansion->rows, first->row, NULL, error);
-    step_point(step, is_stated(draft, "fail_on") ? "fail_on" : NULL, error);
+    table_locate(build->task, &build->expansion->rows, first->row, NULL, error);
+    step_point(build->settings->step, build->settings->is_strict ? NULL : "fail_on", error);
     return false;
 }
 
 /* What would be an orphan in a table of nodes, so `orphans` excuses it likewise. */
-static bool check_implied_roots(const Draft *draft, Error *error) {
-    Cause cause = draft->false_root_cause;
-    if (!cause || strcmp(option_text(draft->step->spec, "orphans", ""), "root") == 0)
+static bool check_implied_roots(const Build *build, Error *error) {
+    Cause cause = build->false_root_cause;
+    if (!cause || (build->settings->states_orphans && build->settings->orphans == ORPHANS_ROOT))
         return true;
-    const Column *parents = &draft->problems->parents;
+    const Column *parents = &build->problems->parents;
     error_set(error, ERROR_HIERARCHY_PROBLEMS, "parent \"%.*s\" would become a root, though it %s",
-              TEXT_ARG(parents->texts[draft->false_root_row]),
+              TEXT_ARG(parents->texts[build->false_root_row]),
               cause == CAUSE_NEAR_MISS     ? "differs from an id only in letter case, spaces or zeros"
               : cause == CAUSE_ROOT_MARKER ? "seems to mean that there is no parent"
                                            : "seems to list several ids");
@@ -86,25 +81,24 @@ static bool check_implied_roots(const Draft *draft, Error *error) {
                cause == CAUSE_NEAR_MISS     ? "If they are the same, correct one."
                : cause == CAUSE_ROOT_MARKER ? "If so, add it to \"root_values\"."
                                             : "A \"split\" step parts them.");
-    table_locate(draft->step->task, &draft->expansion->rows, draft->false_root_row, parents->name, error);
+    table_locate(build->task, &build->expansion->rows, build->false_root_row, parents->name, error);
     return false;
 }
 
 /* Two things that share an id would be merged into one node, with the children and the facts of both. */
-static bool check_labels(const Draft *draft, Error *error) {
-    Step *step = draft->step;
-    const Table *rows = &draft->expansion->rows;
-    size_t label = draft->expansion->options.roles.label;
-    if (label == NO_COLUMN || !draft->repeats_ids)
+static bool check_labels(const Build *build, Error *error) {
+    const Table *rows = &build->expansion->rows;
+    size_t label = build->settings->roles.label;
+    if (label == NO_COLUMN || !build->repeats_ids)
         return true;
     const Column *labels = &rows->columns[label];
-    uint32_t *first_rows = new_unset(step->scratch, draft->node_count, error);
+    uint32_t *first_rows = new_unset(build->scratch, build->node_count, error);
     for (uint32_t row = 0; row < rows->row_count; row++) {
-        uint32_t node = draft->row_nodes[row];
-        if (!first_rows || !task_tick(step->task, row, error))
+        uint32_t node = build->row_nodes[row];
+        if (!first_rows || !task_tick(build->task, row, error))
             return false;
-        if (node == NO_NODE || !search_has(&draft->levels, node) || column_is_null(labels, row) ||
-            (draft->fails_condition && draft->fails_condition[row]))
+        if (node == NO_NODE || !search_has(&build->levels, node) || column_is_null(labels, row) ||
+            (build->fails_condition && build->fails_condition[row]))
             continue;
         if (first_rows[node] == NO_ROW)
             first_rows[node] = row;
@@ -115,40 +109,40 @@ static bool check_labels(const Draft *draft, Error *error) {
             continue;
         uint32_t first_row = origin_row(table_origin(rows, first_rows[node]));
         error_set(error, ERROR_HIERARCHY_PROBLEMS, "id \"%.*s\" has the label \"%.*s\", but also \"%.*s\"",
-                  TEXT_ARG(draft->ids.texts[node]), TEXT_ARG(other), TEXT_ARG(first));
+                  TEXT_ARG(build->ids.texts[node]), TEXT_ARG(other), TEXT_ARG(first));
         if (first_row)
             error_set(error, error->code, "%s on row %u", error->detail, first_row);
         error_hint(error,
                    "If they are different things, give each its own id. If the column does not name the "
                    "nodes, set \"label\" to one that does. " STRICT_HINT);
-        table_locate(step->task, rows, row, labels->name, error);
+        table_locate(build->task, rows, row, labels->name, error);
         return false;
     }
-    arena_release(step->scratch, first_rows);
+    arena_release(build->scratch, first_rows);
     return true;
 }
 
-static uint32_t first_root_marker_row(const Draft *draft) {
-    const ProblemList *orphans = &draft->problems->lists[PROBLEM_ORPHAN];
+static uint32_t first_root_marker_row(const Build *build) {
+    const ProblemList *orphans = &build->problems->lists[PROBLEM_ORPHAN];
     for (size_t i = 0; i < orphans->count; i++)
         if (orphans->items[i].cause == CAUSE_ROOT_MARKER)
             return orphans->items[i].row;
     return NO_ROW;
 }
 
-static bool refuse_no_start(const Draft *draft, Error *error) {
-    uint32_t marker_row = first_root_marker_row(draft);
+static bool refuse_no_start(const Build *build, Error *error) {
+    uint32_t marker_row = first_root_marker_row(build);
     error_set(error, ERROR_NO_START_NODES, "the hierarchy has no start node");
-    if (!draft->node_count) {
+    if (!build->node_count) {
         error_hint(error, "No row has an id. Check the step's input, and its \"id\" or \"child\".");
-    } else if (draft->expansion->options.start) {
+    } else if (build->settings->start) {
         error_hint(error, "\"start\" holds for no row.");
-        step_point(draft->step, "start", error);
+        step_point(build->settings->step, "start", error);
     } else if (marker_row != NO_ROW) {
         error_hint(error,
                    "No node is a root. If the parent \"%.*s\" means \"none\", add it to \"root_values\".",
-                   TEXT_ARG(draft->problems->parents.texts[marker_row]));
-    } else if (draft->loops.count) {
+                   TEXT_ARG(build->problems->parents.texts[marker_row]));
+    } else if (build->loops.count) {
         error_hint(error, "No node is a root. Mend a loop that the job's /cycles lists, or set \"start\".");
     } else {
         error_hint(error, "No node is a root. If a parent value means \"none\", add it to \"root_values\".");
@@ -156,15 +150,15 @@ static bool refuse_no_start(const Draft *draft, Error *error) {
     return false;
 }
 
-bool draft_judge(const Draft *draft, Error *error) {
-    if (draft->refusal->code) {
-        *error = *draft->refusal;
+bool build_judge(const Build *build, Error *error) {
+    if (build->refusal->code) {
+        *error = *build->refusal;
         return false;
     }
-    bool is_strict = draft->step->feeds_result && !is_stated(draft, "fail_on");
-    if ((is_strict || is_stated(draft, "fail_on")) && !check_problems(draft, error))
+    bool is_strict = build->settings->is_strict;
+    if ((is_strict || build->settings->fail_on) && !check_problems(build, error))
         return false;
-    if (is_strict && (!check_implied_roots(draft, error) || !check_labels(draft, error)))
+    if (is_strict && (!check_implied_roots(build, error) || !check_labels(build, error)))
         return false;
-    return draft->start_count || refuse_no_start(draft, error);
+    return build->start_count || refuse_no_start(build, error);
 }

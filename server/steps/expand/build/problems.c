@@ -1,27 +1,23 @@
 #include "steps/expand/build/problems.h"
 
-#include "steps/expand/ports/batch.h"
-#include "table/hierarchy.h"
+#include <assert.h>
 
 const char *const PROBLEM_KINDS[] = {PROBLEM_KIND_NAMES, NULL};
+static_assert(COUNT_OF(PROBLEM_KINDS) == PROBLEM_KIND_COUNT + 1 &&
+                  PROBLEM_UNREACHED + 1 == PROBLEM_KIND_COUNT,
+              "each kind has a name");
 
-enum { COLUMN_KIND, COLUMN_NODE_ID, COLUMN_PARENT_ID, COLUMN_STEP, COLUMN_SOURCE, COLUMN_ROW, COLUMN_HINT };
-
-bool problems_note(Problems *problems, ProblemKind kind, Problem problem, Error *error) {
+bool problems_note(Problems *problems, Arena *arena, ProblemKind kind, Problem problem, Error *error) {
     ProblemList *list = &problems->lists[kind];
-    if (!RESERVE(problems->step->arena, list->items, list->capacity, list->count + 1, error))
+    if (!RESERVE(arena, list->items, list->capacity, list->count + 1, error))
         return false;
     list->items[list->count++] = problem;
     return true;
 }
 
-static const Table *input_of(const Problems *problems) {
-    return problems->step->inputs[0].table;
-}
-
-void problem_hint(const Problems *problems, Problem problem, Buffer *out) {
+void problem_hint(const Problems *problems, const Table *rows, Problem problem, Buffer *out) {
     const Text *ids = problems->ids.texts;
-    uint32_t other_row = problem.cause ? origin_row(table_origin(input_of(problems), problem.other_row)) : 0;
+    uint32_t other_row = problem.cause ? origin_row(table_origin(rows, problem.other_row)) : 0;
     switch (problem.cause) {
     case CAUSE_UNKNOWN:
         break;
@@ -60,82 +56,4 @@ void problem_hint(const Problems *problems, Problem problem, Buffer *out) {
         buffer_add_string(out, "None of its rows passes \"condition\".");
         break;
     }
-}
-
-static Value text_or_null(Text text) {
-    return (Value){.type = TYPE_TEXT, .is_null = !text.length, .text = text};
-}
-
-static bool put_problem(const Problems *problems, ProblemKind kind, Problem problem, Buffer *hint,
-                        Batch *batch, Error *error) {
-    Column *columns = batch->table.columns;
-    size_t at = batch->table.row_count;
-    RowOrigin origin = table_origin(input_of(problems), problem.row);
-    hint->length = 0;
-    problem_hint(problems, problem, hint);
-    column_set(&columns[COLUMN_KIND], at, text_or_null(text_of(PROBLEM_KINDS[kind])));
-    column_set(&columns[COLUMN_NODE_ID], at, column_value(&problems->ids, problem.row));
-    column_set(&columns[COLUMN_PARENT_ID], at, column_value(&problems->parents, problem.row));
-    column_set(&columns[COLUMN_STEP], at, text_or_null(text_of(problems->step->name)));
-    column_set(&columns[COLUMN_SOURCE], at, text_or_null(text_of(task_source(batch->task, origin).step)));
-    column_set(&columns[COLUMN_ROW], at,
-               (Value){.type = TYPE_INTEGER, .is_null = !origin, .integer = origin_row(origin)});
-    columns[COLUMN_HINT].nulls[at] = !hint->length;
-    return batch_keep_text(batch, COLUMN_HINT, hint, error) && batch_add_row(batch, error);
-}
-
-static bool produce_problems(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
-    const Problems *problems = state;
-    Buffer hint = buffer_make(scratch);
-    Batch batch;
-    if (!batch_start(&batch, task, scratch, &problems->shape, sink, error))
-        return false;
-    for (ProblemKind kind = 0; kind < PROBLEM_KIND_COUNT; kind++)
-        for (size_t i = 0; i < problems->lists[kind].count; i++)
-            if (!put_problem(problems, kind, problems->lists[kind].items[i], &hint, &batch, error))
-                return false;
-    return batch_flush(&batch, error);
-}
-
-static bool declare_problems(Step *step, Port *port, InputColumn id, InputColumn parent, Error *error) {
-    static const struct {
-        const char *name;
-        Type type;
-        bool reads_id;
-        bool reads_parent;
-    } COLUMNS[] = {
-        {"kind", TYPE_TEXT, true, true},
-        {"node_id", TYPE_TEXT, true, false},
-        {"parent_id", TYPE_TEXT, false, true},
-        {"step", TYPE_TEXT},
-        {"source", TYPE_TEXT},
-        {"row", TYPE_INTEGER},
-        {"hint", TYPE_TEXT, true, true},
-    };
-    for (size_t i = 0; i < COUNT_OF(COLUMNS); i++)
-        if (!port_add(step, port, COLUMNS[i].name, COLUMNS[i].type, "reported", error) ||
-            (COLUMNS[i].reads_id && !trace_column(step, &port_last(port)->origins, id, error)) ||
-            (COLUMNS[i].reads_parent && !trace_column(step, &port_last(port)->origins, parent, error)))
-            return false;
-    return true;
-}
-
-bool problems_publish(Problems *problems, Port *port, InputColumn id, InputColumn parent, Error *error) {
-    Step *step = problems->step;
-    if (!declare_problems(step, port, id, parent, error))
-        return false;
-    problems->shape = port->rows.table;
-    port->rows.produce = produce_problems;
-    port->rows.state = problems;
-    port->rows.produced_count = 0;
-    step->findings.problem_counts = json_object();
-    for (ProblemKind kind = 0; kind < PROBLEM_KIND_COUNT; kind++) {
-        size_t count = problems->lists[kind].count;
-        port->rows.produced_count += count;
-        if (count)
-            json_object_set_new(step->findings.problem_counts, PROBLEM_KINDS[kind],
-                                json_integer((json_int_t)count));
-    }
-    step->findings.problems = port->rows;
-    return true;
 }

@@ -1,7 +1,8 @@
 /* The faults found in a hierarchy, kept as row numbers and worded only when they are read. */
 #pragma once
 
-#include "steps/core/port.h"
+#include "base/buffer.h"
+#include "table/hierarchy.h"
 
 typedef enum {
     PROBLEM_MISSING_ID,
@@ -13,7 +14,6 @@ typedef enum {
     PROBLEM_CYCLE,
     PROBLEM_BELOW_CYCLE,
     PROBLEM_UNREACHED,
-    PROBLEM_KIND_COUNT
 } ProblemKind;
 
 /* In that order, then NULL. */
@@ -46,18 +46,13 @@ typedef struct {
 } ProblemList;
 
 typedef struct {
-    Step *step;
     Column ids;     /* the input's, as spelled */
     Column parents; /* likewise */
-    Table shape;
     ProblemList lists[PROBLEM_KIND_COUNT];
 } Problems;
 
-MUST_USE bool problems_note(Problems *problems, ProblemKind kind, Problem problem, Error *error);
-
-/* Declares the port, and fills it and the step's findings, but for the cycle report. */
-MUST_USE bool problems_publish(Problems *problems, Port *port, InputColumn id, InputColumn parent,
-                               Error *error);
+MUST_USE bool problems_note(Problems *problems, Arena *arena, ProblemKind kind, Problem problem,
+                            Error *error);
 
 /* Adds a sentence or two on its cause, if that is known. */
-void problem_hint(const Problems *problems, Problem problem, Buffer *out);
+void problem_hint(const Problems *problems, const Table *rows, Problem problem, Buffer *out);

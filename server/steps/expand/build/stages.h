@@ -1,10 +1,8 @@
-/* The hierarchy while its rules are applied: all nodes, reached or not, numbered by first appearance. What
- * it holds is in the step's scratch arena, but for the problems. */
+/* What the stages of a build share. Here the nodes are all of them, reached or not, numbered as their ids
+ * first appear; the last stages renumber the reached ones into the Expansion. */
 #pragma once
 
 #include "steps/expand/build/expansion.h"
-#include "steps/expand/build/problems.h"
-#include "table/dictionary.h"
 
 /* What is known of a node. */
 enum {
@@ -20,15 +18,15 @@ enum {
     MARK_LOST = 1 << 9, /* no root reaches it, because of a loop or a dropped orphan */
 };
 
-extern const char *const DUPLICATE_WEIGHT_RULES[];
-extern const char *const ORPHAN_RULES[];
-typedef enum { ORPHANS_ROOT, ORPHANS_DROP, ORPHANS_ADOPT } OrphanRule;
-
 typedef struct {
-    Step *step;
+    Task *task;
+    Arena *arena;   /* for the expansion */
+    Arena *scratch; /* for all that follows here */
+    const Table *input;
+    const ExpandSettings *settings;
     Expansion *expansion;
     Problems *problems;
-    Error *refusal; /* a fault in the data that fails the step once its findings are ready */
+    Error *refusal; /* a fault in the data that fails the step once its report is ready */
 
     Dictionary ids;
     uint32_t node_count;
@@ -37,7 +35,7 @@ typedef struct {
 
     /* By row. */
     uint32_t *row_nodes;
-    uint32_t *row_parents; /* in the end, NO_NODE unless the row is the one that gives an edge */
+    uint32_t *row_parents; /* after build_find_edges, NO_NODE unless the row is the one that gives an edge */
     bool *is_root_row;
     bool *fails_condition;   /* NULL without `condition` */
     uint32_t *sibling_order; /* the rows by `order_by`; NULL without it */
@@ -54,17 +52,16 @@ typedef struct {
     uint32_t top_count;
     uint32_t false_root_row; /* in a list of edges, a row whose parent is a top by mistake */
     Cause false_root_cause;  /* CAUSE_UNKNOWN if there is none */
-} Draft;
+} Build;
 
-/* The stages, in order. */
-MUST_USE bool guess_roles(Step *step, Roles *roles, Error *error);
-MUST_USE bool draft_identify(Draft *draft, Error *error);
-MUST_USE bool draft_find_roots(Draft *draft, Error *error);
-MUST_USE bool draft_find_edges(Draft *draft, Error *error);
-MUST_USE bool draft_find_loops(Draft *draft, Error *error);
-MUST_USE bool draft_reach(Draft *draft, Error *error);
-MUST_USE bool draft_hint(Draft *draft, Error *error);
-MUST_USE bool draft_report_cycles(Draft *draft, Rows *out, Error *error);
-MUST_USE bool draft_judge(const Draft *draft, Error *error);
-MUST_USE bool draft_settle(Draft *draft, Error *error);
-MUST_USE bool draft_weigh(Draft *draft, Error *error);
+/* The stages, in the order that build.c runs them. */
+MUST_USE bool build_identify(Build *build, Error *error);
+MUST_USE bool build_find_roots(Build *build, Error *error);
+MUST_USE bool build_find_edges(Build *build, Error *error);
+MUST_USE bool build_find_loops(Build *build, Error *error);
+MUST_USE bool build_reach(Build *build, Error *error);
+MUST_USE bool build_find_causes(Build *build, Error *error);
+MUST_USE bool build_report_cycles(Build *build, Error *error);
+MUST_USE bool build_judge(const Build *build, Error *error);
+MUST_USE bool build_settle(Build *build, Error *error);
+MUST_USE bool build_weigh(Build *build, Error *error);

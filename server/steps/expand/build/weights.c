@@ -1,27 +1,24 @@
 /* The numbers that the user's expressions give: each edge's `weight`, and each start node's `first_level`. */
 #include "steps/expand/build/stages.h"
 
-const char *const DUPLICATE_WEIGHT_RULES[] = {"error", "sum", "first", NULL};
-enum { DUPLICATES_FAIL, DUPLICATES_SUM, DUPLICATES_KEEP_FIRST };
-
 #define MAX_FIRST_LEVEL (INT64_C(1) << 62)
 
-static bool place_error(const Draft *draft, const char *option, const Expr *expr, uint32_t row,
+static bool place_error(const Build *build, const char *option, const Expr *expr, uint32_t row,
                         Error *error) {
-    const Table *rows = &draft->expansion->rows;
+    const Table *rows = &build->expansion->rows;
     size_t count;
     const ColumnUse *uses = expr_columns(expr, &count);
-    table_locate(draft->step->task, rows, row, count == 1 ? rows->columns[uses->column].name : NULL, error);
-    return blame_option(draft->step, option, error);
+    table_locate(build->task, rows, row, count == 1 ? rows->columns[uses->column].name : NULL, error);
+    return blame_option(build->settings->step, option, error);
 }
 
-static bool refuse_weight(const Draft *draft, uint32_t row, const char *fault, const char *hint,
+static bool refuse_weight(const Build *build, uint32_t row, const char *fault, const char *hint,
                           Error *error) {
     error_set(error, ERROR_INVALID_WEIGHT, "the edge from \"%.*s\" to \"%.*s\" %s",
-              TEXT_ARG(draft->problems->parents.texts[row]), TEXT_ARG(draft->problems->ids.texts[row]),
+              TEXT_ARG(build->problems->parents.texts[row]), TEXT_ARG(build->problems->ids.texts[row]),
               fault);
     error_hint(error, "%s", hint);
-    return place_error(draft, "weight", draft->expansion->options.weight, row, error);
+    return place_error(build, "weight", build->settings->weight, row, error);
 }
 
 /* The rows that weigh on the edges that are not cut. */
@@ -32,17 +29,17 @@ typedef struct {
     size_t count;
 } Weighing;
 
-static void add_row(const Draft *draft, Weighing *weighing, uint32_t row, uint32_t edge) {
-    uint32_t parent = draft->row_parents[draft->expansion->graph.labels[edge]];
+static void add_row(const Build *build, Weighing *weighing, uint32_t row, uint32_t edge) {
+    uint32_t parent = build->row_parents[build->expansion->graph.labels[edge]];
     weighing->rows[weighing->count] = row;
-    weighing->parent_rows[weighing->count] = draft->own_rows[parent];
+    weighing->parent_rows[weighing->count] = build->own_rows[parent];
     weighing->edges[weighing->count++] = edge;
 }
 
-static bool list_rows(const Draft *draft, Weighing *weighing, Error *error) {
-    Arena *scratch = draft->step->scratch;
-    const Graph *graph = &draft->expansion->graph;
-    size_t row_count = draft->expansion->rows.row_count;
+static bool list_rows(const Build *build, Weighing *weighing, Error *error) {
+    Arena *scratch = build->scratch;
+    const Graph *graph = &build->expansion->graph;
+    size_t row_count = build->expansion->rows.row_count;
     uint32_t *row_edges = new_unset(scratch, row_count, error);
     *weighing = (Weighing){NEW(scratch, uint32_t, row_count, error), NEW(scratch, uint32_t, row_count, error),
                            NEW(scratch, uint32_t, row_count, error)};
@@ -53,50 +50,49 @@ static bool list_rows(const Draft *draft, Weighing *weighing, Error *error) {
             row_edges[graph->labels[edge]] = edge;
     for (uint32_t row = 0; row < row_count; row++)
         if (row_edges[row] != NO_ROW)
-            add_row(draft, weighing, row, row_edges[row]);
+            add_row(build, weighing, row, row_edges[row]);
 
-    int rule = option_choice(draft->step->spec, "duplicate_weights", DUPLICATE_WEIGHT_RULES);
-    const ProblemList *repeats = &draft->problems->lists[PROBLEM_DUPLICATE_EDGE];
+    DuplicateWeightRule rule = build->settings->duplicate_weights;
+    const ProblemList *repeats = &build->problems->lists[PROBLEM_DUPLICATE_EDGE];
     for (size_t i = 0; rule != DUPLICATES_KEEP_FIRST && i < repeats->count; i++) {
         Problem repeat = repeats->items[i];
         if (row_edges[repeat.other_row] == NO_ROW)
             continue;
         if (rule == DUPLICATES_FAIL)
-            return refuse_weight(draft, repeat.row, "is repeated, so its weight is unclear",
+            return refuse_weight(build, repeat.row, "is repeated, so its weight is unclear",
                                  "Set \"duplicate_weights\" to \"sum\" or \"first\", or leave the repeats "
                                  "out with \"condition\".",
                                  error);
-        add_row(draft, weighing, repeat.row, row_edges[repeat.other_row]);
+        add_row(build, weighing, repeat.row, row_edges[repeat.other_row]);
     }
     return true;
 }
 
-static bool weigh_edges(const Draft *draft, Error *error) {
-    Step *step = draft->step;
-    const Expr *expr = draft->expansion->options.weight;
-    Decimal *weights = NEW(step->arena, Decimal, draft->expansion->graph.edge_count, error);
+static bool weigh_edges(const Build *build, Error *error) {
+    const Expr *expr = build->settings->weight;
+    Decimal *weights = NEW(build->arena, Decimal, build->expansion->graph.edge_count, error);
     Weighing weighing;
-    if (!weights || !list_rows(draft, &weighing, error))
+    if (!weights || !list_rows(build, &weighing, error))
         return false;
     Frame frame = {.count = weighing.count, .rows = {weighing.rows, weighing.parent_rows}};
     Column values;
-    if (!expr_evaluate(expr, step->task, step->scratch, &frame, &values, error))
-        return blame_option(step, "weight", error);
+    if (!expr_evaluate(expr, build->task, build->scratch, &frame, &values, error))
+        return blame_option(build->settings->step, "weight", error);
     for (size_t i = 0; i < weighing.count; i++) {
         Value value = column_value(&values, i);
         Decimal *weight = &weights[weighing.edges[i]];
-        if (!task_tick(step->task, i, error))
+        if (!task_tick(build->task, i, error))
             return false;
         if (value.is_null)
-            return refuse_weight(draft, weighing.rows[i], "has a null weight",
+            return refuse_weight(build, weighing.rows[i], "has a null weight",
                                  "Fill the cell, or give a default, as in coalesce(quantity, 1).", error);
         if (!value_cast(value, TYPE_DECIMAL, &value, error) ||
             !(decimal_add(*weight, value.decimal, weight) ||
               FAIL(error, ERROR_OVERFLOW, "the summed weight of an edge is out of range")))
-            return place_error(draft, "weight", expr, weighing.rows[i], error);
+            return place_error(build, "weight", expr, weighing.rows[i], error);
         *weight = decimal_normalize(*weight);
     }
-    draft->expansion->weights = weights;
+    build->expansion->weights = weights;
     return true;
 }
 
@@ -113,31 +109,32 @@ static bool read_first_level(Value value, int64_t *out, Error *error) {
     return *out < MAX_FIRST_LEVEL || FAIL(error, ERROR_OVERFLOW, "\"first_level\" is out of range");
 }
 
-static bool find_first_levels(const Draft *draft, Error *error) {
-    Step *step = draft->step;
-    Expansion *expansion = draft->expansion;
-    const Expr *expr = expansion->options.first_level;
-    int64_t *levels = NEW(step->arena, int64_t, expansion->graph.node_count, error);
-    uint32_t *rows = NEW(step->scratch, uint32_t, expansion->start_count, error);
+static bool find_first_levels(const Build *build, Error *error) {
+    Expansion *expansion = build->expansion;
+    const Expr *expr = build->settings->first_level;
+    int64_t *levels = NEW(build->arena, int64_t, expansion->graph.node_count, error);
+    uint32_t *rows = NEW(build->scratch, uint32_t, expansion->start_count, error);
     if (!levels || !rows)
         return false;
     for (uint32_t i = 0; i < expansion->start_count; i++)
         rows[i] = expansion->own_rows[expansion->starts[i]];
     Frame frame = {.count = expansion->start_count, .rows = {rows}};
     Column values;
-    if (!expr_evaluate(expr, step->task, step->scratch, &frame, &values, error))
-        return blame_option(step, "first_level", error);
+    if (!expr_evaluate(expr, build->task, build->scratch, &frame, &values, error))
+        return blame_option(build->settings->step, "first_level", error);
     for (uint32_t i = 0; i < expansion->start_count; i++)
         if (!read_first_level(column_value(&values, i), &levels[expansion->starts[i]], error))
-            return place_error(draft, "first_level", expr, rows[i], error);
+            return place_error(build, "first_level", expr, rows[i], error);
     expansion->first_levels = levels;
     return true;
 }
 
 /* What goes round a loop of quantities or shares is real, so a cut would make the weights too small. */
-static bool allow_cuts(const Draft *draft, Error *error) {
-    const Graph *graph = &draft->expansion->graph;
-    if (!graph->is_closed || json_object_get(draft->step->spec, "loops"))
+static bool refuse_loops(const Build *build, Error *error) {
+    const Graph *graph = &build->expansion->graph;
+    if (!expansion_allow_routes(build->expansion, build->task, error))
+        return blame_option(build->settings->step, "weight", error);
+    if (!graph->is_closed || build->settings->states_loops)
         return true;
     uint32_t edge = 0;
     while (edge_is_open(graph, edge))
@@ -145,16 +142,14 @@ static bool allow_cuts(const Draft *draft, Error *error) {
     uint32_t row = graph->labels[edge];
     error_set(error, ERROR_ROUTES_OVER_LOOP,
               "cannot weigh routes, since the edge from \"%.*s\" to \"%.*s\" closes a loop",
-              TEXT_ARG(draft->ids.texts[draft->row_parents[row]]), TEXT_ARG(draft->problems->ids.texts[row]));
+              TEXT_ARG(build->ids.texts[build->row_parents[row]]), TEXT_ARG(build->problems->ids.texts[row]));
     error_hint(error, "Mend the loops that the job's /cycles lists, or set \"loops\" to \"cut\" to weigh "
                       "without the edges that close them.");
-    return place_error(draft, "weight", draft->expansion->options.weight, row, error);
+    return place_error(build, "weight", build->settings->weight, row, error);
 }
 
-bool draft_weigh(Draft *draft, Error *error) {
-    const Expansion *expansion = draft->expansion;
-    if (expansion->options.weight && !(expansion_allow_routes(expansion, draft->step, "weight", error) &&
-                                       allow_cuts(draft, error) && weigh_edges(draft, error)))
+bool build_weigh(Build *build, Error *error) {
+    if (build->settings->weight && (!refuse_loops(build, error) || !weigh_edges(build, error)))
         return false;
-    return !expansion->options.first_level || find_first_levels(draft, error);
+    return !build->settings->first_level || find_first_levels(build, error);
 }

@@ -1,25 +1,26 @@
 /* The port `closure`. It takes the descendants in depth-first order and lists each one's ancestors, the
  * furthest first: neighbours share most of theirs, which keeps them in the cache, and the rows under an
  * ancestor end up near each other on disk. */
+#include "graph/counts.h"
+#include "graph/reach.h"
 #include "steps/expand/ports/ports.h"
 
 enum { CLOSURE_ANCESTOR, CLOSURE_DESCENDANT, CLOSURE_DISTANCE, CLOSURE_FIXED_COLUMNS };
 enum { LOOKAHEAD = 8, WEIGHT_PLACES = 18 };
 
 typedef struct {
-    const Step *step;
     const Expansion *expansion;
     Table shape;
     RouteMeasures measures;
     Graph upward; /* made only if it is searched */
-} Closure;
+} ClosurePort;
 
 typedef struct {
     Batch batch;
     uint32_t *ancestors;
     uint32_t *descendants;
     const uint32_t *order;
-} Writer;
+} PairWriter;
 
 static const MadeColumn COLUMNS[] = {
     {"ancestor_id", TYPE_TEXT, FROM_ID, .role = HOLDS_ANCESTOR_ID},
@@ -30,18 +31,18 @@ static const MadeColumn COLUMNS[] = {
     {"weight", TYPE_DECIMAL, FROM_WEIGHT, .role = HOLDS_WEIGHT},
 };
 
-const ColumnRole *closure_roles(Step *step, Error *error) {
-    return made_roles(step, &step->ports[PORT_CLOSURE], COLUMNS, COUNT_OF(COLUMNS), HOLDS_DATA, error);
+const ColumnRole *closure_roles(StepRun *run, Error *error) {
+    return made_roles(run, &run->bound->ports[PORT_CLOSURE], COLUMNS, COUNT_OF(COLUMNS), HOLDS_DATA, error);
 }
 
-bool closure_declare(Step *step, Error *error) {
-    const Expansion *expansion = step->state;
-    Port *port = &step->ports[PORT_CLOSURE];
-    return trace_sources(step, &port->influences, FROM_REACH | FROM_ORDER, error) &&
-           declare_made(step, port, COLUMNS, COUNT_OF(COLUMNS) - !expansion->options.weight, error);
+bool closure_declare(StepBinder *binder, Error *error) {
+    const ExpandSettings *settings = binder->details;
+    BoundPort *port = &binder->ports[PORT_CLOSURE];
+    return trace_sources(binder, &port->influences, FROM_REACH | FROM_ORDER, error) &&
+           declare_made(binder, port, COLUMNS, COUNT_OF(COLUMNS) - !settings->weight, error);
 }
 
-static uint32_t next_descendant(const Closure *closure, const Writer *writer, uint32_t position) {
+static uint32_t next_descendant(const ClosurePort *closure, const PairWriter *writer, uint32_t position) {
     const Expansion *expansion = closure->expansion;
     if (position + 2 * LOOKAHEAD < expansion->graph.node_count) {
         uint32_t later = writer->order[position + 2 * LOOKAHEAD];
@@ -53,7 +54,7 @@ static uint32_t next_descendant(const Closure *closure, const Writer *writer, ui
 }
 
 /* In depth-first order, a node's ancestors are the last nodes seen on each level above it. */
-static bool write_forest(const Closure *closure, Writer *writer, Error *error) {
+static bool write_forest(const ClosurePort *closure, PairWriter *writer, Error *error) {
     const Expansion *expansion = closure->expansion;
     Table *table = &writer->batch.table;
     int64_t *distances = table->columns[CLOSURE_DISTANCE].integers;
@@ -69,7 +70,7 @@ static bool write_forest(const Closure *closure, Writer *writer, Error *error) {
         uint32_t node = next_descendant(closure, writer, position);
         uint32_t depth = expansion->levels[node];
         trail[depth] = node;
-        for (uint32_t level = 0; level < depth + expansion->options.include_self; level++) {
+        for (uint32_t level = 0; level < depth + expansion->settings.include_self; level++) {
             size_t row = table->row_count;
             writer->ancestors[row] = trail[level];
             writer->descendants[row] = node;
@@ -88,9 +89,10 @@ static Decimal rounded_weight(Decimal weight) {
     return weight;
 }
 
-static bool write_ancestors(const Closure *closure, Writer *writer, const Reach *reach, Error *error) {
+static bool write_ancestors(const ClosurePort *closure, PairWriter *writer, const Reach *reach,
+                            Error *error) {
     Table *table = &writer->batch.table;
-    uint32_t nearest = closure->expansion->options.include_self ? 0 : 1;
+    uint32_t nearest = closure->expansion->settings.include_self ? 0 : 1;
     for (uint32_t place = reach->count; place-- > nearest;) {
         size_t row = table->row_count;
         Column *column = &table->columns[CLOSURE_DISTANCE];
@@ -109,7 +111,7 @@ static bool write_ancestors(const Closure *closure, Writer *writer, const Reach 
     return true;
 }
 
-static void word_overflow(const Closure *closure, const Reach *reach, Error *error) {
+static void word_overflow(const ClosurePort *closure, const Reach *reach, Error *error) {
     const Expansion *expansion = closure->expansion;
     Text ancestor = expansion->ids.texts[closure->upward.targets[reach->failed_edge]];
     error_set(error, ERROR_OVERFLOW, "the %s from \"%.*s\" to \"%.*s\" is out of range",
@@ -120,10 +122,11 @@ static void word_overflow(const Closure *closure, const Reach *reach, Error *err
                                         : "A weight has at most 38 digits. Check those along the way.");
     table_locate(reach->task, &expansion->rows,
                  expansion->graph.labels[closure->upward.labels[reach->failed_edge]], NULL, error);
-    blame_option(closure->step, reach->routes_overflowed ? "add" : "weight", error);
+    blame_option(expansion->settings.step, reach->routes_overflowed ? "add" : "weight", error);
 }
 
-static bool write_graph(const Closure *closure, Writer *writer, Error *error) {
+/* Searches upward from each node in turn. */
+static bool write_graph(const ClosurePort *closure, PairWriter *writer, Error *error) {
     Reach reach;
     if (!reach_start(&reach, writer->batch.task, writer->batch.scratch, &closure->upward, closure->measures,
                      error))
@@ -141,9 +144,9 @@ static bool write_graph(const Closure *closure, Writer *writer, Error *error) {
 }
 
 static bool produce_closure(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
-    const Closure *closure = state;
+    const ClosurePort *closure = state;
     const Expansion *expansion = closure->expansion;
-    Writer writer;
+    PairWriter writer;
     if (!batch_start(&writer.batch, task, scratch, &closure->shape, sink, error))
         return false;
     for (size_t i = 0; i < closure->shape.column_count; i++)
@@ -151,53 +154,56 @@ static bool produce_closure(const void *state, Task *task, Arena *scratch, RowSi
     writer.ancestors = batch_select(&writer.batch, CLOSURE_ANCESTOR, &expansion->ids, error);
     writer.descendants = batch_select(&writer.batch, CLOSURE_DESCENDANT, &expansion->ids, error);
     writer.order = forest_order(scratch, &expansion->forest, expansion->graph.node_count, error);
-    return writer.ancestors && writer.descendants && writer.order &&
-           (closure->upward.starts ? write_graph : write_forest)(closure, &writer, error) &&
-           batch_flush(&writer.batch, error);
+    if (!writer.ancestors || !writer.descendants || !writer.order)
+        return false;
+    if (!(closure->upward.starts ? write_graph : write_forest)(closure, &writer, error))
+        return false;
+    return batch_flush(&writer.batch, error);
 }
 
-/* The nodes on a longest route to each node: all of its ancestors in a forest, and some of them otherwise. */
+/* Counts the nodes on a longest route to each node. That is the closure's size in a forest, and otherwise a
+ * lower bound that costs no search. */
 static uint64_t count_pairs_in_line(const Expansion *expansion) {
     uint64_t count = 0;
     for (uint32_t node = 0; node < expansion->graph.node_count; node++)
-        count += expansion->load_levels[node] + expansion->options.include_self;
+        count += expansion->load_levels[node] + expansion->settings.include_self;
     return count;
 }
 
-static bool allow_pairs(Step *step, uint64_t count, Error *error) {
-    if (task_allow_rows(step->task, count, "the closure", error))
+static bool allow_pairs(StepRun *run, uint64_t count, Error *error) {
+    if (task_allow_rows(run->task, count, "the closure", error))
         return true;
     error_hint(error, "Ask for \"nodes\" alone and look pairs up with /ancestors and /descendants, or narrow "
                       "the hierarchy with \"start\" or \"max_depth\".");
     return false;
 }
 
-static bool count_pairs(Step *step, const Closure *closure, uint64_t *count, Error *error) {
+static bool count_pairs(StepRun *run, const ClosurePort *closure, uint64_t *count, Error *error) {
     const Expansion *expansion = closure->expansion;
-    uint64_t left_out = expansion->options.include_self ? 0 : expansion->graph.node_count;
-    uint64_t limit = step->task->limits.rows;
+    uint64_t left_out = expansion->settings.include_self ? 0 : expansion->graph.node_count;
+    uint64_t limit = run->task->limits.rows;
     ReachCounts reached = {.limit = limit ? limit + left_out : 0};
-    if (!allow_pairs(step, *count, error) ||
-        !reach_count(step->task, step->scratch, &closure->upward, &expansion->loops, &reached, error))
+    if (!allow_pairs(run, *count, error) ||
+        !reach_count(run->task, run->scratch, &closure->upward, &expansion->loops, &reached, error))
         return false;
     *count = reached.total - left_out;
-    return allow_pairs(step, *count, error);
+    return allow_pairs(run, *count, error);
 }
 
-bool closure_fill(Step *step, Error *error) {
-    const Expansion *expansion = step->state;
-    Rows *rows = &step->ports[PORT_CLOSURE].rows;
-    Closure *closure = NEW(step->arena, Closure, 1, error);
+bool closure_fill(StepRun *run, const Expansion *expansion, Error *error) {
+    Rows *rows = &run->ports[PORT_CLOSURE].rows;
+    ClosurePort *closure = NEW(run->arena, ClosurePort, 1, error);
     if (!closure)
         return false;
-    RouteMeasures measures = {option_lists(step->spec, "add", "max_distance"),
-                              option_lists(step->spec, "add", "routes"), expansion->weights};
-    *closure = (Closure){step, expansion, rows->table, measures};
+    RouteMeasures measures = {option_lists(run->spec, "add", "max_distance"),
+                              option_lists(run->spec, "add", "routes"), expansion->weights};
+    *closure = (ClosurePort){expansion, rows->table, measures};
     *rows = (Rows){rows->table, produce_closure, closure, count_pairs_in_line(expansion)};
     if (expansion->is_forest && !measures.weights)
         return true;
-    return (!(measures.longest || measures.routes) ||
-            expansion_allow_routes(expansion, step, "add", error)) &&
-           graph_reverse(step->task, step->arena, &expansion->followed, &closure->upward, error) &&
-           (expansion->is_forest || count_pairs(step, closure, &rows->produced_count, error));
+    if ((measures.longest || measures.routes) && !expansion_allow_routes(expansion, run->task, error))
+        return blame_option(expansion->settings.step, "add", error);
+    if (!graph_reverse(run->task, run->arena, &expansion->followed, &closure->upward, error))
+        return false;
+    return expansion->is_forest || count_pairs(run, closure, &rows->produced_count, error);
 }

@@ -1,5 +1,6 @@
 /* The port `nodes`. Nearly all of its columns are selections over arrays that the expansion has already. */
 #include "base/limits.h"
+#include "graph/counts.h"
 #include "steps/expand/ports/path_text.h"
 #include "steps/expand/ports/ports.h"
 
@@ -20,57 +21,41 @@ static const MadeColumn COLUMNS[] = {
     {"descendant_count", TYPE_INTEGER, FROM_EDGES, .is_optional = true, .role = HOLDS_STRUCTURE},
 };
 
-static bool count_level_columns(Step *step, Error *error) {
-    Expansion *expansion = step->state;
-    const json_t *wanted = json_object_get(step->spec, "level_columns");
-    expansion->level_column_count =
-        json_is_true(wanted) ? expansion->max_level + 1 : (uint32_t)json_integer_value(wanted);
-    if (expansion->level_column_count <= MAX_LEVEL_COLUMNS)
-        return true;
-    error_set(error, ERROR_COLUMN_LIMIT, "the hierarchy has %u levels, past the limit of %d level columns",
-              expansion->level_column_count, MAX_LEVEL_COLUMNS);
-    error_hint(error, "Set \"level_columns\" to a count, for the levels nearest the top.");
-    step_point(step, "level_columns", error);
-    return false;
-}
-
-bool nodes_declare(Step *step, Error *error) {
-    const Expansion *expansion = step->state;
-    Port *port = &step->ports[PORT_NODES];
-    if (!count_level_columns(step, error) || !trace_sources(step, &port->influences, FROM_REACH, error) ||
-        !declare_made(step, port, COLUMNS, COUNT_OF(COLUMNS), error))
+bool nodes_declare(StepBinder *binder, Error *error) {
+    BoundPort *port = &binder->ports[PORT_NODES];
+    if (!trace_sources(binder, &port->influences, FROM_REACH, error) ||
+        !declare_made(binder, port, COLUMNS, COUNT_OF(COLUMNS), error))
         return false;
-    for (uint32_t level = 0; level < expansion->level_column_count; level++) {
-        MadeColumn column = {arena_format(step->arena, error, "level_%u", level), TYPE_TEXT, FROM_LABEL};
-        if (!column.name || !declare_made(step, port, &column, 1, error))
+    for (uint32_t level = 0; level < option_count(binder->spec, "level_columns", 0); level++) {
+        MadeColumn column = {arena_format(binder->arena, error, "level_%u", level), TYPE_TEXT, FROM_LABEL};
+        if (!column.name || !declare_made(binder, port, &column, 1, error))
             return false;
     }
-    return declare_carried(step, port, (RoleNames){"node_id", "parent_id", "label"}, error);
+    return declare_carried(binder, port, (RoleNames){"node_id", "parent_id", "label"}, error);
 }
 
-const ColumnRole *nodes_roles(Step *step, Error *error) {
-    return made_roles(step, &step->ports[PORT_NODES], COLUMNS, COUNT_OF(COLUMNS), HOLDS_LABELS, error);
+const ColumnRole *nodes_roles(StepRun *run, Error *error) {
+    return made_roles(run, &run->bound->ports[PORT_NODES], COLUMNS, COUNT_OF(COLUMNS), HOLDS_LABELS, error);
 }
 
 /* Shows `numbers` plus `offset` as a selection over the few values that they take. */
-static bool take_numbers(Step *step, Column *column, const uint32_t *numbers, int64_t offset, Error *error) {
-    const Expansion *expansion = step->state;
+static bool take_numbers(StepRun *run, const Expansion *expansion, Column *column, const uint32_t *numbers,
+                         int64_t offset, Error *error) {
     uint32_t most = 0;
     for (uint32_t node = 0; node < expansion->graph.node_count; node++)
         most = numbers[node] > most ? numbers[node] : most;
     column->selection = numbers;
-    column->integers = NEW(step->arena, int64_t, (size_t)most + 1, error);
+    column->integers = NEW(run->arena, int64_t, (size_t)most + 1, error);
     for (size_t number = 0; column->integers && number <= most; number++)
         column->integers[number] = column->type == TYPE_BOOLEAN ? number == 0 : (int64_t)number + offset;
     return column->integers != NULL;
 }
 
-static bool fill_labels(Step *step, Column *column, Error *error) {
-    const Expansion *expansion = step->state;
+static bool fill_labels(StepRun *run, const Expansion *expansion, Column *column, Error *error) {
     size_t count = expansion->graph.node_count;
-    size_t source = expansion->options.roles.label;
+    size_t source = expansion->settings.roles.label;
     Column labels = expansion->ids;
-    if (source != NO_COLUMN && !column_select(step->arena, &expansion->rows.columns[source],
+    if (source != NO_COLUMN && !column_select(run->arena, &expansion->rows.columns[source],
                                               expansion->node_rows, count, &labels, error))
         return false;
     bool is_complete = labels.type == TYPE_TEXT;
@@ -78,7 +63,7 @@ static bool fill_labels(Step *step, Column *column, Error *error) {
         is_complete = !column_is_null(&labels, node);
     if (!is_complete) {
         /* Spelling a selection makes a copy, which is ours to change. */
-        if (!column_spell(step->arena, &labels, count, &labels, error))
+        if (!column_spell(run->arena, &labels, count, &labels, error))
             return false;
         for (size_t node = 0; node < count; node++)
             if (column_is_null(&labels, node))
@@ -90,28 +75,27 @@ static bool fill_labels(Step *step, Column *column, Error *error) {
     return true;
 }
 
-static bool fill_roots_and_levels(Step *step, Column *columns, Error *error) {
-    const Expansion *expansion = step->state;
+static bool fill_roots_and_levels(StepRun *run, const Expansion *expansion, Column *columns, Error *error) {
     uint32_t count = expansion->graph.node_count;
     const uint32_t *parents = expansion->forest.parents;
-    uint32_t *roots = NEW(step->arena, uint32_t, count, error);
+    uint32_t *roots = NEW(run->arena, uint32_t, count, error);
     if (!roots)
         return false;
     for (uint32_t node = 0; node < count; node++)
         roots[node] = parents[node] == NO_NODE ? node : roots[parents[node]];
     column_take_slots(&columns[NODES_ROOT_ID], expansion->ids, roots);
     if (!expansion->first_levels)
-        return take_numbers(step, &columns[NODES_LEVEL], expansion->levels, 0, error);
-    if (!column_allocate(step->arena, &columns[NODES_LEVEL], count, error))
+        return take_numbers(run, expansion, &columns[NODES_LEVEL], expansion->levels, 0, error);
+    if (!column_allocate(run->arena, &columns[NODES_LEVEL], count, error))
         return false;
     for (uint32_t node = 0; node < count; node++)
         columns[NODES_LEVEL].integers[node] = expansion->first_levels[roots[node]] + expansion->levels[node];
     return true;
 }
 
-static bool fill_child_counts(Step *step, Column *columns, Error *error) {
-    const Graph *graph = &((const Expansion *)step->state)->graph;
-    uint32_t *counts = NEW(step->arena, uint32_t, graph->node_count, error);
+static bool fill_child_counts(StepRun *run, const Expansion *expansion, Column *columns, Error *error) {
+    const Graph *graph = &expansion->graph;
+    uint32_t *counts = NEW(run->arena, uint32_t, graph->node_count, error);
     if (!counts)
         return false;
     for (uint32_t node = 0; node < graph->node_count; node++) {
@@ -119,48 +103,48 @@ static bool fill_child_counts(Step *step, Column *columns, Error *error) {
         for (uint32_t edge = graph->starts[node]; graph->is_closed && edge < graph->starts[node + 1]; edge++)
             counts[node] -= graph->is_closed[edge];
     }
-    return take_numbers(step, &columns[NODES_IS_LEAF], counts, 0, error) &&
-           take_numbers(step, &columns[NODES_CHILD_COUNT], counts, 0, error);
+    return take_numbers(run, expansion, &columns[NODES_IS_LEAF], counts, 0, error) &&
+           take_numbers(run, expansion, &columns[NODES_CHILD_COUNT], counts, 0, error);
 }
 
 /* What a node adds to its parent's path. */
 static Text path_tail(const Expansion *expansion, const Column *pieces, uint32_t node, Buffer *buffer) {
     buffer->length = 0;
     if (expansion->levels[node])
-        buffer_add(buffer, expansion->options.separator);
-    path_add_piece(buffer, column_value(pieces, node).text, expansion->options.separator);
+        buffer_add(buffer, expansion->settings.separator);
+    path_add_piece(buffer, column_value(pieces, node).text, expansion->settings.separator);
     return buffer_text(buffer);
 }
 
-static bool refuse_path(Step *step, const char *name, uint32_t node, Error *error) {
-    const Expansion *expansion = step->state;
+static bool refuse_path(StepRun *run, const Expansion *expansion, const char *name, uint32_t node,
+                        Error *error) {
     error_set(error, ERROR_CELL_LIMIT, "the %s of \"%.*s\" would pass the limit of %d bytes for a value",
               name, TEXT_ARG(expansion->ids.texts[node]), MAX_CELL_BYTES);
     error_hint(error, "Leave \"%s\" out of \"add\", or set \"max_depth\".", name);
-    table_locate(step->task, &expansion->rows, expansion->node_rows[node], NULL, error);
+    table_locate(run->task, &expansion->rows, expansion->node_rows[node], NULL, error);
     return false;
 }
 
 /* Paths grow with the square of depth, so they are measured first and then given one block. */
-static bool fill_paths(Step *step, Column *column, const Column *pieces, Error *error) {
-    const Expansion *expansion = step->state;
+static bool fill_paths(StepRun *run, const Expansion *expansion, Column *column, const Column *pieces,
+                       Error *error) {
     const uint32_t *parents = expansion->forest.parents;
     uint32_t count = expansion->graph.node_count;
-    Buffer buffer = buffer_make(step->scratch);
-    Text *paths = column->texts = NEW(step->arena, Text, count, error);
+    Buffer buffer = buffer_make(run->scratch);
+    Text *paths = column->texts = NEW(run->arena, Text, count, error);
     size_t total = 0;
     for (uint32_t node = 0; node < count; node++) {
-        if (!paths || !task_tick(step->task, node, error))
+        if (!paths || !task_tick(run->task, node, error))
             return false;
         paths[node].length = (parents[node] == NO_NODE ? 0 : paths[parents[node]].length) +
                              path_tail(expansion, pieces, node, &buffer).length;
         if (paths[node].length > MAX_CELL_BYTES)
-            return refuse_path(step, column->name, node, error);
+            return refuse_path(run, expansion, column->name, node, error);
         total += paths[node].length;
     }
-    char *next = buffer_check(&buffer, error) ? arena_bytes(step->arena, total, error) : NULL;
+    char *next = buffer_check(&buffer, error) ? arena_bytes(run->arena, total, error) : NULL;
     for (uint32_t node = 0; node < count; node++) {
-        if (!next || (node % 64 == 0 && !task_check(step->task, error)))
+        if (!next || (node % 64 == 0 && !task_check(run->task, error)))
             return false;
         Text tail = path_tail(expansion, pieces, node, &buffer);
         paths[node].bytes = next;
@@ -171,20 +155,18 @@ static bool fill_paths(Step *step, Column *column, const Column *pieces, Error *
     return true;
 }
 
-static bool fill_descendant_counts(Step *step, Column *column, Error *error) {
-    const Expansion *expansion = step->state;
+static bool fill_descendant_counts(StepRun *run, const Expansion *expansion, Column *column, Error *error) {
     ReachCounts reached = {.runs_down = true, .counts = expansion->forest.sizes};
     return (expansion->is_forest ||
-            reach_count(step->task, step->arena, &expansion->followed, &expansion->loops, &reached, error)) &&
-           take_numbers(step, column, reached.counts, -1, error);
+            reach_count(run->task, run->arena, &expansion->followed, &expansion->loops, &reached, error)) &&
+           take_numbers(run, expansion, column, reached.counts, -1, error);
 }
 
-static bool fill_level_column(Step *step, Column *column, const Column *labels, uint32_t level,
-                              Error *error) {
-    const Expansion *expansion = step->state;
-    bool repeats = option_choice(step->spec, "level_fill", LEVEL_FILLS) != 0;
-    uint32_t *slots = NEW(step->arena, uint32_t, expansion->graph.node_count, error);
-    if (!slots || !task_check(step->task, error))
+static bool fill_level_column(StepRun *run, const Expansion *expansion, Column *column, const Column *labels,
+                              uint32_t level, Error *error) {
+    bool repeats = option_choice(run->spec, "level_fill", LEVEL_FILLS) != 0;
+    uint32_t *slots = NEW(run->arena, uint32_t, expansion->graph.node_count, error);
+    if (!slots || !task_check(run->task, error))
         return false;
     for (uint32_t node = 0; node < expansion->graph.node_count; node++) {
         if (expansion->levels[node] > level)
@@ -196,32 +178,39 @@ static bool fill_level_column(Step *step, Column *column, const Column *labels, 
     return true;
 }
 
-static bool fill_added(Step *step, Column *columns, Error *error) {
-    const Expansion *expansion = step->state;
+static bool fill_added(StepRun *run, const Expansion *expansion, Column *columns, Error *error) {
     const Column *labels = &columns[NODES_LABEL];
     Column *next = &columns[NODES_FIXED_COLUMNS];
-    if ((option_lists(step->spec, "add", "path") && !fill_paths(step, next++, &expansion->ids, error)) ||
-        (option_lists(step->spec, "add", "label_path") && !fill_paths(step, next++, labels, error)) ||
-        (option_lists(step->spec, "add", "sort_order") &&
-         !take_numbers(step, next++, expansion->forest.positions, 1, error)) ||
-        (option_lists(step->spec, "add", "descendant_count") && !fill_descendant_counts(step, next++, error)))
+    if ((option_lists(run->spec, "add", "path") &&
+         !fill_paths(run, expansion, next++, &expansion->ids, error)) ||
+        (option_lists(run->spec, "add", "label_path") &&
+         !fill_paths(run, expansion, next++, labels, error)) ||
+        (option_lists(run->spec, "add", "sort_order") &&
+         !take_numbers(run, expansion, next++, expansion->forest.positions, 1, error)) ||
+        (option_lists(run->spec, "add", "descendant_count") &&
+         !fill_descendant_counts(run, expansion, next++, error)))
         return false;
-    for (uint32_t level = 0; level < expansion->level_column_count; level++)
-        if (!fill_level_column(step, next++, labels, level, error))
+    int64_t level_columns = option_count(run->spec, "level_columns", 0);
+    for (uint32_t level = 0; level < level_columns; level++)
+        if (!fill_level_column(run, expansion, next++, labels, level, error))
             return false;
     return true;
 }
 
-bool nodes_fill(Step *step, Error *error) {
-    const Expansion *expansion = step->state;
-    Port *port = &step->ports[PORT_NODES];
+bool nodes_fill(StepRun *run, const Expansion *expansion, Error *error) {
+    Port *port = &run->ports[PORT_NODES];
     Table *table = &port->rows.table;
     Column *columns = table->columns;
     table->row_count = expansion->graph.node_count;
     column_take(&columns[NODES_ID], expansion->ids);
     column_take_slots(&columns[NODES_PARENT_ID], expansion->ids, expansion->forest.parents);
-    return fill_roots_and_levels(step, columns, error) && fill_labels(step, &columns[NODES_LABEL], error) &&
-           take_numbers(step, &columns[NODES_LOAD_LEVEL], expansion->load_levels, 0, error) &&
-           fill_child_counts(step, columns, error) && fill_added(step, columns, error) &&
-           fill_carried(step->arena, expansion, port, expansion->node_rows, table, error);
+    if (!fill_roots_and_levels(run, expansion, columns, error) ||
+        !take_numbers(run, expansion, &columns[NODES_LOAD_LEVEL], expansion->load_levels, 0, error) ||
+        !fill_child_counts(run, expansion, columns, error))
+        return false;
+    /* The added columns read the labels. */
+    if (!fill_labels(run, expansion, &columns[NODES_LABEL], error) ||
+        !fill_added(run, expansion, columns, error))
+        return false;
+    return fill_carried(run->arena, expansion, port->bound, expansion->node_rows, table, error);
 }

@@ -1,4 +1,5 @@
-/* The ports of `expand`. Each is declared in `bind` and filled in `run`, by the file of its name. */
+/* The ports of `expand`. Each is declared in `bind` and filled in `run`, by the file of its name. The bound
+ * step's details are its ExpandSettings. */
 #pragma once
 
 #include "steps/expand/build/expansion.h"
@@ -6,32 +7,27 @@
 
 enum { PORT_NODES, PORT_CLOSURE, PORT_EDGES, PORT_PATHS, PORT_CYCLIC_PATHS, PORT_PROBLEMS };
 
-enum { MAX_LEVEL_COLUMNS = 200 };
 extern const char *const LEVEL_FILLS[];
 
-extern const Option EXPAND_OPTIONS[];
-extern const PortType EXPAND_PORTS[];
-MUST_USE bool expand_check(Step *step, Error *error);
+MUST_USE bool nodes_declare(StepBinder *binder, Error *error);
+MUST_USE bool closure_declare(StepBinder *binder, Error *error);
+MUST_USE bool edges_declare(StepBinder *binder, Error *error);
+MUST_USE bool paths_declare(StepBinder *binder, BoundPort *port, Error *error);
+MUST_USE bool problems_declare(StepBinder *binder, Error *error);
 
-MUST_USE bool nodes_declare(Step *step, Error *error);
-MUST_USE bool nodes_fill(Step *step, Error *error);
-MUST_USE const ColumnRole *nodes_roles(Step *step, Error *error);
-MUST_USE bool closure_declare(Step *step, Error *error);
-MUST_USE bool closure_fill(Step *step, Error *error);
-MUST_USE const ColumnRole *closure_roles(Step *step, Error *error);
-MUST_USE bool edges_declare(Step *step, Error *error);
-MUST_USE bool edges_fill(Step *step, Error *error);
-MUST_USE bool paths_declare(Step *step, Port *port, Error *error);
-MUST_USE bool paths_fill(Step *step, Error *error);
+MUST_USE bool nodes_fill(StepRun *run, const Expansion *expansion, Error *error);
+MUST_USE bool closure_fill(StepRun *run, const Expansion *expansion, Error *error);
+MUST_USE bool edges_fill(StepRun *run, const Expansion *expansion, Error *error);
+MUST_USE bool paths_fill(StepRun *run, const Expansion *expansion, Error *error);
 
-/* Fills what the stored hierarchy has of the edges, after `nodes_fill`. */
-MUST_USE bool links_fill(Step *step, Error *error);
+/* These two need no bound step, since they outlive one that fails. */
+Rows problem_rows(const Expansion *expansion);
+Rows cycle_rows(const Expansion *expansion);
 
-/* The sides of `path_condition`. `condition` and `weight` have the first two. */
-enum { SIDE_ROW, SIDE_PARENT, SIDE_START, SIDE_PATH, SIDE_COUNT };
-
-/* `path` has the one column `level`. */
-Scope edge_scope(const Table *rows, const Table *path, size_t side_count);
+/* For the stored hierarchy. */
+MUST_USE const ColumnRole *nodes_roles(StepRun *run, Error *error);
+MUST_USE const ColumnRole *closure_roles(StepRun *run, Error *error);
+MUST_USE bool links_fill(StepRun *run, const Expansion *expansion, Links *links, Error *error);
 
 /* What a column or a port's rows come from, as flags. */
 enum {
@@ -57,12 +53,13 @@ typedef struct {
     ColumnRole role;
 } MadeColumn;
 
-MUST_USE bool trace_sources(Step *step, InputColumns *list, unsigned sources, Error *error);
-MUST_USE bool declare_made(Step *step, Port *port, const MadeColumn *columns, size_t count, Error *error);
+MUST_USE bool trace_sources(StepBinder *binder, InputColumns *list, unsigned sources, Error *error);
+MUST_USE bool declare_made(StepBinder *binder, BoundPort *port, const MadeColumn *columns, size_t count,
+                           Error *error);
 
 /* The role of each column of a port that starts with `columns`. Made columns past them get `rest`. */
-MUST_USE const ColumnRole *made_roles(Step *step, const Port *port, const MadeColumn *columns, size_t count,
-                                      ColumnRole rest, Error *error);
+MUST_USE const ColumnRole *made_roles(StepRun *run, const BoundPort *port, const MadeColumn *columns,
+                                      size_t count, ColumnRole rest, Error *error);
 
 /* The columns at the end of a port that come from an input row. */
 typedef struct {
@@ -77,12 +74,17 @@ typedef struct {
     const char *label;
 } RoleNames;
 
-MUST_USE bool declare_carried(Step *step, Port *port, RoleNames names, Error *error);
-Carried carried_of(const Port *port);
+MUST_USE bool declare_carried(StepBinder *binder, BoundPort *port, RoleNames names, Error *error);
+Carried carried_of(const BoundPort *port);
+
+/* The input's column that a carried one holds. */
+static inline size_t carried_source(const BoundPort *port, size_t column) {
+    return port->derivations[column].origins.items[0].column;
+}
 
 /* Gives `out`, which has the port's carried columns, their values on the listed rows and those rows' origins.
  */
-MUST_USE bool fill_carried(Arena *arena, const Expansion *expansion, const Port *port, const uint32_t *rows,
-                           Table *out, Error *error);
+MUST_USE bool fill_carried(Arena *arena, const Expansion *expansion, const BoundPort *port,
+                           const uint32_t *rows, Table *out, Error *error);
 
 bool expr_reads_side(const Expr *expr, size_t side);

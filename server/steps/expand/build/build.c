@@ -1,0 +1,89 @@
+/* The stages follow "The rules" in docs/hierarchies.md. Ids become numbers in the first, and all the rest
+ * works on integer arrays. */
+#include "steps/expand/build/build.h"
+
+#include "steps/expand/build/stages.h"
+
+static bool point_expressions_at_rows(Build *build, Error *error) {
+    ExpandSettings *settings = &build->expansion->settings;
+    const Table *tables[SCOPE_MAX_SIDES] = {&build->expansion->rows, &build->expansion->rows};
+    const Expr **expressions[] = {&settings->condition, &settings->start, &settings->first_level,
+                                  &settings->weight};
+    for (size_t i = 0; i < COUNT_OF(expressions); i++)
+        if (*expressions[i] && !(*expressions[i] = expr_over(*expressions[i], build->arena, tables, error)))
+            return false;
+    return true;
+}
+
+static bool run_stages(Build *build, Error *error) {
+    Expansion *expansion = build->expansion;
+    /* 1. Number the ids. This may add rows, so the expressions can only now be given theirs. */
+    if (!build_identify(build, error) || !point_expressions_at_rows(build, error))
+        return false;
+
+    /* 2. Draw the graph of all nodes. */
+    if (!build_find_roots(build, error))
+        return false;
+    if (!build_find_edges(build, error))
+        return false;
+    expansion->all_node_count = build->node_count;
+    expansion->all_edge_count = build->graph.edge_count;
+
+    /* 3. Find the loops, then what the start nodes reach, and cut the loops among that. */
+    if (!build_find_loops(build, error))
+        return false;
+    if (!build_reach(build, error))
+        return false;
+
+    /* 4. Report what is wrong, and only then decide whether to go on. */
+    if (!build_find_causes(build, error))
+        return false;
+    /* No id is looked up from here on, and what follows needs the most memory. */
+    arena_release(build->scratch, build->ids.slots);
+    build->ids.slots = NULL;
+    if (!build_report_cycles(build, error))
+        return false;
+    expansion->has_report = true;
+    if (!build_judge(build, error))
+        return false;
+
+    /* 5. Keep the reached nodes, in load order, and weigh their edges. */
+    if (!build_settle(build, error))
+        return false;
+    return build_weigh(build, error);
+}
+
+static Build start_build(Task *task, Arena *arena, Arena *scratch, const Table *input, Expansion *expansion) {
+    expansion->rows = *input;
+    return (Build){task, arena, scratch, input, &expansion->settings, expansion, &expansion->problems};
+}
+
+bool expansion_build(Task *task, Arena *arena, const Table *input, const ExpandSettings *settings,
+                     Expansion *out, Error *error) {
+    Arena scratch = arena_make(&task->budget);
+    Error refusal = {0};
+    out->settings = *settings;
+    Build build = start_build(task, arena, &scratch, input, out);
+    build.refusal = &refusal;
+    bool ok = run_stages(&build, error);
+    arena_free(&scratch);
+    /* This needs none of the scratch memory, so it waits until that is free. */
+    return ok && forest_number(task, arena, &out->graph, &out->forest, error);
+}
+
+bool expansion_turns_ids_to_text(Task *task, const Table *input, const ExpandSettings *settings, bool *out,
+                                 Error *error) {
+    const Column *ids = &input->columns[settings->roles.id],
+                 *parents = &input->columns[settings->roles.parent];
+    *out = false;
+    if (!settings->roles.is_edge_list || ids->type == TYPE_TEXT ||
+        (parents->type == ids->type && !parents->spellings))
+        return true;
+    Arena scratch = arena_make(&task->budget);
+    Expansion expansion = {.settings = *settings};
+    Build build = start_build(task, &scratch, &scratch, input, &expansion);
+    bool ok = build_identify(&build, error);
+    *out = ok && expansion.rows.columns[settings->roles.id].type == TYPE_TEXT;
+    arena_free(&scratch);
+    return ok;
+}

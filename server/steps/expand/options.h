@@ -1,0 +1,19 @@
+/* From the spec of an `expand` to its settings. */
+#pragma once
+
+#include "steps/expand/build/settings.h"
+
+enum { MAX_LEVEL_COLUMNS = 200 };
+
+extern const char *const ORPHAN_RULES[];
+extern const char *const DUPLICATE_WEIGHT_RULES[];
+extern const char *const LOOP_RULES[];
+extern const Option EXPAND_OPTIONS[];
+extern const PortType EXPAND_PORTS[];
+
+MUST_USE bool expand_check(Step *step, Error *error);
+
+/* Fills in the options that depend on the rows, but for `level_columns`. */
+MUST_USE bool settings_resolve(StepRun *run, Error *error);
+
+MUST_USE bool settings_bind(StepBinder *binder, ExpandSettings *out, Error *error);

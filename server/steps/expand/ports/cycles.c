@@ -1,0 +1,99 @@
+/* Writes the cycle report: a row of JSON for each loop. It is stored beside the ports, but is none of them.
+ */
+#include "steps/expand/ports/ports.h"
+
+enum { MAX_LISTED = 1000 };
+
+static Column ENTRY = {"cycle", TYPE_TEXT};
+static const Table SCHEMA = {&ENTRY, 1};
+
+static void write_ids(const CycleReport *report, const uint32_t *nodes, uint32_t first, size_t count,
+                      Buffer *out) {
+    for (uint32_t i = 0; i < count && i < MAX_LISTED; i++) {
+        buffer_add_string(out, i ? "," : "");
+        json_write_string(out, report->ids[nodes ? nodes[i] : first + i]);
+    }
+}
+
+static void write_edge(const Expansion *expansion, Task *task, uint32_t node, uint32_t edge, Buffer *out) {
+    const CycleReport *report = &expansion->cycles;
+    uint32_t row = report->graph.labels[edge];
+    RowOrigin origin = table_origin(&expansion->rows, row);
+    char digits[DECIMAL_TEXT_SIZE];
+    buffer_add(out, TEXT("{\"parent_id\":"));
+    json_write_string(out, report->ids[node]);
+    buffer_add(out, TEXT(",\"child_id\":"));
+    json_write_string(out, report->ids[report->graph.targets[edge]]);
+    buffer_add_string(out, report->is_cut[row] ? ",\"cut\":true" : ",\"cut\":false");
+    if (!origin) {
+        buffer_add(out, TEXT(",\"source\":null,\"row\":null}"));
+        return;
+    }
+    buffer_add(out, TEXT(",\"source\":"));
+    json_write_string(out, text_of(task_source(task, origin).step));
+    buffer_add(out, TEXT(",\"row\":"));
+    buffer_add(out, (Text){digits, integer_format(origin_row(origin), digits)});
+    buffer_add_byte(out, '}');
+}
+
+static void write_edges(const Expansion *expansion, Task *task, uint32_t entry, Buffer *out) {
+    const CycleReport *report = &expansion->cycles;
+    const Graph *graph = &report->graph;
+    size_t listed = 0;
+    for (int wants_cut = 1; wants_cut >= 0; wants_cut--) {
+        for (uint32_t node = report->starts[entry]; node < report->starts[entry + 1]; node++) {
+            for (uint32_t edge = graph->starts[node]; edge < graph->starts[node + 1]; edge++) {
+                if (report->is_cut[graph->labels[edge]] != wants_cut)
+                    continue;
+                if (listed == MAX_LISTED)
+                    return;
+                buffer_add_string(out, listed++ ? "," : "");
+                write_edge(expansion, task, node, edge, out);
+            }
+        }
+    }
+}
+
+static void write_entry(const Expansion *expansion, Task *task, uint32_t entry, const uint32_t *loop,
+                        size_t loop_length, Buffer *out) {
+    const CycleReport *report = &expansion->cycles;
+    uint32_t first = report->starts[entry];
+    uint32_t size = report->starts[entry + 1] - first;
+    uint32_t edge_count = report->graph.starts[first + size] - report->graph.starts[first];
+    buffer_add(out, TEXT("{\"step\":"));
+    json_write_string(out, text_of(expansion->settings.step->name));
+    buffer_format(out, ",\"size\":%u,\"nodes\":[", size);
+    write_ids(report, NULL, first, size, out);
+    buffer_add(out, TEXT("],\"loop\":["));
+    write_ids(report, loop, 0, loop_length, out);
+    buffer_format(out, "],\"reachable\":%s,\"nodes_below\":%u,\"edges\":[",
+                  report->is_reachable[entry] ? "true" : "false", report->nodes_below[entry]);
+    write_edges(expansion, task, entry, out);
+    buffer_add_string(out,
+                      edge_count > MAX_LISTED || loop_length > MAX_LISTED ? "],\"truncated\":true}" : "]}");
+}
+
+static bool produce_cycles(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
+    const Expansion *expansion = state;
+    const CycleReport *report = &expansion->cycles;
+    Buffer json = buffer_make(scratch);
+    uint32_t *previous = new_unset(scratch, report->graph.node_count, error);
+    uint32_t *loop = NEW(scratch, uint32_t, (size_t)report->graph.node_count + 1, error);
+    Batch batch;
+    if (!previous || !loop || !batch_start(&batch, task, scratch, &SCHEMA, sink, error))
+        return false;
+    for (uint32_t entry = 0; entry < report->count; entry++) {
+        size_t length;
+        if (!loop_shortest(task, &report->graph, report->starts[entry], previous, loop, &length, error))
+            return false;
+        json.length = 0;
+        write_entry(expansion, task, entry, loop, length, &json);
+        if (!batch_keep_text(&batch, 0, &json, error) || !batch_add_row(&batch, error))
+            return false;
+    }
+    return batch_flush(&batch, error);
+}
+
+Rows cycle_rows(const Expansion *expansion) {
+    return (Rows){SCHEMA, produce_cycles, expansion, expansion->cycles.count};
+}
