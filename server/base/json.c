@@ -174,14 +174,6 @@ void json_write_string(Buffer *out, Text text) {
     buffer_add_byte(out, '"');
 }
 
-static void write_real(Buffer *out, double real) {
-    char digits[32];
-    snprintf(digits, sizeof digits, "%.15g", real);
-    if (strtod(digits, NULL) != real)
-        snprintf(digits, sizeof digits, "%.17g", real);
-    buffer_add_string(out, digits);
-}
-
 static void write_array(Buffer *out, const json_t *array) {
     buffer_add_byte(out, '[');
     for (size_t i = 0; i < json_array_size(array); i++) {
@@ -222,7 +214,7 @@ void json_write(Buffer *out, const json_t *json) {
     else if (json_is_integer(json))
         buffer_format(out, "%" JSON_INTEGER_FORMAT, json_integer_value(json));
     else if (json_is_real(json))
-        write_real(out, json_real_value(json));
+        buffer_format(out, "%.15g", json_real_value(json)); /* our own rounded figures; users' are exact */
     else
         buffer_add_string(out, json_is_true(json) ? "true" : json_is_false(json) ? "false" : "null");
 }
