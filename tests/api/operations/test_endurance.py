@@ -9,7 +9,7 @@ import random
 import signal
 import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from harness import eventually
@@ -18,6 +18,7 @@ from harness.wire import metrics
 from operating import (
     IS_FULL,
     LARGE,
+    Gate,
     appended_to,
     await_tidiness,
     closure_in,
@@ -30,7 +31,7 @@ from operating import (
 
 SEED = int(os.environ.get("ENDURANCE_SEED", 1))
 FAULT_RUN_JOBS, JOBS_PER_FAULT = (300 if IS_FULL else 24), 6
-SOAK_JOBS, SOAK_CLIENTS, SOAK_ROUNDS = (10_000, 200, 10) if IS_FULL else (400, 20, 4)
+SOAK_CLIENTS, SOAK_ROUNDS = (200, 10) if IS_FULL else (20, 4)
 LEASE_SECONDS = 2
 
 
@@ -40,6 +41,8 @@ class Fleet:
     def __init__(self, start_daemon, cluster, rng):
         self.cluster, self.rng = cluster, rng
         self.pg, self.store = cluster.create_database(), cluster.create_database()
+        self.gate, self.is_holding = Gate(self.store).before("CREATE TABLE"), False
+        self.gate.open()
         settings = {"lease_seconds": LEASE_SECONDS, "retry_seconds": 0.1}
         self.start = lambda: start_daemon(database_url=self.pg.url, target_dw=self.store.url, **settings)
         self.daemons = [self.start() for _ in range(3)]
@@ -71,6 +74,19 @@ class Fleet:
             300,
         )
 
+    def count_jobs(self, condition):
+        return self.pg.value(f"SELECT count(*) FROM espalier.jobs WHERE {condition}")
+
+    def hold_jobs(self):
+        """Lets the jobs so far end. Later ones stop short of their targets, until release_jobs."""
+        eventually(lambda: not self.count_jobs("finished_at IS NULL"), 300)
+        self.gate.close()
+        self.is_holding = True
+
+    def release_jobs(self):
+        self.gate.open()
+        self.is_holding = False
+
     def kill(self):
         victim = self.rng.randrange(3)
         self.daemons[victim].kill()
@@ -80,6 +96,8 @@ class Fleet:
         process = self.rng.choice(self.daemons).process
         process.send_signal(signal.SIGSTOP)
         time.sleep(self.rng.uniform(0.5, 2.5) * LEASE_SECONDS)
+        if self.is_holding:
+            eventually(lambda: self.count_jobs("finished_at IS NULL AND lost_attempts > 0"))
         process.send_signal(signal.SIGCONT)
 
     def restart_postgres(self):
@@ -95,15 +113,23 @@ def test_every_job_is_published_once_through_kills_freezes_and_restarts(fragile,
     faults = [fleet.kill, fleet.freeze, fleet.restart_postgres, fleet.kill] * FAULT_RUN_JOBS
     faults = faults[: FAULT_RUN_JOBS // JOBS_PER_FAULT]
     rng.shuffle(faults)
-    submitted = []
+    submitted, aimed_at = [], {}
     with ThreadPoolExecutor(JOBS_PER_FAULT) as clients:
         for fault in faults:
             fleet.await_recovery()
             numbers = range(len(submitted), len(submitted) + JOBS_PER_FAULT)
+            # The first fault of each kind is aimed: it falls when every worker has a job that cannot end yet.
+            if fault.__name__ not in aimed_at:
+                aimed_at[fault.__name__] = numbers
+                wait(submitted)
+                fleet.hold_jobs()
             texts = [random_tree(number, sizes[number])[0] for number in numbers]
             submitted += [clients.submit(fleet.submit, *job) for job in zip(numbers, texts, strict=True)]
+            if fleet.is_holding:
+                eventually(lambda: fleet.count_jobs("state = 'running'") == JOBS_PER_FAULT)
             time.sleep(rng.uniform(0, 0.5))
             fault()
+            fleet.release_jobs()
 
     api = fleet.daemons[0].api
     jobs = [ended(api, job.result()) for job in submitted]
@@ -127,7 +153,8 @@ def test_every_job_is_published_once_through_kills_freezes_and_restarts(fragile,
     attempts = collections.Counter(job["attempt"] for job in jobs)
     print(f"\nseed {SEED}: {dict(collections.Counter(fault.__name__ for fault in faults))}")
     print(f"jobs by attempts needed: {dict(sorted(attempts.items()))}")
-    assert max(attempts) > 1 or not IS_FULL
+    hit = {name for name, numbers in aimed_at.items() if any(jobs[n]["attempt"] > 1 for n in numbers)}
+    assert hit == {"kill", "freeze", "restart_postgres"}
 
 
 def use_daemon(url, numbers):
@@ -165,20 +192,23 @@ def at_rest(daemon):
 
 def test_many_jobs_and_clients_leave_memory_and_descriptors_flat(start_daemon):
     daemon = start_daemon()
-    samples, began, size = [], time.monotonic(), SOAK_JOBS // SOAK_ROUNDS
-    for first in range(0, SOAK_JOBS, size):
+    # A slow leak shows only after many jobs, which a plain build is quick enough for.
+    jobs = 10_000 if IS_FULL else 400 if is_sanitized(daemon) else 4000
+    samples, began, size = [], time.monotonic(), jobs // SOAK_ROUNDS
+    for first in range(0, jobs, size):
         with ThreadPoolExecutor(SOAK_CLIENTS) as clients:
             shares = [range(first + client, first + size, SOAK_CLIENTS) for client in range(SOAK_CLIENTS)]
             list(clients.map(lambda share: use_daemon(daemon.url, share), shares))
         samples.append(at_rest(daemon))
     memory, descriptors = zip(*samples, strict=True)
-    print(f"\n{SOAK_JOBS} jobs from {SOAK_CLIENTS} clients in {time.monotonic() - began:.0f} s")
+    print(f"\n{jobs} jobs from {SOAK_CLIENTS} clients in {time.monotonic() - began:.0f} s")
     peak = memory_mb(daemon, "VmHWM")
     print(f"resident MB after each round: {[round(mb, 1) for mb in memory]}, at most {peak:.0f}")
     print(f"descriptors beside the pools: {descriptors}")
     figures = metrics(daemon.api)
-    assert figures['espalier_jobs_total{outcome="succeeded"}'] == SOAK_JOBS
+    assert figures['espalier_jobs_total{outcome="succeeded"}'] == jobs
     assert not [name for name in figures if 'status="5' in name]
     assert max(descriptors) <= descriptors[0] + 2
     # A sanitizer holds freed memory back, and looks for leaks itself when the daemon stops.
+    # scripts/test --memory runs this on a build that has none.
     assert is_sanitized(daemon) or memory[-1] < memory[1] + 8

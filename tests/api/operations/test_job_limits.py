@@ -23,7 +23,7 @@ def capped(cluster):
     pg, store = cluster.create_database(), cluster.create_database()
     daemon = Daemon(database_url=pg.url, source_hr=store.url, **SETTINGS)
     daemon.pg, daemon.gate = pg, Gate(store)
-    # A sanitizer maps terabytes, so the cap holds only for a plain build.
+    # A sanitizer maps terabytes, so the cap holds only for the plain build of scripts/test --memory.
     if not is_sanitized(daemon):
         resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (CAP_MB * MB, CAP_MB * MB))
     yield daemon
@@ -135,7 +135,7 @@ def test_a_dry_run_s_sample_counts_towards_the_memory_limit(capped):
 def test_memory_of_large_jobs_goes_back_to_the_system(start_daemon):
     daemon = start_daemon()
     if is_sanitized(daemon):
-        pytest.skip("a sanitizer replaces malloc")
+        pytest.skip("a sanitizer replaces malloc: scripts/test --memory runs this")
     daemon.api.run(small_job())
     idle = memory_mb(daemon)
     for size in (1_000_000, 300_000, 600_000, 300_000):
@@ -148,6 +148,6 @@ def test_memory_of_large_jobs_goes_back_to_the_system(start_daemon):
 def test_upload_is_not_held_in_memory(start_daemon):
     daemon = start_daemon()
     if is_sanitized(daemon):
-        pytest.skip("a sanitizer replaces malloc")
+        pytest.skip("a sanitizer replaces malloc: scripts/test --memory runs this")
     assert daemon.api.upload(iter([bytes(MB)] * 200))["size"] == 200 * MB
     assert memory_mb(daemon, "VmHWM") < 40
