@@ -20,19 +20,43 @@ static bool read_table(void *context, const TableQuery *query, Arena *arena, Tab
     return source_read(inputs->tables, query, arena, out, error);
 }
 
-static bool read_output(void *context, const char *reference, const char *output, Arena *arena, Table *out,
-                        Error *error) {
-    const Inputs *inputs = context;
+struct SettledJob {
+    const char *reference;
     JobRef job;
-    if (!job_resolve(inputs->db, reference, &job, error)) {
+    SettledJob *next;
+};
+
+/* A name means the newest job that has it, which can change between two steps. So it is looked up only once
+ * in an attempt. */
+static const JobRef *settle_job(Inputs *inputs, const char *reference, Error *error) {
+    for (const SettledJob *known = inputs->settled; known; known = known->next)
+        if (strcmp(known->reference, reference) == 0)
+            return &known->job;
+    SettledJob *found = NEW(inputs->arena, SettledJob, 1, error);
+    if (!found || !(found->reference = arena_string(inputs->arena, text_of(reference), error)))
+        return NULL;
+    if (!job_resolve(inputs->db, reference, &found->job, error)) {
         if (error->code == ERROR_NOT_FOUND)
             error->code = ERROR_UNKNOWN_JOB;
-        return false;
+        return NULL;
     }
-    if (job.state != JOB_SUCCEEDED || job.is_dry_run)
+    if (!queue_record_read(inputs->db, inputs->job, reference, found->job.id, error))
+        return NULL;
+    found->next = inputs->settled;
+    inputs->settled = found;
+    return &found->job;
+}
+
+static bool read_output(void *context, const char *reference, const char *output, Arena *arena, Table *out,
+                        Error *error) {
+    Inputs *inputs = context;
+    const JobRef *job = settle_job(inputs, reference, error);
+    if (!job)
+        return false;
+    if (job->state != JOB_SUCCEEDED || job->is_dry_run)
         return FAIL(error, ERROR_UNKNOWN_JOB, "job \"%s\" has no outputs, since it %s", reference,
-                    job.is_dry_run ? "is a dry run" : "has not succeeded");
-    return results_read_output(inputs->db, inputs->task, job.id, output, arena, out, error);
+                    job->is_dry_run ? "is a dry run" : "has not succeeded");
+    return results_read_output(inputs->db, inputs->task, job->id, output, arena, out, error);
 }
 
 Sources inputs_as_sources(Inputs *inputs) {

@@ -31,7 +31,7 @@ static bool evict(Janitor *janitor, const char *daemon, Error *error) {
          other++) {
         if (other->is_default || !other->is_writable)
             continue;
-        Db *db = connection_open(other, &janitor->service->lifetime, error);
+        Db *db = connection_open(other, "BEGIN", &janitor->service->lifetime, error);
         if (db)
             db_set_timeout(db, LONGEST_GRACE_SECONDS);
         if (!db || !queue_evict_daemon(db, daemon, error))

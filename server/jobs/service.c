@@ -83,7 +83,8 @@ Service *service_start(const Settings *settings, Error *error) {
     monitor_init(&service->monitor);
     pthread_mutex_init(&service->claiming, NULL);
     pthread_mutex_init(&service->waiters.lock, NULL);
-    if (create_pools(service, error) && migrate(service, error))
+    if (db_check_sessions(settings->database_url, error) && create_pools(service, error) &&
+        migrate(service, error))
         return service;
     service_stop(service);
     return NULL;

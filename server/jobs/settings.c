@@ -123,6 +123,9 @@ static bool parse_number(const Setting *setting, const char *value, void *field,
 
 static bool assign(Settings *settings, const Setting *setting, const char *value, Error *error) {
     void *field = (char *)settings + setting->offset;
+    /* Messages quote these values. A flag that lacks its value takes the next flag for it. */
+    if (!setting->is_secret && db_url_is_in(value))
+        return FAIL(error, ERROR_INVALID_PARAMETER, "--%s was given a database's URL", setting->name);
     if (setting->kind == SETTING_TEXT)
         return (*(const char **)field = arena_string(&settings->arena, text_trim(text_of(value)), error));
     if (setting->kind == SETTING_LIST)
@@ -153,6 +156,15 @@ static const char *read_secret(Arena *arena, const char *flag, const char *path,
 
 /* ---- Connections ---- */
 
+static bool check_url(const char *flag, const char *url, Error *error) {
+    if (db_url_is_valid(url))
+        return true;
+    error_set(error, ERROR_INVALID_PARAMETER, "--%s is not a valid Postgres URL", flag);
+    error_hint(error, "Write postgresql://user:password@host:port/database. Within a part, write / as %%2F, "
+                      "@ as %%40 and %% as %%25.");
+    return false;
+}
+
 static bool add_connection(Settings *settings, const char *flag, const char *url, Error *error) {
     Text written = text_of(strchr(flag, '-') + 1);
     if (text_ends_with(written, TEXT(FILE_SUFFIX)))
@@ -165,8 +177,8 @@ static bool add_connection(Settings *settings, const char *flag, const char *url
     if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] ||
         !strcmp(name, DEFAULT_CONNECTION))
         return FAIL(error, ERROR_INVALID_PARAMETER, "a connection cannot be called \"%s\"", name);
-    if (!db_url_is_valid(url))
-        return FAIL(error, ERROR_INVALID_PARAMETER, "--%s is not a valid Postgres URL", flag);
+    if (!check_url(flag, url, error))
+        return false;
     Connections *connections = &settings->connections;
     Connection added = {.name = name, .url = url, .is_writable = flag[0] == 't'};
     size_t at = 1;
@@ -257,6 +269,9 @@ static bool apply_flag(Settings *settings, char *const *flags, size_t count, siz
     const char *flag = flags[(*at)++];
     if (!text_starts_with(text_of(flag), TEXT("--")))
         return FAIL(error, ERROR_UNKNOWN_PARAMETER, "argument %zu is not a flag", *at);
+    if (flag[strcspn(flag, "=: ")] && flag[strcspn(flag, "=: ")] != '=')
+        return FAIL(error, ERROR_UNKNOWN_PARAMETER, "argument %zu lacks an = between its name and its value",
+                    *at);
     char name[MAX_NAME_BYTES];
     const char *value = split_assignment(flag + 2, name);
     Nearest nearest = {.wanted = name};
@@ -362,8 +377,8 @@ static bool check_origins(StringList origins, Error *error) {
 static bool complete(Settings *settings, Error *error) {
     if (!settings->tls_cert != !settings->tls_key)
         return FAIL(error, ERROR_INVALID_PARAMETER, "--tls-cert and --tls-key go together");
-    if (settings->database_url && !db_url_is_valid(settings->database_url))
-        return FAIL(error, ERROR_INVALID_PARAMETER, "--database-url is not a valid Postgres URL");
+    if (settings->database_url && !check_url("database-url", settings->database_url, error))
+        return false;
     if (!settings->job_memory_mb) {
         double share = (double)(machine_memory_bytes() >> 20) * JOBS_SHARE_OF_MEMORY;
         settings->job_memory_mb =

@@ -5,6 +5,7 @@
 #include "plan/plan.h"
 #include "store/external/targets.h"
 
+#include <ctype.h>
 #include <sodium.h>
 
 static const char *read_option(const Step *step, const char *option) {
@@ -40,6 +41,39 @@ static bool list_uploads(const Plan *plan, Buffer *ids, Error *error) {
             buffer_format(ids, "%s%s", ids->length ? "," : "", id);
     }
     return buffer_check(ids, error);
+}
+
+static bool list_read_jobs(const Plan *plan, Buffer *ids, Error *error) {
+    for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        const char *reference = read_option(step, "job");
+        if (is_uuid(text_of(reference)))
+            buffer_format(ids, "%s%s", ids->length ? "," : "", reference);
+    }
+    return buffer_check(ids, error);
+}
+
+/* Two spellings of one table may get different keys. Their jobs then race, and the target's markers refuse
+ * the earlier one if it comes second. */
+static void add_order_key(Buffer *keys, TargetMode mode, const Target *target) {
+    buffer_format(keys, "%s%s %s ", keys->length ? "," : "", TARGET_MODE_NAMES[mode], target->connection);
+    for (const char *at = target->table; *at; at++)
+        if (*at != '"' && *at != ',')
+            buffer_add_byte(keys, (char)tolower((unsigned char)*at));
+}
+
+/* A job waits for the earlier ones that write its targets, with two exceptions. Two appends give the same
+ * rows in either order, and of two replaces only the later one matters. */
+static bool list_order_keys(const Plan *plan, Buffer *keys, Buffer *waits_for, Error *error) {
+    for (size_t i = 0; !plan->is_dry_run && i < plan->output_count; i++) {
+        const Target *target = plan->outputs[i].target;
+        if (!target)
+            continue;
+        add_order_key(keys, target->mode, target);
+        for (TargetMode earlier = 0; TARGET_MODE_NAMES[earlier]; earlier++)
+            if (earlier != target->mode || (earlier != TARGET_APPEND && earlier != TARGET_REPLACE))
+                add_order_key(waits_for, earlier, target);
+    }
+    return buffer_check(keys, error) && buffer_check(waits_for, error);
 }
 
 static void point_at_missing_upload(const Plan *plan, Error *error) {
@@ -82,6 +116,9 @@ static bool enqueue(Service *service, const JobRequest *request, const Plan *pla
     if (!buffer_check(&spec, error) || !buffer_check(&own_uploads, error) ||
         !list_uploads(plan, &uploads, error))
         return false;
+    Buffer read_jobs = buffer_make(arena), order_keys = buffer_make(arena), waits_for = buffer_make(arena);
+    if (!list_read_jobs(plan, &read_jobs, error) || !list_order_keys(plan, &order_keys, &waits_for, error))
+        return false;
     char fingerprint[SHA256_HEX_SIZE];
     if (request->idempotency_key)
         take_fingerprint(buffer_text(&spec), request, fingerprint);
@@ -92,6 +129,9 @@ static bool enqueue(Service *service, const JobRequest *request, const Plan *pla
                      .fingerprint = request->idempotency_key ? fingerprint : NULL,
                      .uploads = buffer_string(&uploads),
                      .own_uploads = buffer_string(&own_uploads),
+                     .read_jobs = buffer_string(&read_jobs),
+                     .order_keys = buffer_string(&order_keys),
+                     .waits_for = buffer_string(&waits_for),
                      .max_queued = service->settings->max_queued};
     Db *db = pool_take(service->request_pool, NULL, error);
     bool ok = db && queue_submit(db, &wanted, job, is_new, error);

@@ -15,8 +15,8 @@ const Connection *connections_find(const Connections *connections, const char *n
     return NULL;
 }
 
-Db *connection_open(const Connection *connection, Task *task, Error *error) {
-    Db *db = db_open(connection->url, task, error);
+Db *connection_open(const Connection *connection, const char *begin, Task *task, Error *error) {
+    Db *db = db_open_transaction(connection->url, begin, task, error);
     if (!db && error->code == ERROR_DATABASE_UNAVAILABLE) {
         error_set(error, ERROR_DATABASE_UNAVAILABLE, "could not open connection \"%s\"", connection->name);
         error_hint(error, "The daemon's log has the reason.");

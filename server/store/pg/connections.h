@@ -20,5 +20,5 @@ typedef struct {
 /* NULL, with `unknown_connection` and the nearest name, when there is none. */
 const Connection *connections_find(const Connections *connections, const char *name, Error *error);
 
-/* A new connection, to be closed with db_close. A failure names the connection. */
-MUST_USE Db *connection_open(const Connection *connection, Task *task, Error *error);
+/* As db_open_transaction. A failure names the connection. */
+MUST_USE Db *connection_open(const Connection *connection, const char *begin, Task *task, Error *error);

@@ -246,15 +246,16 @@ static PGresult *await_result(Db *db, bool is_sent, Error *error) {
 
 static bool prepare(Db *db, Prepared *slot, const char *sql, const Bound *bound, Error *error) {
     if (slot->sql) {
-        char deallocate[48];
-        snprintf(deallocate, sizeof deallocate, "DEALLOCATE %s", slot->name);
+        char deallocate[64];
+        snprintf(deallocate, sizeof deallocate, "DEALLOCATE \"%s\"", slot->name);
         free(slot->sql);
         slot->sql = NULL;
         if (!db_run(db, deallocate, DB_NONE, error))
             return false;
     }
-    /* A name is never used twice, so a statement whose fate is unknown is in nobody's way. */
-    snprintf(slot->name, sizeof slot->name, "s%" PRIu64, ++db->prepared_uses);
+    /* No connection anywhere has used this name, so whatever session the server or a pooler runs it in, it
+     * cannot mean another statement. */
+    uuid_generate(slot->name);
     memcpy(slot->types, bound->types, sizeof slot->types);
     if (!start_statement(db, error))
         return false;

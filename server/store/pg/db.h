@@ -16,6 +16,14 @@ typedef struct pg_result DbResult;
 
 /* `url` is a URL or a libpq connection string. `task` (may be NULL) is tied as by db_set_task. */
 MUST_USE Db *db_open(const char *url, Task *task, Error *error);
+
+/* The same for a connection that lasts for one transaction, which the statement `begin` starts. It sets
+ * nothing beyond that transaction, so it works through any pooler. */
+MUST_USE Db *db_open_transaction(const char *url, const char *begin, Task *task, Error *error);
+
+/* Fails when a pooler would spread the transactions of a connection from db_open over several sessions. */
+MUST_USE bool db_check_sessions(const char *url, Error *error);
+
 void db_close(Db *db); /* takes NULL */
 
 /* While tied to a task (NULL unties), every wait polls task_check and cancels the statement when it fails.
@@ -37,11 +45,13 @@ bool db_server_is_utf8(const Db *db);
 /* The application_name of all this process's connections, which no other daemon has. */
 const char *db_process_name(void);
 
-bool db_url_is_valid(const char *url);
 bool db_server_is_ready(const char *url);
 
-/* Adds `keyword='value'` to a connection string. */
-void db_add_option(Buffer *out, const char *keyword, const char *value);
+/* Whether libpq reads `url`, and would take no part of its password for something that it may quote. */
+bool db_url_is_valid(const char *url);
+
+/* Whether `text` seems to hold a URL or a password, and so must not be repeated. */
+bool db_url_is_in(const char *text);
 
 /* Writes `url` as a connection string that is safe on a command line: its password goes to PGPASSWORD. */
 MUST_USE bool db_export_url(const char *url, Buffer *out);

@@ -1,4 +1,9 @@
-/* Opening and closing connections. */
+/* Opening and closing connections.
+ *
+ * A pooler such as PgBouncer may give each of a client's transactions to another server session. A setting
+ * made for the session would then be lost to us, and left behind for someone else. So a connection to a
+ * user's database is a single transaction, whose settings end with it. Espalier's own database is used in
+ * many small statements and with LISTEN, so the daemon checks at its start that it gets whole sessions. */
 #include "store/pg/db_internal.h"
 
 #include "base/clock.h"
@@ -10,14 +15,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CONNECT_SECONDS = 5, REASONS_PER_SECOND = 16 };
+enum { CONNECT_SECONDS = 5, REASONS_PER_SECOND = 16, SESSION_PROBES = 24 };
 
-static const char SESSION_SETTINGS[] =
-    "SET client_encoding = 'UTF8'; SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD';"
-    "SET IntervalStyle = 'postgres'; SET extra_float_digits = 3; SET standard_conforming_strings = on;"
-    "SET client_min_messages = error; SET default_transaction_isolation = 'read committed';"
-    /* Compiling costs more than our look-ups do, and cannot be cancelled. */
-    "SET jit = off";
+/* What the text of a value depends on, and what our SQL assumes. JIT compilation costs more than our look-ups
+ * do, and cannot be cancelled. */
+static const char *const SETTINGS[] = {"client_encoding = 'UTF8'",
+                                       "TimeZone = 'UTC'",
+                                       "DateStyle = 'ISO, YMD'",
+                                       "IntervalStyle = 'postgres'",
+                                       "extra_float_digits = 3",
+                                       "bytea_output = hex",
+                                       "standard_conforming_strings = on",
+                                       "client_min_messages = error",
+                                       "default_transaction_isolation = 'read committed'",
+                                       "jit = off"};
 
 static char process_name[32];
 
@@ -29,13 +40,6 @@ const char *db_process_name(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, name_process);
     return process_name;
-}
-
-bool db_url_is_valid(const char *url) {
-    PQconninfoOption *options = PQconninfoParse(url, NULL);
-    bool is_valid = options != NULL;
-    PQconninfoFree(options);
-    return is_valid;
 }
 
 static void ignore_notice(void *context, const char *message) {
@@ -99,33 +103,36 @@ static bool await_connection(Db *db, Error *error) {
     return PQsetnonblocking(db->connection, 1) == 0 || db_fail(db, NULL, error);
 }
 
-/* Lets the server notice, even within a long statement, that a killed daemon has gone. Not every version
- * and platform can. */
-static bool ask_for_connection_checks(Db *db, Error *error) {
-    return PQserverVersion(db->connection) < 140000 ||
-           db_run(db, "SET client_connection_check_interval = 1000", DB_NONE, error) ||
-           db_state_is(error, "22023");
+static bool send_settings(Db *db, const char *begin, bool checks_client, Error *error) {
+    const char *set = begin ? "SET LOCAL" : "SET";
+    Arena arena = arena_make(NULL);
+    Buffer sql = buffer_make(&arena);
+    buffer_add_string(&sql, begin ? begin : "");
+    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++)
+        buffer_format(&sql, "; %s %s", set, SETTINGS[i]);
+    /* Sent when connecting, it would stay on a pooler's session, whose next client could be evicted for us.
+     */
+    buffer_format(&sql, "; %s application_name = '%s'", set, db_process_name());
+    if (checks_client)
+        buffer_format(&sql, "; %s client_connection_check_interval = 1000", set);
+    bool ok = db_run_buffer(db, &sql, error);
+    arena_free(&arena);
+    return ok;
 }
 
-Db *db_open(const char *url, Task *task, Error *error) {
-    /* The URL overrides what comes before it, and is overridden by what comes after. */
-    const char *const keys[] = {"keepalives_idle", "keepalives_interval", "keepalives_count",
-                                "dbname",          "application_name",    NULL};
-    const char *const values[] = {"15", "5", "3", url, db_process_name(), NULL};
-    Db *db = calloc(1, sizeof *db);
-    if (!db || !(db->connection = PQconnectStartParams(keys, values, 1))) {
-        free(db);
-        error_set(error, ERROR_BUSY, "could not allocate a connection");
-        return NULL;
-    }
-    db->task = task;
-    db->timeout = seconds_to_connect(db->connection);
-    PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
-    if (await_connection(db, error) && db_run(db, SESSION_SETTINGS, DB_NONE, error) &&
-        ask_for_connection_checks(db, error)) {
-        db->timeout = 0;
-        return db;
-    }
+/* A server that checks on its client notices, even within a long statement, that a killed daemon has gone.
+ * Versions before 14 lack the setting, and some platforms refuse it. */
+static bool configure(Db *db, const char *begin, Error *error) {
+    if (send_settings(db, begin, PQserverVersion(db->connection) >= 140000, error))
+        return true;
+    if (!db_state_is(error, "22023"))
+        return false;
+    db_rollback(db);
+    return send_settings(db, begin, false, error);
+}
+
+/* Closes a connection that could not be made ready. Always NULL. */
+static Db *give_up_opening(Db *db, Error *error) {
     if (error->code == ERROR_QUERY_TIMEOUT) {
         char reason[256];
         snprintf(reason, sizeof reason, "the server at \"%s\", port %s did not answer",
@@ -136,11 +143,78 @@ Db *db_open(const char *url, Task *task, Error *error) {
     return NULL;
 }
 
+/* The connection's timeout is still the time allowed for connecting. */
+static Db *connect_to(const char *url, Task *task, Error *error) {
+    /* The URL overrides what comes before it. */
+    const char *const keys[] = {"keepalives_idle", "keepalives_interval", "keepalives_count", "dbname", NULL};
+    const char *const values[] = {"15", "5", "3", url, NULL};
+    Db *db = calloc(1, sizeof *db);
+    if (!db || !(db->connection = PQconnectStartParams(keys, values, 1))) {
+        free(db);
+        error_set(error, ERROR_BUSY, "could not allocate a connection");
+        return NULL;
+    }
+    db->task = task;
+    db->timeout = seconds_to_connect(db->connection);
+    PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
+    return await_connection(db, error) ? db : give_up_opening(db, error);
+}
+
+Db *db_open_transaction(const char *url, const char *begin, Task *task, Error *error) {
+    Db *db = connect_to(url, task, error);
+    if (!db)
+        return NULL;
+    if (!configure(db, begin, error))
+        return give_up_opening(db, error);
+    db->timeout = 0;
+    return db;
+}
+
+Db *db_open(const char *url, Task *task, Error *error) {
+    return db_open_transaction(url, NULL, task, error);
+}
+
+/* Two clients ask in turn which server process serves them, the first one twice in a row. A pooler that
+ * prefers the session that was used last gives both the same process, and one that rotates its sessions gives
+ * the first client two. */
+static bool compare_sessions(Db *first, Db *second, Error *error) {
+    int64_t first_process = 0;
+    for (int probe = 0; probe < SESSION_PROBES; probe++) {
+        Db *asking = probe % 3 == 2 ? second : first;
+        DbResult *answer = db_query(asking, "SELECT pg_catalog.pg_backend_pid()", DB_NONE, error);
+        if (!answer)
+            return false;
+        int64_t process = db_get_integer(answer, 0, 0);
+        db_free(answer);
+        if (probe == 0)
+            first_process = process;
+        if ((process == first_process) != (asking == first)) {
+            error_set(
+                error, ERROR_INVALID_PARAMETER,
+                "--database-url leads to a pooler in transaction mode, which loses LISTEN, settings and "
+                "prepared statements");
+            error_hint(error, "Connect directly, or give this database pool_mode=session in PgBouncer. "
+                              "Sources and targets may use either mode.");
+            return false;
+        }
+    }
+    return true;
+}
+
+bool db_check_sessions(const char *url, Error *error) {
+    Db *first = connect_to(url, NULL, error);
+    Db *second = first ? connect_to(url, NULL, error) : NULL;
+    bool ok = second && compare_sessions(first, second, error);
+    db_close(first);
+    db_close(second);
+    return ok;
+}
+
 void db_close(Db *db) {
     if (!db)
         return;
-    if (PQtransactionStatus(db->connection) == PQTRANS_ACTIVE)
-        db_rollback(db);
+    /* A pooler cannot use a session again that its client left in a transaction. */
+    db_rollback(db);
     for (size_t i = 0; i < PREPARED_STATEMENTS; i++)
         free(db->prepared[i].sql);
     PQclear(db->failure);
@@ -167,27 +241,4 @@ bool db_server_is_ready(const char *url) {
     const char *const keys[] = {"connect_timeout", "dbname", NULL};
     const char *const values[] = {"2", url, NULL};
     return PQpingParams(keys, values, 1) == PQPING_OK;
-}
-
-bool db_export_url(const char *url, Buffer *out) {
-    PQconninfoOption *options = PQconninfoParse(url, NULL);
-    bool ok = options != NULL;
-    for (const PQconninfoOption *option = options; ok && option->keyword; option++) {
-        if (option->val && strcmp(option->keyword, "password") == 0)
-            ok = setenv(option->envvar, option->val, 1) == 0;
-        else if (option->val)
-            db_add_option(out, option->keyword, option->val);
-    }
-    PQconninfoFree(options);
-    return ok;
-}
-
-void db_add_option(Buffer *out, const char *keyword, const char *value) {
-    buffer_format(out, "%s%s='", out->length ? " " : "", keyword);
-    for (const char *at = value; *at; at++) {
-        if (*at == '\'' || *at == '\\')
-            buffer_add_byte(out, '\\');
-        buffer_add_byte(out, *at);
-    }
-    buffer_add_byte(out, '\'');
 }

@@ -10,7 +10,7 @@ enum { PREPARED_STATEMENTS = 64 };
 typedef struct {
     char *sql;
     Oid types[DB_MAX_PARAMETERS];
-    char name[24];
+    char name[UUID_SIZE];
     uint64_t last_use;
 } Prepared;
 

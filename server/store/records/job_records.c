@@ -27,7 +27,7 @@ const char *const JOB_STATE_NAMES[JOB_STATE_COUNT] = {"queued", "running", "succ
     " 'problems', coalesce(problems, '{}'), 'warnings', coalesce(warnings, '[]'), 'error', " JOB_ERROR ")"
 
 static const char SHOW_JOB[] =
-    "SELECT " JOB_JSON(" 'spec', spec, 'steps', coalesce(steps, '[]'),") " FROM espalier.jobs WHERE id = $1";
+    "SELECT " JOB_JSON(" 'spec', spec, 'steps', coalesce(steps, '[]'), 'read_jobs', coalesce(read_jobs, '{}'),") " FROM espalier.jobs WHERE id = $1";
 
 static const char LIST_JOBS[] =
     "SELECT " JOB_JSON("") ", sequence FROM espalier.jobs WHERE sequence < $1"
@@ -155,15 +155,38 @@ static bool check_not_running(JobRef job, Error *error) {
     return false;
 }
 
+static bool check_unread(Db *db, const char *id, Error *error) {
+    DbResult *readers = db_query(db,
+                                 "SELECT id FROM espalier.jobs, jsonb_each_text(read_jobs) AS named"
+                                 " WHERE state IN ('queued', 'running') AND named.value = $1 LIMIT 1",
+                                 DB_WITH(db_string(id)), error);
+    bool ok = readers && db_row_count(readers) == 0;
+    if (readers && !ok) {
+        error_set(error, ERROR_IN_USE, "job %s still needs the job's outputs", db_get_string(readers, 0, 0));
+        error_hint(error, "Wait for that job to end, or cancel it.");
+    }
+    db_free(readers);
+    return ok;
+}
+
+/* The lock comes first, so that the checks see a worker's claim, or a reader that is being submitted. */
+static bool delete_in_transaction(Db *db, JobRef job, Error *error) {
+    JobRef locked;
+    if (!find_job(db, SELECT_JOB "id = $1::uuid FOR UPDATE", text_of(job.id), job.id, &locked, error))
+        return false;
+    if (!check_not_running(locked, error) || !check_unread(db, job.id, error))
+        return false;
+    if (!results_drop(db, job.id, 0, error))
+        return false;
+    return db_run(db, "DELETE FROM espalier.jobs WHERE id = $1", DB_WITH(db_string(job.id)), error);
+}
+
 bool job_delete(Db *db, const char *id, Error *error) {
     JobRef job;
     /* Looks before it locks, since a running job may hold its row for long. */
-    bool ok = job_resolve(db, id, &job, error) && check_not_running(job, error) &&
-              db_begin_brief(db, error) &&
-              find_job(db, SELECT_JOB "id = $1::uuid FOR UPDATE", text_of(job.id), id, &job, error) &&
-              check_not_running(job, error) && results_drop(db, job.id, 0, error) &&
-              db_run(db, "DELETE FROM espalier.jobs WHERE id = $1", DB_WITH(db_string(job.id)), error) &&
-              db_commit(db, error);
+    if (!job_resolve(db, id, &job, error) || !check_not_running(job, error))
+        return false;
+    bool ok = db_begin_brief(db, error) && delete_in_transaction(db, job, error) && db_commit(db, error);
     db_rollback(db);
     return ok;
 }

@@ -48,7 +48,8 @@ json_t *job_list(Db *db, JobFilter filter, Error *error);
  * when the job has succeeded or failed, or has begun to commit its targets. */
 MUST_USE bool job_cancel(Db *db, const char *id, bool *was_queued, Error *error);
 
-/* With its results. Fails with `wrong_state` while it runs, and `in_use` while a view reads them. */
+/* With its results. Fails with `wrong_state` while it runs, and `in_use` while a view reads them or an
+ * unfinished job needs them. */
 MUST_USE bool job_delete(Db *db, const char *id, Error *error);
 
 /* As in plan/trace.h. Fails with `wrong_state` when the job has none. */

@@ -58,9 +58,13 @@ static DbResult *query_encoded(Db *db, const char *sql, DbParameters parameters,
 static const char SUBMIT[] =
     "WITH needed AS ("
     "  SELECT id FROM espalier.uploads WHERE id = ANY(" IDS("$7") ") AND " USABLE_UPLOAD("$8") " FOR KEY SHARE),"
+    " earlier AS (SELECT id FROM espalier.jobs WHERE id = ANY(" IDS("$10") ") FOR KEY SHARE),"
     " job AS ("
-    "  INSERT INTO espalier.jobs (id, name, is_dry_run, spec, idempotency_key, fingerprint)"
-    "  SELECT $1, $2, $3, $4::json, $5, $6 WHERE " IDS("$7") " <@ ARRAY(SELECT id FROM needed)"
+    "  INSERT INTO espalier.jobs"
+    "   (id, name, is_dry_run, spec, idempotency_key, fingerprint, read_jobs, order_keys, waits_for)"
+    "  SELECT $1, $2, $3, $4::json, $5, $6, (SELECT jsonb_object_agg(id, id) FROM earlier),"
+    "   string_to_array($11, ','), string_to_array($12, ',')"
+    "  WHERE " IDS("$7") " <@ ARRAY(SELECT id FROM needed)"
     "   AND NOT EXISTS (SELECT FROM espalier.jobs WHERE state = 'queued' OFFSET $9::bigint - 1)"
     "  ON CONFLICT (idempotency_key) DO NOTHING RETURNING *),"
     " linked AS (INSERT INTO espalier.job_uploads SELECT job.id, needed.id FROM job, needed),"
@@ -115,7 +119,8 @@ bool queue_submit(Db *db, const NewJob *job, JobRef *out, bool *is_new, Error *e
         db_query(db, SUBMIT,
                  DB_WITH(db_string(id), db_string(job->name), db_boolean(job->is_dry_run), db_text(job->spec),
                          db_string(job->idempotency_key), db_string(job->fingerprint),
-                         db_string(job->uploads), db_string(job->own_uploads), db_integer(job->max_queued)),
+                         db_string(job->uploads), db_string(job->own_uploads), db_integer(job->max_queued),
+                         db_string(job->read_jobs), db_string(job->order_keys), db_string(job->waits_for)),
                  error);
     if (!result)
         return false;
@@ -132,8 +137,11 @@ bool queue_submit(Db *db, const NewJob *job, JobRef *out, bool *is_new, Error *e
 static const char CLAIM[] =
     "UPDATE espalier.jobs SET state = 'running', attempt = attempt + 1, daemon = $1, progress = NULL,"
     "  lease_until = " SECONDS_FROM_NOW("$2") ", started_at = coalesce(started_at, clock_timestamp())"
-    " WHERE id = (SELECT id FROM espalier.jobs"
+    " WHERE id = (SELECT id FROM espalier.jobs AS job"
     "  WHERE state = 'queued' AND run_after <= clock_timestamp() AND ($3 OR lost_attempts < $4)"
+    "   AND (waits_for = '{}' OR NOT EXISTS ("
+    "    SELECT FROM espalier.jobs AS earlier WHERE earlier.finished_at IS NULL AND earlier.order_keys <> '{}'"
+    "     AND earlier.created_at < job.created_at AND earlier.order_keys && job.waits_for))"
     "  ORDER BY sequence LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)"
     " RETURNING " JOB_REF_COLUMNS ", faults, lost_attempts >= $4, spec";
 
@@ -151,6 +159,12 @@ static const char END[] =
     "  problems = $8::json, warnings = $9::json, lineage = $10::json, cycles = $11, error = $12::json,"
     "  needs_sweep = needs_sweep OR $13"
     " WHERE " THIS_ATTEMPT " AND (NOT is_cancelling OR $3 = 'cancelled')";
+
+/* The lock on the job that is read makes a DELETE of it wait, and then see this. */
+static const char RECORD_READ[] =
+    "UPDATE espalier.jobs SET read_jobs = coalesce(read_jobs, '{}') || jsonb_build_object($3::text,"
+    "  coalesce((SELECT id FROM espalier.jobs WHERE id = $4 FOR KEY SHARE), $4))"
+    " WHERE " THIS_ATTEMPT;
 
 static const char RELEASE[] =
     "UPDATE espalier.jobs SET state = 'queued', lease_until = NULL, progress = NULL, needs_sweep = true,"
@@ -214,6 +228,12 @@ static bool check_guard(Db *db, const JobRef *job, DbResult *result, Error *erro
     bool ok = result && (db_affected(result) == 1 || queue_lock(db, job, error));
     db_free(result);
     return ok;
+}
+
+bool queue_record_read(Db *db, const JobRef *job, const char *reference, const char *id, Error *error) {
+    DbResult *result =
+        db_query(db, RECORD_READ, DB_WITH(ATTEMPT_OF(job), db_string(reference), db_string(id)), error);
+    return check_guard(db, job, result, error);
 }
 
 bool queue_begin_commit(Db *db, const JobRef *job, Error *error) {

@@ -22,6 +22,9 @@ typedef struct {
     const char *fingerprint;     /* what a repeat of the key must match */
     const char *uploads;         /* the ids that the spec names, separated by commas */
     const char *own_uploads;     /* the ids of the files that came with it, which are not visible yet */
+    const char *read_jobs;       /* the jobs whose outputs it names by id, likewise */
+    const char *order_keys;      /* names for what it changes, likewise */
+    const char *waits_for;       /* it starts only once every earlier job with one of these keys has ended */
     int64_t max_queued;
 } NewJob;
 
@@ -42,10 +45,15 @@ MUST_USE bool queue_claim(Db *db, double lease_seconds, bool takes_suspects, Cla
 MUST_USE bool queue_renew(Db *db, const JobRef *job, double lease_seconds, const json_t *progress,
                           ErrorCode *stop, Error *error);
 
-/* These three fail with `cancelled` or `worker_lost` when the attempt may not go on. */
+/* These four fail with `cancelled` or `worker_lost` when the attempt may not go on. */
 
 /* Inside a transaction: locks the job's row. */
 MUST_USE bool queue_lock(Db *db, const JobRef *job, Error *error);
+
+/* Records that the job reads the job `id` where its spec says `reference`, which keeps that from being
+ * deleted until this one has ended. */
+MUST_USE bool queue_record_read(Db *db, const JobRef *job, const char *reference, const char *id,
+                                Error *error);
 
 /* From now on the job cannot be cancelled. */
 MUST_USE bool queue_begin_commit(Db *db, const JobRef *job, Error *error);
@@ -67,7 +75,7 @@ typedef struct {
 
 MUST_USE bool queue_end(Db *db, const JobRef *job, const JobEnding *ending, Error *error);
 
-/* Puts a running job back, to start after `delay_seconds`. Fails as the three above do. */
+/* Puts a running job back, to start after `delay_seconds`. Fails as the four above do. */
 MUST_USE bool queue_release(Db *db, const JobRef *job, double delay_seconds, bool is_fault, Error *error);
 
 /* A row with the job's new state; none when it is too late, or there is no such job. */

@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 from harness import eventually
 from harness.postgres import Cluster
+from publishing import content
 
 NUMBERS = itertools.count()
 ROWS = [{"id": 1, "v": "a"}, {"id": 20, "v": "b"}]
@@ -27,10 +28,6 @@ def publish(tables, dry_run=False, **target):
         options = {"connection": "dw", "table": table, "mode": "replace"} | target
         spec["outputs"][name] = {"from": name, "target": options}
     return spec
-
-
-def content(database, table):
-    return database.rows(f"SELECT * FROM {table} ORDER BY 1, 2")
 
 
 @pytest.fixture
@@ -172,7 +169,7 @@ def test_row_level_security_bounds_what_is_read_and_replaced(limited, warehouse,
         return
     limited.run(publish({"t": [{"id": 1, "up": None}, {"id": 3, "up": 1}]}))
     limited.run(publish({"t": [{"id": 4, "up": 3}]}, mode="append"))
-    limited.fails(publish({"t": [{"id": 101}]}, mode="append"), None, "permission_denied")
+    limited.fails(publish({"t": [{"id": 101, "up": None}]}, mode="append"), None, "permission_denied")
     assert content(warehouse, f"{s}.t") == [(1, None), (3, 1), (4, 3), (100, None)]
 
 
@@ -302,3 +299,40 @@ def test_a_target_does_not_settle_what_a_file_left_ambiguous(api, warehouse, s, 
     spec = publish({f"{s}.t": None})
     spec["steps"] = [{"name": "t", "op": "read", "file": "f"} | options]
     assert api.fails(spec, {"f": f"id;v\n1;{text}\n"}, "target_mismatch")["location"]["column"] == "v"
+
+
+@pytest.mark.parametrize(("command", "target"), [("DELETE", MODES[0]), ("UPDATE", MODES[2])])
+def test_a_policy_that_keeps_the_old_rows_fails_the_job(limited, warehouse, s, command, target):
+    warehouse.execute(
+        f"CREATE TABLE {s}.t (id int, v text); INSERT INTO {s}.t VALUES (1, 'old');"
+        f"ALTER TABLE {s}.t ENABLE ROW LEVEL SECURITY; CREATE POLICY reads ON {s}.t FOR SELECT USING (true);"
+        f"CREATE POLICY adds ON {s}.t FOR INSERT WITH CHECK (true);"
+        f"GRANT ALL ON {s}.t TO {s}; GRANT CREATE ON SCHEMA {s} TO {s}"
+    )
+    assert (
+        "policy kept 1 of" in limited.fails(publish({"t": ROWS}, **target), None, "target_mismatch")["detail"]
+    )
+    assert content(warehouse, f"{s}.t") == [(1, "old")]
+    warehouse.execute(f"CREATE POLICY changes ON {s}.t FOR {command} USING (true)")
+    limited.run(publish({"t": ROWS}, **target))
+    assert content(warehouse, f"{s}.t") == [(1, "a"), (20, "b")]
+
+
+def test_the_markers_of_the_first_release_get_their_new_column(limited, api, warehouse, s):
+    warehouse.execute(
+        f"CREATE TABLE {s}.t (id int, v text); CREATE TABLE {s}.espalier_published (target text,"
+        " submitted_at timestamptz, job_id uuid, output text, replaced boolean NOT NULL,"
+        " row_count bigint NOT NULL, PRIMARY KEY (target, submitted_at, job_id, output));"
+        f"INSERT INTO {s}.espalier_published VALUES ('{s}.t', '2020-01-01', gen_random_uuid(), 't', true, 1);"
+        f"GRANT ALL ON {s}.t, {s}.espalier_published TO {s}"
+    )
+    spec = publish({f"{s}.t": ROWS})
+    assert (
+        f'ALTER TABLE "{s}"."espalier_published" ADD'
+        in limited.fails(spec, None, "permission_denied")["hint"]
+    )
+    api.run(spec | {"dry_run": True})
+    api.run(spec)
+    limited.run(spec)
+    assert content(warehouse, f"{s}.t") == [(1, "a"), (20, "b")]
+    assert warehouse.value(f"SELECT count(*) FROM {s}.espalier_published") == 3

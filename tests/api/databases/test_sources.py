@@ -188,6 +188,37 @@ def test_default_hides_them_behind_views_and_functions(api, pg, hidden):
     api.fails(read("peek_by_function", "default"), None, "permission_denied")
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT spec::text FROM espalier.jobs",
+        "SELECT (SELECT max(rolname::text) FROM pg_authid)",
+        "SELECT usename::text FROM pg_user",
+        "SELECT public.count_jobs()",
+        "SELECT query_to_xml('TABLE espalier.jobs', true, true, '')::text",
+    ],
+)
+def test_default_hides_them_behind_materialized_views(api, pg, query):
+    pg.execute(
+        "DROP SCHEMA IF EXISTS kept CASCADE; CREATE SCHEMA kept;"
+        "CREATE OR REPLACE FUNCTION public.count_jobs() RETURNS bigint LANGUAGE plpgsql"
+        " AS $$BEGIN RETURN (SELECT count(*) FROM espalier.jobs); END$$;"
+        f"CREATE MATERIALIZED VIEW kept.direct AS {query}; CREATE VIEW kept.shown AS TABLE kept.direct;"
+        "CREATE MATERIALIZED VIEW kept.again AS TABLE kept.shown"
+    )
+    for table in ("direct", "shown", "again"):
+        api.fails(read(f"kept.{table}", "default"), None, "permission_denied")
+    pg.execute("DROP SCHEMA kept CASCADE")
+
+
+def test_default_serves_a_materialized_view_of_results(api, pg):
+    relation = api.run({"rows": [{"id": "A", "parent": None}]})["outputs"]["closure"]["relation"]
+    pg.execute(f"CREATE MATERIALIZED VIEW own_summary AS SELECT lower(ancestor_id) FROM {relation}")
+    spec = read("own_summary", "default")
+    spec["steps"].insert(0, spec["steps"][0] | {"name": "first"})
+    assert api.tuples(api.run(spec)) == [("a",)]
+
+
 def test_default_serves_ordinary_tables_and_stored_results(api, pg):
     pg.execute("CREATE TABLE own_table AS SELECT 'A' AS id, NULL::text AS parent")
     job = api.run({"table": "own_table", "id": "id", "parent": "parent"})

@@ -8,27 +8,15 @@ from decimal import Decimal
 
 import pytest
 from harness import eventually
+from publishing import content, publish
 
 NUMBERS = itertools.count()
 OLD = [{"id": 1, "v": "a"}, {"id": 2, "v": "b"}]
 NEW = [{"id": 2, "v": "B"}, {"id": 3, "v": "C"}]
 
 
-def publish(rows, table, mode="replace", connection="dw", **target):
-    return {
-        "steps": [{"name": "t", "op": "read", "rows": rows}],
-        "outputs": {
-            "t": {"from": "t", "target": {"table": table, "mode": mode, "connection": connection, **target}}
-        },
-    }
-
-
 def as_view(rows, table, mode="replace"):
     return publish(rows, table, mode, "default", **{"as": "view"})
-
-
-def content(database, table):
-    return database.rows(f"SELECT * FROM {table} ORDER BY 1, 2")
 
 
 @pytest.fixture
