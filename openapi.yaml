@@ -1429,6 +1429,11 @@ components:
           type: integer, minimum: 0, maximum: 4294967295}
         last_row: {description: 'The last row of data, to skip totals or notes. Default: the file''s last.', type: integer,
           minimum: 0, maximum: 4294967295}
+        odd_rows:
+          description: 'What to do with rows that look like totals, notes, units or headings. Default: skip those
+            that plainly are, and refuse the file over a doubtful one.'
+          type: string
+          enum: [keep, skip]
         names:
           description: Names for the first columns, in order.
           type: array

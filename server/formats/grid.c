@@ -88,6 +88,24 @@ void grid_drop_first_rows(Grid *grid, size_t count) {
     }
 }
 
+static void move_row(Grid *grid, size_t from, size_t to) {
+    grid->origins[to] = grid->origins[from];
+    for (GridColumn *column = grid->columns; column < grid->columns + grid->column_count; column++) {
+        if (column->cells)
+            column->cells[to] = column->cells[from];
+        if (column->is_native)
+            column->is_native[to] = column->is_native[from];
+    }
+}
+
+void grid_drop_rows(Grid *grid, const bool *is_dropped) {
+    size_t kept = 0;
+    for (size_t row = 0; row < grid->row_count; row++)
+        if (!is_dropped[row] && kept++ != row)
+            move_row(grid, row, kept - 1);
+    grid->row_count = kept;
+}
+
 void grid_release_column(Grid *grid, GridColumn *column) {
     arena_release(grid->arena, column->cells);
     arena_release(grid->arena, column->is_native);

@@ -13,7 +13,8 @@ typedef struct {
     Text *cells;     /* NULL while it has none; a missing cell has NULL bytes */
     bool *is_native; /* by row: stored as a number or a boolean, not as text. NULL when none is */
     size_t capacity;
-    bool has_unread_cells; /* errors, or formulas without a value */
+    Text heading;              /* its cell in the header, while odd rows are settled */
+    RowOrigin unsaved_formula; /* the last formula without a value; 0 if there is none */
 
     /* Set by the caller of type_columns. */
     bool is_unused;
@@ -57,6 +58,7 @@ MUST_USE bool grid_put(Grid *grid, size_t row, size_t column, Text text, bool is
 MUST_USE bool grid_settle(Grid *grid, Error *error);
 
 void grid_drop_first_rows(Grid *grid, size_t count);
+void grid_drop_rows(Grid *grid, const bool *is_dropped);
 void grid_release_column(Grid *grid, GridColumn *column);
 void grid_release(Grid *grid);
 

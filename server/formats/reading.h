@@ -6,6 +6,8 @@
 typedef enum { FORMAT_CSV, FORMAT_XLSX, FORMAT_XLS, FORMAT_JSON, FORMAT_NDJSON, FORMAT_UNKNOWN } FileFormat;
 typedef enum { ORDER_DMY, ORDER_MDY, ORDER_UNKNOWN } DateOrder;
 
+typedef enum { ODD_ROWS_UNSTATED, ODD_ROWS_KEEP, ODD_ROWS_SKIP } OddRows;
+
 enum { HEADER_NONE = 0, HEADER_UNKNOWN = -1 };
 
 /* Readers fill in what is unknown (or 0, or NULL), where one value holds for the whole file. */
@@ -20,6 +22,7 @@ typedef struct {
     const char *encoding;
     uint32_t first_row; /* of the data; 0 when it is not given */
     uint32_t last_row;  /* likewise */
+    OddRows odd_rows;
     const Text *names;
     size_t name_count;
     const Text *null_values;
@@ -32,6 +35,13 @@ static inline bool is_past_last_row(const FileOptions *options, uint64_t row) {
     return options->last_row && row > options->last_row;
 }
 
+/* Something that a column's values have lost. It fails only a job that uses the column. */
+typedef struct {
+    const char *detail; /* NULL for a sound column */
+    const char *hint;
+    Location location;
+} Flaw;
+
 typedef struct {
     Task *task;
     Arena *arena; /* holds the table */
@@ -40,5 +50,6 @@ typedef struct {
     bool is_literal;     /* rows of a spec, whose strings are just what their author meant */
     const char **sheets; /* all of a workbook's, hidden ones too */
     size_t sheet_count;
+    Flaw *flaws;           /* by column, once the columns have types */
     bool counts_from_1904; /* a workbook's dates */
 } Reading;

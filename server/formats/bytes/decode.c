@@ -32,6 +32,12 @@ static bool is_gzip(Text bytes) {
     return text_starts_with(bytes, TEXT("\x1F\x8B"));
 }
 
+/* Tapes and tar fill a file's last block with zeros. Anything after zeros is a damaged member. */
+static bool is_padding(Text rest) {
+    return rest.length == 0 ||
+           (rest.bytes[0] == '\0' && memcmp(rest.bytes, rest.bytes + 1, rest.length - 1) == 0);
+}
+
 static bool inflate_all(Task *task, z_stream *stream, Text rest, Buffer *out, Error *error) {
     for (;;) {
         if (!buffer_reserve(out, PIECE_BYTES))
@@ -47,7 +53,7 @@ static bool inflate_all(Task *task, z_stream *stream, Text rest, Buffer *out, Er
         uint64_t limit = task->limits.unpacked_bytes;
         if (limit && out->length > limit)
             return FAIL(error, ERROR_UNPACK_LIMIT, "the file unpacks to more than %" PRIu64 " bytes", limit);
-        if (status == Z_STREAM_END && (rest.length == 0 || rest.bytes[0] == '\0'))
+        if (status == Z_STREAM_END && is_padding(rest))
             return true;
         if (status == Z_STREAM_END) /* gzip files may be joined end to end */
             status = inflateReset(stream);
@@ -78,8 +84,9 @@ bool decode_gzip(Reading *reading, File *file, Error *error) {
 static bool fail_encoding(const char *encoding, Text before, Error *error) {
     size_t line = count_line_ends(before) + 1;
     error_set(error, ERROR_INVALID_ENCODING, "line %zu has bytes that are not %s text", line, encoding);
-    error_hint(error, "Set \"encoding\" to the file's own, such as \"windows-1252\" (Excel's CSV) or "
-                      "\"utf-16\" (Excel's Unicode text), or save the file as UTF-8.");
+    error_hint(error,
+               "Set \"encoding\" to the file's own, such as \"windows-1252\" (Excel's CSV), \"cp932\" (its "
+               "Japanese CSV) or \"utf-16\" (its Unicode text), or save the file as UTF-8.");
     error_locate(error, (Location){.row = line});
     return false;
 }
@@ -87,12 +94,15 @@ static bool fail_encoding(const char *encoding, Text before, Error *error) {
 static bool convert_all(Reading *reading, iconv_t converter, const File *file, Buffer *out, Error *error) {
     char *from = file->bytes;
     size_t left = file->size;
-    while (left) {
+    /* The last call has no input. It flushes a letter that iconv holds back in case an accent follows. */
+    for (bool is_flushed = false; !is_flushed;) {
+        is_flushed = left == 0;
         if (!buffer_reserve(out, PIECE_BYTES))
             return buffer_check(out, error);
         char *to = out->bytes + out->length;
         size_t room = PIECE_BYTES;
-        bool is_invalid = iconv(converter, &from, &left, &to, &room) == (size_t)-1 && errno != E2BIG;
+        bool is_invalid =
+            iconv(converter, is_flushed ? NULL : &from, &left, &to, &room) == (size_t)-1 && errno != E2BIG;
         out->length += PIECE_BYTES - room;
         if (is_invalid)
             return fail_encoding(reading->options.encoding, buffer_text(out), error);
@@ -110,7 +120,8 @@ static bool convert(Reading *reading, File *file, Error *error) {
     if (!is_name || (intptr_t)converter == -1) {
         error_set(error, ERROR_INVALID_ENCODING, "there is no encoding \"%.*s\"",
                   TEXT_ARG(text_of(encoding)));
-        error_hint(error, "Use a name such as \"utf-8\", \"utf-16\", \"windows-1252\" or \"shift_jis\".");
+        error_hint(error,
+                   "Use a name such as \"utf-8\", \"utf-16\", \"windows-1252\" or \"cp932\" (Japanese).");
         return false;
     }
     Buffer converted = buffer_make(reading->arena);

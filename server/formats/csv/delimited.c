@@ -106,24 +106,6 @@ static bool is_rule(const Grid *grid, size_t row) {
     return has_dashes;
 }
 
-/* A header that ends in a delimiter makes room for a value that a stray delimiter has pushed along. */
-static void warn_of_unnamed_end(const Reading *reading, const Grid *grid, const Text *names) {
-    size_t last = grid->column_count - 1;
-    if (grid->column_count <= reading->options.name_count || names[last].length)
-        return;
-    size_t first = 0;
-    size_t count = 0;
-    for (size_t row = 0; row < grid->row_count; row++)
-        if (grid_cell(grid, row, last).length && count++ == 0)
-            first = row;
-    if (2 * count <= grid->row_count)
-        task_warn(reading->task,
-                  warning_at(reading, grid, first, "unnamed_column",
-                             "Check that no value holds the delimiter without quotes around it."),
-                  "line %" PRIu32 " has \"%.*s\" after the last column that has a name",
-                  row_number(grid, first), TEXT_ARG(grid_cell(grid, first, last)));
-}
-
 static void warn_of_uncut_lines(const Reading *reading, const Grid *grid) {
     const char *name = grid->column_count == 1 ? grid->columns[0].name : "";
     if (strpbrk(name, ",;|\t~^:") || strstr(name, "  "))
@@ -147,6 +129,7 @@ static void warn_of_lost_line_ends(const Reading *reading, Text text, const Grid
 static bool read_rest(Reading *reading, const Head *head, Body body, Arena *scratch, Grid *out,
                       Error *error) {
     bool has_header = head->header != NO_HEADER;
+    body.has_header = has_header;
     body.usual_width = usual_width(head, has_header ? head->header + 1 : 0);
     body.width = has_header ? head->widths[head->header] : body.usual_width;
     if (has_header)
@@ -164,17 +147,19 @@ static bool read_rest(Reading *reading, const Head *head, Body body, Arena *scra
         if (i >= MAX_COLUMNS && names[i].length)
             return fail_column_limit(error);
     }
-    bool is_presumed =
-        reading->options.header_row == HEADER_UNKNOWN && header_explain(reading, &head->grid, head->header);
-    reading->options.header_row = has_header ? row_number(&head->grid, head->header) : HEADER_NONE;
-    if (!read_delimited_body(reading, &body, out, error) ||
-        (is_presumed && !header_cross_check(reading, names, head->grid.origins[0], out, error)) ||
-        !name_columns(reading, out, names, false, error))
+    bool is_presumed = false;
+    if (reading->options.header_row == HEADER_UNKNOWN &&
+        !header_explain(reading, &head->grid, head->header, &is_presumed, error))
         return false;
-    if (has_header)
-        warn_of_unnamed_end(reading, out, names);
-    warn_of_odd_rows(reading, out);
-    return true;
+    reading->options.header_row = has_header ? row_number(&head->grid, head->header) : HEADER_NONE;
+    Irregularities found;
+    if (!read_delimited_body(reading, &body, out, &found, error))
+        return false;
+    if (is_presumed && !header_cross_check(reading, names, head->grid.origins[0], out, error))
+        return false;
+    if (!name_columns(reading, out, names, false, error) || !settle_odd_rows(reading, out, error))
+        return false;
+    return settle_irregularities(reading, &body, out, found, error);
 }
 
 static bool read_all(Reading *reading, Body body, Arena *scratch, Grid *out, Error *error) {

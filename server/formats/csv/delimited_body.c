@@ -22,10 +22,7 @@ typedef struct {
     uint64_t first_line;
     size_t first_row;
     size_t rows;
-    size_t ragged_rows;
-    uint64_t ragged_line; /* the first one's */
-    size_t ragged_width;
-    uint64_t swallowing_line; /* of the first record that seems to hold others */
+    Irregularities found;
     Arena arena;
 } Part;
 
@@ -178,8 +175,8 @@ static bool scan_part(void *context, size_t index, Error *error) {
     Task *task = scan->reading->task;
     Scanner scanner = {part->start, part->end, part->first_line, body->scanner.delimiter, &part->arena};
     size_t row = part->first_row;
-    part->ragged_rows = 0;
-    part->swallowing_line = 0;
+    Irregularities *found = &part->found;
+    *found = (Irregularities){0};
     for (size_t turn = 0; scanner_find_record(&scanner); turn++) {
         uint64_t line = scanner.line;
         const char *start = scanner.at;
@@ -189,14 +186,21 @@ static bool scan_part(void *context, size_t index, Error *error) {
         if (width == 0)
             continue;
         scan->grid->origins[row++] = row_origin(body->source, (uint32_t)line);
-        if (scanner.line > line + is_line_end(scanner.at[-1]) && !part->swallowing_line &&
-            are_whole_rows(body, start, scanner.at))
-            part->swallowing_line = line;
-        bool is_usual = width == body->width || (width > body->width && width == body->usual_width);
-        if (!is_usual && part->ragged_rows++ == 0) {
-            part->ragged_line = line;
-            part->ragged_width = width;
+        if (scanner.line > line + is_line_end(scanner.at[-1])) {
+            if (!are_whole_rows(body, start, scanner.at))
+                found->has_multiline_cells = true;
+            else if (!found->swallowing_line)
+                found->swallowing_line = line;
         }
+        if (width == body->width || (width > body->width && width == body->usual_width))
+            continue;
+        if (found->ragged_rows++ == 0) {
+            found->ragged_line = line;
+            found->ragged_width = width;
+        }
+        if (width > body->width && !found->split_line &&
+            has_split_value((Scanner){start, scanner.at, line, scanner.delimiter}))
+            found->split_line = line;
     }
     part->rows = row - part->first_row;
     task_add_rows(task, part->rows);
@@ -229,34 +233,18 @@ static void close_gaps(const Scan *scan) {
     }
 }
 
-static void warn_of_ragged_rows(const Scan *scan) {
-    const Part *first = NULL;
-    size_t count = 0;
+static Irregularities gather_irregularities(const Scan *scan) {
+    Irregularities all = {0};
     for (size_t i = scan->part_count; i-- > 0;) {
-        first = scan->parts[i].ragged_rows ? &scan->parts[i] : first;
-        count += scan->parts[i].ragged_rows;
+        const Irregularities *found = &scan->parts[i].found;
+        all.ragged_rows += found->ragged_rows;
+        all.ragged_line = found->ragged_rows ? found->ragged_line : all.ragged_line;
+        all.ragged_width = found->ragged_rows ? found->ragged_width : all.ragged_width;
+        all.split_line = found->split_line ? found->split_line : all.split_line;
+        all.swallowing_line = found->swallowing_line ? found->swallowing_line : all.swallowing_line;
+        all.has_multiline_cells |= found->has_multiline_cells;
     }
-    if (!first)
-        return;
-    Warning warning = {"ragged_rows",
-                       "Missing cells were read as empty. Check that no value has moved to the wrong column.",
-                       {.file = scan->reading->file, .row = first->ragged_line}};
-    task_warn(scan->reading->task, warning,
-              "%zu %s another number of cells than the table's %zu, starting with %zu on line %" PRIu64,
-              count, count == 1 ? "row has" : "rows have", scan->body->width, first->ragged_width,
-              first->ragged_line);
-}
-
-static void warn_of_swallowed_rows(const Scan *scan) {
-    uint64_t line = 0;
-    for (size_t i = 0; i < scan->part_count && !line; i++)
-        line = scan->parts[i].swallowing_line;
-    if (line)
-        task_warn(scan->reading->task,
-                  (Warning){"rows_in_quotes",
-                            "If the quote is part of a value, write it twice, inside quotes.",
-                            {.file = scan->reading->file, .row = line}},
-                  "a quote on line %" PRIu64 " makes one cell of lines that look like rows", line);
+    return all;
 }
 
 static bool allocate_grid(Grid *grid, size_t width, size_t rows, Error *error) {
@@ -272,7 +260,8 @@ static bool allocate_grid(Grid *grid, size_t width, size_t rows, Error *error) {
     return true;
 }
 
-bool read_delimited_body(const Reading *reading, const Body *body, Grid *out, Error *error) {
+bool read_delimited_body(const Reading *reading, const Body *body, Grid *out, Irregularities *found,
+                         Error *error) {
     *out = (Grid){.arena = reading->arena, .is_ascii = true};
     Scan scan = {.reading = reading, .body = body, .grid = out};
     if (!cut_parts(&scan, error))
@@ -290,8 +279,7 @@ bool read_delimited_body(const Reading *reading, const Body *body, Grid *out, Er
             return false;
     }
     close_gaps(&scan);
-    warn_of_ragged_rows(&scan);
-    warn_of_swallowed_rows(&scan);
+    *found = gather_irregularities(&scan);
     arena_release(out->arena, scan.parts);
     return grid_settle(out, error);
 }

@@ -123,6 +123,7 @@ static bool take_date(Cursor *cursor, Moment *moment) {
     if (c.digits == 2) {
         year += year + 1900 < FIRST_SHORT_YEAR ? 2000 : 1900;
         moment->traits |= DATE_SHORT_YEAR | (has_name || separator == '/' ? 0 : DATE_CODE);
+        moment->traits |= year >= 2050 ? DATE_UNKNOWN_CENTURY : 0;
         if ((moment->traits & DATE_CODE) && (a.digits != 2 || b.digits != 2))
             return false;
     }

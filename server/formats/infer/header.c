@@ -4,8 +4,10 @@
 
 #include "formats/infer/spelling.h"
 #include "table/dictionary.h"
+#include "table/table.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { MOST_ROWS_ABOVE = 40 };
 
@@ -78,6 +80,8 @@ static Profile profile_row(const Sample *sample, size_t row) {
         if (own == CELL_EMPTY)
             continue;
         profile.filled++;
+        if (below >= CELL_NUMBER && is_filler(sample_cell(sample, row, column)))
+            continue; /* the NULL that stands for a root's parent is no column's name */
         profile.names += is_name_over_values(sample, row, column);
         if (below >= CELL_NUMBER && own != below)
             profile.contrasts++;
@@ -214,50 +218,93 @@ size_t header_detect(const Grid *grid) {
     return header;
 }
 
-/* What else the first row could be; NULL if the sample does not show. */
-static const char *doubt_first_row(const Sample *sample, Profile profile) {
-    if (profile.matches > 0)
-        return "data";
-    bool is_apart = sample->rows > 2 && follows_gap(sample->grid, 1) && !follows_gap(sample->grid, 2);
-    bool is_sentence = profile.is_prose && sample->rows > 1 && !is_prose(sample, 1);
-    return profile.names == 0 && (is_apart || is_sentence) && profile_row(sample, 1).matches == 0 ? "a title"
-                                                                                                  : NULL;
+/* `what` is the first row's other reading. A strong doubt fails, since a row would be lost or made up. */
+static bool report_doubt(const Reading *reading, RowOrigin origin, const char *what, bool is_strong,
+                         Error *error) {
+    Location location = task_locate(reading->task, origin, NULL);
+    uint32_t row = origin_row(origin);
+    if (!is_strong) {
+        task_warn(reading->task, (Warning){"doubtful_header", HINT, location},
+                  "row %" PRIu32 " was taken as the header, though it could be %s", row, what);
+        return true;
+    }
+    error_set(error, ERROR_AMBIGUOUS_FILE, "row %" PRIu32 " may be the header, or %s", row, what);
+    error_hint(error, "Set \"header_row\" to the header's row, or to 0 if there is none.");
+    error_locate(error, location);
+    return false;
 }
 
-bool header_explain(const Reading *reading, const Grid *grid, size_t header) {
+/* Whether an empty row or a sentence's spacing sets the first row apart from a second that has no values. */
+static bool may_be_title(const Sample *sample, Profile profile) {
+    bool is_apart = sample->rows > 2 && follows_gap(sample->grid, 1) && !follows_gap(sample->grid, 2);
+    bool is_sentence = profile.is_prose && sample->rows > 1 && !is_prose(sample, 1);
+    return profile.names == 0 && (is_apart || is_sentence) && profile_row(sample, 1).matches == 0;
+}
+
+/* Whether the second row is full of words that no other row holds, above a row whose words others do hold. */
+static bool second_row_stands_alone(const Sample *sample) {
+    return sample->rows > 2 && profile_row(sample, 1).filled == sample->width &&
+           count_recurring(sample, 1, false) == 0 && count_recurring(sample, 2, false) > 0;
+}
+
+bool header_explain(const Reading *reading, const Grid *grid, size_t header, bool *is_presumed,
+                    Error *error) {
     Sample sample;
     take_sample(&sample, grid);
+    *is_presumed = false;
     if (sample.width == 0)
-        return false;
+        return true;
     size_t row = header == NO_HEADER ? 0 : header;
     uint32_t number = row_number(grid, row);
     Profile first = profile_row(&sample, 0);
-    const char *doubt = doubt_first_row(&sample, first);
-    if (header == NO_HEADER)
+    if (header == NO_HEADER) {
         task_warn(reading->task, warning_at(reading, grid, row, "no_header", HINT),
                   "row %" PRIu32 " looks like data, so the table was read without a header", number);
-    else if (header > 0)
+    } else if (header > 0) {
         task_warn(reading->task, warning_at(reading, grid, row, "skipped_rows", HINT),
                   "row %" PRIu32 " was taken as the header, and what is above it (\"%.*s\") was skipped",
                   number, TEXT_ARG(first_cell(&sample, 0)));
-    else if (doubt)
-        task_warn(reading->task, warning_at(reading, grid, row, "doubtful_header", HINT),
-                  "row %" PRIu32 " was taken as the header, though it could be %s", number, doubt);
-    return header == 0 && !doubt && first.names < 2 && !stands_out(first);
+    } else if (first.matches > 0) {
+        bool starts_with_id = sample.classes[0][0] == CELL_NUMBER || is_code_like_those_below(&sample, 0, 0);
+        return report_doubt(reading, grid->origins[0], "data", starts_with_id && first.names < 2, error);
+    } else if (may_be_title(&sample, first)) {
+        return report_doubt(reading, grid->origins[0], "a title", second_row_stands_alone(&sample), error);
+    } else {
+        *is_presumed = first.names < 2 && !stands_out(first);
+    }
+    return true;
 }
 
-/* The first of a row's cells that is among `words`; empty if none is, or if the row is the header again. */
-static Text find_word(const Dictionary *words, const Text *header, size_t width, const Grid *body,
-                      size_t row) {
-    Text found = {0};
+/* The first column in which a row has one of `words`; NO_COLUMN if none, or if it is the header again. */
+static size_t find_word(const Dictionary *words, const Text *header, const Grid *body, size_t row) {
+    size_t found = NO_COLUMN;
     bool repeats_header = true;
-    for (size_t column = 0; column < width; column++) {
+    for (size_t column = 0; column < body->column_count && column < SAMPLE_COLUMNS; column++) {
         Text cell = trim_cell(grid_cell(body, row, column));
-        if (!found.length && cell.length && dictionary_find(words, cell) != NO_ROW)
-            found = cell;
+        if (found == NO_COLUMN && cell.length && dictionary_find(words, cell) != NO_ROW)
+            found = column;
         repeats_header = repeats_header && text_equal(cell, trim_cell(header[column]));
     }
-    return repeats_header ? (Text){0} : found;
+    return repeats_header ? NO_COLUMN : found;
+}
+
+/* Whether two columns draw on the same values, as ids and parents do. A column does so with itself. */
+static bool share_values(Task *task, const Grid *body, const size_t columns[2], bool *shares, Error *error) {
+    Arena scratch = arena_make(body->arena->budget);
+    Dictionary values;
+    bool ok = dictionary_start(&values, &scratch, SAMPLE_ROWS, error);
+    for (size_t row = 0; ok && row < body->row_count; row++) {
+        uint32_t number;
+        ok = task_tick(task, row, error) &&
+             dictionary_add(&values, grid_cell(body, row, columns[0]), &number, error);
+    }
+    for (size_t row = 0; ok && row < body->row_count && !*shares; row++) {
+        Text cell = grid_cell(body, row, columns[1]);
+        *shares = cell.length && dictionary_find(&values, cell) != NO_ROW;
+        ok = task_tick(task, row, error);
+    }
+    arena_free(&scratch);
+    return ok;
 }
 
 bool header_cross_check(const Reading *reading, const Text *header, RowOrigin origin, const Grid *body,
@@ -265,22 +312,27 @@ bool header_cross_check(const Reading *reading, const Text *header, RowOrigin or
     size_t width = body->column_count < SAMPLE_COLUMNS ? body->column_count : SAMPLE_COLUMNS;
     Arena scratch = arena_make(body->arena->budget);
     Dictionary words;
+    size_t column_of_word[SAMPLE_COLUMNS];
     bool ok = dictionary_start(&words, &scratch, width, error);
     for (size_t column = 0; ok && column < width; column++) {
         Text cell = trim_cell(header[column]);
         uint32_t number;
         /* "Manager" may well be both a column's name and someone's job. */
-        if (classify_cell(cell) == CELL_WORD && !is_usual_name(cell))
-            ok = dictionary_add(&words, cell, &number, error);
+        if (classify_cell(cell) == CELL_WORD && !is_usual_name(cell) &&
+            (ok = dictionary_add(&words, cell, &number, error)))
+            column_of_word[number] = column;
     }
     for (size_t row = 0; ok && row < body->row_count; row++) {
-        Text found = find_word(&words, header, width, body, row);
-        if (found.length) {
-            task_warn(reading->task,
-                      (Warning){"doubtful_header", HINT, task_locate(reading->task, origin, NULL)},
-                      "row %" PRIu32 " was taken as the header, though it could be data: row %" PRIu32
-                      " has \"%.*s\" too",
-                      origin_row(origin), row_number(body, row), TEXT_ARG(found));
+        size_t column = find_word(&words, header, body, row);
+        if (column != NO_COLUMN) {
+            Text word = trim_cell(grid_cell(body, row, column));
+            size_t columns[] = {column, column_of_word[dictionary_find(&words, word)]};
+            bool is_strong = false;
+            char what[200];
+            snprintf(what, sizeof what, "data: row %" PRIu32 " has \"%.*s\" too", row_number(body, row),
+                     TEXT_ARG(word));
+            ok = (width == 1 || share_values(reading->task, body, columns, &is_strong, error)) &&
+                 report_doubt(reading, origin, what, is_strong, error);
             break;
         }
         ok = task_tick(reading->task, row, error);

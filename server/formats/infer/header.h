@@ -8,20 +8,23 @@
 /* The header's index among the grid's rows, or NO_HEADER. Delimited text's cells come untrimmed. */
 size_t header_detect(const Grid *grid);
 
-/* Tells the user of whatever is unusual in what header_detect found. True if the header is only presumed:
- * it is the first row, and the sample speaks neither for it nor against it. */
-bool header_explain(const Reading *reading, const Grid *grid, size_t header);
+/* Warns of whatever is unusual in what header_detect found, or fails if the first row may as well be data or
+ * a title. The header is only presumed if it is the first row, and the sample speaks neither for nor against
+ * it. */
+MUST_USE bool header_explain(const Reading *reading, const Grid *grid, size_t header, bool *is_presumed,
+                             Error *error);
 
-/* For a presumed header, with a cell for each column of `body`: warns if a row there holds one of them, as
- * rows hold a parent's id but not a column's name. */
+/* For a presumed header, with a cell for each column of `body`: warns or fails if a row there holds one of
+ * them, as rows hold a parent's id but not a column's name. */
 MUST_USE bool header_cross_check(const Reading *reading, const Text *header, RowOrigin origin,
                                  const Grid *body, Error *error);
 
 /* The error for a `header_row` that holds nothing. */
 bool header_fail_empty(const Reading *reading, Error *error);
 
-/* Warns of units, totals, notes or another header in a grid that has its names. */
-void warn_of_odd_rows(const Reading *reading, const Grid *grid);
+/* Takes units, totals, notes and repeated headers out of a grid that has its names, or fails where it cannot
+ * tell them from data. */
+MUST_USE bool settle_odd_rows(const Reading *reading, Grid *grid, Error *error);
 
 /* Names the columns from the `names` option, then from `header` (a text for each column, or NULL), and
  * drops those with neither a name nor a value: all of them, or only the last ones. */

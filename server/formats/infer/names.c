@@ -9,7 +9,7 @@ static bool has_content(const Grid *grid, size_t column) {
     for (size_t row = 0; cells && row < grid->row_count; row++)
         if (cells[row].length)
             return true;
-    return grid->columns[column].has_unread_cells;
+    return grid->columns[column].unsaved_formula != 0;
 }
 
 static bool is_used(const Grid *grid, const Text *header, size_t column) {
@@ -74,6 +74,7 @@ static bool keep_named(const FileOptions *options, Grid *grid, const Text *heade
         Text name = trim_cell(is_named ? options->names[i - first] : header ? header[i] : TEXT(""));
         if (!(column.name = make_name(grid->arena, scratch, name, i - first, error)))
             return false;
+        column.heading = header ? trim_cell(header[i]) : (Text){0};
         grid->columns[kept++] = column;
     }
     grid->column_count = kept;

@@ -21,6 +21,17 @@ CellClass classify_cell(Text cell) {
     return read_moment(cell, &moment) ? CELL_DATE : CELL_WORD;
 }
 
+bool is_filler(Text cell) {
+    static const char *const FILLERS[] = {"n/a",   "na",     "nan",     "null",    "none",   "-",
+                                          "\\N",   "#N/A",   "#DIV/0!", "#VALUE!", "#REF!",  "#NAME?",
+                                          "#NUM!", "#NULL!", "#SPILL!", "#CALC!",  "\u2013", "\u2014"};
+    for (size_t i = 0; cell.length && cell.length <= 7 && !is_digit(cell.bytes[0]) && i < COUNT_OF(FILLERS);
+         i++)
+        if (strlen(FILLERS[i]) == cell.length && strncasecmp(FILLERS[i], cell.bytes, cell.length) == 0)
+            return true;
+    return false;
+}
+
 static bool is_letter(char byte) {
     return isalpha((unsigned char)byte) || (unsigned char)byte >= 0x80;
 }

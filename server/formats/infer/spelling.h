@@ -65,6 +65,7 @@ enum {
     DATE_SHORT_YEAR = 1 << 4,
     DATE_CODE = 1 << 5, /* 01.02.03, which may as well be a code */
     DATE_NOT_ISO = 1 << 6,
+    DATE_UNKNOWN_CENTURY = 1 << 7, /* a year of 50 to 69 */
 };
 
 typedef struct {

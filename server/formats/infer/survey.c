@@ -4,8 +4,6 @@
 
 #include "formats/infer/sample.h"
 
-#include <strings.h>
-
 static bool fits(const Fit *fit) {
     return fit->misfit == ALL_FIT;
 }
@@ -18,17 +16,6 @@ static void rule_out(Fit *fit, size_t row) {
 static void note_first(size_t *first, size_t row) {
     if (*first == ALL_FIT)
         *first = row;
-}
-
-/* What people and programs put where a value is missing. */
-static bool is_filler(Text cell) {
-    static const char *const FILLERS[] = {"n/a",   "na",     "nan",     "null",    "none",  "-",
-                                          "\\N",   "#N/A",   "#DIV/0!", "#VALUE!", "#REF!", "#NAME?",
-                                          "#NUM!", "#NULL!", "\u2013",  "\u2014"};
-    for (size_t i = 0; cell.length <= 7 && !is_digit(cell.bytes[0]) && i < COUNT_OF(FILLERS); i++)
-        if (strlen(FILLERS[i]) == cell.length && strncasecmp(FILLERS[i], cell.bytes, cell.length) == 0)
-            return true;
-    return false;
 }
 
 static void widen(Fit *fit, Type type, unsigned traits) {
@@ -222,9 +209,15 @@ static Verdict judge_numbers(const Reading *reading, const GridColumn *column, c
     bool may_be_codes = !(fit->traits & (NUMBER_FRACTION | NUMBER_COMMA)) &&
                         (fit->traits & (NUMBER_POINT | NUMBER_SPACED)) && !column->is_declared &&
                         !reading->options.decimal_mark;
+    /* 100,101,102, in a column where no value shows that the commas mark thousands */
+    bool may_be_lists = fit->type == TYPE_INTEGER && (fit->traits & NUMBER_COMMA) &&
+                        !(fit->traits & (NUMBER_UNEVEN | NUMBER_NEGATIVE | NUMBER_UNITS)) &&
+                        !column->is_declared && !reading->options.decimal_mark;
     Verdict verdict = {.type = fit->type, .traits = fit->traits, .date_order = ORDER_UNKNOWN};
     if (reads_two_ways || may_be_codes)
         verdict = doubted(DOUBT_DECIMAL_MARK, survey->first_marked);
+    else if (may_be_lists)
+        verdict = doubted(DOUBT_LIST, survey->first_marked);
     else if (marks)
         verdict.decimal_mark = point_fits ? '.' : ',';
     return verdict;

@@ -34,6 +34,7 @@ typedef enum {
     DOUBT_FILLER,
     DOUBT_UNITS,
     DOUBT_CODES,
+    DOUBT_LIST,
     DOUBT_DECIMAL_MARK,
     DOUBT_DATE_ORDER
 } DoubtKind;

@@ -13,6 +13,7 @@ typedef struct {
     Survey survey;
     Verdict verdict;
     size_t null_count;
+    size_t first_rounded; /* the row of a cell such as 1.23457E+11, or ALL_FIT */
 } ColumnWork;
 
 typedef struct {
@@ -46,6 +47,25 @@ static bool clean_cells(const Typing *typing, Text *cells, Arena *arena, Error *
     return true;
 }
 
+/* 1.23457E+11 is how a spreadsheet saves a long code that it shows rounded. Where other cells have smaller or
+ * negative exponents, the column is just written in scientific notation. */
+static size_t find_rounded_code(const GridColumn *column, size_t rows) {
+    size_t first = ALL_FIT;
+    for (size_t row = 0; column->cells && !column->is_declared && row < rows; row++) {
+        Text cell = column->cells[row];
+        Number number;
+        if (cell.length < strlen("1E+11") || cell.bytes[cell.length - 4] != 'E' ||
+            (column->is_native && column->is_native[row]))
+            continue;
+        if (!read_number(cell, '.', &number) && !read_number(cell, ',', &number))
+            continue;
+        if (!(number.traits & NUMBER_SHORTENED))
+            return ALL_FIT;
+        first = first == ALL_FIT ? row : first;
+    }
+    return first;
+}
+
 static bool survey_part(void *context, size_t index, Error *error) {
     Typing *typing = context;
     ColumnWork *work = &typing->work[index];
@@ -57,6 +77,7 @@ static bool survey_part(void *context, size_t index, Error *error) {
     for (size_t row = 0; column->cells && row < rows; row++)
         nulls += cell_is_null(typing->reading, column->cells[row]);
     work->null_count = nulls;
+    work->first_rounded = typing->reading->is_literal ? ALL_FIT : find_rounded_code(column, rows);
     return task_check(typing->reading->task, error) &&
            survey_column(typing->reading, column, rows, &work->survey, error);
 }
@@ -89,7 +110,7 @@ static void fill_options(const Typing *typing) {
             marks |= verdict->decimal_mark == '.' ? 1 : 2;
         if (verdict->doubt == DOUBT_NONE && verdict->date_order != ORDER_UNKNOWN)
             orders |= 1U << verdict->date_order;
-        marks |= verdict->doubt == DOUBT_DECIMAL_MARK ? both : 0;
+        marks |= verdict->doubt == DOUBT_DECIMAL_MARK || verdict->doubt == DOUBT_LIST ? both : 0;
         orders |= verdict->doubt == DOUBT_DATE_ORDER ? both : 0;
     }
     FileOptions *options = &typing->reading->options;
@@ -119,6 +140,9 @@ static const struct {
     [DOUBT_DECIMAL_MARK] =
         {"ambiguous_number", "can be read in more than one way",
          "Set \"decimal_mark\" to \".\" or \",\", or declare the column as text in \"types\"."},
+    [DOUBT_LIST] = {"number_or_list", "may be one number or a list of ids",
+                    "If these are numbers, set \"decimal_mark\" to \".\"; else declare the column as text in "
+                    "\"types\"."},
     [DOUBT_DATE_ORDER] =
         {"ambiguous_date", "can be read in more than one way",
          "Set \"date_order\" to \"dmy\" or \"mdy\", or declare the column as text in \"types\"."},
@@ -175,9 +199,6 @@ static void warn_of_conversions(const Typing *typing, size_t index) {
         {true, NUMBER_UNITS & ~NUMBER_PERCENT, "units_dropped",
          "amounts, which were read without their currency sign",
          "To keep them as they are, declare the column as text in \"types\"."},
-        {true, NUMBER_SHORTENED, "rounded_numbers",
-         "numbers such as 1.23457E+11, which is how a spreadsheet rounds long codes as it saves CSV",
-         "If they are codes, send the workbook itself, or format the column as text and save it again."},
     };
     const ColumnWork *work = &typing->work[index];
     const Column *column = &typing->table->columns[index];
@@ -210,19 +231,58 @@ static void warn_of_date_serials(const Typing *typing, size_t index) {
               TEXT_ARG(text_of(source->name)), TEXT_ARG(source->cells[first]));
 }
 
-static void warn_of_lists(const Typing *typing, size_t index) {
+/* The first date whose year of two digits is 50 to 69, or ALL_FIT. A birth and a lease's end are both likely.
+ */
+static size_t find_unknown_century(const Typing *typing, size_t index) {
     const GridColumn *source = &typing->grid->columns[index];
-    const ColumnWork *work = &typing->work[index];
-    unsigned signs_of_amounts = NUMBER_UNEVEN | NUMBER_NEGATIVE | NUMBER_UNITS;
-    if (source->is_declared || typing->reading->options.decimal_mark || work->verdict.type != TYPE_INTEGER ||
-        !(work->verdict.traits & NUMBER_COMMA) || (work->verdict.traits & signs_of_amounts))
-        return;
-    size_t row = work->survey.first_marked;
-    task_warn(typing->reading->task,
-              (Warning){"number_or_list", "If these are lists, declare the column as text in \"types\".",
-                        locate(typing, index, row)},
-              "column \"%.*s\" has values such as %.*s, which were read as one number each",
-              TEXT_ARG(text_of(source->name)), TEXT_ARG(source->cells[row]));
+    const Verdict *verdict = &typing->work[index].verdict;
+    if (source->is_declared || type_is_number(verdict->type) || !(verdict->traits & DATE_UNKNOWN_CENTURY))
+        return ALL_FIT;
+    Moment moment;
+    for (size_t row = 0; row < typing->grid->row_count; row++)
+        if (read_moment(source->cells[row], &moment) && (moment.traits & DATE_UNKNOWN_CENTURY))
+            return row;
+    return ALL_FIT;
+}
+
+/* A declared type says that the author has looked at the column, and settles each of these. */
+static bool note_flaw(const Typing *typing, size_t index, Error *error) {
+    Reading *reading = typing->reading;
+    const GridColumn *source = &typing->grid->columns[index];
+    Text name = text_of(source->name);
+    Flaw *flaw = &reading->flaws[index];
+    size_t rounded = typing->work[index].first_rounded;
+    size_t undated = find_unknown_century(typing, index);
+    if (source->unsaved_formula && !source->is_declared) {
+        *flaw = (Flaw){
+            arena_format(reading->arena, error, "column \"%.*s\" has a formula without a saved value",
+                         TEXT_ARG(name)),
+            "Open the workbook in a spreadsheet program and save it, so that its formulas are computed. Or "
+            "leave the column out with \"columns\", or declare it in \"types\" to read such cells as null.",
+            task_locate(reading->task, source->unsaved_formula, source->name)};
+    } else if (rounded != ALL_FIT) {
+        *flaw = (Flaw){
+            arena_format(
+                reading->arena, error,
+                "column \"%.*s\" has %.*s, which is how a spreadsheet rounds a long number as it saves CSV",
+                TEXT_ARG(name), TEXT_ARG(source->cells[rounded])),
+            "Send the workbook itself, or format the column as text and save it again. If the values are "
+            "right, declare the column in \"types\".",
+            locate(typing, index, rounded)};
+        if (flaw->detail)
+            task_warn(reading->task, (Warning){"rounded_numbers", flaw->hint, flaw->location}, "%s",
+                      flaw->detail);
+    } else if (undated != ALL_FIT) {
+        *flaw =
+            (Flaw){arena_format(reading->arena, error, "column \"%.*s\" has %.*s, whose century is not known",
+                                TEXT_ARG(name), TEXT_ARG(source->cells[undated])),
+                   "Save the dates with four-digit years. To read years as 1970 to 2069, declare the column "
+                   "in \"types\".",
+                   locate(typing, index, undated)};
+    } else {
+        return true;
+    }
+    return flaw->detail != NULL;
 }
 
 static bool judge_columns(Typing *typing, Error *error) {
@@ -240,7 +300,8 @@ static bool judge_columns(Typing *typing, Error *error) {
             return false;
         warn_of_conversions(typing, i);
         warn_of_date_serials(typing, i);
-        warn_of_lists(typing, i);
+        if (!note_flaw(typing, i, error))
+            return false;
     }
     return true;
 }
@@ -345,6 +406,7 @@ bool type_columns(Reading *reading, Grid *grid, Table *out, Error *error) {
                    .origins = {.type = TYPE_INTEGER, .integers = grid->origins}};
     Typing typing = {.reading = reading, .grid = grid, .table = out};
     if (!(out->columns = NEW(reading->arena, Column, count, error)) ||
+        !(reading->flaws = NEW(reading->arena, Flaw, count, error)) ||
         !(typing.work = NEW(reading->arena, ColumnWork, count, error)))
         return false;
     for (size_t i = 0; i < count; i++)

@@ -172,6 +172,19 @@ static bool read_list(Records *records, Text text, size_t at, Error *error) {
     return at == text.length || fail_syntax(line_at(text, at), "text follows the list", error);
 }
 
+/* Whether the list under `list_key` holds the children of `object`, which is then a row like them. */
+static bool is_top_node(json_t *object, const char *list_key) {
+    const json_t *child = json_array_get(json_object_get(object, list_key), 0);
+    size_t shared = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        shared += json_object_get(child, key) != NULL;
+    }
+    return shared > 0 &&
+           (strcmp(list_key, "children") == 0 || (shared > 1 && shared + 1 == json_object_size(object)));
+}
+
 /* The key of the only list of objects in a wrapper such as {"count": 2, "items": […]}. A list whose objects
  * have that key again holds a node's children, so what holds it is no wrapper. */
 static const char *find_wrapped_list(json_t *wrapper) {
@@ -186,7 +199,7 @@ static const char *find_wrapped_list(json_t *wrapper) {
                 return NULL;
         found = key;
     }
-    return found;
+    return found && !is_top_node(wrapper, found) ? found : NULL;
 }
 
 /* Goes into objects that hold nothing but another, as OData's {"d": {"results": […]}} does. */

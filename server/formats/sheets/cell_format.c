@@ -46,43 +46,92 @@ static bool parse_padding(const char *code, CellFormat *out) {
     return true;
 }
 
+/* `text` is what stands between a pair of brackets: "<=1", "Red", "$-409" or "h". */
+static void parse_bracket(const char *text, size_t length, FormatSection *section) {
+    size_t signs = strspn(text, "<=>");
+    if (signs)
+        *section = (FormatSection){strtod(text + signs, NULL), memchr(text, '<', signs),
+                                   memchr(text, '=', signs), memchr(text, '>', signs), section->shows};
+    else if (length && strspn(text, "hHmMsS") == length)
+        section->shows = SHOWS_DURATION;
+    /* These two locales stand for the system's long date and its time, whatever follows them. */
+    else if (strncasecmp(text, "$-F800]", 7) == 0 || strncasecmp(text, "$-x-sysdate", 11) == 0)
+        section->shows = SHOWS_DATE;
+    else if (strncasecmp(text, "$-F400]", 7) == 0 || strncasecmp(text, "$-x-systime", 11) == 0)
+        section->shows = SHOWS_TIME;
+}
+
+/* Reads up to the next semicolon, and moves `*code` past it. */
+static FormatSection parse_section(const char **code) {
+    FormatSection section = {0, true, true, true, SHOWS_NUMBER};
+    bool has_day = false;
+    bool has_clock = false;
+    bool has_month = false; /* or minutes, beside hours or seconds */
+    const char *at = *code;
+    for (; *at && *at != ';'; at++) {
+        char letter = (char)tolower((unsigned char)*at);
+        if (letter == '"' || letter == '[') {
+            size_t length = strcspn(at + 1, letter == '"' ? "\"" : "]");
+            if (letter == '[')
+                parse_bracket(at + 1, length, &section);
+            at += length + (at[length + 1] != '\0');
+        } else if (strchr("\\_*", letter) && at[1]) {
+            at++;
+        } else if (strncasecmp(at, "general", 7) == 0 || strncasecmp(at, "standard", 8) == 0) {
+            at += strcspn(at, ";") - 1; /* "Standard" is "General" in several languages */
+        } else {
+            /* East Asian locales write the era's year as e, where a number's exponent is e+ or e-. */
+            bool is_era = letter == 'e' && at[1] != '+' && at[1] != '-' && !strpbrk(*code, "0#");
+            has_day |= letter == 'y' || letter == 'd' || is_era || strncasecmp(at, "aaa", 3) == 0;
+            has_clock |= letter == 'h' || letter == 's';
+            has_month |= letter == 'm';
+        }
+    }
+    *code = at + (*at == ';');
+    if (section.shows == SHOWS_NUMBER)
+        section.shows = has_day ? SHOWS_DATE : has_clock ? SHOWS_TIME : has_month ? SHOWS_DATE : SHOWS_NUMBER;
+    return section;
+}
+
 CellFormat cell_format_parse(const char *code) {
     CellFormat format = {SHOWS_MASK};
     if (parse_mask(code, format.mask) || parse_padding(code, &format))
         return format;
-    bool has_day = false;
-    bool has_clock = false;
-    bool has_month = false; /* or minutes, beside hours or seconds */
-    for (const char *at = code; *at && *at != ';'; at++) {
-        char letter = (char)tolower((unsigned char)*at);
-        if (letter == '"' || letter == '[') {
-            const char *end = strchr(at + 1, letter == '"' ? '"' : ']');
-            if (!end)
-                break;
-            if (letter == '[' && end > at + 1 && at + 1 + strspn(at + 1, "hHmMsS") == end)
-                return (CellFormat){SHOWS_DURATION};
-            at = end;
-        } else if (strchr("\\_*", letter) && at[1]) {
-            at++;
-        } else if (strncasecmp(at, "standard", 8) == 0) { /* "General" in several languages */
-            break;
-        }
-        has_day |= letter == 'y' || letter == 'd';
-        has_clock |= letter == 'h' || letter == 's';
-        has_month |= letter == 'm';
-    }
-    return (CellFormat){has_day     ? SHOWS_DATE
-                        : has_clock ? SHOWS_DURATION
-                        : has_month ? SHOWS_DATE
-                                    : SHOWS_NUMBER};
+    format.shows = SHOWS_BY_CONDITION;
+    for (size_t i = 0; i < COUNT_OF(format.sections); i++)
+        format.sections[i] = parse_section(&code);
+    /* Without a condition the first section is for positive numbers, which all dates are. */
+    const FormatSection *first = format.sections;
+    return first->holds_below && first->holds_at && first->holds_above ? (CellFormat){first->shows} : format;
 }
 
 CellFormat cell_format_built_in(int64_t id) {
-    if ((id >= 18 && id <= 21) || (id >= 45 && id <= 47) || id == 32 || id == 33)
-        return (CellFormat){SHOWS_DURATION};
-    /* From 27 on, those of East Asian versions. */
-    bool is_date = (id >= 14 && id <= 22) || (id >= 27 && id <= 36) || (id >= 50 && id <= 58);
-    return (CellFormat){is_date ? SHOWS_DATE : SHOWS_NUMBER};
+    /* From 27 to 58, those of East Asian versions; from 71, the Thai ones. */
+    static const struct {
+        int first, last;
+        Shows shows;
+    } RANGES[] = {{14, 17, SHOWS_DATE}, {18, 21, SHOWS_TIME},     {22, 22, SHOWS_DATE},
+                  {27, 31, SHOWS_DATE}, {32, 33, SHOWS_TIME},     {34, 36, SHOWS_DATE},
+                  {45, 45, SHOWS_TIME}, {46, 46, SHOWS_DURATION}, {47, 47, SHOWS_TIME},
+                  {50, 58, SHOWS_DATE}, {71, 74, SHOWS_DATE},     {75, 76, SHOWS_TIME},
+                  {77, 77, SHOWS_DATE}, {78, 78, SHOWS_TIME},     {79, 79, SHOWS_DURATION},
+                  {80, 80, SHOWS_TIME}, {81, 81, SHOWS_DATE}};
+    for (size_t i = 0; i < COUNT_OF(RANGES) && id >= RANGES[i].first; i++)
+        if (id <= RANGES[i].last)
+            return (CellFormat){RANGES[i].shows};
+    return (CellFormat){SHOWS_NUMBER};
+}
+
+static Shows shows_for(const CellFormat *format, double number) {
+    if (format->shows != SHOWS_BY_CONDITION)
+        return format->shows;
+    for (const FormatSection *section = format->sections;
+         section < format->sections + COUNT_OF(format->sections); section++)
+        if (number < section->limit   ? section->holds_below
+            : number > section->limit ? section->holds_above
+                                      : section->holds_at)
+            return section->shows;
+    return SHOWS_NUMBER;
 }
 
 static void write_duration(int64_t milliseconds, char *out, size_t size) {
@@ -127,14 +176,18 @@ static void write_number(double number, char out[VALUE_TEXT_SIZE]) {
 
 bool cell_format_apply(const CellFormat *format, double number, bool counts_from_1904,
                        char out[VALUE_TEXT_SIZE]) {
-    bool is_time = format->shows == SHOWS_DATE || format->shows == SHOWS_DURATION;
-    if (is_time && number >= 0 &&
-        number < LAST_SERIAL + 1 - (counts_from_1904 ? DAYS_FROM_1900_TO_1904 : 0)) {
-        int64_t milliseconds = llround(number * MILLISECONDS_PER_DAY);
-        if (format->shows == SHOWS_DURATION || (number < 1 && !counts_from_1904))
-            write_duration(milliseconds, out, VALUE_TEXT_SIZE);
-        else
+    Shows shows = shows_for(format, number);
+    int64_t days = LAST_SERIAL + 1 - (counts_from_1904 ? DAYS_FROM_1900_TO_1904 : 0);
+    bool is_time = shows == SHOWS_DATE || shows == SHOWS_TIME || shows == SHOWS_DURATION;
+    if (is_time && number >= 0 && number <= (double)days) {
+        /* The last instant of 9999, which stands for "no end", must not round up into a year 10000. */
+        int64_t milliseconds =
+            llround(fmin(number * MILLISECONDS_PER_DAY, (double)(days * MILLISECONDS_PER_DAY - 1)));
+        if (shows == SHOWS_DATE && (number >= 1 || counts_from_1904))
             write_date(milliseconds, counts_from_1904, out);
+        else
+            write_duration(shows == SHOWS_DURATION ? milliseconds : milliseconds % MILLISECONDS_PER_DAY, out,
+                           VALUE_TEXT_SIZE);
         return false;
     }
     if (format->shows == SHOWS_MASK && number >= 0 && number < 1e15 && number == floor(number)) {

@@ -1,14 +1,19 @@
-/* Text is always a string cell, and so is any value that a sheet's numbers or dates would change. */
+/* Text is always a string cell, and so is any value that a sheet's numbers or dates would change.
+ * libxlsxwriter makes the package, the styles and each sheet's frame. The rows are written here, into the
+ * temporary file that it copies into the sheet, because it prints a number with 16 digits and a double may
+ * need 17. */
 #include "formats/sheets/sheet_writer.h"
 
 #include "formats/sheets/cell_format.h"
 #include "formats/writer.h"
+#include "table/real.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <xlsxwriter.h>
 
 enum { PIECE_BYTES = 256 * 1024, NARROWEST_COLUMN = 12, WIDEST_COLUMN = 40, TIMESTAMP_WIDTH = 20 };
+enum { MOST_CELL_CHARACTERS = 32767 };
 
 #define FIRST_INEXACT_NUMBER INT64_C(1000000000000000) /* a sheet shows 15 digits */
 
@@ -30,7 +35,7 @@ static bool fail_library(lxw_error status, Error *error) {
 }
 
 bool sheet_writer_open(SheetWriter *writer, Arena *arena, Error *error) {
-    *writer = (SheetWriter){.file = tmpfile(), .text = buffer_make(arena)};
+    *writer = (SheetWriter){.file = tmpfile(), .row = buffer_make(arena)};
     if (!writer->file)
         return fail_library(LXW_ERROR_CREATING_TMPFILE, error);
     char path[32];
@@ -53,32 +58,64 @@ bool sheet_writer_open(SheetWriter *writer, Arena *arena, Error *error) {
     return true;
 }
 
-/* The library escapes control characters, but neither what reads as an escape nor U+FFFE and U+FFFF, which
- * XML forbids. */
-static void escape_text(Buffer *out, Text text) {
+/* Besides markup, escapes what XML forbids or changes (control characters, U+FFFE and U+FFFF), and what would
+ * itself read as such an escape. Returns the text's length as a sheet counts it, in UTF-16 code units. */
+static size_t add_escaped(Buffer *out, Text text) {
+    size_t units = 0;
     size_t copied = 0;
-    for (size_t at = 0; at < text.length; at++) {
-        if (text.bytes[at] != '_' && text.bytes[at] != '\xEF')
-            continue;
-        Text rest = text_slice(text, at, text.length);
-        const char *escape = read_cell_escape(rest) >= 0                    ? "_x005F_"
-                             : text_starts_with(rest, TEXT("\xEF\xBF\xBE")) ? "_xFFFE_"
-                             : text_starts_with(rest, TEXT("\xEF\xBF\xBF")) ? "_xFFFF_"
-                                                                            : NULL;
-        if (!escape)
+    for (size_t at = 0, next = 0; at < text.length; at = next) {
+        int32_t point =
+            (signed char)text.bytes[at] >= 0 ? text.bytes[next++] : text_next_character(text, &next);
+        units += point > 0xFFFF ? 2 : 1;
+        bool is_markup = point == '<' || point == '>' || point == '&';
+        bool is_forbidden =
+            (point < ' ' && point != '\t' && point != '\n') || point == 0xFFFE || point == 0xFFFF;
+        if (!is_markup && !is_forbidden &&
+            (point != '_' || read_cell_escape(text_slice(text, at, text.length)) < 0))
             continue;
         buffer_add(out, text_slice(text, copied, at));
-        buffer_add_string(out, escape);
-        copied = at + (text.bytes[at] == '_' ? 1 : 3);
+        buffer_format(out, is_markup ? "&#%d;" : "_x%04X_", point & 0xFFFF);
+        copied = next;
     }
     buffer_add(out, text_slice(text, copied, text.length));
+    return units;
 }
 
-static lxw_error write_text(SheetWriter *writer, lxw_col_t column, Text text, lxw_format *format) {
-    writer->text.length = 0;
-    escape_text(&writer->text, text);
-    return worksheet_write_string(writer->sheet, writer->next_row, column, buffer_string(&writer->text),
-                                  format);
+/* Leaves the tag open for the cell's type. */
+static void start_cell(SheetWriter *writer, size_t column, lxw_format *format) {
+    char text[DECIMAL_TEXT_SIZE];
+    lxw_rowcol_to_cell(text, writer->next_row, (lxw_col_t)column);
+    buffer_add_string(&writer->row, "<c r=\"");
+    buffer_add_string(&writer->row, text);
+    if (format) {
+        buffer_add_string(&writer->row, "\" s=\"");
+        buffer_add(&writer->row, (Text){text, integer_format(lxw_format_get_xf_index(format), text)});
+    }
+    buffer_add_byte(&writer->row, '"');
+}
+
+/* For a cell that has been started. `column` is the column's name. */
+static bool add_text(SheetWriter *writer, Text text, const char *column, Error *error) {
+    buffer_add_string(&writer->row, " t=\"inlineStr\"><is><t xml:space=\"preserve\">");
+    size_t length = add_escaped(&writer->row, text);
+    buffer_add_string(&writer->row, "</t></is></c>");
+    if (length <= MOST_CELL_CHARACTERS)
+        return true;
+    error_set(error, ERROR_SHEET_LIMIT,
+              "a value in column \"%.*s\" is longer than a cell's 32,767 characters",
+              TEXT_ARG(text_of(column)));
+    error_locate(error, (Location){.row = writer->next_row, .column = column});
+    return fail_sheet_limit(error);
+}
+
+static bool end_row(SheetWriter *writer, Error *error) {
+    FILE *file = writer->sheet->optimize_tmpfile;
+    if (!buffer_check(&writer->row, error))
+        return false;
+    writer->sheet->dim_rowmax = writer->next_row++;
+    fprintf(file, "<row r=\"%" PRIu32 "\">%s</row>", writer->next_row, buffer_string(&writer->row));
+    writer->row.length = 0;
+    return !ferror(file) || fail_library(LXW_ERROR_CREATING_TMPFILE, error);
 }
 
 /* False if a sheet has no number for just this value. */
@@ -90,7 +127,9 @@ static bool as_number(Value value, double *out) {
     if (value.type == TYPE_DATE || value.type == TYPE_TIMESTAMP) {
         double days = (double)value.integer / (value.type == TYPE_DATE ? 1 : (double)MICROSECONDS_PER_DAY);
         *out = days + SERIAL_OF_2000;
-        return *out > SERIAL_OF_FALSE_LEAP_DAY + 1;
+        /* A sheet shows a time to the second, and has no day for the end of 9999 to round up to. */
+        int64_t rounded = value.type == TYPE_DATE ? value.integer : timestamp_date(value.integer + 500000);
+        return *out >= SERIAL_OF_FALSE_LEAP_DAY + 1 && date_in_range(rounded);
     }
     Decimal exact =
         value.type == TYPE_INTEGER ? decimal_from_integer(value.integer) : decimal_normalize(value.decimal);
@@ -108,32 +147,26 @@ static lxw_format *format_of(const SheetWriter *writer, Value value) {
                : NULL;
 }
 
-static lxw_error write_value(SheetWriter *writer, lxw_col_t column, Value value) {
-    if (value.type == TYPE_BOOLEAN)
-        return worksheet_write_boolean(writer->sheet, writer->next_row, column, (int)value.integer, NULL);
-    double number;
-    char scratch[VALUE_TEXT_SIZE];
-    if (value.type == TYPE_TEXT || !as_number(value, &number))
-        return write_text(writer, column, value_format(value, scratch), NULL);
-    return worksheet_write_number(writer->sheet, writer->next_row, column, number, format_of(writer, value));
-}
-
-static bool check_cell(const SheetWriter *writer, lxw_error status, const char *column, Error *error) {
-    if (status == LXW_NO_ERROR)
-        return buffer_check(&writer->text, error);
-    if (status != LXW_ERROR_MAX_STRING_LENGTH_EXCEEDED)
-        return fail_library(status, error);
-    error_set(error, ERROR_SHEET_LIMIT,
-              "a value in column \"%.*s\" is longer than a cell's 32,767 characters",
-              TEXT_ARG(text_of(column)));
-    error_locate(error, (Location){.row = writer->next_row, .column = column});
-    return fail_sheet_limit(error);
+static bool add_value(SheetWriter *writer, size_t column, const char *name, Value value, Error *error) {
+    char text[VALUE_TEXT_SIZE];
+    if (value.is_null || (value.type == TYPE_TEXT && value.text.length == 0))
+        return true;
+    double number = value.type == TYPE_BOOLEAN && value.integer;
+    bool is_text = value.type == TYPE_TEXT || (value.type != TYPE_BOOLEAN && !as_number(value, &number));
+    start_cell(writer, column, is_text ? NULL : format_of(writer, value));
+    if (is_text)
+        return add_text(writer, value_format(value, text), name, error);
+    buffer_add_string(&writer->row, value.type == TYPE_BOOLEAN ? " t=\"b\"><v>" : "><v>");
+    buffer_add(&writer->row, (Text){text, real_format(number, text)});
+    buffer_add_string(&writer->row, "</v></c>");
+    return true;
 }
 
 bool sheet_writer_start_sheet(SheetWriter *writer, const char *name, const Table *shape, Error *error) {
     char clipped[LXW_SHEETNAME_MAX + 1];
     Text start = text_clip(text_of(name ? name : ""), LXW_SHEETNAME_MAX);
-    snprintf(clipped, sizeof clipped, "%.*s", (int)start.length, start.bytes);
+    bool is_reserved = text_equal_folded(start, TEXT("history")); /* by Excel, for tracked changes */
+    snprintf(clipped, sizeof clipped, "%.*s%s", (int)start.length, start.bytes, is_reserved ? "_" : "");
     bool is_valid = start.length && workbook_validate_sheet_name(writer->book, clipped) == LXW_NO_ERROR;
     if (!(writer->sheet = workbook_add_worksheet(writer->book, is_valid ? clipped : NULL)))
         return fail_library(LXW_ERROR_CREATING_TMPFILE, error);
@@ -144,25 +177,26 @@ bool sheet_writer_start_sheet(SheetWriter *writer, const char *name, const Table
         double least = shape->columns[i].type == TYPE_TIMESTAMP ? TIMESTAMP_WIDTH : NARROWEST_COLUMN;
         worksheet_set_column(writer->sheet, i, i,
                              fmin(fmax((double)heading.length + 2, least), WIDEST_COLUMN), NULL);
-        if (!check_cell(writer, write_text(writer, i, heading, writer->header_format), heading.bytes, error))
+        start_cell(writer, i, writer->header_format);
+        if (!add_text(writer, heading, heading.bytes, error))
             return false;
+        writer->sheet->dim_colmax = (lxw_col_t)i;
     }
-    writer->next_row = 1;
-    return true;
+    writer->sheet->dim_rowmin = writer->sheet->dim_colmin = 0;
+    return end_row(writer, error);
 }
 
 bool sheet_writer_add(SheetWriter *writer, const Table *batch, Error *error) {
     if (!writer_fits_sheet(writer->next_row - 1 + batch->row_count, error))
         return false;
-    for (size_t row = 0; row < batch->row_count; row++, writer->next_row++)
-        for (size_t i = 0; i < batch->column_count; i++) {
-            Value value = column_value(&batch->columns[i], row);
-            if (!value.is_null &&
-                !check_cell(writer, write_value(writer, i, value), batch->columns[i].name, error))
+    for (size_t row = 0; row < batch->row_count; row++) {
+        for (size_t i = 0; i < batch->column_count; i++)
+            if (!add_value(writer, i, batch->columns[i].name, column_value(&batch->columns[i], row), error))
                 return false;
-        }
-    /* The library does not look at whether its writes to the temporary file succeed. */
-    return !ferror(writer->sheet->optimize_tmpfile) || fail_library(LXW_ERROR_CREATING_TMPFILE, error);
+        if (!end_row(writer, error))
+            return false;
+    }
+    return true;
 }
 
 bool sheet_writer_finish(SheetWriter *writer, Buffer *out, bool *is_done, Error *error) {

@@ -17,7 +17,7 @@ typedef struct {
     struct lxw_format *timestamp_format;
     struct lxw_format *padded_formats[SHEET_PADDED_PLACES]; /* 0.0, 0.00 and so on */
     uint32_t next_row;
-    Buffer text;
+    Buffer row; /* the XML of its cells so far */
 } SheetWriter;
 
 MUST_USE bool sheet_writer_open(SheetWriter *writer, Arena *arena, Error *error);

@@ -35,8 +35,10 @@ static bool take_header(SheetCells *cells, int64_t *header_row, Error *error) {
     Text *names = NEW(&book->scratch, Text, grid->column_count, error);
     if (!names || !grid_settle(grid, error) || !find_header_row(book->reading, grid, &header, error))
         return false;
-    bool is_presumed =
-        book->reading->options.header_row == HEADER_UNKNOWN && header_explain(book->reading, grid, header);
+    bool is_presumed = false;
+    if (book->reading->options.header_row == HEADER_UNKNOWN &&
+        !header_explain(book->reading, grid, header, &is_presumed, error))
+        return false;
     *header_row = header == NO_HEADER ? HEADER_NONE : row_number(grid, header);
     for (size_t i = 0; header != NO_HEADER && i < grid->column_count; i++)
         names[i] = grid_cell(grid, header, i);
@@ -44,14 +46,16 @@ static bool take_header(SheetCells *cells, int64_t *header_row, Error *error) {
     while (first < grid->row_count && row_number(grid, first) < book->reading->options.first_row)
         first++;
     grid_drop_first_rows(grid, first);
+    for (GridColumn *column = grid->columns; column < grid->columns + grid->column_count; column++)
+        if (grid->row_count == 0 || column->unsaved_formula < grid->origins[0])
+            column->unsaved_formula = 0; /* it is in a title */
     RowOrigin origin = row_origin(cells->source, (uint32_t)*header_row);
-    if ((is_presumed && !header_cross_check(book->reading, names, origin, grid, error)) ||
-        !name_columns(book->reading, grid, names, true, error))
+    if (is_presumed && !header_cross_check(book->reading, names, origin, grid, error))
+        return false;
+    if (!sheet_fill_merges(cells, names, error) || !name_columns(book->reading, grid, names, true, error))
         return false;
     arena_release(&book->scratch, names);
-    warn_of_odd_rows(book->reading, grid);
-    sheet_warn_of_merges(cells, *header_row);
-    return true;
+    return settle_odd_rows(book->reading, grid, error);
 }
 
 /* An empty sheet gives a grid without columns. */
@@ -192,6 +196,8 @@ static bool stack_sheet(Stack *stack, const Sheet *sheet, Grid *table, Error *er
         if (!task_check(task, error) || !find_stacked(stack, column->name, is_taken, &target, error))
             return false;
         is_taken[target] = true;
+        if (column->unsaved_formula)
+            stack->grid->columns[target].unsaved_formula = column->unsaved_formula;
         for (size_t row = 0; column->cells && row < table->row_count; row++)
             if (!grid_put(stack->grid, first + row, target, column->cells[row],
                           column->is_native && column->is_native[row], error))

@@ -20,6 +20,11 @@ typedef struct {
     uint32_t column; /* from 0 */
 } CellPlace;
 
+typedef struct {
+    CellPlace first;
+    uint32_t last_row;
+} Merge;
+
 /* Receives one sheet. */
 typedef struct {
     Workbook *book;
@@ -28,7 +33,9 @@ typedef struct {
     bool has_data;
     uint32_t source;
     Grid grid;
-    CellPlace merged; /* where the lowest merge of several rows starts */
+    Merge *merges; /* those of several rows */
+    size_t merge_count;
+    size_t merge_capacity;
 } SheetCells;
 
 struct Workbook {
@@ -71,11 +78,16 @@ MUST_USE bool sheet_put_shared(SheetCells *cells, CellPlace place, int64_t index
 MUST_USE bool sheet_put_number(SheetCells *cells, CellPlace place, double number, int64_t style,
                                Error *error);
 
-/* A null, with a warning: an error such as "#N/A", or with no `fault` a formula that has no value. */
-MUST_USE bool sheet_put_unread(SheetCells *cells, CellPlace place, Text fault, Error *error);
+/* An error such as "#N/A" is text, as in the CSV that a spreadsheet would save. It gets a warning. */
+MUST_USE bool sheet_put_error(SheetCells *cells, CellPlace place, Text shown, Error *error);
 
-void sheet_note_merge(SheetCells *cells, CellPlace first, uint32_t last_row);
-void sheet_warn_of_merges(const SheetCells *cells, int64_t header_row);
+/* A null, with a warning and a flaw on its column. */
+MUST_USE bool sheet_put_unsaved_formula(SheetCells *cells, CellPlace place, Error *error);
+
+MUST_USE bool sheet_note_merge(SheetCells *cells, CellPlace first, uint32_t last_row, Error *error);
+
+/* For a grid without its header, of which `header` has a cell for each column. */
+MUST_USE bool sheet_fill_merges(SheetCells *cells, const Text *header, Error *error);
 
 /* Sets `malformed_file`, and returns false. */
 bool fail_damaged(const char *fault, Error *error);

@@ -1,6 +1,8 @@
 /* Collects a workbook's tables and a sheet's cells, whichever kind of file they come from. */
 #include "formats/sheets/workbook.h"
 
+#include "formats/infer/sample.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <utf8proc.h>
@@ -123,51 +125,104 @@ bool sheet_put_shared(SheetCells *cells, CellPlace place, int64_t index, Error *
 
 bool sheet_put_number(SheetCells *cells, CellPlace place, double number, int64_t style, Error *error) {
     if (!isfinite(number))
-        return sheet_put_unread(cells, place, TEXT("#NUM!"), error);
+        return sheet_put_error(cells, place, TEXT("#NUM!"), error);
     CellFormat format = book_format(cells->book, style);
     char shown[VALUE_TEXT_SIZE];
     bool is_number = cell_format_apply(&format, number, cells->book->reading->counts_from_1904, shown);
     return sheet_put(cells, place, text_of(shown), is_number, error);
 }
 
-bool sheet_put_unread(SheetCells *cells, CellPlace place, Text fault, Error *error) {
+bool sheet_put_error(SheetCells *cells, CellPlace place, Text shown, Error *error) {
+    const FileOptions *options = &cells->book->reading->options;
+    bool is_expected = is_past_last_row(options, place.row);
+    for (size_t i = 0; i < options->null_value_count; i++)
+        is_expected |= text_equal(shown, options->null_values[i]);
+    if (!sheet_put(cells, place, shown, false, error))
+        return false;
+    char letters[REFERENCE_SIZE];
+    Location location = locate(cells, place, letters);
+    if (!is_expected)
+        task_warn(
+            cells->book->reading->task,
+            (Warning){"error_cell", "Correct the formula, or list the error in \"null_values\".", location},
+            "cell %s%" PRIu32 " holds the error %.*s, which was read as text", location.column, place.row,
+            TEXT_ARG(shown));
+    return true;
+}
+
+bool sheet_put_unsaved_formula(SheetCells *cells, CellPlace place, Error *error) {
     if (is_past_last_row(&cells->book->reading->options, place.row))
         return true;
     if (!reach_row(cells, place, error) || !grid_widen(&cells->grid, place.column + 1, error))
         return false;
-    cells->grid.columns[place.column].has_unread_cells = true;
-    Task *task = cells->book->reading->task;
+    cells->grid.columns[place.column].unsaved_formula = row_origin(cells->source, place.row);
     char letters[REFERENCE_SIZE];
     Location location = locate(cells, place, letters);
-    if (fault.length)
-        task_warn(task, (Warning){"error_cell", "Correct the formula in that cell.", location},
-                  "cell %s%" PRIu32 " holds the error %.*s, and was read as null", location.column, place.row,
-                  TEXT_ARG(fault));
-    else
-        task_warn(
-            task,
-            (Warning){
-                "formula_without_value",
-                "Open the workbook in a spreadsheet program and save it, so that its formulas are computed.",
-                location},
-            "cell %s%" PRIu32 " holds a formula without a saved value, and was read as null", location.column,
-            place.row);
+    task_warn(
+        cells->book->reading->task,
+        (Warning){
+            "formula_without_value",
+            "Open the workbook in a spreadsheet program and save it, so that its formulas are computed.",
+            location},
+        "cell %s%" PRIu32 " holds a formula without a saved value, and was read as null", location.column,
+        place.row);
     return true;
 }
 
-void sheet_note_merge(SheetCells *cells, CellPlace first, uint32_t last_row) {
-    if (last_row > first.row && first.row > cells->merged.row && first.column < GRID_MAX_WIDTH)
-        cells->merged = first;
+bool sheet_note_merge(SheetCells *cells, CellPlace first, uint32_t last_row, Error *error) {
+    if (last_row <= first.row || first.column >= cells->grid.column_count)
+        return true;
+    if (!RESERVE(&cells->book->scratch, cells->merges, cells->merge_capacity, cells->merge_count + 1, error))
+        return false;
+    cells->merges[cells->merge_count++] = (Merge){first, last_row};
+    return true;
 }
 
-void sheet_warn_of_merges(const SheetCells *cells, int64_t header_row) {
-    if (cells->merged.row <= header_row)
-        return;
-    char letters[REFERENCE_SIZE];
-    Location location = locate(cells, cells->merged, letters);
-    task_warn(
-        cells->book->reading->task,
-        (Warning){"merged_cells", "For level columns, use a \"nest\" step with \"fill_down\".", location},
-        "cells are merged across rows, as at %s%" PRIu32 "; only the first of each has the value",
-        location.column, cells->merged.row);
+/* The first row of the grid with at least this number. */
+static size_t find_row(const Grid *grid, uint32_t number) {
+    size_t low = 0;
+    for (size_t high = grid->row_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (origin_row(grid->origins[middle]) < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A name or a code that spans rows holds for each of them, but an amount must still count once. */
+bool sheet_fill_merges(SheetCells *cells, const Text *header, Error *error) {
+    Grid *grid = &cells->grid;
+    Task *task = cells->book->reading->task;
+    for (const Merge *merge = cells->merges; merge < cells->merges + cells->merge_count; merge++) {
+        GridColumn *column = &grid->columns[merge->first.column];
+        size_t first = find_row(grid, merge->first.row);
+        if (!task_tick(task, (size_t)(merge - cells->merges), error))
+            return false;
+        if (!column->cells || first == grid->row_count || row_number(grid, first) != merge->first.row)
+            continue;
+        Text name = trim_cell(header[merge->first.column]);
+        bool is_key = is_usual_name(name) && !text_equal_folded(name, TEXT("amount"));
+        if (!is_key && classify_cell(column->cells[first]) == CELL_NUMBER) {
+            char letters[REFERENCE_SIZE];
+            Location location = locate(cells, merge->first, letters);
+            task_warn(
+                task,
+                (Warning){"merged_cells",
+                          "If it is a code, use a \"nest\" step with \"fill_down\", or unmerge the cells.",
+                          location},
+                "the number in %s%" PRIu32 " is merged across rows, and only the first of them has it",
+                location.column, merge->first.row);
+            continue;
+        }
+        for (size_t row = first + 1; column->cells[first].length && row < grid->row_count; row++) {
+            if (row_number(grid, row) > merge->last_row || column->cells[row].length)
+                break;
+            column->cells[row] = column->cells[first];
+            if (column->is_native)
+                column->is_native[row] = column->is_native[first];
+        }
+    }
+    return true;
 }

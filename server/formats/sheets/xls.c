@@ -115,7 +115,7 @@ static bool put_flag(SheetCells *cells, CellPlace place, unsigned value, bool is
         [0x1D] = "#NAME?", [0x24] = "#NUM!",   [0x2A] = "#N/A"};
     if (!is_error)
         return sheet_put(cells, place, value ? TEXT("true") : TEXT("false"), true, error);
-    return sheet_put_unread(
+    return sheet_put_error(
         cells, place, text_of(value < COUNT_OF(ERRORS) && ERRORS[value] ? ERRORS[value] : "#N/A"), error);
 }
 
@@ -159,12 +159,14 @@ static bool read_cell(SheetCells *cells, Records *records, Error *error) {
     return put_flag(cells, place, value & 0xFF, value >> 8, error);
 }
 
-static void read_merges(SheetCells *cells, Records *records) {
+static bool read_merges(SheetCells *cells, Records *records, Error *error) {
     for (uint64_t count = take(records, 2); count && records->end - records->at >= 8; count--) {
         uint64_t range = take(records, 8);
-        sheet_note_merge(cells, (CellPlace){(range & 0xFFFF) + 1, (range >> 32) & 0xFFFF},
-                         ((range >> 16) & 0xFFFF) + 1);
+        CellPlace first = {(range & 0xFFFF) + 1, (range >> 32) & 0xFFFF};
+        if (!sheet_note_merge(cells, first, ((range >> 16) & 0xFFFF) + 1, error))
+            return false;
     }
+    return true;
 }
 
 static bool read_sheet_record(SheetCells *cells, Records *records, Error *error) {
@@ -182,8 +184,7 @@ static bool read_sheet_record(SheetCells *cells, Records *records, Error *error)
         return !records->formula.row ||
                sheet_put(cells, records->formula, text_of(take_string(records, 2)), false, error);
     case RECORD_MERGE_CELLS:
-        read_merges(cells, records);
-        return true;
+        return read_merges(cells, records, error);
     default:
         return true;
     }

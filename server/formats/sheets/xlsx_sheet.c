@@ -130,7 +130,7 @@ static bool end_cell(Contents *contents, Error *error) {
     buffer_string(&contents->text); /* before `value` points into it, since this may move it */
     Text value = text_trim(buffer_text(&contents->text));
     if (value.length == 0)
-        return !contents->has_formula || sheet_put_unread(cells, place, TEXT(""), error);
+        return !contents->has_formula || sheet_put_unsaved_formula(cells, place, error);
     int64_t index;
     if (is_named(type, "s"))
         return sheet_put_shared(cells, place, text_to_integer(value, &index) ? index : -1, error);
@@ -138,18 +138,18 @@ static bool end_cell(Contents *contents, Error *error) {
         return sheet_put(cells, place, strchr("1tT", value.bytes[0]) ? TEXT("true") : TEXT("false"), true,
                          error);
     if (is_named(type, "e"))
-        return sheet_put_unread(cells, place, value, error);
+        return sheet_put_error(cells, place, value, error);
     if (is_named(type, "d"))
         return sheet_put(cells, place, without_midnight(value), false, error);
     return put_number(contents, value, error);
 }
 
-static void note_merge(const Contents *contents, const char *range) {
+static bool note_merge(const Contents *contents, const char *range, Error *error) {
     CellPlace first = {0};
     CellPlace last = {0};
     const char *colon = range ? strchr(range, ':') : NULL;
-    if (colon && read_reference(range, &first) && read_reference(colon + 1, &last))
-        sheet_note_merge(contents->cells, first, last.row);
+    bool is_range = colon && read_reference(range, &first) && read_reference(colon + 1, &last);
+    return !is_range || sheet_note_merge(contents->cells, first, last.row, error);
 }
 
 static bool start_element(void *context, const XmlElement *element, Error *error) {
@@ -159,7 +159,7 @@ static bool start_element(void *context, const XmlElement *element, Error *error
         contents->in_data = is_named(name, "sheetData");
     if (!contents->in_data) {
         if (is_named(name, "mergeCell"))
-            note_merge(contents, xml_attribute(element, "ref"));
+            return note_merge(contents, xml_attribute(element, "ref"), error);
     } else if (is_named(name, "c")) {
         return start_cell(contents, element, error);
     } else if (is_named(name, "v")) {

@@ -6,6 +6,7 @@ enum { SOURCE_OPTION_COUNT = 7, COMMON_OPTION_COUNT = 3, MOST_NULL_VALUES = 100 
 
 static const char *const DECIMAL_MARKS[] = {".", ",", NULL};
 static const char *const DATE_ORDERS[] = {"dmy", "mdy", NULL};
+static const char *const ODD_ROWS[] = {"keep", "skip", NULL};
 
 const Option READ_OPTIONS[] = {
     {"upload", OPTION_TEXT, "The id of an uploaded file."},
@@ -34,6 +35,10 @@ const Option READ_OPTIONS[] = {
      "The first row of data, to skip a row of units. Default: the one below the header.", .most = UINT32_MAX},
     {"last_row", OPTION_COUNT, "The last row of data, to skip totals or notes. Default: the file's last.",
      .most = UINT32_MAX},
+    {"odd_rows", OPTION_CHOICE,
+     "What to do with rows that look like totals, notes, units or headings. Default: skip those that plainly "
+     "are, and refuse the file over a doubtful one.",
+     .choices = ODD_ROWS},
     {"names", OPTION_TEXT, "Names for the first columns, in order.", .is_list = true},
     {"delimiter", OPTION_TEXT, "The character between cells, or `tab`. Default: detected."},
     {"decimal_mark", OPTION_CHOICE, "Default: detected for each column.", .choices = DECIMAL_MARKS},
@@ -134,6 +139,9 @@ bool file_options_parse(Arena *arena, const json_t *spec, FileOptions *out, Erro
         .encoding = json_string_at(spec, "encoding"),
         .first_row = (uint32_t)option_count(spec, "first_row", 0),
         .last_row = (uint32_t)option_count(spec, "last_row", 0),
+        .odd_rows = json_object_get(spec, "odd_rows")
+                        ? ODD_ROWS_KEEP + option_choice(spec, "odd_rows", ODD_ROWS)
+                        : ODD_ROWS_UNSTATED,
         .keeps_empty = null_values && json_array_size(null_values) == 0,
         .trims = option_flag(spec, "trim", true),
     };

@@ -128,10 +128,12 @@ def test_dates_that_have_lost_their_format_are_pointed_out_and_can_be_declared(a
     assert (declared.column(1), declared.warnings) == (["2024-03-04T00:00:00Z", "2024-03-05T12:00:00Z"], {})
 
 
-def test_numbers_that_could_be_lists_of_ids_are_pointed_out(api):
+def test_numbers_that_could_be_lists_of_ids_stay_text(api):
     values = ["100", "100,101,102", "101,102"]
-    (warning,) = read(api, values).json["warnings"]
-    assert (warning["code"], warning["location"]["row"]) == ("number_or_list", 3)
+    preview = read(api, values)
+    (warning,) = preview.json["warnings"]
+    assert (warning["code"], warning["location"]["row"], preview.column(1)) == ("number_or_list", 3, values)
+    assert read(api, values, decimal_mark=".").column(1) == [100, 100_101_102, 101_102]
     for amount in ("1,250", "500,000", "-100,101"):
         assert read(api, [*values, amount]).warnings == {}
     declared = read(api, values, types='{"value": "text"}')

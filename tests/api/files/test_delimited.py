@@ -22,9 +22,7 @@ BODY = "A,\nB,A\nC,A\n"
         ("Staff; all units\nStelle,Chef\n", 2, ["Stelle", "Chef"], "skipped_rows"),
         ('"Staff" list\nStelle,Chef\n', 2, ["Stelle", "Chef"], "skipped_rows"),
         ("Exported,2024-03-04\nEmployeeID,ParentID\n", 2, ["EmployeeID", "ParentID"], "skipped_rows"),
-        ("Liste, Stand März\nStelle,Chef\n", 1, ["Liste", "Stand März"], "doubtful_header"),
-        ("Liste,März\n\nStelle,Chef\n", 1, ["Liste", "März"], "doubtful_header"),
-        ("Employee,Manager\nID,ID\n", 1, ["Employee", "Manager"], "units_row"),
+        ("Stelle,Chef\n\n", 1, ["Stelle", "Chef"], "doubtful_header"),
         ("id, parent\n", 1, ["id", "parent"], None),
         ("id,parent\n\n", 1, ["id", "parent"], None),
         ("#id,parent\n", 1, ["#id", "parent"], None),
@@ -50,10 +48,26 @@ def test_the_header_is_found_or_the_doubt_is_named(api, text, header_row, names,
         ("Level 1,Level 2,Level 3\nFood,,\n,Fruit,\n,,Apple\n", 1),
         ("Taxonomy,,\nLevel 1,Level 2,Level 3\nFood,,\n,Fruit,\n,,Apple\n", 2),
         ("Stelle,Chef\nA,B\nC,B\nD,B\n\ncode,name\nA,Ann\nB,Bo\n", 1),
+        ("1,NULL,Ann\n2,1,Bo\n3,1,Cy\n", 0),
     ],
 )
 def test_data_is_not_taken_for_a_header_nor_a_header_for_data(api, text, header_row):
-    assert Preview(api, text).read["header_row"] == header_row
+    assert Preview(api, text, odd_rows="keep").read["header_row"] == header_row
+
+
+@pytest.mark.parametrize(
+    ("start", "header_row"), [("Liste, Stand März\nStelle,Chef\n", 2), ("Liste,März\n\nStelle,Chef\n", 3)]
+)
+def test_a_first_row_that_may_as_well_be_a_title_is_refused(api, start, header_row):
+    problem = refused(api, start + BODY, "ambiguous_file")
+    assert problem["location"]["row"] == 1 and "header_row" in problem["hint"]
+    assert Preview(api, start + BODY, header_row=header_row).rows == TREE
+
+
+def test_a_first_row_that_starts_with_an_id_is_not_lost_as_a_header(api):
+    text = "1,top,Ann\n2,1,Bo\n3,1,Cy\n"
+    assert "may be the header, or data" in refused(api, text, "ambiguous_file")["detail"]
+    assert Preview(api, text, header_row=0).column(2) == ["Ann", "Bo", "Cy"]
 
 
 @pytest.mark.parametrize("as_workbook", [False, True])
@@ -65,51 +79,15 @@ def test_a_first_row_that_is_named_far_below_may_be_data(api, as_workbook):
         [f"Clerk {letter}{other}", "Cy", "Manager"] for letter in "abcdefghijklmnop" for other in "rstuvwxyz"
     ]
     rows = [*others, ["Bo", "", "Chief"], ["Cy", "Bo", "Manager"]]
-    warning = preview([["Ann", "Bo", "Manager"], *rows]).warnings["doubtful_header"]
-    assert warning["location"]["row"] == 1 and 'row 146 has "Bo"' in warning["detail"]
+    headless = [["Ann", "Bo", "Manager"], *rows]
+    problem = refused(api, xlsx(headless) if as_workbook else written(headless), "ambiguous_file")
+    assert problem["location"]["row"] == 1 and 'row 146 has "Bo"' in problem["detail"]
     header = ["Person", "Manager", "Job"]
     assert list(preview([header, *rows, header, ["Di", "Bo", "Cook"]]).warnings) == ["repeated_header"]
 
 
 def test_repeated_names_never_take_a_name_that_is_in_use(api):
     assert Preview(api, "a,a,a_2,,a\n1,2,3,4,5\n").names == ["a", "a_3", "a_2", "column_4", "a_4"]
-
-
-@pytest.mark.parametrize(
-    ("ending", "code", "row"),
-    [
-        ("Total,,6\n", "totals_row", 5),
-        ("Grand total (3 rows),,6\n\nSource: HR,,\n", "totals_row", 5),
-        (",,6\n", "totals_row", 5),
-        ("\nMade by the HR system,,\n", "footer_row", 6),
-        ("(3 rows affected)\n", "footer_row", 5),
-        ("* provisional,,\n** estimated,,\n", "footer_row", 5),
-        ("\ncode,name,\nA,Ann,\n", "second_table", 6),
-    ],
-)
-def test_rows_below_the_table_are_named_and_last_row_leaves_them_out(api, ending, code, row):
-    text = "id,parent,n\nA,,1\nB,A,2\nC,A,3\n" + ending
-    warning = Preview(api, text).warnings[code]
-    assert warning["location"]["row"] == row and f'"last_row" to {row - 1}' in warning["hint"]
-    ended = Preview(api, text, last_row=row - 1)
-    assert (ended.column(2), ended.warnings) == ([1, 2, 3], {})
-
-
-@pytest.mark.parametrize(
-    ("rows", "warnings"),
-    [
-        ("E1,,5/E2,E1,6/End of report,,", {"footer_row": 4}),
-        ("E1,,5/E2,E1,6/Headcount,2,", {"footer_row": 4}),
-        ("E1,,5/E2,E1,6/Итого,,11", {"totals_row": 4}),
-        ("E1,,5/Sales team,,/E2,E1,6/E3,E1,7", {"heading_row": 3}),
-        ("Ann,,5/Bo,Ann,6/Subtotal,,11/Cy,Ann,7", {"heading_row": 4}),
-        ("E1,Head office,5/Head office,,/E2,E1,6", {}),
-        ("Ann,Total,5/Total,,11/Bo,Total,6", {}),
-    ],
-)
-def test_a_row_of_words_among_codes_is_named_unless_it_is_a_root(api, rows, warnings):
-    preview = Preview(api, "id,parent,n\n" + rows.replace("/", "\n"))
-    assert {code: warning["location"]["row"] for code, warning in preview.warnings.items()} == warnings
 
 
 def test_a_note_with_too_many_cells_never_becomes_the_header(api):
@@ -119,12 +97,8 @@ def test_a_note_with_too_many_cells_never_becomes_the_header(api):
     assert Preview(api, text, last_row=4).column(0) == [1, 2, 3]
 
 
-def test_a_row_of_units_is_named_and_first_row_leaves_it_out(api):
-    text = "id,weight,price\n,kg,EUR\nA,1.5,2\nB,2.5,3\nC,1,4\n"
-    assert '"first_row" to 3' in Preview(api, text).warnings["units_row"]["hint"]
-    preview = Preview(api, text, first_row=3)
-    assert (preview.types, len(preview.rows), preview.warnings) == (["text", "decimal", "integer"], 3, {})
-    refused(api, text, "invalid_spec", first_row=3, last_row=2)
+def test_first_row_and_last_row_are_in_order(api):
+    refused(api, "id,weight\nA,1\nB,2\n", "invalid_spec", first_row=3, last_row=2)
 
 
 def test_last_row_keeps_a_row_that_runs_over_several_lines(api):
@@ -134,10 +108,9 @@ def test_last_row_keeps_a_row_that_runs_over_several_lines(api):
 @pytest.mark.parametrize(
     ("text", "code", "row"),
     [
-        ("id,name,boss\n1,Smith, John,\n2,Bo,1\n3,Cy,1\n", "ragged_rows", 2),
+        ("id,name,boss\n1,Ann,,\n2,Bo,1\n3,Cy,1\n", "ragged_rows", 2),
         ("id,name,boss\n1,Ann,\n2,Bo,1\n3,C", "ragged_rows", 4),
-        ("id,name,\n1,Bo,\n2,Smith, John\n3,Cy,\n", "unnamed_column", 3),
-        ('id,boss,name\r\n1,,Ann\r\n2,",Bo\r\n3,",Cy\r\n', "rows_in_quotes", 3),
+        ("id,name,\n1,Bo,\n2,Ann,new\n3,Cy,\n", "unnamed_column", 3),
         ("id,parent\nA,\n\ufeffid,parent\nB,A\n", "repeated_header", 3),
         ('"id,parent"\n"A,"\n"B,A"\n', "one_column", None),
         ("id    parent\nA\nB     A\n", "one_column", None),
@@ -147,6 +120,59 @@ def test_last_row_keeps_a_row_that_runs_over_several_lines(api):
 def test_rows_that_may_have_slipped_are_named(api, text, code, row):
     warnings = Preview(api, text).warnings
     assert list(warnings) == [code] and warnings[code]["location"].get("row") == row
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "row"),
+    [
+        ("id,name,boss\n1,Smith, John,\n2,Bo,1\n3,Cy,1\n", "ragged_rows", 2),
+        ("id,name,\n1,Bo,\n2,Smith, John\n3,Cy,\n", "unnamed_column", 3),
+        ('id,boss,name\r\n1,,Ann\r\n2,",Bo\r\n3,",Cy\r\n', "rows_in_quotes", 3),
+    ],
+)
+def test_values_that_have_moved_or_vanished_are_refused_unless_the_spec_keeps_them(api, text, code, row):
+    problem = refused(api, text, "malformed_file")
+    assert problem["location"]["row"] == row and "odd_rows" in problem["hint"]
+    warnings = Preview(api, text, odd_rows="keep").warnings
+    assert list(warnings) == [code] and warnings[code]["location"]["row"] == row
+
+
+def test_a_file_that_was_cut_off_is_refused(api):
+    def staff(count):
+        return "id,parent,name\n" + "".join(f"E{n},E0,Ann\n" for n in range(count))
+
+    for fragment in ("E2", "E20,E"):
+        problem = refused(api, staff(20) + fragment, "malformed_file")
+        assert problem["location"]["row"] == 22 and "cut off" in problem["detail"]
+    sound = {
+        staff(19) + "E19": 20,
+        staff(20) + "E20\n": 21,
+        staff(20) + "E20,E0,Bo": 21,
+        staff(20) + "E20\nE21": 22,
+        staff(20) + "(20 rows)": 20,
+    }
+    assert {text: len(Preview(api, text).rows) for text in sound} == sound
+    for options, count in (({"last_row": 21}, 20), ({"last_row": 22}, 21), ({"odd_rows": "keep"}, 21)):
+        assert len(Preview(api, staff(20) + "E20", **options).rows) == count
+
+
+def test_a_damaged_later_member_of_a_gzip_file_is_refused(api):
+    first, second = (gzip.compress(text, mtime=0) for text in (b"id,parent\nA,\n", b"B,A\nC,A\n"))
+    assert Preview(api, first + second + bytes(512)).rows == TREE
+    for at in (0, 1, 2, 12, len(second) - 5):
+        refused(
+            api, first + second[:at] + bytes([0 if second[at] else 1]) + second[at + 1 :], "malformed_file"
+        )
+    for length in range(1, len(second)):
+        refused(api, first + second[:length], "malformed_file")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "top"), [("windows-1258", "Lan"), ("windows-1255", "שרה"), ("cp932", "髙橋")]
+)
+def test_a_file_keeps_its_last_letter(api, encoding, top):
+    content = f"id,parent\n{top},\nB,{top}".encode(encoding)
+    assert Preview(api, content, encoding=encoding).rows == [[top, None], ["B", top]]
 
 
 def test_a_file_of_one_column(api):
@@ -169,6 +195,7 @@ def test_quotes_inside_a_value_are_part_of_it(api):
         ('id,name\n1,"5\\" disk"\n', "malformed_file", 2, "twice"),
         ("id,name\r\n1,Bo\r\n\r\n2,Smith, John\r\n", "malformed_file", 4, "quotes"),
         ("id,name\n1,Bo\n2,Zoë\n".encode("cp1252"), "invalid_encoding", 3, "windows-1252"),
+        ("id,name\n1,髙橋\n".encode("cp932"), "invalid_encoding", 2, "cp932"),
         ("id,name\n1,Bo\n".encode("utf-16"), "invalid_encoding", 1, "utf-16"),
         ("id,name\n1,B\0\n", "invalid_encoding", 2, "encoding"),
         (" \n,,\n", "empty_file", None, "export"),

@@ -35,6 +35,14 @@ def test_a_list_may_be_wrapped_more_than_once(api):
     assert (preview.rows, preview.warnings) == ([[1], [2]], {})
 
 
+@pytest.mark.parametrize(
+    "top",
+    [{"id": "HQ", "children": [{"id": "A"}]}, {"id": "HQ", "pay": 1, "staff": [{"id": "A", "pay": 2}]}],
+)
+def test_a_top_is_not_dropped_as_the_wrapper_of_its_children(api, top):
+    assert Preview(api, json.dumps(top)).column(0) == ["HQ"]
+
+
 def test_first_row_and_last_row_count_objects(api):
     assert Preview(api, json.dumps([{"n": n} for n in range(1, 6)]), first_row=2, last_row=3).rows == [
         [2],
@@ -46,6 +54,7 @@ def test_first_row_and_last_row_count_objects(api):
     ("value", "code"),
     [
         ([{"id": 1, "children": [{"id": 2}]}], "nested_rows"),
+        ({"name": "Staff", "items": [{"name": "Ann"}]}, "wrapped_rows"),
         ({"A": None, "B": "A"}, "one_object"),
         ({"id": ["A", "B"], "parent": [None, "A"]}, "one_object"),
     ],

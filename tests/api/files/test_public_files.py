@@ -92,10 +92,9 @@ def test_a_workbook_has_its_cells(api, shared, name):
 
 def test_errors_and_encryption_are_named(api, shared):
     folder = shared / "data/spreadsheets"
-    preview = Preview(api, (folder / "calamine-errors.xlsx").read_bytes())
-    assert preview.rows == [[None]] * 7
+    preview = Preview(api, (folder / "calamine-errors.xlsx").read_bytes(), header_row=0)
     errors = [re.search(r"#[^,]+", warning["detail"])[0] for warning in preview.json["warnings"]]
-    assert errors == ["#DIV/0!", "#NAME?", "#VALUE!", "#NULL!", "#REF!", "#NUM!", "#N/A"]
+    assert preview.column(0) == errors == ["#DIV/0!", "#NAME?", "#VALUE!", "#NULL!", "#REF!", "#NUM!", "#N/A"]
     refused(api, (folder / "calamine-pass_protected.xlsx").read_bytes(), "encrypted_file")
 
 

@@ -34,6 +34,18 @@ from workbooks import compound_file, raw_xlsx, record, wide_string, xls, xlsx, z
         (45355.75, "m/d/yy h:mm", "2024-03-04T18:00:00Z"),
         (0.395833333333333, "h:mm", "09:30:00"),
         (1.5, "[h]:mm", "36:00:00"),
+        (45355.75, "h:mm", "18:00:00"),
+        (45355.75, "[$-F400]h:mm:ss\\ AM/PM", "18:00:00"),
+        (45355, "[$-F800]", "2024-03-04"),
+        (45355, '[$-411]ggge"年"', "2024-03-04"),
+        (45355, '[=0]"";yyyy-mm-dd', "2024-03-04"),
+        (45355, "[<1]h:mm;dd/mm/yyyy", "2024-03-04"),
+        (0.75, "[<1]h:mm;dd/mm/yyyy", "18:00:00"),
+        (12, "[>9999]dd/mm/yyyy;General", 12),
+        (12, "0.00E+00", 12),
+        (12, "[Blue]General", 12),
+        (2958465.999999999, "yyyy-mm-dd hh:mm:ss", "9999-12-31T23:59:59.999Z"),
+        (2958466, "yyyy-mm-dd hh:mm:ss", "9999-12-31T23:59:59.999Z"),
     ],
 )
 def test_a_cells_format_says_what_its_number_is(api, number, code, shown):
@@ -69,9 +81,10 @@ def test_strings_lose_their_phonetics_and_escapes(api):
     assert preview.rows == [["東京", "a\nb_x0041_ 😀&"]]
 
 
-def test_errors_and_formulas_without_values_are_nulls_that_name_their_cells(api):
-    preview = Preview(api, xlsx([["id", "pay"], ["A", 1], ["B", "#N/A"], ["C", "=B2*2"]]))
-    assert (preview.types[1], preview.column(1)) == ("integer", [1, None, None])
+def test_errors_are_text_and_formulas_without_values_are_nulls_that_name_their_cells(api):
+    book = xlsx([["id", "pay"], ["A", 1], ["B", "#N/A"], ["C", "=B2*2"]])
+    preview = Preview(api, book)
+    assert (preview.types[1], preview.column(1)) == ("text", ["1", "#N/A", None])
     assert preview.warnings["error_cell"]["location"] == {
         "file": "file",
         "sheet": "Staff",
@@ -79,12 +92,24 @@ def test_errors_and_formulas_without_values_are_nulls_that_name_their_cells(api)
         "column": "B",
     }
     assert "B4" in preview.warnings["formula_without_value"]["detail"]
+    settled = Preview(api, book, null_values="#N/A")
+    assert (settled.column(1), list(settled.warnings)) == ([1, None, None], ["formula_without_value"])
 
 
-def test_cells_merged_across_rows_are_pointed_out(api):
-    rows = [["group", "item"], ["Fruit", "Apple"], [None, "Pear"]]
-    preview = Preview(api, xlsx(rows, lambda book: book.active.merge_cells("A2:A3")))
-    assert preview.rows == rows[1:] and "A2" in preview.warnings["merged_cells"]["detail"]
+def test_a_name_or_code_merged_across_rows_holds_for_each_but_an_amount_counts_once(api):
+    def merge(book):
+        for cells in ("A2:A3", "B2:B3", "D2:D3"):
+            book.active.merge_cells(cells)
+
+    rows = [
+        ["group", "parent id", "item", "cost"],
+        ["Fruit", 7, "Apple", 5],
+        [None, None, "Pear"],
+        [None, None, "Nut", 2],
+    ]
+    preview = Preview(api, xlsx(rows, merge))
+    assert preview.rows == [["Fruit", 7, "Apple", 5], ["Fruit", 7, "Pear", None], [None, None, "Nut", 2]]
+    assert "D2" in preview.warnings["merged_cells"]["detail"]
 
 
 SHEETS = {
@@ -133,7 +158,11 @@ def test_a_star_stacks_the_visible_sheets_by_column_name(api, book):
 
 def test_units_and_totals_are_named_and_can_be_left_out(api):
     book = xlsx([["id", "pay"], [None, "EUR"], ["A", 1], ["B", 2], ["Total", 3], [], ["Source: HR"]])
-    assert set(Preview(api, book).warnings) == {"units_row", "totals_row", "footer_row"}
+    found = Preview(api, book)
+    assert (found.rows, set(found.warnings)) == (
+        [["A", 1], ["B", 2]],
+        {"units_row", "totals_row", "footer_row"},
+    )
     preview = Preview(api, book, first_row=3, last_row=4)
     assert (preview.rows, preview.warnings) == ([["A", 1], ["B", 2]], {})
 
@@ -153,7 +182,7 @@ def test_every_kind_of_xls_cell(api):
         cell(0xBD, "iHiH", 1 << 2 | 2, 0, 2 << 2 | 2, 8),
     ]
     preview = Preview(api, xls({"Cells": [row]}), header_row=0)
-    assert preview.rows == [[-5, Decimal("12.34"), Decimal("2.5"), "made 😀", True, None, "00042", 1, 2]]
+    assert preview.rows == [[-5, Decimal("12.34"), Decimal("2.5"), "made 😀", True, "#DIV/0!", "00042", 1, 2]]
     assert "F1 holds the error #DIV/0!" in preview.warnings["error_cell"]["detail"]
 
 

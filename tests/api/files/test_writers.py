@@ -57,6 +57,8 @@ TYPED = {
     "day": ("date", "2024-02-29", datetime.datetime(2024, 2, 29)),
     "early": ("date", "1850-01-01", "1850-01-01"),
     "moment": ("timestamp", "2024-02-29 13:45:10", datetime.datetime(2024, 2, 29, 13, 45, 10)),
+    "never": ("timestamp", "9999-12-31 23:59:59.999999", "9999-12-31 23:59:59.999999"),
+    "last": ("timestamp", "9999-12-31 23:59:59", datetime.datetime(9999, 12, 31, 23, 59, 59)),
     "nothing": ("integer", None, None),
 }
 
@@ -71,6 +73,24 @@ def test_xlsx_has_typed_cells_but_text_for_what_a_sheet_would_change(api, typed)
     sheet = download(api, typed, "xlsx")
     assert list(sheet.values) == [tuple(TYPED), tuple(cell for _, _, cell in TYPED.values())]
     assert (sheet.freeze_panes, sheet["B2"].data_type) == ("A2", "s")
+
+
+def test_xlsx_keeps_every_digit_of_a_float(api):
+    rng = random.Random(1)
+    floats = [
+        0.1 + 0.2,
+        1.7976931348623157e308,
+        *(rng.random() * 10.0 ** rng.randint(-30, 30) for _ in range(200)),
+    ]
+    path = store(api, [{"x": repr(number)} for number in floats], types={"x": "float"})
+    assert [float(x) for (x,) in download(api, path, "xlsx").iter_rows(min_row=2, values_only=True)] == floats
+
+
+def test_a_sheet_never_gets_the_name_that_excel_reserves(api):
+    job = api.run(
+        {"steps": [{"name": "all", "op": "read", "rows": [{"n": 1}]}], "outputs": {"history": "all"}}
+    )
+    assert download(api, f"{job_path(job)}/outputs/history", "xlsx").title == "history_"
 
 
 def test_xlsx_shows_the_trailing_zeros_of_a_decimal(api):
