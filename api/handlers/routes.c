@@ -1,4 +1,4 @@
-#include "api/handlers/routes.h"
+#include "api/http/route.h"
 
 #include "api/handlers/handlers.h"
 

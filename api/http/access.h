@@ -1,7 +1,7 @@
 /* Who may call: bearer tokens, the Host and Origin checks that stand in for them, and CORS. */
 #pragma once
 
-#include "api/handlers/routes.h"
+#include "api/http/route.h"
 
 bool access_has_tokens(const Settings *settings);
 

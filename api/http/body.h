@@ -1,7 +1,7 @@
 /* Sorts a request's body, as it arrives, into the Request's spec, form fields and files. */
 #pragma once
 
-#include "api/handlers/routes.h"
+#include "api/http/route.h"
 
 typedef enum { PART_NONE, PART_FILE, PART_SPEC, PART_FIELD, PART_SPEC_OR_FORM } PartKind;
 

@@ -1,7 +1,7 @@
 /* Counts of requests, and all figures in Prometheus's text format. */
 #pragma once
 
-#include "api/handlers/routes.h"
+#include "api/http/route.h"
 
 typedef struct RequestMetrics RequestMetrics;
 
