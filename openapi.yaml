@@ -239,7 +239,9 @@ paths:
       tags: [Browsing]
       operationId: findNodes
       summary: Find nodes
-      description: Rows of `nodes`, chosen by one of `id`, `parent`, `roots` and `search`.
+      description: >-
+        Rows of `nodes`, chosen by one of `id`, `parent`, `roots` and `search`. Here and in the other look-ups, the
+        input's columns and a guessed label are there only if the job has the `nodes` port as an output.
       parameters:
         - name: id
           in: query
@@ -275,7 +277,9 @@ paths:
       tags: [Browsing]
       operationId: listDescendants
       summary: Everything below a node
-      description: Rows of `nodes` with `distance`, without the node itself.
+      description: >-
+        Rows of `nodes` with `distance`, without the node itself. A node with several parents has the `parent_id`,
+        `trail` and input row of the link that was followed down to it.
       parameters:
         - $ref: "#/components/parameters/Node"
         - $ref: "#/components/parameters/MaxDistance"
@@ -297,7 +301,9 @@ paths:
       tags: [Browsing]
       operationId: listAncestors
       summary: Everything above a node
-      description: Rows of `nodes` with `distance`, nearest first, without the node itself.
+      description: >-
+        Rows of `nodes` with `distance`, nearest first, without the node itself. In a list of edges that is no
+        forest, each has the input row of the link that was followed up to it.
       parameters:
         - $ref: "#/components/parameters/Node"
         - $ref: "#/components/parameters/MaxDistance"
@@ -648,7 +654,7 @@ components:
       scheme: bearer
       description: >-
         Needed once the operator sets `TOKENS` or `READ_TOKENS`. A read token sees jobs, their results and the
-        metrics, but not uploads or connections, and changes nothing.
+        metrics, but not uploads, connections or the source values in a job's record, and changes nothing.
 
   parameters:
     Job:
@@ -920,6 +926,11 @@ components:
         name: {type: [string, "null"]}
         state: {$ref: "#/components/schemas/JobState"}
         dry_run: {type: boolean}
+        redacted:
+          const: true
+          description: >-
+            Set for a read token. Inline `rows`, samples and the values in summaries are left out, and so are the
+            `detail` and `hint` of errors and warnings that may quote a source.
         attempt: {$ref: "#/components/schemas/Count"}
         created_at: {$ref: "#/components/schemas/Time"}
         started_at: {$ref: "#/components/schemas/TimeOrNull"}
@@ -975,7 +986,7 @@ components:
           description: The rows of each port that was computed.
           additionalProperties: {type: [integer, "null"], minimum: 0}
         guesses: {type: object, description: "In a dry run, the options that were guessed."}
-        sample: {$ref: "#/components/schemas/Rows", description: "In a dry run, the first 20 rows."}
+        sample: {$ref: "#/components/schemas/Rows", description: "In a dry run, the first 20 rows. Needs a full token."}
 
     Output:
       type: object

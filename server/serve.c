@@ -1,6 +1,7 @@
 /* The daemon's life. The main thread starts each part, waits for a signal, and stops them in reverse. */
 #include "serve.h"
 
+#include "api/handlers/routes.h"
 #include "api/http/server.h"
 #include "base/clock.h"
 #include "store/cluster/cluster.h"
@@ -88,7 +89,7 @@ static bool run_service(const Settings *settings, Cluster *cluster, Error *error
     sigset_t signals = stop_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     /* A daemon that cannot listen must not have claimed a job. */
-    Server *server = server_start(service, error);
+    Server *server = server_start(service, API_ROUTES, error);
     bool ok = server && service_begin_work(service, error);
     if (ok) {
         announce(settings, server);

@@ -1,6 +1,7 @@
 /* Every route's handler, by the file that holds it. The routes themselves are in routes.c. */
 #pragma once
 
+#include "api/http/query.h"
 #include "api/http/reply.h"
 
 /* uploads.c; path[0] is the upload's id */

@@ -1,5 +1,7 @@
 /* Submitting jobs, waiting for them, and the rest of their life. */
 #include "api/handlers/handlers.h"
+#include "api/handlers/redaction.h"
+#include "api/http/body.h"
 #include "plan/submission.h"
 
 #include <math.h>
@@ -33,9 +35,11 @@ static bool has_client_left(void *request) {
 
 static json_t *await_job(Request *request, const char *id, double seconds, Error *error) {
     request_release_database(request);
-    if (seconds < 0)
-        return service_show_job(request->service, id, error);
-    return service_wait(request->service, id, (JobWait){seconds, has_client_left, request}, error);
+    json_t *job =
+        seconds < 0 ? service_show_job(request->service, id, error)
+                    : service_wait(request->service, id, (JobWait){seconds, has_client_left, request}, error);
+    job_redact(request, job);
+    return job;
 }
 
 /* The job goes on, so the caller needs its id to ask again. */
@@ -54,7 +58,7 @@ static json_t *problem_of(const json_t *job) {
 }
 
 static bool reply_outcome(Request *request, const char *id, double wait_seconds, Error *error) {
-    reply_location(request, "jobs", id);
+    reply_location(request, "/v1/jobs", id);
     json_t *job = await_job(request, id, wait_seconds, error);
     if (!job)
         return reply_broken_wait(request, id, error);
@@ -74,7 +78,7 @@ static bool is_route_parameter(const char *name) {
     return strcmp(name, "wait") == 0 || strcmp(name, "filename") == 0;
 }
 
-static bool check_parameter(const Request *request, const Field *field, Error *error) {
+static bool check_parameter(const Request *request, const RequestField *field, Error *error) {
     if (is_route_parameter(field->name))
         return query_check_single(request, field, error);
     Nearest nearest = {.wanted = field->name};
@@ -130,7 +134,7 @@ static bool submit(Request *request, JobRef *job, Error *error) {
     bool is_new = false;
     bool is_queued = service_submit(request->service, &wanted, job, &is_new, error);
     json_decref(spec);
-    request_settle_body(request, is_queued && is_new);
+    body_settle(request->body, is_queued && is_new);
     return is_queued;
 }
 
@@ -139,7 +143,7 @@ bool handle_job_submit(Request *request, Error *error) {
     JobRef job;
     if (!read_wait(request, &seconds, error) || !submit(request, &job, error))
         return false;
-    request_note_job(request, job.id);
+    log_set_job(job.id);
     return reply_outcome(request, job.id, seconds, error);
 }
 
@@ -149,7 +153,7 @@ static bool find_job(Request *request, JobRef *job, Error *error) {
     Db *db = request_database(request, error);
     if (!db || !job_resolve(db, request->path[0], job, error))
         return false;
-    request_note_job(request, job->id);
+    log_set_job(job->id);
     return true;
 }
 
@@ -169,6 +173,10 @@ bool handle_job_list(Request *request, Error *error) {
                         .limit = (size_t)limit};
     Db *db = request_database(request, error);
     json_t *page = db ? job_list(db, filter, error) : NULL;
+    size_t index;
+    json_t *job;
+    json_array_foreach (json_object_get(page, "jobs"), index, job)
+        job_redact(request, job);
     return page && reply_json(request, 200, page, error);
 }
 

@@ -1,6 +1,7 @@
 /* Column lineage: of a job's outputs, and of an Alteryx workflow. */
 #include "lineage/lineage.h"
 #include "api/handlers/handlers.h"
+#include "api/handlers/redaction.h"
 
 typedef enum { AS_JSON, AS_CSV, AS_XLSX, AS_MERMAID, AS_DOT, AS_OPENLINEAGE } LineageFormat;
 
@@ -29,6 +30,7 @@ static bool reply_lineage(Request *request, Lineage *lineage, int format, Error 
 static bool reply_event(Request *request, Db *db, const char *id, Lineage *lineage, Error *error) {
     Buffer body = buffer_make(&request->arena);
     json_t *job = job_show(db, id, error);
+    job_redact(request, job);
     bool ok = job && lineage_write_event(lineage, job, &body, error) &&
               reply_buffer(request, MEDIA_JSON, &body, error);
     json_decref(job);
@@ -44,7 +46,7 @@ bool handle_job_lineage(Request *request, Error *error) {
     JobRef job;
     if (!db || !job_resolve(db, request->path[0], &job, error))
         return false;
-    request_note_job(request, job.id);
+    log_set_job(job.id);
     json_t *trace = job_lineage(db, job.id, error);
     Lineage *lineage = trace ? lineage_of_job(&request->task, &request->arena, trace, error) : NULL;
     bool ok = lineage && (format == AS_OPENLINEAGE ? reply_event(request, db, job.id, lineage, error)

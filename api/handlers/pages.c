@@ -1,5 +1,7 @@
 #include "api/handlers/pages.h"
 
+#include "api/http/query.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <zlib.h>
@@ -18,7 +20,7 @@ static unsigned listing_mark(const Page *page) {
     static const char *const FREE[] = {PAGE_PARAMETERS, "trail"};
     unsigned mark = add_to_mark(0, page->stem);
     for (size_t i = 0; i < page->request->query_count; i++) {
-        const Field *field = &page->request->query[i];
+        const RequestField *field = &page->request->query[i];
         bool is_free = false;
         for (size_t f = 0; f < COUNT_OF(FREE); f++)
             is_free |= strcmp(field->name, FREE[f]) == 0;
@@ -231,7 +233,7 @@ static bool start_page(Page *page, PageNeed need, PageLister *lister, const void
     if (!read_parameters(page, job_id, error) ||
         !open_job(page, page->has_cursor ? job_id : page->request->path[0], need, error))
         return false;
-    request_note_job(page->request, page->listing.job->id);
+    log_set_job(page->listing.job->id);
     return lister(page, context, error) && (!page->has_cursor || resume(page, error));
 }
 

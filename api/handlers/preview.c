@@ -4,7 +4,7 @@
 
 enum { DEFAULT_PREVIEW_ROWS = 20, MAX_PREVIEW_ROWS = 1000 };
 
-static bool set_option(const Request *request, const Field *field, json_t *options, Error *error) {
+static bool set_option(const Request *request, const RequestField *field, json_t *options, Error *error) {
     if (strcmp(field->name, "limit") == 0)
         return query_check_single(request, field, error);
     const Option *option = options_find(PREVIEW_OPTIONS, field->name);

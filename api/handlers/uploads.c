@@ -1,5 +1,6 @@
 /* Storing, listing and deleting files. */
 #include "api/handlers/handlers.h"
+#include "api/http/body.h"
 
 bool check_upload_create(Request *request, Error *error) {
     return QUERY_ALLOW(request, error, "filename");
@@ -15,8 +16,8 @@ bool handle_upload_create(Request *request, Error *error) {
     json_t *upload = upload_publish(file->upload, error);
     if (!upload)
         return false;
-    request_settle_body(request, true);
-    reply_location(request, "uploads", file->receipt.id);
+    body_settle(request->body, true);
+    reply_location(request, "/v1/uploads", file->receipt.id);
     return reply_json(request, 201, upload, error);
 }
 

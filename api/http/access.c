@@ -91,9 +91,10 @@ static bool is_among(const Digest *given, StringList tokens) {
     return is_found;
 }
 
-bool access_check_token(const Request *request, AccessLevel needed, Error *error) {
+bool access_check_token(Request *request, AccessLevel needed, Error *error) {
     const Settings *settings = service_settings(request->service);
-    if (needed == ACCESS_PUBLIC || !access_has_tokens(settings))
+    request->access = access_has_tokens(settings) ? ACCESS_PUBLIC : ACCESS_FULL;
+    if (request->access >= needed)
         return true;
     const char *header = request_header(request, "Authorization");
     if (!header || strncasecmp(header, "Bearer ", strlen("Bearer ")) != 0) {
@@ -103,7 +104,8 @@ bool access_check_token(const Request *request, AccessLevel needed, Error *error
     }
     Digest given = digest_of(text_trim(text_of(header + strlen("Bearer "))));
     bool is_full = is_among(&given, settings->tokens), can_read = is_among(&given, settings->read_tokens);
-    if (is_full || (can_read && needed == ACCESS_READ))
+    request->access = is_full ? ACCESS_FULL : can_read ? ACCESS_READ : ACCESS_PUBLIC;
+    if (request->access >= needed)
         return true;
     if (!can_read)
         return FAIL(error, ERROR_UNAUTHORIZED, "the bearer token is not valid");

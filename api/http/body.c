@@ -1,6 +1,11 @@
+/* A body is one or more parts: each part of a multipart form, or else the whole of it as one. A part is a
+ * file, the spec or a form field. Files go to the database as they arrive, unless the route wants them in
+ * memory. A body that has no file name is held until its end, when its first byte tells a spec from a form.
+ */
 #include "api/http/body.h"
 
-#include "api/http/exchange.h"
+#include "api/http/query.h"
+#include "api/http/reply.h"
 #include "base/limits.h"
 
 #include <inttypes.h>
@@ -11,7 +16,6 @@ enum {
     MAX_FORM_FIELDS = 1000,
     MAX_WORKFLOW_BYTES = 256 * 1024 * 1024,
     MULTIPART_FRAMING_BYTES = 1024 * 1024, /* allowed for boundaries and the parts' headers */
-    MULTIPART_BUFFER_BYTES = 64 * 1024,
 };
 
 #define RAW_FILE_HINT "To send a file as the whole body, add ?filename= with its name."
@@ -63,7 +67,7 @@ static void begin_content(Body *body) {
     body->part_size = 0;
 }
 
-static bool add_field(Body *body, Field field, Error *error) {
+static bool add_field(Body *body, RequestField field, Error *error) {
     Request *request = body->request;
     if (request->form_count == MAX_FORM_FIELDS)
         return FAIL(error, ERROR_TOO_MANY_PARTS, "a form may have at most %d fields", MAX_FORM_FIELDS);
@@ -78,7 +82,7 @@ static bool add_field(Body *body, Field field, Error *error) {
 
 static bool check_file_name(const Body *body, const char *part, Error *error) {
     const Request *request = body->request;
-    if (request->file_count == MAX_FILE_PARTS) {
+    if (body->file_parts == MAX_FILE_PARTS) {
         error_set(error, ERROR_TOO_MANY_PARTS, "a request may bring at most %d files", MAX_FILE_PARTS);
         error_hint(error, "A job can also read files that were stored with POST /v1/uploads.");
         return false;
@@ -97,6 +101,7 @@ static bool begin_file(Body *body, const char *part, const char *filename, Error
         return false;
     RequestFile *file = &request->files[request->file_count++];
     *file = (RequestFile){.part = part};
+    body->file_parts++;
     body->part = PART_FILE;
     if (filename && *filename) {
         file->filename = arena_string(&request->arena, text_of(filename), error);
@@ -117,7 +122,8 @@ static bool hold(Body *body, Text bytes, Error *error) {
     return buffer_check(&body->content, error);
 }
 
-static bool add_to_part(Body *body, Text bytes, Error *error) {
+static bool add_to_part(void *context, Text bytes, Error *error) {
+    Body *body = context;
     body->part_size += bytes.length;
     if (body->part != PART_FILE) {
         body->text_bytes += bytes.length;
@@ -148,9 +154,10 @@ static bool split_form(Body *body, char *bytes, size_t length, Error *error) {
         /* curl calls any body a form, so this is how a file sent by mistake shows. */
         if (equals == SIZE_MAX || memchr(pair.bytes, '\n', equals) || memchr(pair.bytes, '\0', pair.length))
             return refuse_raw_body(error);
-        if (!request_unescape(body->request, text_slice(pair, 0, equals), &name, error) ||
-            !request_unescape(body->request, text_slice(pair, equals + 1, pair.length), &value, error) ||
-            !add_field(body, (Field){name.bytes, value}, error))
+        if (!percent_decode(&body->request->arena, text_slice(pair, 0, equals), &name, error) ||
+            !percent_decode(&body->request->arena, text_slice(pair, equals + 1, pair.length), &value,
+                            error) ||
+            !add_field(body, (RequestField){name.bytes, value}, error))
             return false;
     }
     return true;
@@ -197,29 +204,29 @@ static bool end_part(Body *body, Error *error) {
     if (body->part == PART_SPEC_OR_FORM)
         return end_spec_or_form(body, content, error);
     if (body->part == PART_FIELD)
-        return add_field(body, (Field){body->part_name, content}, error);
+        return add_field(body, (RequestField){body->part_name, content}, error);
     if (body->part == PART_SPEC)
         return take_spec(body, content, error);
     RequestFile *file = &request->files[request->file_count - 1];
+    /* This is how a form sends a file field that was left blank. */
+    if (body->multipart && !file->filename && !body->part_size) {
+        upload_close(file->upload, false);
+        request->file_count--;
+        return true;
+    }
     file->content = content;
     return !file->upload || upload_finish(file->upload, &file->receipt, error);
 }
 
 /* ---- Multipart ---- */
 
-static bool refuse_multipart(Error *error) {
-    error_set(error, ERROR_MALFORMED_REQUEST, "the multipart body is cut short or malformed");
-    error_hint(error, "The Content-Type must give the boundary, each part needs a name in double quotes, "
-                      "and the closing boundary must follow the last part.");
-    return false;
-}
-
-static bool begin_part(Body *body, const char *name, const char *filename, Error *error) {
+static bool begin_part(void *context, const char *name, const char *filename, Error *error) {
+    Body *body = context;
     Request *request = body->request;
-    begin_content(body);
-    body->part_name = arena_string(&request->arena, text_of(name), error);
-    if (!body->part_name)
+    if (!end_part(body, error))
         return false;
+    begin_content(body);
+    body->part_name = name;
     bool is_main_file = strcmp(name, "file") == 0;
     if (body->kind == BODY_JOB && strcmp(name, "spec") == 0) {
         body->part = PART_SPEC;
@@ -243,43 +250,6 @@ static bool begin_part(Body *body, const char *name, const char *filename, Error
     return false;
 }
 
-static enum MHD_Result take_part(void *context, enum MHD_ValueKind kind, const char *name,
-                                 const char *filename, const char *media_type, const char *encoding,
-                                 const char *bytes, uint64_t offset, size_t length) {
-    (void)kind;
-    (void)media_type;
-    (void)encoding;
-    Body *body = context;
-    Error *error = body->error;
-    if (!name || text_valid_length(text_of(name)) != strlen(name)) {
-        refuse_multipart(error);
-        return MHD_NO;
-    }
-    /* A part whose headers end a piece of the body is announced with no bytes, then again at offset 0. */
-    bool is_announced = body->part != PART_NONE && body->part_size == 0 && strcmp(body->part_name, name) == 0;
-    if (offset == 0 && !is_announced && !(end_part(body, error) && begin_part(body, name, filename, error)))
-        return MHD_NO;
-    return add_to_part(body, (Text){bytes, length}, error) ? MHD_YES : MHD_NO;
-}
-
-static bool open_multipart(Body *body, Error *error) {
-    /* libmicrohttpd takes all that follows "boundary=" for the boundary, so later parameters are cut off. */
-    char *boundary = strstr(request_header(body->request, "Content-Type"), "boundary=");
-    if (boundary)
-        boundary[strcspn(boundary, ";")] = '\0';
-    body->multipart = MHD_create_post_processor(exchange_of(body->request)->connection,
-                                                MULTIPART_BUFFER_BYTES, take_part, body);
-    return body->multipart || refuse_multipart(error);
-}
-
-/* False if the body has no part, or has not reached its closing boundary. */
-static bool close_multipart(Body *body) {
-    bool is_whole = !body->multipart ||
-                    (MHD_destroy_post_processor(body->multipart) == MHD_YES && body->part != PART_NONE);
-    body->multipart = NULL;
-    return is_whole;
-}
-
 /* ---- The whole body ---- */
 
 bool body_begin(Body *body, Request *request, BodyKind kind, Budget *shared, Error *error) {
@@ -289,7 +259,7 @@ bool body_begin(Body *body, Request *request, BodyKind kind, Budget *shared, Err
     if (kind == BODY_IGNORED)
         return true;
     const char *filename = query_text(request, "filename");
-    bool is_multipart = has_media_type(request, MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA);
+    bool is_multipart = has_media_type(request, "multipart/form-data");
     body->most_received = most_file_bytes(body);
     if (is_multipart) {
         body->most_received += MULTIPART_FRAMING_BYTES + (kind == BODY_JOB ? MAX_SPEC_BYTES : 0);
@@ -301,7 +271,9 @@ bool body_begin(Body *body, Request *request, BodyKind kind, Budget *shared, Err
         return false;
     if (!is_multipart)
         return body->part == PART_SPEC_OR_FORM || begin_file(body, "file", filename, error);
-    return open_multipart(body, error);
+    PartSink sink = {body, begin_part, add_to_part};
+    body->multipart = multipart_start(&request->arena, request_header(request, "Content-Type"), sink, error);
+    return body->multipart;
 }
 
 bool body_add(Body *body, Text piece, Error *error) {
@@ -311,22 +283,16 @@ bool body_add(Body *body, Text piece, Error *error) {
                FAIL(error, ERROR_MALFORMED_REQUEST, "this route takes no body");
     if (!check_body_size(body, body->received, error))
         return false;
-    if (!body->multipart)
-        return add_to_part(body, piece, error);
-    body->error = error;
-    if (MHD_post_process(body->multipart, piece.bytes, piece.length) == MHD_YES)
-        return true;
-    return error->code == ERROR_NONE && refuse_multipart(error);
+    return body->multipart ? multipart_add(body->multipart, piece, error) : add_to_part(body, piece, error);
 }
 
 bool body_finish(Body *body, Error *error) {
-    return (close_multipart(body) || refuse_multipart(error)) && end_part(body, error);
+    return (!body->multipart || multipart_finish(body->multipart, error)) && end_part(body, error);
 }
 
-void body_close(Body *body, bool keeps_files) {
+void body_settle(Body *body, bool keeps_files) {
     if (!body->request)
         return;
-    close_multipart(body);
     for (size_t i = 0; i < body->request->file_count; i++) {
         RequestFile *file = &body->request->files[i];
         upload_close(file->upload, keeps_files);
@@ -335,4 +301,7 @@ void body_close(Body *body, bool keeps_files) {
     arena_free(&body->texts);
     budget_refund(body->shared, body->held);
     body->held = 0;
+    if (body->heavy_slot)
+        sem_post(body->heavy_slot);
+    body->heavy_slot = NULL;
 }

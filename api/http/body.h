@@ -1,22 +1,26 @@
 /* Sorts a request's body, as it arrives, into the Request's spec, form fields and files. */
 #pragma once
 
+#include "api/http/multipart.h"
 #include "api/http/route.h"
+
+#include <semaphore.h>
 
 typedef enum { PART_NONE, PART_FILE, PART_SPEC, PART_FIELD, PART_SPEC_OR_FORM } PartKind;
 
-typedef struct {
+struct Body {
     Request *request;
     BodyKind kind;
     Budget *shared; /* caps the memory that all requests' bodies hold together */
     size_t held;
-    Arena texts; /* the spec and the form, which a request that waits has no more use for */
-    struct MHD_PostProcessor *multipart;
-    Error *error; /* of the call that is feeding `multipart` */
+    Arena texts; /* the spec and the form; freed early, since a request may wait for its job long after */
+    sem_t *heavy_slot; /* the request's share of heavy work, if it has one, which ends with the body */
+    Multipart *multipart;
     uint64_t received;
     uint64_t most_received;
     uint64_t file_bytes;
     uint64_t text_bytes;
+    size_t file_parts;
     size_t file_capacity;
     size_t form_capacity;
 
@@ -25,7 +29,7 @@ typedef struct {
     const char *part_name;
     uint64_t part_size;
     Buffer content;
-} Body;
+};
 
 /* Content-Length; 0 when there is none. */
 uint64_t body_declared_length(const Request *request);
@@ -35,5 +39,6 @@ MUST_USE bool body_begin(Body *body, Request *request, BodyKind kind, Budget *sh
 MUST_USE bool body_add(Body *body, Text piece, Error *error);
 MUST_USE bool body_finish(Body *body, Error *error);
 
-/* See request_settle_body. Safe at any stage, on a zeroed Body, and more than once. */
-void body_close(Body *body, bool keeps_files);
+/* Keeps or deletes the files that were stored, and frees the spec. The server deletes those that a handler
+ * leaves. Safe at any stage, on a zeroed Body, and more than once. */
+void body_settle(Body *body, bool keeps_files);

@@ -1,19 +1,43 @@
-/* The life of a request. libmicrohttpd calls exchange_advance once for the headers, once for each piece of
- * the body and once at its end. A reply can be queued only on the first call, which closes the connection,
- * or on the last; so most refusals are kept until the body has been read and thrown away. */
+/* The life of a request and its reply. libmicrohttpd calls exchange_advance several times:
+ *
+ * 1. Once for the headers. The request is routed and its caller is checked.
+ * 2. Once for each piece of the body, which is sorted into the spec, fields and files as it comes.
+ * 3. Once at the body's end. The route's handler runs, and its reply is queued.
+ *
+ * A reply can be queued only in step 1, which closes the connection, or in step 3. So most refusals are kept
+ * until the body has been read and thrown away. exchange_end logs the request, however it ended. */
 #include "api/http/exchange.h"
 
 #include "api/http/access.h"
+#include "api/http/body.h"
+#include "api/http/query.h"
+#include "api/http/reply.h"
+#include "api/http/site.h"
 #include "base/clock.h"
 #include "base/json_memory.h"
 
 #include <stdlib.h>
 
 enum {
+    MAX_REQUEST_ID_BYTES = 64,
     MAX_DISCARDED_BYTES = 64 * 1024 * 1024,
     HEAVY_SPEC_BYTES = 1024 * 1024, /* parsed, it takes many times as much */
     STATUS_CLIENT_LEFT = 499,       /* only logged and counted, as nginx does */
 };
+
+typedef struct {
+    Request request;
+    Body body;
+    Reply reply;
+    Client *client;
+    char id[MAX_REQUEST_ID_BYTES + 1];
+    char method[16];
+    char path[256]; /* its start, for the log */
+    double began;
+    const Route *route; /* NULL when none matched */
+    uint64_t discarded; /* bytes of the body that came after a refusal */
+    Error error;        /* a refusal that waits for the body's end, or why a stream broke off */
+} Exchange;
 
 static const Route PREFLIGHT = {"OPTIONS", "*", ACCESS_PUBLIC, handle_preflight};
 
@@ -30,20 +54,25 @@ static void choose_id(Exchange *exchange) {
 }
 
 static Exchange *exchange_create(Site *site, struct MHD_Connection *connection, const char *method,
-                                 const char *path) {
+                                 const char *path, const char *version) {
     Client *client = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     Exchange *exchange = client ? calloc(1, sizeof *exchange) : NULL;
     if (!exchange)
         return NULL;
-    exchange->site = site;
-    exchange->connection = connection;
     exchange->client = client;
     exchange->began = clock_seconds();
     strncpy(exchange->method, method, sizeof exchange->method - 1);
     strncpy(exchange->path, path, sizeof exchange->path - 1);
 
     Request *request = &exchange->request;
-    request->service = site->service;
+    *request = (Request){.service = site->service,
+                         .site = site,
+                         .connection = connection,
+                         .body = &exchange->body,
+                         .reply = &exchange->reply};
+    exchange->reply = (Reply){.is_head = strcmp(method, MHD_HTTP_METHOD_HEAD) == 0,
+                              .can_be_chunked = strcmp(version, MHD_HTTP_VERSION_1_0) != 0,
+                              .stream_error = &exchange->error};
     Limits limits = settings_limits(service_settings(site->service));
     limits.seconds = 0; /* waits and downloads last as long as their clients do */
     json_memory_reset();
@@ -55,14 +84,13 @@ static Exchange *exchange_create(Site *site, struct MHD_Connection *connection, 
     return exchange;
 }
 
-static bool check_room(const Exchange *exchange, const char *path, Error *error) {
+static bool check_room(const Exchange *exchange, Error *error) {
     if (client_is_surplus(exchange->client)) {
         error_set(error, ERROR_BUSY, "the server has as many connections as it takes");
         error_hint(error, "Try again, or have the operator raise ESPALIER_MAX_CONNECTIONS.");
         return false;
     }
-    if (atomic_load(&exchange->site->is_draining) &&
-        (text_starts_with(text_of(path), TEXT("/v1/")) || strcmp(path, "/readyz") == 0))
+    if (atomic_load(&exchange->request.site->is_draining) && !exchange->route->outlasts_drain)
         return FAIL(error, ERROR_SHUTTING_DOWN, "the server is shutting down");
     return true;
 }
@@ -73,34 +101,33 @@ static bool admit(Exchange *exchange, const char *method, const char *path, Erro
     if (!access_check_site(request, error))
         return false;
     Text parameters[MAX_PATH_PARAMETERS] = {0};
-    const Route *route =
-        access_is_preflight(request, method) ? &PREFLIGHT : route_find(method, path, parameters, error);
+    const Route *route = access_is_preflight(request, method)
+                             ? &PREFLIGHT
+                             : route_find(request->site->routes, method, path, parameters, error);
     exchange->route = route;
-    return route && check_room(exchange, path, error) && access_check_token(request, route->access, error) &&
-           request_decode(request, parameters, error) && (!route->check || route->check(request, error)) &&
-           body_begin(&exchange->body, request, route->body, &exchange->site->bodies, error);
+    if (!route || !check_room(exchange, error))
+        return false;
+    if (!access_check_token(request, route->access, error))
+        return false;
+    if (!query_decode(request, parameters, error))
+        return false;
+    if (route->check && !route->check(request, error))
+        return false;
+    return body_begin(&exchange->body, request, route->body, &request->site->bodies, error);
 }
 
 static bool take_heavy_slot(Exchange *exchange, Error *error) {
     Request *request = &exchange->request;
     double deadline = clock_seconds() + service_settings(request->service)->query_timeout_seconds;
-    while (sem_trywait(&exchange->site->heavy_slots) != 0) {
+    while (sem_trywait(&exchange->request.site->heavy_slots) != 0) {
         if (!task_check(&request->task, error))
             return false;
         if (clock_seconds() > deadline)
             return FAIL(error, ERROR_BUSY, "the server has as many requests of this kind as it takes");
         clock_sleep(0.01);
     }
-    exchange->has_heavy_slot = true;
+    exchange->body.heavy_slot = &request->site->heavy_slots;
     return true;
-}
-
-void request_settle_body(Request *request, bool keeps_files) {
-    Exchange *exchange = exchange_of(request);
-    body_close(&exchange->body, keeps_files);
-    if (exchange->has_heavy_slot)
-        sem_post(&exchange->site->heavy_slots);
-    exchange->has_heavy_slot = false;
 }
 
 static bool run_handler(Exchange *exchange, Error *error) {
@@ -121,7 +148,7 @@ static void refuse(Exchange *exchange, const char *path) {
     reply_refuse(request, &exchange->error);
     if (exchange->error.code == ERROR_METHOD_NOT_ALLOWED) {
         Buffer methods = buffer_make(&exchange->reply.arena);
-        route_list_methods(path, &methods);
+        route_list_methods(request->site->routes, path, &methods);
         reply_header(request, "Allow", buffer_string(&methods));
     }
 }
@@ -130,7 +157,7 @@ static enum MHD_Result answer(Exchange *exchange, const char *path, bool is_done
     Request *request = &exchange->request;
     request_release_database(request);
     /* Before the reply, so that a client never sees what a refused request had stored. */
-    request_settle_body(&exchange->request, false);
+    body_settle(&exchange->body, false);
     if (request_is_abandoned(request)) {
         exchange->reply.status = STATUS_CLIENT_LEFT;
         return MHD_NO;
@@ -142,9 +169,9 @@ static enum MHD_Result answer(Exchange *exchange, const char *path, bool is_done
     else
         refuse(exchange, path);
     access_add_cors_headers(request);
-    if (client_is_surplus(exchange->client) || atomic_load(&exchange->site->is_draining))
+    if (client_is_surplus(exchange->client) || atomic_load(&exchange->request.site->is_draining))
         reply_header(request, "Connection", "close");
-    return reply_send(request);
+    return reply_send(request) ? MHD_YES : MHD_NO;
 }
 
 static enum MHD_Result take_headers(Exchange *exchange, const char *method, const char *path) {
@@ -160,7 +187,7 @@ static enum MHD_Result take_piece(Exchange *exchange, Text piece) {
     if (exchange->error.code != ERROR_NONE)
         exchange->discarded += piece.length;
     else if (!body_add(&exchange->body, piece, &exchange->error))
-        request_settle_body(&exchange->request, false);
+        body_settle(&exchange->body, false);
     if (exchange->discarded > MAX_DISCARDED_BYTES) {
         exchange->reply.status = error_status(exchange->error.code);
         client_cut_off(exchange->client, &exchange->error);
@@ -173,10 +200,9 @@ static enum MHD_Result take_piece(Exchange *exchange, Text piece) {
 enum MHD_Result exchange_advance(void *site, struct MHD_Connection *connection, const char *path,
                                  const char *method, const char *version, const char *bytes, size_t *length,
                                  void **state) {
-    (void)version;
     Exchange *exchange = *state;
     if (!exchange) {
-        *state = exchange = exchange_create(site, connection, method, path);
+        *state = exchange = exchange_create(site, connection, method, path, version);
         return exchange ? take_headers(exchange, method, path) : MHD_NO;
     }
     if (!client_arrived(exchange->client))
@@ -193,23 +219,23 @@ enum MHD_Result exchange_advance(void *site, struct MHD_Connection *connection, 
 typedef struct {
     int status;
     const char *code; /* may be NULL */
-} Outcome;
+} RequestOutcome;
 
-static Outcome outcome_of(Exchange *exchange, bool is_sent) {
+static RequestOutcome outcome_of(Exchange *exchange, bool is_sent) {
     const Reply *reply = &exchange->reply;
     if (!client_arrived(exchange->client))
-        return (Outcome){error_status(ERROR_SLOW_CLIENT), error_name(ERROR_SLOW_CLIENT)};
+        return (RequestOutcome){error_status(ERROR_SLOW_CLIENT), error_name(ERROR_SLOW_CLIENT)};
     if (!reply->status || reply->status == STATUS_CLIENT_LEFT)
-        return (Outcome){STATUS_CLIENT_LEFT};
+        return (RequestOutcome){STATUS_CLIENT_LEFT};
     if (exchange->error.code)
-        return (Outcome){reply->status, error_name(exchange->error.code)};
-    return (Outcome){reply->status, is_sent ? reply->problem_code : "cut_short"};
+        return (RequestOutcome){reply->status, error_name(exchange->error.code)};
+    return (RequestOutcome){reply->status, is_sent ? reply->problem_code : "cut_short"};
 }
 
 /* The query is left out, since it holds users' values. */
-static void record(Exchange *exchange, Outcome outcome) {
+static void record(Exchange *exchange, RequestOutcome outcome) {
     double seconds = clock_seconds() - exchange->began;
-    metrics_count(exchange->site->metrics, exchange->route == &PREFLIGHT ? NULL : exchange->route,
+    metrics_count(exchange->request.site->metrics, exchange->route == &PREFLIGHT ? NULL : exchange->route,
                   outcome.status, seconds);
     LogField fields[] = {{"method", exchange->method},
                          {"path", exchange->path},
@@ -234,7 +260,7 @@ void exchange_end(void *site, struct MHD_Connection *connection, void **state,
     MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
     reply_free(&exchange->reply);
     request_release_database(request);
-    request_settle_body(&exchange->request, false);
+    body_settle(&exchange->body, false);
     arena_free(&request->arena);
     task_destroy(&request->task);
     free(exchange);

@@ -9,17 +9,23 @@ static const double BUCKET_SECONDS[] = {0.0005, 0.001, 0.0025, 0.005, 0.01, 0.02
 
 enum { BUCKET_COUNT = COUNT_OF(BUCKET_SECONDS), STATUS_END = 600 };
 
-/* There is one for each route, and a last one for requests that had none. */
-struct RequestMetrics {
+typedef struct {
     atomic_uint_fast64_t by_status[STATUS_END];
     atomic_uint_fast64_t by_bucket[BUCKET_COUNT + 1];
     atomic_uint_fast64_t microseconds;
+} RouteCounts;
+
+struct RequestMetrics {
+    Routes routes;
+    RouteCounts counts[]; /* by route, and a last one for requests that had none */
 };
 
-RequestMetrics *metrics_create(Error *error) {
-    RequestMetrics *metrics = calloc(ROUTE_COUNT + 1, sizeof *metrics);
+RequestMetrics *metrics_create(Routes routes, Error *error) {
+    RequestMetrics *metrics = calloc(1, sizeof *metrics + (routes.count + 1) * sizeof(RouteCounts));
     if (!metrics)
         error_set(error, ERROR_MEMORY_LIMIT, "could not allocate the request counters");
+    else
+        metrics->routes = routes;
     return metrics;
 }
 
@@ -28,7 +34,8 @@ void metrics_free(RequestMetrics *metrics) {
 }
 
 void metrics_count(RequestMetrics *metrics, const Route *route, int status, double seconds) {
-    RequestMetrics *counts = &metrics[route ? (size_t)(route - ROUTES) : ROUTE_COUNT];
+    RouteCounts *counts =
+        &metrics->counts[route ? (size_t)(route - metrics->routes.items) : metrics->routes.count];
     size_t bucket = 0;
     while (bucket < BUCKET_COUNT && seconds > BUCKET_SECONDS[bucket])
         bucket++;
@@ -48,41 +55,43 @@ static void write_value(Buffer *out, const char *name, const char *help, double 
     buffer_format(out, "%s %.15g\n", name, value);
 }
 
-static void begin_route_sample(Buffer *out, const char *name, size_t route) {
-    bool is_known = route < ROUTE_COUNT;
+static void begin_route_sample(Buffer *out, const char *name, Routes routes, size_t route) {
+    bool is_known = route < routes.count;
     buffer_format(out, "espalier_http_%s{method=\"%s\",route=\"%s\"", name,
-                  is_known ? ROUTES[route].method : "other", is_known ? ROUTES[route].path : "other");
+                  is_known ? routes.items[route].method : "other",
+                  is_known ? routes.items[route].path : "other");
 }
 
 static void write_requests(const RequestMetrics *metrics, Buffer *out) {
     declare(out, "espalier_http_requests_total", "Requests that have ended.");
-    for (size_t route = 0; route <= ROUTE_COUNT; route++) {
+    for (size_t route = 0; route <= metrics->routes.count; route++) {
         for (int status = 0; status < STATUS_END; status++) {
-            uint64_t count = atomic_load(&metrics[route].by_status[status]);
+            uint64_t count = atomic_load(&metrics->counts[route].by_status[status]);
             if (!count)
                 continue;
-            begin_route_sample(out, "requests_total", route);
+            begin_route_sample(out, "requests_total", metrics->routes, route);
             buffer_format(out, ",status=\"%d\"} %" PRIu64 "\n", status, count);
         }
     }
 }
 
-static void write_latency(const RequestMetrics *counts, size_t route, Buffer *out) {
+static void write_latency(const RequestMetrics *metrics, size_t route, Buffer *out) {
+    const RouteCounts *counts = &metrics->counts[route];
     uint64_t totals[BUCKET_COUNT + 1], total = 0;
     for (size_t bucket = 0; bucket <= BUCKET_COUNT; bucket++)
         totals[bucket] = total += atomic_load(&counts->by_bucket[bucket]);
     if (!total)
         return;
     for (size_t bucket = 0; bucket <= BUCKET_COUNT; bucket++) {
-        begin_route_sample(out, "request_seconds_bucket", route);
+        begin_route_sample(out, "request_seconds_bucket", metrics->routes, route);
         if (bucket < BUCKET_COUNT)
             buffer_format(out, ",le=\"%g\"} %" PRIu64 "\n", BUCKET_SECONDS[bucket], totals[bucket]);
         else
             buffer_format(out, ",le=\"+Inf\"} %" PRIu64 "\n", total);
     }
-    begin_route_sample(out, "request_seconds_sum", route);
+    begin_route_sample(out, "request_seconds_sum", metrics->routes, route);
     buffer_format(out, "} %.6f\n", (double)atomic_load(&counts->microseconds) / 1e6);
-    begin_route_sample(out, "request_seconds_count", route);
+    begin_route_sample(out, "request_seconds_count", metrics->routes, route);
     buffer_format(out, "} %" PRIu64 "\n", total);
 }
 
@@ -150,15 +159,15 @@ static void write_open_descriptors(Buffer *out) {
     write_value(out, "process_open_fds", "Open file descriptors.", (double)count);
 }
 
-void metrics_write(const RequestMetrics *metrics, const Figures *figures, Buffer *out) {
+void metrics_write(const RequestMetrics *metrics, const ServerFigures *figures, Buffer *out) {
     declare(out, "espalier_build_info", "The running version.");
     buffer_add_string(out, "espalier_build_info{version=\"" ESPALIER_VERSION "\"} 1\n");
     write_requests(metrics, out);
     buffer_add_string(out,
                       "# HELP espalier_http_request_seconds From a request's headers to its reply's end.\n"
                       "# TYPE espalier_http_request_seconds histogram\n");
-    for (size_t route = 0; route <= ROUTE_COUNT; route++)
-        write_latency(&metrics[route], route, out);
+    for (size_t route = 0; route <= metrics->routes.count; route++)
+        write_latency(metrics, route, out);
     write_value(out, "espalier_http_connections", "Open client connections.", figures->connections);
     write_value(out, "espalier_http_requests_active", "Requests under way.", figures->active_requests);
     write_value(out, "espalier_http_requests_waiting", "Requests that wait for a job.",

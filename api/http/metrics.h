@@ -5,16 +5,16 @@
 
 typedef struct RequestMetrics RequestMetrics;
 
-RequestMetrics *metrics_create(Error *error);
+RequestMetrics *metrics_create(Routes routes, Error *error);
 void metrics_free(RequestMetrics *metrics);
 
-/* On any thread. `route` is a row of ROUTES, or NULL. */
+/* On any thread. `route` is one of those routes, or NULL. */
 void metrics_count(RequestMetrics *metrics, const Route *route, int status, double seconds);
 
 typedef struct {
     size_t connections;
     size_t active_requests;
     ServiceFigures service;
-} Figures;
+} ServerFigures;
 
-void metrics_write(const RequestMetrics *metrics, const Figures *figures, Buffer *out);
+void metrics_write(const RequestMetrics *metrics, const ServerFigures *figures, Buffer *out);

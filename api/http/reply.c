@@ -1,14 +1,14 @@
-#include "api/http/exchange.h"
+#include "api/http/reply.h"
 
 #include <ctype.h>
-#include <sys/stat.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <microhttpd.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum { STREAM_BLOCK_BYTES = 32 * 1024, MAX_STEM_BYTES = 120 };
-
-static Reply *reply_of(Request *request) {
-    return &exchange_of(request)->reply;
-}
 
 static void set_response(Reply *reply, int status, const char *media_type, struct MHD_Response *response) {
     if (reply->response)
@@ -19,7 +19,7 @@ static void set_response(Reply *reply, int status, const char *media_type, struc
 }
 
 bool reply_bytes(Request *request, int status, const char *media_type, Text body) {
-    set_response(reply_of(request), status, media_type,
+    set_response(request->reply, status, media_type,
                  MHD_create_response_from_buffer(body.length, (void *)body.bytes, MHD_RESPMEM_PERSISTENT));
     return true;
 }
@@ -48,7 +48,7 @@ bool reply_json(Request *request, int status, json_t *json, Error *error) {
 }
 
 bool reply_problem(Request *request, json_t *problem, Error *error) {
-    Reply *reply = reply_of(request);
+    Reply *reply = request->reply;
     int status = (int)json_integer_value(json_object_get(problem, "status"));
     if (status == MHD_HTTP_UNAUTHORIZED)
         reply_header(request, "WWW-Authenticate", "Bearer");
@@ -59,36 +59,23 @@ bool reply_problem(Request *request, json_t *problem, Error *error) {
 }
 
 void reply_refuse(Request *request, const Error *error) {
-    Reply *reply = reply_of(request);
+    Reply *reply = request->reply;
     reply->header_count = 0;
     Error ignored;
     if (!reply_problem(request, error_to_json(error), &ignored))
         set_response(reply, error_status(error->code), NULL, NULL);
 }
 
-bool reply_file(Request *request, const char *media_type, int descriptor, Error *error) {
-    struct stat file;
-    struct MHD_Response *response = fstat(descriptor, &file) == 0
-                                        ? MHD_create_response_from_fd64((uint64_t)file.st_size, descriptor)
-                                        : NULL;
-    if (!response) {
-        close(descriptor);
-        return FAIL(error, ERROR_INTERNAL, "could not send a temporary file");
-    }
-    set_response(reply_of(request), MHD_HTTP_OK, media_type, response);
-    return true;
-}
-
 /* libmicrohttpd's timeout ends a download that the client has stopped taking. Lifting it while we work keeps
  * our own time from counting. */
 static void time_client(Request *request, bool is_timed) {
     unsigned seconds = is_timed ? (unsigned)service_settings(request->service)->idle_timeout_seconds : 0;
-    MHD_set_connection_option(exchange_of(request)->connection, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
+    MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
 }
 
 /* Goes on until it has some bytes or the end, since libmicrohttpd spins on an empty piece. */
 static bool pull_piece(Request *request, Error *error) {
-    Reply *reply = reply_of(request);
+    Reply *reply = request->reply;
     reply->piece.length = reply->piece_sent = 0;
     bool is_pulled = true;
     while (is_pulled && !reply->piece.length && !reply->is_last_piece)
@@ -102,10 +89,10 @@ static bool pull_piece(Request *request, Error *error) {
 static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room) {
     (void)position;
     Request *request = context;
-    Reply *reply = reply_of(request);
+    Reply *reply = request->reply;
     if (reply->piece_sent == reply->piece.length) {
         time_client(request, false);
-        if (!pull_piece(request, &exchange_of(request)->error))
+        if (!pull_piece(request, reply->stream_error))
             return MHD_CONTENT_READER_END_WITH_ERROR;
         time_client(request, true);
     }
@@ -117,25 +104,76 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     return (ssize_t)length;
 }
 
+static bool refuse_spool(Error *error) {
+    error_hint(error,
+               "Ask in HTTP/1.1, which needs no temporary file. In nginx, set \"proxy_http_version 1.1\".");
+    return false;
+}
+
+static bool fail_spool(Error *error) {
+    error_set(error, ERROR_DISK_FULL, "could not write the download to a temporary file: %s",
+              strerror(errno));
+    return refuse_spool(error);
+}
+
+/* Writes the piece that has been pulled, and all that follow. The file may be as large as a job's results. */
+static bool spool(Request *request, FILE *file, Error *error) {
+    Reply *reply = request->reply;
+    for (;;) {
+        if (!task_count_stored(&request->task, reply->piece.length, error)) {
+            error_set(error, ERROR_STORAGE_LIMIT, "a download in HTTP/1.0 may have at most %" PRIu64 " MB",
+                      request->task.limits.stored_bytes >> 20);
+            return refuse_spool(error);
+        }
+        if (fwrite(reply->piece.bytes, 1, reply->piece.length, file) < reply->piece.length ||
+            fflush(file) != 0)
+            return fail_spool(error);
+        if (reply->is_last_piece)
+            return true;
+        if (!pull_piece(request, error))
+            return false;
+    }
+}
+
+/* Sends the stream with a Content-Length, by which any client or proxy can tell a body that was cut short. */
+static bool reply_spooled(Request *request, const char *media_type, Error *error) {
+    FILE *file = tmpfile();
+    if (!file)
+        return fail_spool(error);
+    bool ok = spool(request, file, error);
+    int descriptor = ok ? fcntl(fileno(file), F_DUPFD_CLOEXEC, 0) : -1;
+    struct MHD_Response *response =
+        descriptor < 0 ? NULL : MHD_create_response_from_fd64((uint64_t)ftello(file), descriptor);
+    ok = ok && (response || fail_spool(error));
+    if (ok)
+        set_response(request->reply, MHD_HTTP_OK, media_type, response);
+    else if (descriptor >= 0)
+        close(descriptor);
+    fclose(file);
+    return ok;
+}
+
 bool reply_stream(Request *request, const char *media_type, Stream stream, Error *error) {
-    Reply *reply = reply_of(request);
+    Reply *reply = request->reply;
     reply->stream = stream;
     reply->piece = buffer_make(&request->arena);
     if (!pull_piece(request, error))
         return false;
     if (reply->is_last_piece)
         return reply_buffer(request, media_type, &reply->piece, error);
+    if (!reply->can_be_chunked && !reply->is_head)
+        return reply_spooled(request, media_type, error);
     set_response(
         reply, MHD_HTTP_OK, media_type,
         MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream, request, NULL));
     /* libmicrohttpd would send the closing chunk even to a HEAD, where it is taken for the next reply. */
-    if (reply->response && strcmp(exchange_of(request)->method, "HEAD") == 0)
+    if (reply->response && reply->is_head)
         MHD_set_response_options(reply->response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
     return true;
 }
 
 void reply_header(Request *request, const char *name, const char *value) {
-    Reply *reply = reply_of(request);
+    Reply *reply = request->reply;
     Error ignored;
     const char *copy = arena_string(&reply->arena, text_of(value), &ignored);
     if (copy && reply->header_count < MAX_REPLY_HEADERS) {
@@ -145,8 +183,8 @@ void reply_header(Request *request, const char *name, const char *value) {
 }
 
 void reply_location(Request *request, const char *collection, const char *id) {
-    Buffer location = buffer_make(&reply_of(request)->arena);
-    buffer_format(&location, "/v1/%s/%s", collection, id);
+    Buffer location = buffer_make(&request->reply->arena);
+    buffer_format(&location, "%s/%s", collection, id);
     reply_header(request, "Location", buffer_string(&location));
 }
 
@@ -158,7 +196,7 @@ static bool is_plain_in_filename(unsigned char byte) {
 void reply_attachment(Request *request, const char *stem, const char *extension) {
     Text name = text_clip(text_of(stem && *stem ? stem : "download"), MAX_STEM_BYTES);
     name.length = text_valid_length(name);
-    Arena *arena = &reply_of(request)->arena;
+    Arena *arena = &request->reply->arena;
     Buffer value = buffer_make(arena), encoded = buffer_make(arena);
     buffer_add_string(&value, "attachment; filename=\"");
     for (size_t i = 0; i < name.length; i++) {
@@ -176,11 +214,11 @@ void reply_attachment(Request *request, const char *stem, const char *extension)
     reply_header(request, "Content-Disposition", buffer_string(&value));
 }
 
-enum MHD_Result reply_send(Request *request) {
-    Reply *reply = reply_of(request);
+bool reply_send(Request *request) {
+    Reply *reply = request->reply;
     struct MHD_Response *response = reply->response;
     if (!response)
-        return MHD_NO;
+        return false;
     if (reply->media_type)
         MHD_add_response_header(response, "Content-Type", reply->media_type);
     MHD_add_response_header(response, "X-Request-Id", request->id);
@@ -190,7 +228,7 @@ enum MHD_Result reply_send(Request *request) {
     for (size_t i = 0; i < reply->header_count; i++)
         MHD_add_response_header(response, reply->headers[i].name, reply->headers[i].value);
     time_client(request, true);
-    return MHD_queue_response(exchange_of(request)->connection, (unsigned)reply->status, response);
+    return MHD_queue_response(request->connection, (unsigned)reply->status, response) == MHD_YES;
 }
 
 void reply_free(Reply *reply) {

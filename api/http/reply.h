@@ -18,9 +18,6 @@ bool reply_bytes(Request *request, int status, const char *media_type, Text body
 /* 200 with a buffer of the request's arena, unless an append to it failed. */
 MUST_USE bool reply_buffer(Request *request, const char *media_type, const Buffer *body, Error *error);
 
-/* 200 with the whole of an open file, which the reply owns from now on, even on failure. */
-MUST_USE bool reply_file(Request *request, const char *media_type, int descriptor, Error *error);
-
 /* 204. Always true. */
 bool reply_empty(Request *request);
 
@@ -37,14 +34,49 @@ typedef struct {
 } Stream;
 
 /* 200. Pulls the first piece at once, so that a failure there is still an ordinary problem reply; a later
- * one cuts the connection. */
+ * one cuts the connection. In HTTP/1.0 that would look like the body's end, so there all pieces are pulled
+ * at once, into a temporary file. */
 MUST_USE bool reply_stream(Request *request, const char *media_type, Stream stream, Error *error);
 
 /* `name` is static; `value` is copied, and holds no user's text. */
 void reply_header(Request *request, const char *name, const char *value);
 
-/* Location: /v1/COLLECTION/ID */
+/* Location: COLLECTION/ID */
 void reply_location(Request *request, const char *collection, const char *id);
 
 /* Has browsers save the reply as "stem.extension". `stem` may be any text of a user's. */
 void reply_attachment(Request *request, const char *stem, const char *extension);
+
+/* ---- For the server ---- */
+
+enum { MAX_REPLY_HEADERS = 12 };
+
+struct Reply {
+    /* Set before the handler runs. */
+    bool is_head;
+    bool can_be_chunked;
+    Error *stream_error; /* gets the reason when a stream breaks off */
+
+    int status;
+    const char *media_type;
+    const char *problem_code;
+    struct {
+        const char *name, *value;
+    } headers[MAX_REPLY_HEADERS];
+    size_t header_count;
+    struct MHD_Response *response;
+    Arena arena; /* without a budget, so that running out of memory can be reported */
+
+    Stream stream;
+    Buffer piece;
+    size_t piece_sent;
+    bool is_last_piece;
+};
+
+/* Replaces whatever the handler had made with a problem. */
+void reply_refuse(Request *request, const Error *error);
+
+/* Hands the reply to libmicrohttpd. After false, all that is left is to close the connection. */
+bool reply_send(Request *request);
+
+void reply_free(Reply *reply);

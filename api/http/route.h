@@ -1,10 +1,7 @@
-/* The route table, and finding a request's row in it. */
+/* What a route is, and finding a request's in a table of them. */
 #pragma once
 
 #include "api/http/request.h"
-
-/* What a route asks of its caller when tokens are set. Each level includes those before it. */
-typedef enum { ACCESS_PUBLIC, ACCESS_READ, ACCESS_FULL } AccessLevel;
 
 typedef enum {
     BODY_IGNORED,
@@ -19,16 +16,19 @@ typedef struct {
     AccessLevel access;
     Handler *handle;
     BodyKind body;
-    bool is_heavy;  /* parses a whole file or connects elsewhere, so only a few run at once */
-    Handler *check; /* may refuse a request before its body is read */
+    bool is_heavy;       /* parses a whole file or connects elsewhere, so only a few run at once */
+    Handler *check;      /* may refuse a request before its body is read */
+    bool outlasts_drain; /* is still answered while the server shuts down */
 } Route;
 
-extern const Route ROUTES[];
-extern const size_t ROUTE_COUNT;
+typedef struct {
+    const Route *items;
+    size_t count;
+} Routes;
 
 /* `path` is not yet decoded. HEAD finds GET's row. Fails with `not_found` or `method_not_allowed`. */
-const Route *route_find(const char *method, const char *path, Text parameters[MAX_PATH_PARAMETERS],
-                        Error *error);
+const Route *route_find(Routes routes, const char *method, const char *path,
+                        Text parameters[MAX_PATH_PARAMETERS], Error *error);
 
 /* The value of an Allow header; nothing when no route has this path. */
-void route_list_methods(const char *path, Buffer *out);
+void route_list_methods(Routes routes, const char *path, Buffer *out);

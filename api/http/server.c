@@ -2,6 +2,7 @@
 
 #include "api/http/exchange.h"
 #include "api/http/listener.h"
+#include "api/http/site.h"
 #include "base/parallel.h"
 
 #include <errno.h>
@@ -92,19 +93,21 @@ static bool start(Server *server, const Settings *settings, Error *error) {
                          .idle_seconds = (double)settings->idle_timeout_seconds,
                          .is_encrypted = server->tls_key != NULL};
     Site *site = &server->site;
-    site->metrics = metrics_create(error);
+    site->metrics = metrics_create(site->routes, error);
     site->clients = site->metrics ? clients_start(rules, error) : NULL;
-    return site->clients && listener_open(&server->listener, settings, error) &&
-           start_daemon(server, settings, error);
+    if (!site->clients || !listener_open(&server->listener, settings, error))
+        return false;
+    return start_daemon(server, settings, error);
 }
 
-Server *server_start(Service *service, Error *error) {
+Server *server_start(Service *service, Routes routes, Error *error) {
     Server *server = calloc(1, sizeof *server);
     if (!server) {
         error_set(error, ERROR_MEMORY_LIMIT, "could not allocate the HTTP server");
         return NULL;
     }
     server->site.service = service;
+    server->site.routes = routes;
     server->site.bodies.limit = MAX_HELD_BODY_BYTES;
     sem_init(&server->site.heavy_slots, 0, (unsigned)parallel_core_count());
     if (start(server, service_settings(service), error))

@@ -1,17 +1,17 @@
 /* The HTTP server. Each connection has a thread of its own, so a handler may block. */
 #pragma once
 
-#include "jobs/service.h"
+#include "api/http/route.h"
 
 typedef struct Server Server;
 
 /* Binds the address in the service's settings and starts answering. */
-Server *server_start(Service *service, Error *error);
+Server *server_start(Service *service, Routes routes, Error *error);
 
 /* The port that was bound, which differs from the setting when that is 0. */
 unsigned server_port(const Server *server);
 
-/* From now on /readyz and new requests under /v1 get `shutting_down`. Does not block. */
+/* From now on new requests get `shutting_down`, unless their route outlasts a drain. Does not block. */
 void server_drain(Server *server);
 
 /* Requests that have begun and are not yet answered in full. */

@@ -61,7 +61,8 @@ def test_multipart_as_other_libraries_write_it_is_read_or_refused_with_the_rule(
     assert send(body, media_type.replace(";", "; charset=UTF-8;"))["size"] == 4
     assert send(body, media_type + "; charset=UTF-8")["size"] == 4
     assert "give the boundary" in send(body, media_type + "x")["hint"]
-    assert "double quotes" in send(body.replace(b'"', b""), media_type)["hint"]
+    assert send(body.replace(b'"', b""), media_type)["size"] == 4
+    assert "needs a name" in send(body.replace(b" name=", b" title="), media_type)["hint"]
 
 
 def cut_short(parts, missing):

@@ -1,0 +1,65 @@
+/* A read token sees a job's outputs, which its author chose, but not the data that they were made from. That
+ * data shows in inline rows, in samples, in summaries, and in messages that quote a cell. Summaries and
+ * messages are written in many places, so all of them are withheld but those that are known to be safe. */
+#include "api/handlers/redaction.h"
+
+/* Errors and warnings that name only limits, steps and columns. */
+static const char *const SAFE_CODES[] = {"cancelled",     "time_limit",  "memory_limit", "row_limit",
+                                         "storage_limit", "worker_lost", "too_few_rows", "superseded",
+                                         "guessed",       NULL};
+
+/* Beside these, a summary keeps just its counts. */
+static const char *const SAFE_SUMMARY_KEYS[] = {"levels", "keys_from", "shared", "left_out", NULL};
+
+static bool is_listed(const char *const *list, const char *name) {
+    while (*list && !text_is(text_of(name), *list))
+        list++;
+    return *list != NULL;
+}
+
+static void redact_message(json_t *message) {
+    if (!json_is_object(message) || is_listed(SAFE_CODES, json_string_at(message, "code")))
+        return;
+    const char *title = json_string_at(message, "title");
+    json_object_del(message, "detail");
+    json_object_del(message, "hint");
+    json_object_set_new(
+        message, "detail",
+        json_sprintf("%s; the details need a full token", title ? title : json_string_at(message, "code")));
+}
+
+static void redact_messages(json_t *messages) {
+    for (size_t i = 0; i < json_array_size(messages); i++)
+        redact_message(json_array_get(messages, i));
+}
+
+static void keep_counts(json_t *summary) {
+    const char *key;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe (summary, next, key, value) {
+        if (json_is_integer(value) || is_listed(SAFE_SUMMARY_KEYS, key))
+            continue;
+        if (json_is_object(value) && !json_is_exact(value))
+            keep_counts(value);
+        else
+            json_object_del(summary, key);
+    }
+}
+
+void job_redact(const Request *request, json_t *job) {
+    if (request->access == ACCESS_FULL || !job)
+        return;
+    size_t index;
+    json_t *step, *problem = json_object_get(job, "error");
+    json_array_foreach (json_object_get(json_object_get(job, "spec"), "steps"), index, step)
+        json_object_del(step, "rows");
+    json_array_foreach (json_object_get(job, "steps"), index, step) {
+        json_object_del(step, "sample");
+        keep_counts(json_object_get(step, "summary"));
+    }
+    redact_message(problem);
+    redact_messages(json_object_get(problem, "errors"));
+    redact_messages(json_object_get(job, "warnings"));
+    json_object_set_new(job, "redacted", json_true());
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "api/http/route.h"
+
+extern const Routes API_ROUTES;
