@@ -70,19 +70,14 @@ static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
 /* ---- Ending the job ---- */
 
 static json_t *count_problems(const PlanRun *run, uint64_t *cycles) {
-    static const char *const KINDS[] = {PROBLEM_KIND_NAMES};
-    json_t *totals = json_object();
+    uint64_t totals[PROBLEM_KIND_COUNT] = {0};
     for (const StepRun *step = run->steps; step < run->steps + run->begun_count; step++) {
         const Findings *findings = expand_findings(step);
-        for (size_t kind = 0; findings && kind < COUNT_OF(KINDS); kind++) {
-            json_int_t total = json_integer_value(json_object_get(totals, KINDS[kind])) +
-                               (json_int_t)findings->problem_counts[kind];
-            if (total)
-                json_object_set_new(totals, KINDS[kind], json_integer(total));
-        }
+        for (size_t kind = 0; findings && kind < PROBLEM_KIND_COUNT; kind++)
+            totals[kind] += findings->problem_counts[kind];
         *cycles += findings ? rows_count(&findings->cycles) : 0;
     }
-    return totals;
+    return problem_counts_to_json(totals);
 }
 
 /* Adds all that the attempt has learnt to `ending`. */

@@ -44,16 +44,19 @@ typedef enum {
     COLUMN_ROLE_COUNT
 } ColumnRole;
 
-#define PROBLEM_KIND_NAMES                                                                                \
-    "missing_id", "self_parent", "orphan", "duplicate_id", "duplicate_edge", "multiple_parents", "cycle", \
-        "below_cycle", "unreached"
 #define PROBLEM_KIND_COUNT 9
+
+/* Their names, then NULL. */
+extern const char *const PROBLEM_KINDS[PROBLEM_KIND_COUNT + 1];
+
+/* {kind: count}, without zeros. */
+json_t *problem_counts_to_json(const uint64_t counts[PROBLEM_KIND_COUNT]);
 
 /* What is wrong with the data. It is set even when the step then fails over it. */
 typedef struct {
     Rows problems; /* the `problems` port, whose first column is the kind */
     Rows cycles;   /* one text column: each entry of the cycle report, as JSON, in order */
-    uint64_t problem_counts[PROBLEM_KIND_COUNT]; /* in the order of PROBLEM_KIND_NAMES */
+    uint64_t problem_counts[PROBLEM_KIND_COUNT]; /* in the order of PROBLEM_KINDS */
 } Findings;
 
 /* The edges among the reached nodes, cut ones too, grouped by parent and then in sibling order. */

@@ -1,4 +1,5 @@
 /* Fails each allocation of a job in turn. Every run must give the right answer or `memory_limit`. */
+#include "steps/expand/expand.h"
 #include "tests/unit/engine.h"
 
 #include "base/json_memory.h"
@@ -78,7 +79,8 @@ static bool run_job(Engine *engine, Buffer *answer) {
         buffer_add_string(answer, rows);
     }
     json_write(answer, engine->task.warnings);
-    return rows_send(&engine->task, &engine->plan.outputs[0].step->findings.cycles,
+    return rows_send(&engine->task,
+                     &expand_findings(&engine->run.steps[engine->plan.outputs[0].step->index])->cycles,
                      (RowSink){add_cycles, answer}, &engine->error);
 }
 

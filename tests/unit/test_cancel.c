@@ -28,22 +28,19 @@ static Text make_file(Arena *arena) {
 
 /* Runs the last step again, on the inputs that the first run left. */
 static bool run_again(Engine *engine, size_t cancel_at_check) {
-    Step *done = &engine->plan.steps[engine->plan.step_count - 1];
-    Arena arena = arena_make(&engine->task.budget), scratch = arena_make(&engine->task.budget);
-    Port ports[2] = {{done->ports[0].type, .is_wanted = true},
-                     {done->ports[done->port_count - 1].type, .is_wanted = true}};
-    Error misses = {0};
-    Step step = *done;
+    Arena arena = arena_make(&engine->task.budget);
+    Step step = engine->plan.steps[engine->plan.step_count - 1];
+    PortUse ports[2] = {{step.ports[0].type, .is_wanted = true},
+                        {step.ports[step.port_count - 1].type, .is_wanted = true}};
     step.ports = ports;
-    step.arena = &arena;
-    step.scratch = &scratch;
-    step.misses = &misses;
+    StepContext context = *engine->run.steps[0].context;
+    context.arena = &arena;
+    step_run_free(&context.runs[step.index]);
     engine->task.stop = ERROR_NONE;
     engine->task.checks = 0;
     engine->task.cancel_at_check = cancel_at_check;
     error_clear(&engine->error);
-    bool ok = step.type->bind(&step, &engine->error) && step.type->run(&step, &engine->error);
-    arena_free(&scratch);
+    bool ok = step_run(&step, &context, step.type->run, &engine->error);
     arena_free(&arena);
     return ok;
 }

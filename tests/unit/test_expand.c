@@ -18,7 +18,8 @@ static const struct {
     const char *file;
     const char *options;
 } JOBS[] = {
-    {TANGLE, "\"root_values\": [\"0\"], \"weight\": \"qty\", \"duplicate_weights\": \"sum\", \"order_by\": "
+    {TANGLE, "\"root_values\": [\"0\"], \"weight\": \"qty\", \"loops\": \"cut\", \"duplicate_weights\": "
+             "\"sum\", \"order_by\": "
              "[\"name\"],"
              "\"level_columns\": true, \"add\": [\"label_path\", \"descendant_count\", \"routes\", "
              "\"edge_columns\"]"},

@@ -320,8 +320,8 @@ static bool describe_results(Results *results, Buffer *out, Error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < request->step_count; i++) {
         const Findings *findings = request->steps[i].findings;
-        json_t *counts = json_pack("{s:I,s:O}", "cycles", (json_int_t)rows_count(&findings->cycles),
-                                   "problems", findings->problem_counts);
+        json_t *counts = json_pack("{s:I,s:o}", "cycles", (json_int_t)rows_count(&findings->cycles),
+                                   "problems", problem_counts_to_json(findings->problem_counts));
         ok = !json_object_set_new(manifest.counts, request->steps[i].step, counts) ||
              FAIL(error, ERROR_MEMORY_LIMIT, "could not describe the results");
     }

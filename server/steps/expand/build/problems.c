@@ -2,7 +2,6 @@
 
 #include <assert.h>
 
-const char *const PROBLEM_KINDS[] = {PROBLEM_KIND_NAMES, NULL};
 static_assert(COUNT_OF(PROBLEM_KINDS) == PROBLEM_KIND_COUNT + 1 &&
                   PROBLEM_UNREACHED + 1 == PROBLEM_KIND_COUNT,
               "each kind has a name");

@@ -17,7 +17,6 @@ typedef enum {
 } ProblemKind;
 
 /* In that order, then NULL. */
-extern const char *const PROBLEM_KINDS[];
 
 typedef enum {
     CAUSE_UNKNOWN,

@@ -148,12 +148,11 @@ bool list_cycles(Listing *listing, const char *step, Error *error) {
 }
 
 static bool check_kind(const char *kind, Error *error) {
-    static const char *const KINDS[] = {PROBLEM_KIND_NAMES};
     Nearest nearest = {.wanted = kind};
-    for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
-        if (strcmp(kind, KINDS[i]) == 0)
+    for (size_t i = 0; i < PROBLEM_KIND_COUNT; i++) {
+        if (strcmp(kind, PROBLEM_KINDS[i]) == 0)
             return true;
-        nearest_offer(&nearest, KINDS[i]);
+        nearest_offer(&nearest, PROBLEM_KINDS[i]);
     }
     error_set(error, ERROR_INVALID_PARAMETER, "there is no kind of problem \"%.*s\"",
               TEXT_ARG(text_of(kind)));
