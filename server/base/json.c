@@ -1,7 +1,10 @@
 /* jansson cannot keep a number's digits, and Debian 12 has no maintained C parser that can. So before jansson
  * sees the text, one pass over it replaces each number that is not a 64-bit integer by a marker object,
  * {"\u0001": "1.50"}. That pass also estimates the memory that the values will take, so that a text which is
- * too large is refused before it is parsed. The writer turns markers back into bare numbers. */
+ * too large is refused before it is parsed. The writer turns markers back into bare numbers.
+ *
+ * Of the other parsers there, json-c 0.16 clamps an integer to 64 bits and drops a repeated key, and yajl
+ * 2.1.0 turns half a surrogate pair into a question mark, all without a word. */
 #include "base/json.h"
 
 #include "base/json_memory.h"
@@ -47,14 +50,20 @@ static size_t string_end(Text text, size_t opening_quote) {
 }
 
 /* Copies `text` to `marked` with a marker for each number that jansson would change; leaves `marked` empty
- * if there is none. Returns an estimate of the parsed size. */
-static size_t mark_numbers(Text text, Buffer *marked) {
-    size_t parsed_size = text.length;
+ * if there is none. With `stops_early`, cuts `text` off where its first object or list closes. Returns an
+ * estimate of the parsed size. */
+static size_t mark_numbers(Text *whole, bool stops_early, Buffer *marked) {
+    Text text = *whole;
+    size_t parsed_size = 0;
     size_t copied = 0;
+    size_t depth = 0;
     for (size_t at = 0, end; at < text.length; at = end) {
         char byte = text.bytes[at];
         end = byte == '"' ? string_end(text, at) : at + 1;
         parsed_size += byte == ',' || byte == '[' ? BYTES_PER_VALUE : byte == '{' ? BYTES_PER_OBJECT : 0;
+        depth += byte == '{' || byte == '[';
+        if ((byte == '}' || byte == ']') && --depth == 0 && stops_early)
+            text.length = end;
         if ((byte != '-' && !isdigit((unsigned char)byte)) || number_end(text, at) == at)
             continue;
         end = number_end(text, at);
@@ -70,7 +79,8 @@ static size_t mark_numbers(Text text, Buffer *marked) {
     }
     if (copied)
         buffer_add(marked, text_slice(text, copied, text.length));
-    return parsed_size;
+    *whole = text;
+    return parsed_size + text.length;
 }
 
 static json_t *load(Text text, Error *error) {
@@ -84,17 +94,25 @@ static json_t *load(Text text, Error *error) {
     return json;
 }
 
-json_t *json_parse(Text text, Budget *budget, Error *error) {
+static json_t *parse(Text *text, bool stops_early, Budget *budget, Error *error) {
     Arena scratch = arena_make(budget);
     Buffer marked = buffer_make(&scratch);
     json_t *json = NULL;
-    size_t parsed_size = mark_numbers(text, &marked);
+    size_t parsed_size = mark_numbers(text, stops_early, &marked);
     if (buffer_check(&marked, error) && budget_charge(budget, parsed_size, error)) {
-        json = load(marked.length ? buffer_text(&marked) : text, error);
+        json = load(marked.length ? buffer_text(&marked) : *text, error);
         budget_refund(budget, parsed_size);
     }
     arena_free(&scratch);
     return json;
+}
+
+json_t *json_parse(Text text, Budget *budget, Error *error) {
+    return parse(&text, false, budget, error);
+}
+
+json_t *json_parse_first(Text *text, Budget *budget, Error *error) {
+    return parse(text, true, budget, error);
 }
 
 json_t *json_exact(Text digits) {

@@ -7,6 +7,9 @@
 /* Parses one JSON value. Repeated keys are refused. Fails with `malformed_json` and the line as `row`. */
 json_t *json_parse(Text text, Budget *budget, Error *error);
 
+/* The same for the object or list that `text` starts with. Cuts `text` down to it. */
+json_t *json_parse_first(Text *text, Budget *budget, Error *error);
+
 /* A number that is written with just these digits, which are in JSON's syntax. */
 json_t *json_exact(Text digits);
 bool json_is_exact(const json_t *json);

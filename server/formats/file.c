@@ -1,10 +1,15 @@
+/* The way in for every file. It is unpacked if it is gzip, then its first bytes choose a reader: sheets/ for
+ * a workbook and, once the bytes are decoded to UTF-8, json/ or csv/ for text. Each reader gives a grid of
+ * text cells with named columns. Types come later, from infer/, so that all kinds of file follow the same
+ * rules. */
 #include "formats/file.h"
 
 #include "formats/bytes/compound.h"
 #include "formats/bytes/decode.h"
+#include "formats/bytes/zip.h"
 #include "formats/csv/delimited.h"
 #include "formats/json/records.h"
-#include "formats/sheets/workbook.h"
+#include "formats/sheets/sheets.h"
 
 #include <strings.h>
 
@@ -50,13 +55,14 @@ static bool read_text(Reading *reading, File *file, Grid *out, Error *error) {
     FileFormat *format = &reading->options.format;
     bool is_unknown = *format == FORMAT_UNKNOWN;
     Text text;
-    if ((is_unknown && !refuse_foreign((Text){file->bytes, file->size}, error)) ||
-        !decode_text(reading, file, &text, error) || (is_unknown && !refuse_foreign(text, error)))
+    if (is_unknown && !refuse_foreign((Text){file->bytes, file->size}, error))
         return false;
-    if (is_unknown)
-        *format = detect_json(text);
+    if (!decode_text(reading, file, &text, error))
+        return false;
+    if (is_unknown && !refuse_foreign(text, error)) /* a web page in UTF-16 shows only once it is decoded */
+        return false;
     /* Broken JSON deserves JSON's error, rather than being read as lines of text. */
-    if (*format == FORMAT_UNKNOWN)
+    if (is_unknown && !starts_as_json(text))
         *format =
             is_named_json(reading->file) && memchr(text.bytes, '{', text.length) ? FORMAT_JSON : FORMAT_CSV;
     if (*format == FORMAT_CSV)

@@ -2,6 +2,8 @@
 
 #include "base/limits.h"
 
+#include <assert.h>
+
 bool grid_add_row(Grid *grid, RowOrigin origin, Error *error) {
     if (!RESERVE(grid->arena, grid->origins, grid->row_capacity, grid->row_count + 1, error))
         return false;
@@ -75,6 +77,7 @@ bool grid_settle(Grid *grid, Error *error) {
 }
 
 void grid_drop_first_rows(Grid *grid, size_t count) {
+    assert(count <= grid->row_count);
     if (count == 0)
         return;
     grid->row_count -= count;
@@ -89,6 +92,7 @@ void grid_drop_first_rows(Grid *grid, size_t count) {
 }
 
 static void move_row(Grid *grid, size_t from, size_t to) {
+    assert(to < from);
     grid->origins[to] = grid->origins[from];
     for (GridColumn *column = grid->columns; column < grid->columns + grid->column_count; column++) {
         if (column->cells)
@@ -120,6 +124,12 @@ void grid_release(Grid *grid) {
     arena_release(grid->arena, grid->columns);
     arena_release(grid->arena, grid->origins);
     *grid = (Grid){.arena = grid->arena};
+}
+
+bool fail_damaged(const char *fault, Error *error) {
+    error_set(error, ERROR_MALFORMED_FILE, "the workbook is damaged: %s", fault);
+    error_hint(error, "Open it in a spreadsheet program and save it again as .xlsx.");
+    return false;
 }
 
 bool fail_cell_limit(Error *error) {

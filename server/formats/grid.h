@@ -2,16 +2,15 @@
  * kept, and a column costs nothing until it has a cell. */
 #pragma once
 
+#include "formats/reading.h"
 #include "table/value.h"
-
-#include "base/task.h"
 
 enum { GRID_MAX_WIDTH = 16384 }; /* a sheet's */
 
 typedef struct {
     const char *name;
     Text *cells;     /* NULL while it has none; a missing cell has NULL bytes */
-    bool *is_native; /* by row: stored as a number or a boolean, not as text. NULL when none is */
+    bool *is_native; /* by row: the file itself holds it as a number or a boolean. NULL when none is */
     size_t capacity;
     Text heading;              /* its cell in the header, while odd rows are settled */
     RowOrigin unsaved_formula; /* the last formula without a value; 0 if there is none */
@@ -39,11 +38,21 @@ static inline Text grid_cell(const Grid *grid, size_t row, size_t column) {
     return cells ? cells[row] : (Text){0};
 }
 
-/* The same, with a quick way out for most cells. As signed bytes, those beyond ASCII are negative. */
+/* text_trim_any, with a quick way out for a cell that starts and ends in visible ASCII. */
 static inline Text trim_cell(Text cell) {
     bool is_bare = cell.length == 0 ||
                    ((signed char)cell.bytes[0] > ' ' && (signed char)cell.bytes[cell.length - 1] > ' ');
     return is_bare ? cell : text_trim_any(cell);
+}
+
+/* The number that the user sees. */
+static inline uint32_t row_number(const Grid *grid, size_t row) {
+    return origin_row(grid->origins[row]);
+}
+
+static inline Warning warning_at(const Reading *reading, const Grid *grid, size_t row, const char *code,
+                                 const char *hint) {
+    return (Warning){code, hint, task_locate(reading->task, grid->origins[row], NULL)};
 }
 
 MUST_USE bool grid_add_row(Grid *grid, RowOrigin origin, Error *error);
@@ -54,13 +63,17 @@ MUST_USE bool grid_widen(Grid *grid, size_t count, Error *error);
 /* Sets a cell, whose text is borrowed. */
 MUST_USE bool grid_put(Grid *grid, size_t row, size_t column, Text text, bool is_native, Error *error);
 
-/* Gives every column that has cells just one for each row. Cells can be read only after it. */
+/* Columns grow on their own as they are filled. This gives them all the same length, so call it before
+ * reading. */
 MUST_USE bool grid_settle(Grid *grid, Error *error);
 
 void grid_drop_first_rows(Grid *grid, size_t count);
 void grid_drop_rows(Grid *grid, const bool *is_dropped);
 void grid_release_column(Grid *grid, GridColumn *column);
 void grid_release(Grid *grid);
+
+/* For a workbook or its container: sets `malformed_file`, and returns false. */
+bool fail_damaged(const char *fault, Error *error);
 
 /* These two set the error for a limit, and leave the place to the caller. */
 bool fail_cell_limit(Error *error);

@@ -2,6 +2,8 @@
 
 #include "formats/sheets/sheet_writer.h"
 
+#include <assert.h>
+
 struct Writer {
     WriterOptions options;
     Buffer *out;
@@ -19,6 +21,10 @@ const char *writer_media_type(WriterFormat format) {
         [WRITE_XLSX] = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     };
     return TYPES[format];
+}
+
+bool writer_fits_sheet(uint64_t rows, Error *error) {
+    return sheet_fits(rows, error);
 }
 
 static const bool STARTS_FORMULA[256] = {['='] = 1, ['+'] = 1, ['-'] = 1, ['@'] = 1, ['\t'] = 1, ['\r'] = 1};
@@ -164,6 +170,7 @@ bool writer_add(Writer *writer, const Table *batch, Error *error) {
 }
 
 bool writer_next_sheet(Writer *writer, const char *name, const Table *shape, Error *error) {
+    assert(writer->options.format == WRITE_XLSX);
     return sheet_writer_start_sheet(&writer->sheets, name, shape, error);
 }
 

@@ -1,4 +1,6 @@
-/* The proleptic Gregorian calendar, and ISO 8601 text. */
+/* The proleptic Gregorian calendar, and ISO 8601 text as PostgreSQL reads and writes it. The spellings that
+ * only files have, such as 4 March 2024, are read in formats/spelling, which leaves the time and offset to
+ * this module. */
 #include "table/datetime.h"
 
 enum {
@@ -89,7 +91,7 @@ static bool take_fraction(Text *rest, int *microseconds) {
     return true;
 }
 
-static bool take_time(Text *rest, bool loosely, int64_t *microseconds) {
+bool time_take(Text *rest, bool loosely, int64_t *microseconds) {
     int hour, minute, second = 0, fraction = 0;
     size_t least = loosely ? 1 : 2;
     if (!take_digits(rest, least, 2, &hour) || !take_byte(rest, ':') || !take_digits(rest, least, 2, &minute))
@@ -101,7 +103,7 @@ static bool take_time(Text *rest, bool loosely, int64_t *microseconds) {
     return minute < 60 && second <= 60 && *microseconds <= MICROSECONDS_PER_DAY;
 }
 
-static bool parse_offset(Text rest, int64_t *microseconds) {
+bool offset_parse(Text rest, int64_t *microseconds) {
     *microseconds = 0;
     if (!rest.length)
         return true;
@@ -122,9 +124,12 @@ static bool parse_moment(Text text, bool loosely, int64_t *days, int64_t *micros
     int64_t time = 0, offset = 0;
     if (!take_date(&text, loosely, days))
         return false;
-    if (text.length && !((take_byte(&text, ' ') || take_byte(&text, 'T')) &&
-                         take_time(&text, loosely, &time) && parse_offset(text, &offset)))
-        return false;
+    if (text.length) {
+        if (!take_byte(&text, ' ') && !take_byte(&text, 'T'))
+            return false;
+        if (!time_take(&text, loosely, &time) || !offset_parse(text, &offset))
+            return false;
+    }
     *microseconds = *days * MICROSECONDS_PER_DAY + time - offset;
     return date_in_range(timestamp_date(*microseconds));
 }

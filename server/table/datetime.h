@@ -29,6 +29,11 @@ bool timestamp_parse(Text text, int64_t *microseconds);
 /* For casts, which also take 2024-3-4, 2024/03/04 and 20240304. `days` is the day as it was written. */
 bool datetime_parse_loosely(Text text, int64_t *days, int64_t *microseconds);
 
+/* The parts of those. time_take moves `rest` past "09:30:15.25", whose fields may `loosely` have one digit.
+ * An offset is all of `rest`: nothing, "Z", "UTC" or "+02:00". */
+bool time_take(Text *rest, bool loosely, int64_t *microseconds);
+bool offset_parse(Text rest, int64_t *microseconds);
+
 /* As PostgreSQL writes them: "2024-03-04" and "2024-03-04 09:30:00.25". */
 size_t date_format(int64_t days, char out[DATETIME_TEXT_SIZE]);
 size_t timestamp_format(int64_t microseconds, char out[DATETIME_TEXT_SIZE]);

@@ -1,8 +1,10 @@
-/* The file is sectors, chained through a table. Small streams are chained in the same way, in 64-byte
- * sectors inside one stream. No chain is followed for more bytes than its sectors have, so loops end. */
+/* A compound file is a small file system. It is cut into sectors of one size, and a table gives the number of
+ * each sector's next, so a stream is a chain of sectors. A directory, itself such a chain, names the streams.
+ * Small streams are chained in the same way, in 64-byte sectors inside one larger stream. No chain is
+ * followed for more bytes than the file has, so a damaged table cannot make a loop. */
 #include "formats/bytes/compound.h"
 
-#include "formats/sheets/workbook.h"
+#include "formats/grid.h"
 
 #include <ctype.h>
 
@@ -128,9 +130,11 @@ bool compound_read(Arena *arena, Text file, const char *name, Text *out, Error *
     Text directory = {0};
     Text entry = {0};
     *out = (Text){0};
-    if (!read_table(arena, file, &sectors, error) ||
-        !read_chain(arena, &sectors, number_at(file, HEADER_DIRECTORY), &directory, error) ||
-        !find_entry(arena, directory, name, &entry, error))
+    if (!read_table(arena, file, &sectors, error))
+        return false;
+    if (!read_chain(arena, &sectors, number_at(file, HEADER_DIRECTORY), &directory, error))
+        return false;
+    if (!find_entry(arena, directory, name, &entry, error))
         return false;
     if (entry.length == 0)
         return true;

@@ -149,7 +149,9 @@ bool decode_text(Reading *reading, File *file, Text *out, Error *error) {
     return true;
 }
 
-/* Blocks in which no character decomposes under NFC, or combines with the one before it. */
+/* Blocks in which no character changes under NFC, or combines with the one before it. utf8proc has no such
+ * quick check. On names of 8 to 22 characters, normalising took 2 to 3 times as long as this test for Russian
+ * and Japanese, and 20 times as long for German (gcc -O2, utf8proc 2.8). */
 static bool is_stable(utf8proc_int32_t point) {
     static const utf8proc_int32_t RANGES[][2] = {{0, 0x2FF},       {0x400, 0x482},   {0x2010, 0x2027},
                                                  {0x3041, 0x3096}, {0x30A0, 0x30FF}, {0x4E00, 0x9FFF},

@@ -18,10 +18,10 @@ typedef struct {
     size_t depth;
     bool is_stopped;
     bool is_out_of_memory;
-} Parser;
+} XmlParser;
 
 /* expat's allocator takes no context. */
-static _Thread_local Parser *current;
+static _Thread_local XmlParser *current;
 
 static void *resize_block(void *block, size_t size) {
     Error ignored = {0};
@@ -50,7 +50,7 @@ const char *xml_attribute(const XmlElement *element, const char *name) {
     return NULL;
 }
 
-static bool fail_xml(const Parser *parser, const char *fault) {
+static bool fail_xml(const XmlParser *parser, const char *fault) {
     unsigned long line = XML_GetCurrentLineNumber(parser->expat);
     error_set(parser->error, ERROR_MALFORMED_FILE, "cannot read the XML on line %lu%s%.*s: %s", line,
               parser->part ? " of " : "", TEXT_ARG(text_of(parser->part)), fault);
@@ -61,7 +61,7 @@ static bool fail_xml(const Parser *parser, const char *fault) {
 }
 
 /* expat may deliver a few more events after it is told to stop. */
-static void after_event(Parser *parser, bool ok) {
+static void after_event(XmlParser *parser, bool ok) {
     parser->unparsed_bytes = 0;
     if (!ok) {
         parser->is_stopped = true;
@@ -70,7 +70,7 @@ static void after_event(Parser *parser, bool ok) {
 }
 
 static void on_start(void *context, const char *name, const char **attributes) {
-    Parser *parser = context;
+    XmlParser *parser = context;
     const XmlHandlers *handlers = &parser->handlers;
     XmlElement element = {local_name(name), attributes, ++parser->depth,
                           handlers->wants_lines ? XML_GetCurrentLineNumber(parser->expat) : 0};
@@ -83,7 +83,7 @@ static void on_start(void *context, const char *name, const char **attributes) {
 }
 
 static void on_text(void *context, const char *bytes, int length) {
-    Parser *parser = context;
+    XmlParser *parser = context;
     const XmlHandlers *handlers = &parser->handlers;
     if (!parser->is_stopped)
         after_event(parser, !handlers->text ||
@@ -91,7 +91,7 @@ static void on_text(void *context, const char *bytes, int length) {
 }
 
 static void on_end(void *context, const char *name) {
-    Parser *parser = context;
+    XmlParser *parser = context;
     const XmlHandlers *handlers = &parser->handlers;
     parser->depth--;
     if (!parser->is_stopped)
@@ -105,7 +105,7 @@ static void on_doctype(void *context, const char *name, const char *system_id, c
     after_event(context, fail_xml(context, "a DOCTYPE is not allowed"));
 }
 
-static bool parse_waiting(Parser *parser, bool is_last) {
+static bool parse_waiting(XmlParser *parser, bool is_last) {
     Text bytes = buffer_text(&parser->waiting);
     parser->waiting.length = 0;
     parser->unparsed_bytes += bytes.length;
@@ -121,13 +121,13 @@ static bool parse_waiting(Parser *parser, bool is_last) {
 
 /* expat scans an unfinished tag from its start each time, so pieces grow with it to keep the work linear. */
 static bool take_piece(void *context, Text piece, Error *error) {
-    Parser *parser = context;
+    XmlParser *parser = context;
     buffer_add(&parser->waiting, piece);
     return buffer_check(&parser->waiting, error) &&
            (parser->waiting.length < parser->unparsed_bytes || parse_waiting(parser, false));
 }
 
-static bool feed_text(Parser *parser, Text document) {
+static bool feed_text(XmlParser *parser, Text document) {
     for (size_t at = 0; at < document.length; at += PIECE_BYTES) {
         size_t end = document.length - at > PIECE_BYTES ? at + PIECE_BYTES : document.length;
         if (!task_check(parser->task, parser->error) ||
@@ -137,9 +137,9 @@ static bool feed_text(Parser *parser, Text document) {
     return true;
 }
 
-static bool parse(Parser *parser, Text document, Archive *archive, size_t entry) {
+static bool parse(XmlParser *parser, Text document, Archive *archive, size_t entry) {
     static const XML_Memory_Handling_Suite MEMORY = {allocate_block, resize_block, release_block};
-    Parser *outer = current; /* a handler may parse another document */
+    XmlParser *outer = current; /* a handler may parse another document */
     current = parser;
     parser->arena = arena_make(&parser->task->budget);
     parser->waiting = buffer_make(&parser->arena);
@@ -161,11 +161,11 @@ static bool parse(Parser *parser, Text document, Archive *archive, size_t entry)
 }
 
 bool xml_parse(Task *task, Text document, XmlHandlers handlers, Error *error) {
-    return parse(&(Parser){.handlers = handlers, .task = task, .error = error}, document, NULL, 0);
+    return parse(&(XmlParser){.handlers = handlers, .task = task, .error = error}, document, NULL, 0);
 }
 
 bool xml_parse_entry(Archive *archive, size_t entry, XmlHandlers handlers, Error *error) {
-    Parser parser = {
+    XmlParser parser = {
         .handlers = handlers, .task = archive->task, .part = archive_name(archive, entry), .error = error};
     return parse(&parser, TEXT(""), archive, entry);
 }

@@ -1,7 +1,9 @@
-/* Settles the delimiter, the header and the width from the first records. */
+/* Reads delimited text in two stages. The first hundred records are read with care, to settle the delimiter,
+ * the header and the number of columns. With those known, delimited_body.c scans the rest at full speed. */
 #include "formats/csv/delimited.h"
 
 #include "base/limits.h"
+#include "formats/csv/delimited_internal.h"
 #include "formats/infer/header.h"
 
 #include <inttypes.h>
@@ -34,7 +36,7 @@ static bool read_record(Scanner *scanner, RowOrigin origin, Head *head, Error *e
 }
 
 /* Reads the first records that hold anything, and finds the header among them. */
-static bool read_head(const Reading *reading, Body body, Arena *scratch, Head *head, Error *error) {
+static bool read_head(const Reading *reading, DelimitedBody body, Arena *scratch, Head *head, Error *error) {
     Scanner *scanner = &body.scanner;
     scanner->arena = scratch;
     head->grid = (Grid){.arena = scratch};
@@ -126,7 +128,7 @@ static void warn_of_lost_line_ends(const Reading *reading, Text text, const Grid
                   "the file is a single line, so it has a header and no rows");
 }
 
-static bool read_rest(Reading *reading, const Head *head, Body body, Arena *scratch, Grid *out,
+static bool read_rest(Reading *reading, const Head *head, DelimitedBody body, Arena *scratch, Grid *out,
                       Error *error) {
     bool has_header = head->header != NO_HEADER;
     body.has_header = has_header;
@@ -162,7 +164,7 @@ static bool read_rest(Reading *reading, const Head *head, Body body, Arena *scra
     return settle_irregularities(reading, &body, out, found, error);
 }
 
-static bool read_all(Reading *reading, Body body, Arena *scratch, Grid *out, Error *error) {
+static bool read_all(Reading *reading, DelimitedBody body, Arena *scratch, Grid *out, Error *error) {
     FileOptions *options = &reading->options;
     char hinted = scanner_take_hint(&body.scanner);
     if (options->header_row > 0)
@@ -197,7 +199,7 @@ static bool read_all(Reading *reading, Body body, Arena *scratch, Grid *out, Err
 bool read_delimited(Reading *reading, Text text, Grid *out, Error *error) {
     if (text_ends_with(text, TEXT("\x1A"))) /* how DOS programs end a file */
         text.length--;
-    Body body = {.scanner = {.at = text.bytes, .end = text.bytes + text.length, .line = 1}};
+    DelimitedBody body = {.scanner = {.at = text.bytes, .end = text.bytes + text.length, .line = 1}};
     Arena scratch = arena_make(reading->arena->budget);
     bool ok = task_add_source(reading->task, reading->file, NULL, &body.source, error) &&
               read_all(reading, body, &scratch, out, error);

@@ -1,12 +1,15 @@
-/* The hot path of delimited text:
+/* Scans the records below the header on all cores. A line end inside quotes does not end a record, so a
+ * thread cannot simply start at any line; but an even number of quotes before a line nearly always means that
+ * it can.
  * 1. Cut the text into parts at line ends, and count each part's lines and quotes.
  * 2. Join each part that seems to start inside quotes to the one before it.
  * 3. Scan the parts in parallel, each into its own range of the columns, and close the gaps.
  * A stray quote can fool step 2. Then a part ends inside quotes and fails, and all is scanned as one. */
 #include "base/limits.h"
 #include "base/parallel.h"
-#include "formats/csv/delimited.h"
+#include "formats/csv/delimited_internal.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum { PART_BYTES = 1 << 20, COUNTER_BYTES = 240 };
@@ -24,20 +27,20 @@ typedef struct {
     size_t rows;
     Irregularities found;
     Arena arena;
-} Part;
+} TextPart;
 
 typedef struct {
     const Reading *reading;
-    const Body *body;
+    const DelimitedBody *body;
     Grid *grid;
-    Part *parts;
+    TextPart *parts;
     size_t part_count;
 } Scan;
 
 /* Byte-wide counters and no branches, so that the compiler uses vector instructions. */
 static bool count_part(void *context, size_t index, Error *error) {
     Scan *scan = context;
-    Part *part = &scan->parts[index];
+    TextPart *part = &scan->parts[index];
     uint8_t quotes = 0;
     uint8_t bits = 0;
     for (const char *at = part->start; at < part->end;) {
@@ -64,9 +67,10 @@ static bool count_part(void *context, size_t index, Error *error) {
 
 static bool cut_parts(Scan *scan, Error *error) {
     Scanner scanner = scan->body->scanner;
-    scan->parts = NEW(scan->grid->arena, Part, (size_t)(scanner.end - scanner.at) / PART_BYTES + 1, error);
+    scan->parts =
+        NEW(scan->grid->arena, TextPart, (size_t)(scanner.end - scanner.at) / PART_BYTES + 1, error);
     while (scan->parts && scanner.at < scanner.end) {
-        Part *part = &scan->parts[scan->part_count++];
+        TextPart *part = &scan->parts[scan->part_count++];
         part->start = scanner.at;
         scanner.at = scanner.end - scanner.at > PART_BYTES ? scanner.at + PART_BYTES : scanner.end;
         scanner_skip_to(&scanner, scanner.line + 1);
@@ -81,8 +85,8 @@ static size_t join_parts(Scan *scan, bool joins_all) {
     size_t rows = 0;
     uint64_t line = scan->body->scanner.line;
     for (size_t i = 0; i < scan->part_count; i++) {
-        Part part = scan->parts[i];
-        Part *last = count ? &scan->parts[count - 1] : NULL;
+        TextPart part = scan->parts[i];
+        TextPart *last = count ? &scan->parts[count - 1] : NULL;
         if (last && (joins_all || last->has_odd_quotes)) {
             last->end = part.end;
             last->lines += part.lines;
@@ -155,7 +159,7 @@ static inline bool scan_record(const Scan *scan, Scanner *scanner, size_t row, s
 }
 
 /* Two stray quotes, such as ditto marks, make one record of lines that would each be a whole row. */
-static bool are_whole_rows(const Body *body, const char *at, const char *end) {
+static bool are_whole_rows(const DelimitedBody *body, const char *at, const char *end) {
     size_t cells = 1;
     for (; at < end; at++) {
         cells += *at == body->scanner.delimiter && at[1] != ' ';
@@ -170,8 +174,8 @@ static bool are_whole_rows(const Body *body, const char *at, const char *end) {
 
 static bool scan_part(void *context, size_t index, Error *error) {
     const Scan *scan = context;
-    const Body *body = scan->body;
-    Part *part = &scan->parts[index];
+    const DelimitedBody *body = scan->body;
+    TextPart *part = &scan->parts[index];
     Task *task = scan->reading->task;
     Scanner scanner = {part->start, part->end, part->first_line, body->scanner.delimiter, &part->arena};
     size_t row = part->first_row;
@@ -203,6 +207,7 @@ static bool scan_part(void *context, size_t index, Error *error) {
             found->split_line = line;
     }
     part->rows = row - part->first_row;
+    assert(part->rows <= part->most_rows); /* else it has written into the next part's range */
     task_add_rows(task, part->rows);
     return task_check(task, error);
 }
@@ -220,7 +225,7 @@ static bool scan_parts(Scan *scan, Error *error) {
 static void close_gaps(const Scan *scan) {
     Grid *grid = scan->grid;
     for (size_t i = 0; i < scan->part_count; i++) {
-        const Part *part = &scan->parts[i];
+        const TextPart *part = &scan->parts[i];
         if (part->first_row != grid->row_count) {
             memmove(grid->origins + grid->row_count, grid->origins + part->first_row,
                     part->rows * sizeof(RowOrigin));
@@ -260,7 +265,7 @@ static bool allocate_grid(Grid *grid, size_t width, size_t rows, Error *error) {
     return true;
 }
 
-bool read_delimited_body(const Reading *reading, const Body *body, Grid *out, Irregularities *found,
+bool read_delimited_body(const Reading *reading, const DelimitedBody *body, Grid *out, Irregularities *found,
                          Error *error) {
     *out = (Grid){.arena = reading->arena, .is_ascii = true};
     Scan scan = {.reading = reading, .body = body, .grid = out};

@@ -2,8 +2,7 @@
  * record that is cut otherwise than the rest. Many sound files have such records too, as when a program
  * leaves out empty cells at a line's end. A file is refused only for the patterns that sound files do not
  * have, and not even then if "odd_rows" is "keep". */
-#include "formats/csv/delimited.h"
-#include "formats/infer/sample.h"
+#include "formats/csv/delimited_internal.h"
 #include "table/column.h"
 
 #include <inttypes.h>
@@ -31,7 +30,8 @@ static bool fail_on_line(uint64_t line, const char *fault, const char *hint, Err
 }
 
 /* The only short row is the last, it has no line end, and it was not skipped as a note or a total. */
-static bool is_cut_off(const Reading *reading, const Body *body, const Grid *grid, Irregularities found) {
+static bool is_cut_off(const Reading *reading, const DelimitedBody *body, const Grid *grid,
+                       Irregularities found) {
     return found.ragged_rows == 1 && found.ragged_width < body->width && grid->row_count > LEAST_WHOLE_ROWS &&
            found.ragged_line == row_number(grid, grid->row_count - 1) &&
            !is_line_end(body->scanner.end[-1]) && found.ragged_line != reading->options.last_row;
@@ -39,7 +39,7 @@ static bool is_cut_off(const Reading *reading, const Body *body, const Grid *gri
 
 /* A header that ends in a delimiter makes room for a value that a stray delimiter has pushed along. Gives the
  * first row with a value there, unless most have one; else NO_ROW. */
-static size_t find_unnamed_value(const Reading *reading, const Body *body, const Grid *grid) {
+static size_t find_unnamed_value(const Reading *reading, const DelimitedBody *body, const Grid *grid) {
     size_t last = grid->column_count - 1;
     if (!body->has_header || grid->column_count <= reading->options.name_count ||
         grid->columns[last].heading.length)
@@ -59,7 +59,7 @@ static bool has_line(const Grid *grid, uint64_t line) {
     return false;
 }
 
-static void warn_of_irregularities(const Reading *reading, const Body *body, const Grid *grid,
+static void warn_of_irregularities(const Reading *reading, const DelimitedBody *body, const Grid *grid,
                                    Irregularities found) {
     if (found.ragged_rows > 1 || has_line(grid, found.ragged_line))
         task_warn(
@@ -79,8 +79,8 @@ static void warn_of_irregularities(const Reading *reading, const Body *body, con
                   found.swallowing_line);
 }
 
-bool settle_irregularities(const Reading *reading, const Body *body, const Grid *grid, Irregularities found,
-                           Error *error) {
+bool settle_irregularities(const Reading *reading, const DelimitedBody *body, const Grid *grid,
+                           Irregularities found, Error *error) {
     size_t unnamed = find_unnamed_value(reading, body, grid);
     if (unnamed != NO_ROW) {
         Scanner scanner = body->scanner;

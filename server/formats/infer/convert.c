@@ -23,25 +23,24 @@ bool read_date_serial(Text cell, double *serial) {
     return *serial >= 10000 && *serial < 100000;
 }
 
-static bool convert_moment(const Reading *reading, Text cell, DateOrder order, Type type, Value *out) {
+static bool convert_date(const Reading *reading, Text cell, DateOrder order, Type type, Value *out) {
     double serial;
     char shown[VALUE_TEXT_SIZE];
     if (read_date_serial(cell, &serial)) {
         cell_format_apply(&(CellFormat){SHOWS_DATE}, serial, reading->counts_from_1904, shown);
         cell = text_of(shown);
     }
-    Moment moment;
+    WrittenDate date;
     int64_t digits;
     *out = (Value){.type = type};
     if (cell.length == 8 && text_to_integer(cell, &digits)) {
-        moment = (Moment){0};
-        moment.fits[order] = date_from_digits((int)digits, &moment.days[order]);
-    } else if (!read_moment(cell, &moment)) {
+        date = (WrittenDate){0};
+        date.fits[order] = date_from_digits((int)digits, &date.days[order]);
+    } else if (!read_written_date(cell, &date)) {
         return value_parse(cell, type, out);
     }
-    out->integer =
-        type == TYPE_DATE ? moment.days[order] : moment.days[order] * MICROSECONDS_PER_DAY + moment.time;
-    return moment.fits[order];
+    out->integer = type == TYPE_DATE ? date.days[order] : date.days[order] * MICROSECONDS_PER_DAY + date.time;
+    return date.fits[order];
 }
 
 /* Most cells, without going through a Value. */
@@ -76,7 +75,7 @@ bool convert_cells(const Reading *reading, const Grid *grid, const GridColumn *s
         bool ok = cell.length == 0       ? true
                   : type_is_number(type) ? convert_number(cell, is_native ? '.' : mark, type, &value, error)
                   : type == TYPE_BOOLEAN ? value_parse(cell, type, &value)
-                                         : convert_moment(reading, cell, order, type, &value);
+                                         : convert_date(reading, cell, order, type, &value);
         if (!ok) {
             error_set(error, ERROR_INVALID_VALUE, "\"%.*s\" in column \"%.*s\" is not a valid %s",
                       TEXT_ARG(cell), TEXT_ARG(text_of(source->name)), TYPE_NAMES[type]);

@@ -1,10 +1,14 @@
-/* Reads a date in the usual spellings, with an optional time of day and offset. */
+/* Reads a date as people write it: three parts, each digits or a month's name, then perhaps a time. Which
+ * part is the day cannot always be told from one cell (03/04/2024), so the result holds the date in both
+ * orders, with the traits of its spelling. The column as a whole then decides. */
 #include "formats/infer/spelling.h"
 
 #include <ctype.h>
 #include <strings.h>
 
-enum { MOST_DATE_BYTES = 64, SECOND = 1000000, FIRST_SHORT_YEAR = 1970 };
+enum { MOST_DATE_BYTES = 64, FIRST_SHORT_YEAR = 1970 };
+
+#define HOUR (MICROSECONDS_PER_DAY / 24)
 
 typedef struct {
     const char *at;
@@ -15,7 +19,7 @@ typedef struct {
 typedef struct {
     int value;
     int digits; /* 0 for a month's name */
-} Part;
+} DatePart;
 
 static bool take(Cursor *cursor, char byte) {
     bool found = cursor->at < cursor->end && *cursor->at == byte;
@@ -30,8 +34,8 @@ static bool take_word(Cursor *cursor, const char *word) {
     return found;
 }
 
-static Part take_digits(Cursor *cursor, int most) {
-    Part part = {0};
+static DatePart take_digits(Cursor *cursor, int most) {
+    DatePart part = {0};
     for (; part.digits < most && cursor->at < cursor->end && is_digit(*cursor->at); part.digits++)
         part.value = part.value * 10 + (*cursor->at++ - '0');
     return part;
@@ -60,7 +64,7 @@ static bool take_weekday(Cursor *cursor) {
     return true;
 }
 
-static bool take_part(Cursor *cursor, Part *part) {
+static bool take_part(Cursor *cursor, DatePart *part) {
     static const char *const MONTHS[] = {"january",   "february", "march",    "april",
                                          "may",       "june",     "july",     "august",
                                          "september", "october",  "november", "december"};
@@ -86,9 +90,9 @@ static char take_separator(Cursor *cursor) {
     return separator;
 }
 
-static void offer(Moment *moment, DateOrder order, int year, Part month, Part day) {
-    moment->fits[order] = month.digits <= 2 && day.digits >= 1 && day.digits <= 2 &&
-                          date_from_civil((CivilDate){year, month.value, day.value}, &moment->days[order]);
+static void offer(WrittenDate *date, DateOrder order, int year, DatePart month, DatePart day) {
+    date->fits[order] = month.digits <= 2 && day.digits >= 1 && day.digits <= 2 &&
+                        date_from_civil((CivilDate){year, month.value, day.value}, &date->days[order]);
 }
 
 /* Outside these years, 4000.10.01 or 1.2.1000 is far more likely an account than a day. */
@@ -96,10 +100,10 @@ static bool is_usual_year(int year) {
     return (year >= 1753 && year < 2200) || year == 2999 || year == 9999;
 }
 
-static bool take_date(Cursor *cursor, Moment *moment) {
-    Part a;
-    Part b;
-    Part c;
+static bool take_date(Cursor *cursor, WrittenDate *date) {
+    DatePart a;
+    DatePart b;
+    DatePart c;
     char separators[2];
     if (!take_part(cursor, &a) || !(separators[0] = take_separator(cursor)) || !take_part(cursor, &b) ||
         !(separators[1] = take_separator(cursor)) || !take_part(cursor, &c))
@@ -112,74 +116,54 @@ static bool take_date(Cursor *cursor, Moment *moment) {
         take(cursor, '.'); /* 2024. 03. 04. */
     if (a.digits == 4) {
         bool is_iso = separator == '-' && b.digits == 2 && c.digits == 2;
-        moment->traits |= is_iso ? 0 : DATE_NOT_ISO;
-        moment->traits |= separator == '.' && (b.digits == 1 || c.digits == 1) ? DATE_CODE : 0;
-        offer(moment, ORDER_DMY, a.value, b, c);
-        offer(moment, ORDER_MDY, a.value, b, c);
+        date->traits |= is_iso ? 0 : DATE_NOT_ISO;
+        date->traits |= separator == '.' && (b.digits == 1 || c.digits == 1) ? DATE_CODE : 0;
+        offer(date, ORDER_DMY, a.value, b, c);
+        offer(date, ORDER_MDY, a.value, b, c);
         return is_iso || is_usual_year(a.value);
     }
-    moment->traits |= DATE_NOT_ISO;
+    date->traits |= DATE_NOT_ISO;
     int year = c.value;
     if (c.digits == 2) {
         year += year + 1900 < FIRST_SHORT_YEAR ? 2000 : 1900;
-        moment->traits |= DATE_SHORT_YEAR | (has_name || separator == '/' ? 0 : DATE_CODE);
-        moment->traits |= year >= 2050 ? DATE_UNKNOWN_CENTURY : 0;
-        if ((moment->traits & DATE_CODE) && (a.digits != 2 || b.digits != 2))
+        date->traits |= DATE_SHORT_YEAR | (has_name || separator == '/' ? 0 : DATE_CODE);
+        date->traits |= year >= 2050 ? DATE_UNKNOWN_CENTURY : 0;
+        if ((date->traits & DATE_CODE) && (a.digits != 2 || b.digits != 2))
             return false;
     }
-    offer(moment, ORDER_DMY, year, a.digits ? b : a, a.digits ? a : b);
-    offer(moment, ORDER_MDY, year, b.digits ? a : b, b.digits ? b : a);
+    offer(date, ORDER_DMY, year, a.digits ? b : a, a.digits ? a : b);
+    offer(date, ORDER_MDY, year, b.digits ? a : b, b.digits ? b : a);
     if (!has_name)
-        moment->traits |=
+        date->traits |=
             DATE_ORDERED | (separator == '.' ? 0 : DATE_UNDOTTED) | (a.value != b.value ? DATE_TWO_WAYS : 0);
     return is_usual_year(year);
 }
 
-static int64_t take_fraction(Cursor *cursor) {
-    Part fraction = take_digits(cursor, 6);
-    for (; fraction.digits < 6; fraction.digits++)
-        fraction.value *= 10;
-    bool rounds_up = take_digits(cursor, 1).value >= 5;
-    take_digits(cursor, 5);
-    return fraction.value + rounds_up;
-}
-
-static bool take_offset(Cursor *cursor, int64_t *time) {
-    if (take_word(cursor, "z") || take_word(cursor, "utc") || take_word(cursor, "gmt") ||
-        cursor->at == cursor->end)
-        return true;
-    bool is_west = take(cursor, '-');
-    if (!is_west && !take(cursor, '+'))
-        return false;
-    Part hours = take_digits(cursor, 2);
-    take(cursor, ':');
-    Part minutes = take_digits(cursor, 2);
-    *time += (int64_t)(is_west ? 1 : -1) * (hours.value * 60 + minutes.value) * 60 * SECOND;
-    return hours.digits == 2 && hours.value <= 15 && minutes.digits != 1 && minutes.value < 60;
-}
-
+/* Reads all that is left as a time in UTC. To the ISO form it adds AM, PM and GMT, in any letter case. */
 static bool take_time(Cursor *cursor, int64_t *time) {
-    Part hour = take_digits(cursor, 2);
-    if (!hour.digits || !take(cursor, ':'))
+    Text rest = {cursor->at, (size_t)(cursor->end - cursor->at)};
+    if (!time_take(&rest, true, time) || *time >= MICROSECONDS_PER_DAY)
         return false;
-    Part minute = take_digits(cursor, 2);
-    Part second = take(cursor, ':') ? take_digits(cursor, 2) : (Part){0, 2};
-    *time = take(cursor, '.') ? take_fraction(cursor) : 0;
+    cursor->at = rest.bytes;
     (void)(take(cursor, ' ') || take_word(cursor, "\u202F"));
     bool is_afternoon = take_word(cursor, "pm");
     if (is_afternoon || take_word(cursor, "am")) {
-        if (hour.value > 12)
+        if (*time >= 13 * HOUR)
             return false;
-        hour.value = hour.value % 12 + (is_afternoon ? 12 : 0);
+        *time = *time % (12 * HOUR) + (is_afternoon ? 12 * HOUR : 0);
         take(cursor, ' ');
     }
-    *time += (int64_t)((hour.value * 60 + minute.value) * 60 + second.value) * SECOND;
-    return hour.value < 24 && minute.digits == 2 && minute.value < 60 && second.digits == 2 &&
-           second.value < 60 && take_offset(cursor, time);
+    if (take_word(cursor, "utc") || take_word(cursor, "gmt"))
+        return cursor->at == cursor->end;
+    int64_t offset = 0;
+    bool has_offset = offset_parse((Text){cursor->at, (size_t)(cursor->end - cursor->at)}, &offset);
+    *time -= offset;
+    cursor->at = cursor->end;
+    return has_offset;
 }
 
-bool read_moment(Text text, Moment *out) {
-    *out = (Moment){0};
+bool read_written_date(Text text, WrittenDate *out) {
+    *out = (WrittenDate){0};
     if (text.length < 6 || text.length > MOST_DATE_BYTES)
         return false;
     Cursor cursor = {text.bytes, text.bytes + text.length};
@@ -210,11 +194,11 @@ int foreign_date_year_digits(Text text) {
         return 0;
     Cursor cursor = {text.bytes, text.bytes + text.length};
     bool has_weekday = skip_words(&cursor) > 0;
-    Part day = take_digits(&cursor, 2);
-    Part month;
+    DatePart day = take_digits(&cursor, 2);
+    DatePart month;
     if (day.value < 1 || day.value > 31 || !take_separator(&cursor) || take_part(&cursor, &month) ||
         month.digits || skip_words(&cursor) < 3)
         return 0;
-    Part year = take_digits(&cursor, 5);
+    DatePart year = take_digits(&cursor, 5);
     return is_usual_year(year.value) || (year.digits == 2 && !has_weekday) ? year.digits : 0;
 }

@@ -1,7 +1,11 @@
-/* The header is the first row, unless that reads as data, or a later row of names has only titles, notes
- * and group headings above it. Any other outcome than a plain first row comes with a warning. */
+/* Finds the row that names a table's columns. People put titles, export notes and group headings above it,
+ * and some files have none. Each of the first rows gets a profile of how it differs from the rows below: a
+ * word above numbers speaks for a header, a number above numbers for data. The header is the last row that
+ * does not read as data and has only titles and notes above it, which is usually the first. Any other outcome
+ * gets a warning, and a first row that could as well be something else is refused. */
 #include "formats/infer/header.h"
 
+#include "formats/infer/sample.h"
 #include "formats/infer/spelling.h"
 #include "table/dictionary.h"
 #include "table/table.h"
@@ -22,7 +26,7 @@ typedef struct {
     size_t names;     /* usual names for columns, over values that are not */
     size_t used_below;
     bool is_prose; /* a space follows each delimiter, as in a sentence with commas */
-} Profile;
+} RowProfile;
 
 static bool is_year(Text cell) {
     int64_t year;
@@ -71,8 +75,8 @@ static bool is_prose(const Sample *sample, size_t row) {
     return spaced > 0;
 }
 
-static Profile profile_row(const Sample *sample, size_t row) {
-    Profile profile = {.is_prose = is_prose(sample, row)};
+static RowProfile profile_row(const Sample *sample, size_t row) {
+    RowProfile profile = {.is_prose = is_prose(sample, row)};
     for (size_t column = 0; column < sample->width; column++) {
         CellClass own = sample->classes[row][column];
         CellClass below = class_below(sample, row, column);
@@ -142,7 +146,7 @@ static bool starts_with_parent(const Sample *sample) {
     return false;
 }
 
-static bool reads_as_data(const Sample *sample, Profile profile, size_t row) {
+static bool reads_as_data(const Sample *sample, RowProfile profile, size_t row) {
     if (profile.contrasts > 0 || profile.names > 1)
         return false;
     return profile.matches > 0 || (row == 0 && profile.names == 0 && starts_with_parent(sample));
@@ -155,12 +159,12 @@ static Text first_cell(const Sample *sample, size_t row) {
     return TEXT("");
 }
 
-static bool stands_out(Profile profile) {
+static bool stands_out(RowProfile profile) {
     return profile.contrasts > 0 && profile.matches == 0;
 }
 
 /* More than a title and a line or two of headings would be a table of their own. */
-static bool has_table_above(const Profile *profiles, size_t header) {
+static bool has_table_above(const RowProfile *profiles, size_t header) {
     size_t full_rows = 0;
     for (size_t row = 0; row < header; row++)
         full_rows += profiles[row].filled >= profiles[header].filled;
@@ -168,9 +172,9 @@ static bool has_table_above(const Profile *profiles, size_t header) {
 }
 
 /* Whether `row` is a title, a note or a row of group headings, if `header` holds the names. */
-static bool is_preamble(const Sample *sample, const Profile *profiles, size_t row, size_t header) {
-    Profile own = profiles[row];
-    Profile names = profiles[header];
+static bool is_preamble(const Sample *sample, const RowProfile *profiles, size_t row, size_t header) {
+    RowProfile own = profiles[row];
+    RowProfile names = profiles[header];
     Text first = first_cell(sample, row);
     bool is_apart = follows_gap(sample->grid, header);
     bool is_clear = is_apart || stands_out(names);
@@ -194,7 +198,7 @@ static bool is_preamble(const Sample *sample, const Profile *profiles, size_t ro
 }
 
 /* Below the first row, a sentence is a note or a value, unless the whole table is written that way. */
-static bool may_be_later_header(const Sample *sample, Profile profile, size_t row) {
+static bool may_be_later_header(const Sample *sample, RowProfile profile, size_t row) {
     bool is_sentence =
         profile.is_prose && profile.names == 0 && !stands_out(profile) &&
         !(follows_gap(sample->grid, row) && row + 2 < sample->rows && is_prose(sample, row + 1));
@@ -205,7 +209,7 @@ static bool may_be_later_header(const Sample *sample, Profile profile, size_t ro
 size_t header_detect(const Grid *grid) {
     Sample sample;
     take_sample(&sample, grid);
-    Profile profiles[MOST_ROWS_ABOVE + 1];
+    RowProfile profiles[MOST_ROWS_ABOVE + 1];
     size_t header = NO_HEADER;
     for (size_t row = 0; row < sample.rows && row <= MOST_ROWS_ABOVE; row++) {
         profiles[row] = profile_row(&sample, row);
@@ -235,7 +239,7 @@ static bool report_doubt(const Reading *reading, RowOrigin origin, const char *w
 }
 
 /* Whether an empty row or a sentence's spacing sets the first row apart from a second that has no values. */
-static bool may_be_title(const Sample *sample, Profile profile) {
+static bool may_be_title(const Sample *sample, RowProfile profile) {
     bool is_apart = sample->rows > 2 && follows_gap(sample->grid, 1) && !follows_gap(sample->grid, 2);
     bool is_sentence = profile.is_prose && sample->rows > 1 && !is_prose(sample, 1);
     return profile.names == 0 && (is_apart || is_sentence) && profile_row(sample, 1).matches == 0;
@@ -256,7 +260,7 @@ bool header_explain(const Reading *reading, const Grid *grid, size_t header, boo
         return true;
     size_t row = header == NO_HEADER ? 0 : header;
     uint32_t number = row_number(grid, row);
-    Profile first = profile_row(&sample, 0);
+    RowProfile first = profile_row(&sample, 0);
     if (header == NO_HEADER) {
         task_warn(reading->task, warning_at(reading, grid, row, "no_header", HINT),
                   "row %" PRIu32 " looks like data, so the table was read without a header", number);

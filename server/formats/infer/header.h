@@ -1,9 +1,13 @@
-/* Finding the row that names a table's columns, and the rows that only look like data. */
+/* What must be worked out from a grid's cells, whatever kind of file they came from: which row is the header,
+ * which rows are not data, and each column's name and type. Readers call these in that order. */
 #pragma once
 
-#include "formats/infer/sample.h"
+#include "formats/grid.h"
+#include "table/table.h"
 
 #define NO_HEADER SIZE_MAX
+
+enum { SAMPLE_ROWS = 100 }; /* as many as header_detect looks at */
 
 /* The header's index among the grid's rows, or NO_HEADER. Delimited text's cells come untrimmed. */
 size_t header_detect(const Grid *grid);
@@ -33,3 +37,9 @@ MUST_USE bool name_columns(const Reading *reading, Grid *grid, const Text *heade
 
 /* A repeated name gets the first of _2, _3… that no other column has. */
 MUST_USE bool rename_repeats(Grid *grid, Arena *scratch, Error *error);
+
+/* Whether a number in the column of this name is an amount, rather than an id or a code. */
+bool is_amount(Text cell, Text column_name);
+
+/* Uses up `grid`, whose columns have names. A column that is marked unused comes out blank. */
+MUST_USE bool type_columns(Reading *reading, Grid *grid, Table *out, Error *error);

@@ -1,4 +1,7 @@
-/* Reads a number with any sign, thousands marks and exponent, by rewriting it as plain digits. */
+/* Reads a number as people write it, such as ($1,234.50) or 1 234,5 €. It takes the currency, the sign, the
+ * thousands marks and the exponent off in turn, copying the digits into a plain form for the ordinary
+ * parsers. What it took off is kept as traits, from which a column is later judged to hold amounts or codes.
+ */
 #include "formats/infer/spelling.h"
 
 #include <strings.h>

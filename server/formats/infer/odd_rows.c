@@ -8,6 +8,7 @@
 #include "formats/infer/spelling.h"
 #include "table/dictionary.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -32,6 +33,7 @@ static void write_way_out(char *out, size_t size, RowPosition position, uint32_t
 bool review_decide(RowReview *review, OddRow odd, Error *error) {
     const FileOptions *options = &review->reading->options;
     const Grid *grid = review->grid;
+    assert(odd.row + odd.count <= review->end);
     if ((odd.position == POSITION_START && (options->first_row || review->is_headless)) ||
         (odd.position == POSITION_END && options->last_row && options->odd_rows != ODD_ROWS_SKIP))
         odd.certainty = CERTAINTY_FAINT;

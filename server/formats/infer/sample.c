@@ -10,7 +10,7 @@ enum { MOST_NAME_BYTES = 40, MOST_BYTES_SEEN = 256 };
 
 CellClass classify_cell(Text cell) {
     Number number;
-    Moment moment;
+    WrittenDate date;
     int64_t units;
     int32_t scale;
     if (cell.length == 0)
@@ -18,7 +18,7 @@ CellClass classify_cell(Text cell) {
     if (read_plain_number(cell, &units, &scale) || read_number(cell, '.', &number) ||
         read_number(cell, ',', &number))
         return CELL_NUMBER;
-    return read_moment(cell, &moment) ? CELL_DATE : CELL_WORD;
+    return read_written_date(cell, &date) ? CELL_DATE : CELL_WORD;
 }
 
 bool is_filler(Text cell) {
@@ -70,6 +70,11 @@ bool is_usual_name(Text cell) {
     for (Text word; (word = take_word(cell, &at)).length;)
         last = word;
     return is_among(first, STARTS) || is_among(last, ENDS) || is_among(cell, WHOLES);
+}
+
+bool is_amount(Text cell, Text column_name) {
+    bool is_key = is_usual_name(column_name) && !text_equal_folded(column_name, TEXT("amount"));
+    return !is_key && classify_cell(cell) == CELL_NUMBER;
 }
 
 bool is_date_name(Text name) {

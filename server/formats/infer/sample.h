@@ -1,10 +1,9 @@
 /* A grid's first rows, with what each cell looks like. */
 #pragma once
 
-#include "formats/grid.h"
-#include "formats/reading.h"
+#include "formats/infer/header.h"
 
-enum { SAMPLE_ROWS = 100, SAMPLE_COLUMNS = 64 };
+enum { SAMPLE_COLUMNS = 64 };
 
 typedef enum { CELL_EMPTY, CELL_WORD, CELL_NUMBER, CELL_DATE, CELL_CLASSES } CellClass;
 
@@ -36,15 +35,5 @@ Text sample_cell(const Sample *sample, size_t row, size_t column);
 /* The class of at least two thirds of the cells below `row`; else words. */
 CellClass class_below(const Sample *sample, size_t row, size_t column);
 
-/* The number that the user sees. */
-static inline uint32_t row_number(const Grid *grid, size_t row) {
-    return origin_row(grid->origins[row]);
-}
-
 /* Whether an empty row comes before it. */
 bool follows_gap(const Grid *grid, size_t row);
-
-static inline Warning warning_at(const Reading *reading, const Grid *grid, size_t row, const char *code,
-                                 const char *hint) {
-    return (Warning){code, hint, task_locate(reading->task, grid->origins[row], NULL)};
-}

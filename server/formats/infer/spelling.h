@@ -73,7 +73,7 @@ typedef struct {
     int64_t days[2]; /* likewise */
     int64_t time;    /* microseconds to add, in UTC */
     unsigned traits;
-} Moment;
+} WrittenDate;
 
 /* 20240304 */
 static inline bool date_from_digits(int digits, int64_t *days) {
@@ -97,7 +97,7 @@ static inline bool read_plain_date(Text text, int64_t *days) {
 }
 
 /* False unless it is a date in at least one order. */
-bool read_moment(Text text, Moment *out);
+bool read_written_date(Text text, WrittenDate *out);
 
 /* For what looks like a date but for its month's name, "4. März 2024": the digits of its year. Else 0. */
 int foreign_date_year_digits(Text text);

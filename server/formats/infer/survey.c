@@ -50,14 +50,13 @@ static void offer_number(Survey *survey, const GridColumn *column, size_t row, b
 }
 
 static void offer_date(Survey *survey, Text cell, size_t row, bool only_iso) {
-    Moment moment;
-    bool is_date = read_moment(cell, &moment) && !(only_iso && (moment.traits & DATE_NOT_ISO));
-    if (is_date && (moment.traits & (DATE_TWO_WAYS | DATE_CODE)))
+    WrittenDate date;
+    bool is_date = read_written_date(cell, &date) && !(only_iso && (date.traits & DATE_NOT_ISO));
+    if (is_date && (date.traits & (DATE_TWO_WAYS | DATE_CODE)))
         note_first(&survey->first_marked, row);
     for (size_t order = ORDER_DMY; order <= ORDER_MDY; order++) {
-        if (is_date && moment.fits[order])
-            widen(&survey->dates[order], moment.traits & DATE_TIME ? TYPE_TIMESTAMP : TYPE_DATE,
-                  moment.traits);
+        if (is_date && date.fits[order])
+            widen(&survey->dates[order], date.traits & DATE_TIME ? TYPE_TIMESTAMP : TYPE_DATE, date.traits);
         else
             rule_out(&survey->dates[order], row);
     }
@@ -91,12 +90,12 @@ static bool is_mostly_typed(const GridColumn *column, size_t rows) {
     for (size_t row = 0; row < rows && seen < CELLS_SEEN; row++) {
         Text cell = column->cells[row];
         Number number;
-        Moment moment;
+        WrittenDate date;
         seen += cell.length > 0;
         if (read_number(cell, '.', &number) || read_number(cell, ',', &number)) {
             typed += !(number.traits & NUMBER_CODE);
             has_marks |= (number.traits & (NUMBER_FRACTION | NUMBER_UNITS)) != 0;
-        } else if (read_moment(cell, &moment) && !(moment.traits & DATE_CODE)) {
+        } else if (read_written_date(cell, &date) && !(date.traits & DATE_CODE)) {
             typed++;
             has_marks = true;
         } else if (foreign_date_year_digits(cell)) {

@@ -9,6 +9,7 @@
 #include "table/dictionary.h"
 #include "table/table.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum { LABEL_COLUMNS = 16, LABEL_ROWS = 1000, MOST_LABEL_BYTES = 200, MOST_LONG_SEARCHES = 50 };
@@ -230,6 +231,7 @@ static bool add_up(Totals *totals, size_t column, char mark, RunningSum *starts,
         size_t terms = running.terms - starts[start - 1].terms;
         candidate->sums |= UINT64_C(1) << column;
         candidate->terms = terms > candidate->terms ? terms : candidate->terms;
+        assert(start <= totals->count);
         starts[start] = running;
         depth = start + 1;
     }

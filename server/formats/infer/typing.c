@@ -238,9 +238,9 @@ static size_t find_unknown_century(const Typing *typing, size_t index) {
     const Verdict *verdict = &typing->work[index].verdict;
     if (source->is_declared || type_is_number(verdict->type) || !(verdict->traits & DATE_UNKNOWN_CENTURY))
         return ALL_FIT;
-    Moment moment;
+    WrittenDate date;
     for (size_t row = 0; row < typing->grid->row_count; row++)
-        if (read_moment(source->cells[row], &moment) && (moment.traits & DATE_UNKNOWN_CENTURY))
+        if (read_written_date(source->cells[row], &date) && (date.traits & DATE_UNKNOWN_CENTURY))
             return row;
     return ALL_FIT;
 }

@@ -1,4 +1,7 @@
-/* A file is cut into records by its brackets, and each is parsed alone, so memory holds one at a time. */
+/* Reads JSON in which each row is an object: a list of them, one on each line, or a list inside a wrapper
+ * such as {"count": 2, "items": […]}. A parsed value takes many times the room of its text, so the objects of
+ * a list or of lines are parsed one at a time, and their values copied into the grid. Only a file that is a
+ * single object is parsed whole, since it must be looked into to find its rows. */
 #include "formats/json/records.h"
 
 #include "base/limits.h"
@@ -16,13 +19,13 @@ typedef struct {
     Dictionary keys;
     Buffer value;
     bool has_nested_rows;
-} Records;
+} RecordReader;
 
 static bool is_record(const json_t *json) {
     return json_is_object(json) && !json_is_exact(json);
 }
 
-static void warn_of_nested_rows(Records *records, Text key) {
+static void warn_of_nested_rows(RecordReader *records, Text key) {
     Task *task = records->reading->task;
     records->has_nested_rows = true;
     task_warn(task,
@@ -31,7 +34,7 @@ static void warn_of_nested_rows(Records *records, Text key) {
               "\"%.*s\" holds a list of objects, which was kept as text and not read as rows", TEXT_ARG(key));
 }
 
-static bool add_cell(Records *records, Text key, const json_t *json, Error *error) {
+static bool add_cell(RecordReader *records, Text key, const json_t *json, Error *error) {
     Grid *grid = records->grid;
     if (!records->has_nested_rows && is_record(json_array_get(json, 0)))
         warn_of_nested_rows(records, key);
@@ -70,7 +73,7 @@ static bool fail_not_record(uint64_t number, Error *error) {
     return false;
 }
 
-static bool add_record(Records *records, const json_t *record, uint64_t number, Error *error) {
+static bool add_record(RecordReader *records, const json_t *record, uint64_t number, Error *error) {
     const FileOptions *options = &records->reading->options;
     if (number < options->first_row || is_past_last_row(options, number))
         return task_check(records->reading->task, error);
@@ -90,7 +93,7 @@ static bool add_record(Records *records, const json_t *record, uint64_t number, 
     return true;
 }
 
-static bool add_records(Records *records, const json_t *list, Error *error) {
+static bool add_records(RecordReader *records, const json_t *list, Error *error) {
     for (size_t i = 0; i < json_array_size(list); i++)
         if (!add_record(records, json_array_get(list, i), i + 1, error))
             return false;
@@ -107,22 +110,6 @@ static bool has_byte(Text text, size_t at, char byte) {
     return at < text.length && text.bytes[at] == byte;
 }
 
-/* Where the object or list that opens at `at` ends; the text's end if it never does. */
-static size_t find_value_end(Text text, size_t at) {
-    for (size_t depth = 0; at < text.length; at++) {
-        char byte = text.bytes[at];
-        if (byte == '"') {
-            for (at++; at < text.length && text.bytes[at] != '"'; at++)
-                at += text.bytes[at] == '\\';
-        } else if (byte == '{' || byte == '[') {
-            depth++;
-        } else if ((byte == '}' || byte == ']') && --depth == 0) {
-            return at + 1;
-        }
-    }
-    return text.length;
-}
-
 static bool fail_syntax(uint64_t line, const char *fault, Error *error) {
     error_set(error, ERROR_MALFORMED_FILE, "the JSON on line %" PRIu64 " is not valid: %s", line, fault);
     error_hint(error,
@@ -136,25 +123,27 @@ static uint64_t line_at(Text text, size_t at) {
 }
 
 /* Parses the object at `*at`, and moves on to what follows it. */
-static json_t *take_object(Records *records, Text text, size_t *at, Error *error) {
+static json_t *take_object(RecordReader *records, Text text, size_t *at, Error *error) {
     size_t start = *at;
     if (!has_byte(text, start, '{')) {
         fail_syntax(line_at(text, start),
                     start < text.length ? "an object was expected" : "the file ends too soon", error);
         return NULL;
     }
-    size_t end = find_value_end(text, start);
-    json_t *json = json_parse(text_slice(text, start, end), records->scratch.budget, error);
+    Text object = text_slice(text, start, text.length);
+    json_t *json = json_parse_first(&object, records->scratch.budget, error);
     if (!json && error->code == ERROR_MALFORMED_JSON) {
         const char *colon = strstr(error->detail, ": "); /* the line before it counts within this record */
         fail_syntax(line_at(text, start) + (error->row ? error->row - 1 : 0),
                     colon ? colon + 2 : error->detail, error);
     }
-    *at = skip_space(text, end);
+    *at = skip_space(text, start + object.length);
     return json;
 }
 
-static bool read_list(Records *records, Text text, size_t at, Error *error) {
+static bool read_list(RecordReader *records, Text text, size_t at, Error *error) {
+    FileFormat *format = &records->reading->options.format;
+    *format = *format == FORMAT_UNKNOWN ? FORMAT_JSON : *format;
     at = skip_space(text, at + 1);
     for (uint64_t number = 1; number > 1 || !has_byte(text, at, ']'); number++) {
         json_t *record = take_object(records, text, &at, error);
@@ -209,8 +198,19 @@ static json_t *innermost(json_t *object) {
     return object;
 }
 
-static bool add_wrapped(Records *records, const json_t *wrapper, const char *key, Error *error) {
-    Reading *reading = records->reading;
+/* An object that is the whole file either wraps the list of rows or is the only row. */
+static bool add_lone_object(RecordReader *records, json_t *object, uint64_t line, Error *error) {
+    const Reading *reading = records->reading;
+    json_t *wrapper = innermost(object);
+    const char *key = find_wrapped_list(wrapper);
+    if (!key) {
+        task_warn(reading->task,
+                  (Warning){"one_object",
+                            "For several rows, send a list with an object for each.",
+                            {.file = reading->file}},
+                  "the file is one JSON object, which was read as one row");
+        return add_record(records, object, line, error);
+    }
     if (json_object_size(wrapper) > 1)
         task_warn(reading->task, (Warning){.code = "wrapped_rows", .location.file = reading->file},
                   "the rows were read from \"%.*s\", and the rest of the file was skipped",
@@ -218,21 +218,18 @@ static bool add_wrapped(Records *records, const json_t *wrapper, const char *key
     return add_records(records, json_object_get(wrapper, key), error);
 }
 
-static bool read_objects(Records *records, Text text, size_t at, Error *error) {
+static bool read_objects(RecordReader *records, Text text, size_t at, Error *error) {
+    FileFormat *format = &records->reading->options.format;
     for (uint64_t line = line_at(text, at); at < text.length;) {
         size_t start = at;
         json_t *record = take_object(records, text, &at, error);
-        bool is_alone = record && records->reading->options.format == FORMAT_JSON && at == text.length &&
-                        records->grid->row_count == 0;
-        const char *key = is_alone ? find_wrapped_list(innermost(record)) : NULL;
-        if (is_alone && !key)
-            task_warn(records->reading->task,
-                      (Warning){"one_object",
-                                "For several rows, send a list with an object for each.",
-                                {.file = records->reading->file}},
-                      "the file is one JSON object, which was read as one row");
-        bool ok = record && (key ? add_wrapped(records, innermost(record), key, error)
-                                 : add_record(records, record, line, error));
+        if (!record)
+            return false;
+        if (*format == FORMAT_UNKNOWN)
+            *format = at == text.length ? FORMAT_JSON : FORMAT_NDJSON;
+        bool is_alone = *format == FORMAT_JSON && at == text.length && records->grid->row_count == 0;
+        bool ok = is_alone ? add_lone_object(records, record, line, error)
+                           : add_record(records, record, line, error);
         json_decref(record);
         if (!ok)
             return false;
@@ -241,25 +238,23 @@ static bool read_objects(Records *records, Text text, size_t at, Error *error) {
     return true;
 }
 
-FileFormat detect_json(Text text) {
+bool starts_as_json(Text text) {
     size_t start = skip_space(text, 0);
     size_t next = skip_space(text, start + 1);
-    if (has_byte(text, start, '[') && next < text.length && strchr("{[]", text.bytes[next]))
-        return FORMAT_JSON;
-    if (!has_byte(text, start, '{') || !has_byte(text, next, '"'))
-        return FORMAT_UNKNOWN;
-    return skip_space(text, find_value_end(text, start)) == text.length ? FORMAT_JSON : FORMAT_NDJSON;
+    if (has_byte(text, start, '['))
+        return next < text.length && strchr("{[]", text.bytes[next]);
+    return has_byte(text, start, '{') && has_byte(text, next, '"');
 }
 
-static bool start_records(Records *records, Reading *reading, Grid *out, Error *error) {
+static bool start_records(RecordReader *records, Reading *reading, Grid *out, Error *error) {
     *out = (Grid){.arena = reading->arena};
-    *records = (Records){.reading = reading, .grid = out, .scratch = arena_make(reading->arena->budget)};
+    *records = (RecordReader){.reading = reading, .grid = out, .scratch = arena_make(reading->arena->budget)};
     records->value = buffer_make(&records->scratch);
     return task_add_source(reading->task, reading->file, NULL, &records->source, error) &&
            dictionary_start(&records->keys, &records->scratch, 16, error);
 }
 
-static bool finish_records(Records *records, bool ok, Error *error) {
+static bool finish_records(RecordReader *records, bool ok, Error *error) {
     ok = ok && grid_settle(records->grid, error) &&
          name_columns(records->reading, records->grid, records->keys.texts, false, error);
     arena_free(&records->scratch);
@@ -267,7 +262,7 @@ static bool finish_records(Records *records, bool ok, Error *error) {
 }
 
 bool read_json_text(Reading *reading, Text text, Grid *out, Error *error) {
-    Records records;
+    RecordReader records;
     size_t start = skip_space(text, 0);
     bool ok = start_records(&records, reading, out, error) &&
               (has_byte(text, start, '[') ? read_list : read_objects)(&records, text, start, error);
@@ -277,7 +272,7 @@ bool read_json_text(Reading *reading, Text text, Grid *out, Error *error) {
 }
 
 bool read_json_rows(Reading *reading, const json_t *rows, Grid *out, Error *error) {
-    Records records;
+    RecordReader records;
     bool ok = start_records(&records, reading, out, error) && add_records(&records, rows, error);
     return finish_records(&records, ok, error);
 }

@@ -5,10 +5,10 @@
 #include "formats/grid.h"
 #include "formats/reading.h"
 
-/* FORMAT_JSON or FORMAT_NDJSON if the text starts as they do; else FORMAT_UNKNOWN. */
-FileFormat detect_json(Text text);
+bool starts_as_json(Text text);
 
-/* A list's rows are numbered from 1, and NDJSON's by their line. */
+/* Settles an unknown format as JSON or NDJSON. A list's rows are numbered from 1, and NDJSON's by their line.
+ */
 MUST_USE bool read_json_text(Reading *reading, Text text, Grid *out, Error *error);
 
 /* The same for a list that is already parsed. */

@@ -1,3 +1,7 @@
+/* A format code such as dd/mm/yyyy or 00000 is the only sign that a cell's number is a date or a code. This
+ * module reads just enough of the code to tell which, and writes the cell as text that the rest of reading
+ * understands: a date in ISO form, or a code with its zeros. Formats that only dress an amount up are
+ * ignored. */
 #include "formats/sheets/cell_format.h"
 
 #include <ctype.h>
@@ -167,6 +171,7 @@ static void write_masked(const char *mask, int64_t number, char out[VALUE_TEXT_S
     snprintf(out, VALUE_TEXT_SIZE, "%.*s%.0" PRId64 "%s", prefix, filled, number, filled + prefix);
 }
 
+/* Rounds to the 15 digits that Excel shows, where real_format would keep the noise of 0.1 + 0.2. */
 static void write_number(double number, char out[VALUE_TEXT_SIZE]) {
     int length = snprintf(out, VALUE_TEXT_SIZE, "%.15g", number == 0 ? 0 : number);
     Decimal exact;

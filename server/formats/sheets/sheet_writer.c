@@ -5,7 +5,6 @@
 #include "formats/sheets/sheet_writer.h"
 
 #include "formats/sheets/cell_format.h"
-#include "formats/writer.h"
 #include "table/real.h"
 
 #include <inttypes.h>
@@ -22,7 +21,7 @@ static bool fail_sheet_limit(Error *error) {
     return false;
 }
 
-bool writer_fits_sheet(uint64_t rows, Error *error) {
+bool sheet_fits(uint64_t rows, Error *error) {
     if (rows < LXW_ROW_MAX)
         return true;
     error_set(error, ERROR_SHEET_LIMIT,
@@ -187,7 +186,7 @@ bool sheet_writer_start_sheet(SheetWriter *writer, const char *name, const Table
 }
 
 bool sheet_writer_add(SheetWriter *writer, const Table *batch, Error *error) {
-    if (!writer_fits_sheet(writer->next_row - 1 + batch->row_count, error))
+    if (!sheet_fits(writer->next_row - 1 + batch->row_count, error))
         return false;
     for (size_t row = 0; row < batch->row_count; row++) {
         for (size_t i = 0; i < batch->column_count; i++)

@@ -20,6 +20,7 @@ typedef struct {
     Buffer row; /* the XML of its cells so far */
 } SheetWriter;
 
+MUST_USE bool sheet_fits(uint64_t rows, Error *error);
 MUST_USE bool sheet_writer_open(SheetWriter *writer, Arena *arena, Error *error);
 MUST_USE bool sheet_writer_start_sheet(SheetWriter *writer, const char *name, const Table *shape,
                                        Error *error);

@@ -1,8 +1,9 @@
 /* Chooses a workbook's sheets, and makes a table of them. */
-#include "formats/sheets/workbook.h"
+#include "formats/sheets/sheets.h"
 
 #include "base/limits.h"
 #include "formats/infer/header.h"
+#include "formats/sheets/workbook.h"
 #include "table/dictionary.h"
 
 enum { MOST_SHEETS_NAMED = 10 };
@@ -10,9 +11,11 @@ enum { MOST_SHEETS_NAMED = 10 };
 static bool scan_sheet(Workbook *book, const Sheet *sheet, bool is_probe, SheetCells *cells, Error *error) {
     Reading *reading = book->reading;
     *cells = (SheetCells){.book = book, .sheet = sheet, .is_probe = is_probe, .grid.arena = reading->arena};
-    if (task_check(reading->task, error) &&
-        (is_probe || task_add_source(reading->task, reading->file, sheet->name, &cells->source, error)) &&
-        (book->read_sheet(cells, error) || error->code == ERROR_NONE))
+    if (!task_check(reading->task, error))
+        return false;
+    if (!is_probe && !task_add_source(reading->task, reading->file, sheet->name, &cells->source, error))
+        return false;
+    if (book->read_sheet(cells, error) || error->code == ERROR_NONE) /* a probe stops without an error */
         return true;
     error_locate(error, (Location){.sheet = sheet->name});
     return false;
@@ -158,9 +161,9 @@ typedef struct {
     Grid labels;        /* one column: each row's sheet */
     size_t sheet_count;
     bool columns_differ;
-} Stack;
+} SheetStack;
 
-static bool find_stacked(Stack *stack, const char *name, const bool *is_taken, uint32_t *number,
+static bool find_stacked(SheetStack *stack, const char *name, const bool *is_taken, uint32_t *number,
                          Error *error) {
     Buffer key = buffer_make(&stack->book->scratch);
     buffer_add_folded(&key, text_of(name));
@@ -183,7 +186,7 @@ static bool find_stacked(Stack *stack, const char *name, const bool *is_taken, u
     return true;
 }
 
-static bool stack_sheet(Stack *stack, const Sheet *sheet, Grid *table, Error *error) {
+static bool stack_sheet(SheetStack *stack, const Sheet *sheet, Grid *table, Error *error) {
     Task *task = stack->book->reading->task;
     size_t first = stack->grid->row_count;
     for (size_t row = 0; row < table->row_count; row++)
@@ -209,7 +212,7 @@ static bool stack_sheet(Stack *stack, const Sheet *sheet, Grid *table, Error *er
     return true;
 }
 
-static bool finish_stack(Stack *stack, Error *error) {
+static bool finish_stack(SheetStack *stack, Error *error) {
     Reading *reading = stack->book->reading;
     Grid *grid = stack->grid;
     if (stack->columns_differ)
@@ -228,7 +231,7 @@ static bool finish_stack(Stack *stack, Error *error) {
 
 static bool read_stacked(Workbook *book, Grid *out, Error *error) {
     *out = (Grid){.arena = book->reading->arena};
-    Stack stack = {.book = book, .grid = out, .labels.arena = out->arena};
+    SheetStack stack = {.book = book, .grid = out, .labels.arena = out->arena};
     if (!dictionary_start(&stack.columns, &book->scratch, 16, error))
         return false;
     int64_t shared_header_row = HEADER_UNKNOWN;

@@ -59,13 +59,10 @@ struct Workbook {
     size_t style_capacity;
 };
 
-/* Reads the sheet or sheets that the options ask for. The options' format says which kind it is. */
-MUST_USE bool read_workbook(Reading *reading, Text bytes, Grid *out, Error *error);
-
 MUST_USE bool xlsx_open(Workbook *book, Text bytes, Error *error);
 MUST_USE bool xls_open(Workbook *book, Text bytes, Error *error);
 
-/* For those two. Each copies its text. */
+/* What those two call as they read. Each copies its text. */
 
 MUST_USE bool book_add_sheet(Workbook *book, Sheet sheet, Error *error);
 MUST_USE bool book_add_string(Workbook *book, Text text, Error *error);
@@ -88,9 +85,6 @@ MUST_USE bool sheet_note_merge(SheetCells *cells, CellPlace first, uint32_t last
 
 /* For a grid without its header, of which `header` has a cell for each column. */
 MUST_USE bool sheet_fill_merges(SheetCells *cells, const Text *header, Error *error);
-
-/* Sets `malformed_file`, and returns false. */
-bool fail_damaged(const char *fault, Error *error);
 
 /* Adds a UTF-16 code unit as UTF-8. `pending` starts as 0 and holds the first half of a pair. What no text
  * can hold (NUL, half a pair) becomes U+FFFD. */

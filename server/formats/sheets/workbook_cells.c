@@ -1,19 +1,13 @@
 /* Collects a workbook's tables and a sheet's cells, whichever kind of file they come from. */
 #include "formats/sheets/workbook.h"
 
-#include "formats/infer/sample.h"
+#include "formats/infer/header.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <utf8proc.h>
 
 enum { REFERENCE_SIZE = 16, LONG_CELL_BYTES = 4096 };
-
-bool fail_damaged(const char *fault, Error *error) {
-    error_set(error, ERROR_MALFORMED_FILE, "the workbook is damaged: %s", fault);
-    error_hint(error, "Open it in a spreadsheet program and save it again as .xlsx.");
-    return false;
-}
 
 void add_code_unit(Buffer *out, uint32_t unit, uint32_t *pending) {
     bool is_first_half = unit >= 0xD800 && unit < 0xDC00;
@@ -105,10 +99,12 @@ static bool reach_row(SheetCells *cells, CellPlace place, Error *error) {
 static bool put_kept(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error) {
     if (text.length > LONG_CELL_BYTES && !task_check(cells->book->reading->task, error))
         return false;
-    return trim_cell(text).length == 0 || is_past_last_row(&cells->book->reading->options, place.row) ||
-           (reach_row(cells, place, error) &&
-            (grid_put(&cells->grid, cells->grid.row_count - 1, place.column, text, is_native, error) ||
-             fail_at(cells, place, error)));
+    if (trim_cell(text).length == 0 || is_past_last_row(&cells->book->reading->options, place.row))
+        return true;
+    if (!reach_row(cells, place, error))
+        return false;
+    return grid_put(&cells->grid, cells->grid.row_count - 1, place.column, text, is_native, error) ||
+           fail_at(cells, place, error);
 }
 
 bool sheet_put(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error) {
@@ -202,9 +198,7 @@ bool sheet_fill_merges(SheetCells *cells, const Text *header, Error *error) {
             return false;
         if (!column->cells || first == grid->row_count || row_number(grid, first) != merge->first.row)
             continue;
-        Text name = trim_cell(header[merge->first.column]);
-        bool is_key = is_usual_name(name) && !text_equal_folded(name, TEXT("amount"));
-        if (!is_key && classify_cell(column->cells[first]) == CELL_NUMBER) {
+        if (is_amount(column->cells[first], trim_cell(header[merge->first.column]))) {
             char letters[REFERENCE_SIZE];
             Location location = locate(cells, merge->first, letters);
             task_warn(

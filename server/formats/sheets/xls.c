@@ -1,4 +1,7 @@
-/* Excel 97 to 2003 ([MS-XLS], BIFF8): records for the whole workbook, then a run of them for each sheet.
+/* Reads a workbook of Excel 97 to 2003 ([MS-XLS], BIFF8). It is one stream of records, each a type, a length
+ * and its bytes. The first run of records describes the whole workbook: formats, shared strings and where
+ * each sheet starts. Each sheet is a further run, with a record for each cell.
+ *
  * FreeXL is not used because it gives a formula's cell as empty, and shows neither formats nor hidden sheets.
  */
 #include "formats/bytes/compound.h"
@@ -30,7 +33,7 @@ enum {
 enum { STRING_IS_WIDE = 1, STRING_HAS_PHONETICS = 4, STRING_HAS_RUNS = 8 };
 enum { RESULT_STRING, RESULT_BOOLEAN, RESULT_ERROR };
 
-/* Reading past the end is remembered, so take freely and check once for each record. */
+/* A read past the end sets `is_broken` and gives zeros, so callers check once and not after each read. */
 typedef struct {
     Text stream;
     size_t at;
@@ -39,9 +42,9 @@ typedef struct {
     bool is_broken;
     Buffer text;
     CellPlace formula; /* whose text the next String record holds */
-} Records;
+} RecordStream;
 
-static bool next_record(Records *records) {
+static bool next_record(RecordStream *records) {
     records->type = (unsigned)little_endian(records->stream, records->end, 2);
     records->at = records->end + 4;
     records->end = records->at + little_endian(records->stream, records->end + 2, 2);
@@ -50,12 +53,12 @@ static bool next_record(Records *records) {
 }
 
 /* What does not fit a record goes on in Continue records. */
-static bool continue_record(Records *records) {
+static bool continue_record(RecordStream *records) {
     records->is_broken |= little_endian(records->stream, records->end, 2) != RECORD_CONTINUE;
     return next_record(records);
 }
 
-static uint64_t take(Records *records, size_t size) {
+static uint64_t take(RecordStream *records, size_t size) {
     uint64_t value = 0;
     for (size_t i = 0; i < size && !records->is_broken;) {
         if (records->at == records->end)
@@ -66,7 +69,7 @@ static uint64_t take(Records *records, size_t size) {
     return value;
 }
 
-static void skip(Records *records, uint64_t size) {
+static void skip(RecordStream *records, uint64_t size) {
     while (!records->is_broken && size > records->end - records->at) {
         size -= records->end - records->at;
         continue_record(records);
@@ -75,7 +78,7 @@ static void skip(Records *records, uint64_t size) {
 }
 
 /* Characters take one byte or two, and each record that continues them says which again. */
-static const char *take_string(Records *records, size_t length_size) {
+static const char *take_string(RecordStream *records, size_t length_size) {
     uint64_t length = take(records, length_size);
     uint64_t flags = take(records, 1);
     uint64_t run_bytes = flags & STRING_HAS_RUNS ? 4 * take(records, 2) : 0;
@@ -91,7 +94,7 @@ static const char *take_string(Records *records, size_t length_size) {
     return buffer_string(&records->text);
 }
 
-static bool check_records(const Records *records, Error *error) {
+static bool check_records(const RecordStream *records, Error *error) {
     return buffer_check(&records->text, error) &&
            (!records->is_broken || fail_damaged("it is cut short", error));
 }
@@ -103,7 +106,7 @@ static double as_double(uint64_t bits) {
 }
 
 /* An RK number is 30 bits of an integer or of a double, which may stand for hundredths. */
-static double take_rk(Records *records) {
+static double take_rk(RecordStream *records) {
     uint32_t bits = (uint32_t)take(records, 4);
     double number = bits & 2 ? (double)(int32_t)(bits & ~3U) / 4 : as_double((uint64_t)(bits & ~3U) << 32);
     return bits & 1 ? number / 100 : number;
@@ -119,7 +122,8 @@ static bool put_flag(SheetCells *cells, CellPlace place, unsigned value, bool is
         cells, place, text_of(value < COUNT_OF(ERRORS) && ERRORS[value] ? ERRORS[value] : "#N/A"), error);
 }
 
-static bool put_formula(SheetCells *cells, Records *records, CellPlace place, int64_t style, Error *error) {
+static bool put_formula(SheetCells *cells, RecordStream *records, CellPlace place, int64_t style,
+                        Error *error) {
     uint64_t result = take(records, 8);
     if (result >> 48 != 0xFFFF)
         return sheet_put_number(cells, place, as_double(result), style, error);
@@ -129,7 +133,7 @@ static bool put_formula(SheetCells *cells, Records *records, CellPlace place, in
            put_flag(cells, place, (result >> 16) & 0xFF, kind == RESULT_ERROR, error);
 }
 
-static bool put_run(SheetCells *cells, Records *records, CellPlace place, int64_t style, Error *error) {
+static bool put_run(SheetCells *cells, RecordStream *records, CellPlace place, int64_t style, Error *error) {
     for (;; place.column++) {
         if (!sheet_put_number(cells, place, take_rk(records), style, error))
             return false;
@@ -139,7 +143,7 @@ static bool put_run(SheetCells *cells, Records *records, CellPlace place, int64_
     }
 }
 
-static bool read_cell(SheetCells *cells, Records *records, Error *error) {
+static bool read_cell(SheetCells *cells, RecordStream *records, Error *error) {
     unsigned type = records->type;
     CellPlace place;
     place.row = (uint32_t)take(records, 2) + 1;
@@ -159,7 +163,7 @@ static bool read_cell(SheetCells *cells, Records *records, Error *error) {
     return put_flag(cells, place, value & 0xFF, value >> 8, error);
 }
 
-static bool read_merges(SheetCells *cells, Records *records, Error *error) {
+static bool read_merges(SheetCells *cells, RecordStream *records, Error *error) {
     for (uint64_t count = take(records, 2); count && records->end - records->at >= 8; count--) {
         uint64_t range = take(records, 8);
         CellPlace first = {(range & 0xFFFF) + 1, (range >> 32) & 0xFFFF};
@@ -169,7 +173,7 @@ static bool read_merges(SheetCells *cells, Records *records, Error *error) {
     return true;
 }
 
-static bool read_sheet_record(SheetCells *cells, Records *records, Error *error) {
+static bool read_sheet_record(SheetCells *cells, RecordStream *records, Error *error) {
     switch (records->type) {
     case RECORD_LABEL_SST:
     case RECORD_LABEL:
@@ -192,7 +196,7 @@ static bool read_sheet_record(SheetCells *cells, Records *records, Error *error)
 
 static bool xls_read_sheet(SheetCells *cells, Error *error) {
     Workbook *book = cells->book;
-    Records records = {book->records, .end = cells->sheet->offset, .text = buffer_make(&book->scratch)};
+    RecordStream records = {book->records, .end = cells->sheet->offset, .text = buffer_make(&book->scratch)};
     if (!next_record(&records) || records.type != RECORD_BOF)
         return fail_damaged("a sheet is missing from it", error);
     /* A chart in the sheet has its own start and end, and a copy of its data as cells. */
@@ -206,7 +210,7 @@ static bool xls_read_sheet(SheetCells *cells, Error *error) {
     return check_records(&records, error);
 }
 
-static bool read_strings(Workbook *book, Records *records, Error *error) {
+static bool read_strings(Workbook *book, RecordStream *records, Error *error) {
     skip(records, 4);
     for (uint64_t count = take(records, 4); count && !records->is_broken; count--) {
         /* Some programs count more strings than they write. */
@@ -219,7 +223,7 @@ static bool read_strings(Workbook *book, Records *records, Error *error) {
     return true;
 }
 
-static bool read_sheet_entry(Workbook *book, Records *records, Error *error) {
+static bool read_sheet_entry(Workbook *book, RecordStream *records, Error *error) {
     Sheet sheet = {.offset = take(records, 4)};
     sheet.is_hidden = take(records, 1) & 3;
     bool has_cells = take(records, 1) == 0;
@@ -233,7 +237,7 @@ static bool fail_encrypted(Error *error) {
     return false;
 }
 
-static bool read_workbook_record(Workbook *book, Records *records, Error *error) {
+static bool read_workbook_record(Workbook *book, RecordStream *records, Error *error) {
     switch (records->type) {
     case RECORD_FILE_PASS:
         return fail_encrypted(error);
@@ -271,7 +275,7 @@ bool xls_open(Workbook *book, Text bytes, Error *error) {
     book->read_sheet = xls_read_sheet;
     if (!compound_read(&book->scratch, bytes, "Workbook", &book->records, error))
         return false;
-    Records records = {book->records, .text = buffer_make(&book->scratch)};
+    RecordStream records = {book->records, .text = buffer_make(&book->scratch)};
     if (!next_record(&records) || records.type != RECORD_BOF || take(&records, 2) != BIFF8)
         return fail_other_file(book, bytes, error);
     for (size_t turn = 0; next_record(&records) && records.type != RECORD_EOF; turn++)

@@ -1,5 +1,7 @@
-/* Finds an .xlsx file's parts through its relationships, and reads its sheet list and styles. Names are
- * matched without their namespace, which is all that the strict and the usual form differ in here. */
+/* An .xlsx file is a zip archive of XML parts, which name each other through lists of "relationships". This
+ * module follows them to the workbook's list of sheets, its styles and its shared strings; xlsx_sheet.c reads
+ * the cells. Names are matched without their namespace, which is all that the strict and the usual form of
+ * the standard differ in here. */
 #include "formats/sheets/xlsx.h"
 
 #include "table/dictionary.h"
@@ -125,8 +127,9 @@ bool xlsx_open(Workbook *book, Text bytes, Error *error) {
     book->read_sheet = xlsx_read_sheet;
     Package package = {.book = book, .folder = TEXT("")};
     XmlHandlers relationships = {.start = start_relationship, .context = &package};
-    if (!archive_open(&book->archive, book->reading->task, bytes, error) ||
-        !dictionary_start(&package.ids, &book->scratch, 8, error) ||
+    if (!archive_open(&book->archive, book->reading->task, bytes, error))
+        return false;
+    if (!dictionary_start(&package.ids, &book->scratch, 8, error) ||
         !parse_part(book, "_rels/.rels", relationships, error))
         return false;
     const char *main_part = package.workbook_part ? package.workbook_part : "xl/workbook.xml";
@@ -141,8 +144,10 @@ bool xlsx_open(Workbook *book, Text bytes, Error *error) {
     if (package.ids.count == 0)
         return fail_other_archive(book, main_part, error);
     size_t strings = find_part(book, package.strings_part ? package.strings_part : "xl/sharedStrings.xml");
-    return parse_part(book, main_part, (XmlHandlers){.start = start_workbook, .context = &package}, error) &&
-           parse_part(book, package.styles_part ? package.styles_part : "xl/styles.xml",
-                      (XmlHandlers){.start = start_style, .context = &(Styles){book}}, error) &&
-           (strings == NO_ENTRY || xlsx_read_strings(book, strings, error));
+    const char *styles = package.styles_part ? package.styles_part : "xl/styles.xml";
+    if (!parse_part(book, main_part, (XmlHandlers){.start = start_workbook, .context = &package}, error))
+        return false;
+    if (!parse_part(book, styles, (XmlHandlers){.start = start_style, .context = &(Styles){book}}, error))
+        return false;
+    return strings == NO_ENTRY || xlsx_read_strings(book, strings, error);
 }
