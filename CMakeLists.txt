@@ -19,6 +19,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 if(ESPALIER_TESTS)
   add_compile_options(-Werror)
 endif()
+# A build for testing keeps its assertions, whatever its type. A release build has none.
+if(ESPALIER_TESTS OR ESPALIER_SANITIZE)
+  add_compile_options(-UNDEBUG)
+endif()
 if(ESPALIER_SANITIZE)
   add_compile_options(-O1 -fsanitize=${ESPALIER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ESPALIER_SANITIZE})
@@ -43,14 +47,17 @@ function(add_layer folder)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-# Compiles the files that match the patterns into `target`, as the EmbeddedFile list `symbol`.
-function(embed_files target symbol)
-  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+# Compiles files into `target`, as the EmbeddedFile list `symbol`: those under `folder` whose names match
+# `pattern`, and any further ones that are named after it.
+function(embed_files target symbol folder pattern)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*)
+  list(FILTER files INCLUDE REGEX ${pattern})
+  list(APPEND files ${ARGN})
   string(REPLACE ";" "|" joined "${files}")
   set(output ${CMAKE_BINARY_DIR}/embedded/${symbol}.c)
   add_custom_command(OUTPUT ${output} DEPENDS ${files} cmake/embed.cmake VERBATIM
     COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DSYMBOL=${symbol} -DFILES=${joined}
-            -P ${CMAKE_SOURCE_DIR}/cmake/embed.cmake)
+            -DFOLDER=${CMAKE_SOURCE_DIR}/${folder} -P ${CMAKE_SOURCE_DIR}/cmake/embed.cmake)
   target_sources(${target} PRIVATE ${output})
 endfunction()
 
@@ -67,8 +74,8 @@ add_layer(server/lineage formats)
 add_layer(server/store table PkgConfig::libpq PkgConfig::libcrypto)
 add_layer(server/jobs plan store)
 add_layer(api jobs lineage PkgConfig::libmicrohttpd)
-embed_files(store MIGRATION_FILES migrations/*.sql)
-embed_files(api WEB_FILES openapi.yaml api/console/*.html api/console/*.css api/console/*.js api/console/*.svg)
+embed_files(store MIGRATION_FILES migrations "[.]sql$")
+embed_files(api WEB_FILES api/console "[.](html|css|js|svg)$" ${CMAKE_SOURCE_DIR}/openapi.yaml)
 
 file(GLOB program_sources CONFIGURE_DEPENDS server/*.c)
 add_executable(espalier ${program_sources})

@@ -15,7 +15,7 @@ export default [
     },
   },
   {
-    files: ["api/console/*.js"],
+    files: ["api/console/**/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       "no-restricted-properties": [

@@ -647,6 +647,32 @@ paths:
         4XX: {$ref: "#/components/responses/Problem"}
         5XX: {$ref: "#/components/responses/Problem"}
 
+  /console/{folder}/{name}:
+    parameters:
+      - name: folder
+        in: path
+        required: true
+        description: The folder's name.
+        schema: {type: string}
+      - name: name
+        in: path
+        required: true
+        description: The file's name.
+        schema: {type: string}
+    get:
+      tags: [Service]
+      operationId: readConsoleFolderFile
+      summary: A file in a folder of the web console
+      security: []
+      responses:
+        "200":
+          description: A script or a style sheet.
+          content:
+            text/javascript: {schema: {type: string}}
+            text/css: {schema: {type: string}}
+        4XX: {$ref: "#/components/responses/Problem"}
+        5XX: {$ref: "#/components/responses/Problem"}
+
 components:
   securitySchemes:
     bearer:

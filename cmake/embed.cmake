@@ -1,4 +1,5 @@
 # Script mode: writes OUTPUT, a C file that defines the EmbeddedFile list SYMBOL from FILES.
+# A file is named by its path from FOLDER; one that lies outside, by its name alone.
 string(REPLACE "|" ";" FILES "${FILES}")
 set(arrays "")
 set(entries "")
@@ -6,7 +7,8 @@ set(index 0)
 foreach(path IN LISTS FILES)
   file(READ "${path}" hex HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-  get_filename_component(name "${path}" NAME)
+  file(RELATIVE_PATH name "${FOLDER}" "${path}")
+  string(REGEX REPLACE "^\\.\\./(.*/)?" "" name "${name}")
   string(APPEND arrays "static const unsigned char FILE_${index}[] = {${bytes}0};\n")
   string(APPEND entries "    {\"${name}\", {(const char *)FILE_${index}, sizeof FILE_${index} - 1}},\n")
   math(EXPR index "${index} + 1")

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Prints api/console/openapi.js: what the console's reference shows of openapi.yaml.
+"""Prints the console's openapi.js: what its reference page shows of openapi.yaml.
 
 A type is a phrase in which `x` is a literal and {X} an object's name. Steps are left out, since the console
 asks the daemon for them.

@@ -1,14 +1,14 @@
 /** Starts the console, and shows the page that the address names after its "#". */
-import { showCommand } from "./curl.js";
-import { byId, fill, h } from "./dom.js";
-import { deferred, emptyState, latestOnly } from "./notices.js";
-import { filePage } from "./page-file.js";
-import { jobPage } from "./page-job.js";
-import { jobListPage } from "./page-job-list.js";
-import { referencePage } from "./page-reference.js";
-import { specPage } from "./page-spec.js";
-import { workflowPage } from "./page-workflow.js";
-import { askForToken } from "./token.js";
+import { showCommand } from "./widgets/curl.js";
+import { byId, fill, h } from "./common/dom.js";
+import { deferred, emptyState, latestOnly } from "./widgets/notices.js";
+import { filePage } from "./page-file/page.js";
+import { jobPage } from "./page-job/page.js";
+import { jobListPage } from "./page-job-list/page.js";
+import { referencePage } from "./page-reference/page.js";
+import { specPage } from "./page-spec/page.js";
+import { workflowPage } from "./page-workflow/page.js";
+import { askForToken } from "./common/token.js";
 
 /** @type {{name: string, title: string, page: (visit: Visit) => Child | Promise<Child>}[]} */
 const SECTIONS = [

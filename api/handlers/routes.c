@@ -31,6 +31,7 @@ static const Route ROUTES[] = {
     {"GET", "/openapi.yaml", ACCESS_PUBLIC, handle_openapi, .outlasts_drain = true},
     {"GET", "/", ACCESS_PUBLIC, handle_console_page, .outlasts_drain = true},
     {"GET", "/console/{name}", ACCESS_PUBLIC, handle_console_file, .outlasts_drain = true},
+    {"GET", "/console/{folder}/{name}", ACCESS_PUBLIC, handle_console_file, .outlasts_drain = true},
 };
 
 const Routes API_ROUTES = {ROUTES, COUNT_OF(ROUTES)};

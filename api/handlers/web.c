@@ -38,7 +38,10 @@ bool handle_console_page(Request *request, Error *error) {
 }
 
 bool handle_console_file(Request *request, Error *error) {
-    return reply_embedded(request, request->path[0], error);
+    const char *name = request->path[1]
+                           ? arena_format(&request->arena, error, "%s/%s", request->path[0], request->path[1])
+                           : request->path[0];
+    return name && reply_embedded(request, name, error);
 }
 
 bool handle_openapi(Request *request, Error *error) {

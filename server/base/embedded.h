@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 typedef struct {
-    const char *name; /* without its folder; NULL ends a list */
+    const char *name; /* its path from the embedded folder; NULL ends a list */
     Text content;     /* followed by a NUL */
 } EmbeddedFile;
 

@@ -1,7 +1,7 @@
 /** Tools and their connections as a diagram that can be zoomed, dragged and lit. */
-import { h, svg } from "./dom.js";
-import { clip } from "./format.js";
-import { BOX, layOut } from "./lineage-layout.js";
+import { h, svg } from "../common/dom.js";
+import { clip } from "../common/format.js";
+import { BOX, layOut } from "./layout.js";
 
 const ARROW = "m-7-5l6 5l-6 5";
 const ZOOM_STEP = 1.3;
@@ -126,7 +126,7 @@ export function lineageDiagram({ tools, connections }, onTool) {
       pane.scrollTo((x + BOX.width / 2) * zoom - pane.clientWidth / 2, y * zoom - pane.clientHeight / 2);
   }
 
-  /** @param {ReturnType<typeof import("./lineage-path.js").pathOf> | null} path */
+  /** @param {ReturnType<typeof import("./path.js").pathOf> | null} path */
   function light(path) {
     picture.classList.toggle("tracing", path !== null);
     for (const { tool, element, setCaption } of boxes) {

@@ -1,10 +1,10 @@
 /** Column lineage: a list of the outputs' columns, a diagram, and the story of the chosen column. */
-import { fill, h } from "./dom.js";
-import { capitalised } from "./format.js";
-import { lineageDiagram, toolLabels } from "./lineage-diagram.js";
-import { pathOf } from "./lineage-path.js";
-import { emptyState, warningNotices } from "./notices.js";
-import { badge, card, facts } from "./widgets.js";
+import { fill, h } from "../common/dom.js";
+import { capitalised } from "../common/format.js";
+import { lineageDiagram, toolLabels } from "./diagram.js";
+import { pathOf } from "./path.js";
+import { emptyState, warningNotices } from "../widgets/notices.js";
+import { badge, card, facts } from "../widgets/widgets.js";
 
 export const LINEAGE_FORMATS = ["csv", "xlsx", "mermaid", "dot"];
 

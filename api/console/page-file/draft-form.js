@@ -1,5 +1,5 @@
 /** The controls that change a draft. */
-import { fill, h } from "./dom.js";
+import { fill, h } from "../common/dom.js";
 import { SHAPES } from "./draft.js";
 import { optionField } from "./option-field.js";
 

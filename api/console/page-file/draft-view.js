@@ -1,15 +1,15 @@
 /** A file's preview and the form beside it. Every change is tried in a dry run. */
-import { ApiError, jobPath, json, send } from "./api.js";
-import { showCommand } from "./curl.js";
-import { fill, h } from "./dom.js";
+import { ApiError, jobPath, json, send } from "../common/api.js";
+import { showCommand } from "../widgets/curl.js";
+import { fill, h } from "../common/dom.js";
 import { readFields, redraw, ruleFields, shapeChoice, shapeFields, withRuleLabels } from "./draft-form.js";
-import { counted, prettyJson } from "./format.js";
-import { activity, follow, jobLink } from "./jobs.js";
-import { errorNotice, failure, latestOnly, loading, warningNotices } from "./notices.js";
-import { editSpec } from "./page-spec.js";
-import { treeFigures } from "./job-tree.js";
-import { dataTable } from "./tables.js";
-import { card, pageHeading } from "./widgets.js";
+import { counted, prettyJson } from "../common/format.js";
+import { activity, follow, jobLink } from "../widgets/jobs.js";
+import { errorNotice, failure, latestOnly, loading, warningNotices } from "../widgets/notices.js";
+import { editSpec } from "../page-spec/page.js";
+import { treeFigures } from "../results/tree.js";
+import { dataTable } from "../widgets/tables.js";
+import { card, pageHeading } from "../widgets/widgets.js";
 
 const PREVIEW_ROWS = 50;
 

@@ -1,6 +1,6 @@
 /** A form control for an option of a step, as `GET /v1/steps` describes it. */
-import { fill, h } from "./dom.js";
-import { words } from "./format.js";
+import { fill, h } from "../common/dom.js";
+import { words } from "../common/format.js";
 
 /**
  * @typedef {object} Field

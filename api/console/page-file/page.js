@@ -1,11 +1,11 @@
 /** The first page: drop a file, then check how it is read. */
-import { json, stepTypes } from "./api.js";
-import { showCommand } from "./curl.js";
-import { fill, h, svg } from "./dom.js";
+import { json, stepTypes } from "../common/api.js";
+import { showCommand } from "../widgets/curl.js";
+import { fill, h, svg } from "../common/dom.js";
 import { Draft } from "./draft.js";
 import { draftView } from "./draft-view.js";
-import { failure, latestOnly, loading } from "./notices.js";
-import { dropButton, dropZone, pageHeading } from "./widgets.js";
+import { failure, latestOnly, loading } from "../widgets/notices.js";
+import { dropButton, dropZone, pageHeading } from "../widgets/widgets.js";
 
 const SAMPLE = `Code,Name,Part of
 1,Orchard,

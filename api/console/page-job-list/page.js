@@ -1,12 +1,12 @@
 /** The jobs, newest first. */
-import { json } from "./api.js";
-import { showCommand } from "./curl.js";
-import { h } from "./dom.js";
-import { moment, number, words } from "./format.js";
-import { jobLink, problemCount, stateBadges, timeTaken } from "./jobs.js";
-import { emptyState } from "./notices.js";
-import { paged, table } from "./tables.js";
-import { linkBar, pageHeading } from "./widgets.js";
+import { json } from "../common/api.js";
+import { showCommand } from "../widgets/curl.js";
+import { h } from "../common/dom.js";
+import { moment, number, words } from "../common/format.js";
+import { jobLink, problemCount, stateBadges, timeTaken } from "../widgets/jobs.js";
+import { emptyState } from "../widgets/notices.js";
+import { paged, table } from "../widgets/tables.js";
+import { linkBar, pageHeading } from "../widgets/widgets.js";
 
 const STATES = ["queued", "running", "succeeded", "failed", "cancelled"];
 const PAGE_SIZE = 50;

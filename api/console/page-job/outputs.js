@@ -1,12 +1,12 @@
 /** A job's outputs: their rows, their downloads and their names in SQL. */
-import { jobPath, json } from "./api.js";
-import { showCommand } from "./curl.js";
-import { h } from "./dom.js";
-import { downloadLinks, rowFormats } from "./download.js";
-import { counted } from "./format.js";
-import { deferred } from "./notices.js";
-import { dataTable, paged } from "./tables.js";
-import { card, copyButton } from "./widgets.js";
+import { jobPath, json } from "../common/api.js";
+import { showCommand } from "../widgets/curl.js";
+import { h } from "../common/dom.js";
+import { downloadLinks, rowFormats } from "../widgets/download.js";
+import { counted } from "../common/format.js";
+import { deferred } from "../widgets/notices.js";
+import { dataTable, paged } from "../widgets/tables.js";
+import { card, copyButton } from "../widgets/widgets.js";
 
 const PAGE_SIZE = 8;
 

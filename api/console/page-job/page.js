@@ -1,19 +1,26 @@
 /** One job: its progress while it runs, and then its results, a tab at a time. */
-import { jobPath, json, send } from "./api.js";
-import { showCommand } from "./curl.js";
-import { fill, h } from "./dom.js";
-import { downloadLinks } from "./download.js";
-import { moment, number, prettyJson } from "./format.js";
-import { cyclesTab } from "./job-cycles.js";
-import { outputsTab } from "./job-outputs.js";
-import { problemsTab } from "./job-problems.js";
-import { stepsTab } from "./job-steps.js";
-import { treeTab } from "./job-tree.js";
-import { isUnfinished, jobLink, problemCount, progressPanel, stateBadges, timeTaken } from "./jobs.js";
-import { LINEAGE_FORMATS, lineageView } from "./lineage-view.js";
-import { deferred, errorNotice, failure, warningNotice } from "./notices.js";
-import { editSpec } from "./page-spec.js";
-import { badge, linkBar, pageHeading } from "./widgets.js";
+import { jobPath, json, send } from "../common/api.js";
+import { showCommand } from "../widgets/curl.js";
+import { fill, h } from "../common/dom.js";
+import { downloadLinks } from "../widgets/download.js";
+import { moment, number, prettyJson } from "../common/format.js";
+import { cyclesTab } from "../results/cycles.js";
+import { outputsTab } from "./outputs.js";
+import { problemsTab } from "./problems.js";
+import { stepsTab } from "../results/steps.js";
+import { treeTab } from "../results/tree.js";
+import {
+  isUnfinished,
+  jobLink,
+  problemCount,
+  progressPanel,
+  stateBadges,
+  timeTaken,
+} from "../widgets/jobs.js";
+import { LINEAGE_FORMATS, lineageView } from "../lineage/view.js";
+import { deferred, errorNotice, failure, warningNotice } from "../widgets/notices.js";
+import { editSpec } from "../page-spec/page.js";
+import { badge, linkBar, pageHeading } from "../widgets/widgets.js";
 
 /**
  * @typedef {object} Tab

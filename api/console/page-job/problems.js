@@ -1,13 +1,13 @@
 /** The defects that a job found in the data. */
-import { jobPath, json } from "./api.js";
-import { showCommand } from "./curl.js";
-import { h } from "./dom.js";
-import { downloadLinks, rowFormats } from "./download.js";
-import { number, words } from "./format.js";
-import { jobLink, problemCount } from "./jobs.js";
-import { emptyState } from "./notices.js";
-import { paged, table } from "./tables.js";
-import { badge, linkBar } from "./widgets.js";
+import { jobPath, json } from "../common/api.js";
+import { showCommand } from "../widgets/curl.js";
+import { h } from "../common/dom.js";
+import { downloadLinks, rowFormats } from "../widgets/download.js";
+import { number, words } from "../common/format.js";
+import { jobLink, problemCount } from "../widgets/jobs.js";
+import { emptyState } from "../widgets/notices.js";
+import { paged, table } from "../widgets/tables.js";
+import { badge, linkBar } from "../widgets/widgets.js";
 
 const PAGE_SIZE = 100;
 

@@ -1,9 +1,9 @@
 /** The API reference: routes and objects from openapi.yaml, and steps as the daemon describes them. */
-import { stepTypes } from "./api.js";
-import { showCommand } from "./curl.js";
-import { h } from "./dom.js";
-import { table } from "./tables.js";
-import { badge, card, linkBar, pageHeading, prose } from "./widgets.js";
+import { stepTypes } from "../common/api.js";
+import { showCommand } from "../widgets/curl.js";
+import { h } from "../common/dom.js";
+import { table } from "../widgets/tables.js";
+import { badge, card, linkBar, pageHeading, prose } from "../widgets/widgets.js";
 
 const COLUMNS = [
   { title: "Name", look: "data" },

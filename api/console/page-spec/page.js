@@ -1,13 +1,13 @@
 /** The spec editor, for jobs of several steps. */
-import { ApiError, json, parseJson } from "./api.js";
-import { showCommand } from "./curl.js";
-import { fill, h } from "./dom.js";
-import { stepReports } from "./job-steps.js";
-import { treeFigures } from "./job-tree.js";
-import { jobLink, progressPanel } from "./jobs.js";
+import { ApiError, json, parseJson } from "../common/api.js";
+import { showCommand } from "../widgets/curl.js";
+import { fill, h } from "../common/dom.js";
+import { stepReports } from "../results/steps.js";
+import { treeFigures } from "../results/tree.js";
+import { jobLink, progressPanel } from "../widgets/jobs.js";
 import { locate } from "./json-pointer.js";
-import { emptyState, failure, latestOnly, loading, warningNotices } from "./notices.js";
-import { card, dropZone, pageHeading } from "./widgets.js";
+import { emptyState, failure, latestOnly, loading, warningNotices } from "../widgets/notices.js";
+import { card, dropZone, pageHeading } from "../widgets/widgets.js";
 
 const KEY = "espalier.spec";
 const STARTER = `{

@@ -1,12 +1,12 @@
 /** The lineage of an Alteryx workflow that the user drops. */
-import { json } from "./api.js";
-import { showCommand } from "./curl.js";
-import { fill, h } from "./dom.js";
-import { downloadLinks } from "./download.js";
-import { counted } from "./format.js";
-import { LINEAGE_FORMATS, lineageView } from "./lineage-view.js";
-import { failure, latestOnly, loading } from "./notices.js";
-import { dropButton, dropZone, pageHeading } from "./widgets.js";
+import { json } from "../common/api.js";
+import { showCommand } from "../widgets/curl.js";
+import { fill, h } from "../common/dom.js";
+import { downloadLinks } from "../widgets/download.js";
+import { counted } from "../common/format.js";
+import { LINEAGE_FORMATS, lineageView } from "../lineage/view.js";
+import { failure, latestOnly, loading } from "../widgets/notices.js";
+import { dropButton, dropZone, pageHeading } from "../widgets/widgets.js";
 
 const PATH = "/v1/workflows/lineage";
 

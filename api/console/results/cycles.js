@@ -1,13 +1,13 @@
 /** The cycle report: each loop as a drawing, with the rows that make it. */
-import { jobPath, json } from "./api.js";
-import { showCommand } from "./curl.js";
-import { h } from "./dom.js";
-import { counted, number } from "./format.js";
-import { jobLink } from "./jobs.js";
+import { jobPath, json } from "../common/api.js";
+import { showCommand } from "../widgets/curl.js";
+import { h } from "../common/dom.js";
+import { counted, number } from "../common/format.js";
+import { jobLink } from "../widgets/jobs.js";
 import { loopFigure } from "./loop-figure.js";
-import { emptyState } from "./notices.js";
-import { paged, table } from "./tables.js";
-import { badge, card } from "./widgets.js";
+import { emptyState } from "../widgets/notices.js";
+import { paged, table } from "../widgets/tables.js";
+import { badge, card } from "../widgets/widgets.js";
 
 const PAGE_SIZE = 12;
 const COLUMNS = [{ title: "Parent" }, { title: "Child" }, { title: "Source", look: "data" }];

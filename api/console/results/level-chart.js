@@ -1,6 +1,6 @@
 /** A bar for each level of a hierarchy; in a deep one, for each run of levels. */
-import { h } from "./dom.js";
-import { counted, number } from "./format.js";
+import { h } from "../common/dom.js";
+import { counted, number } from "../common/format.js";
 
 const MOST_BARS = 16;
 

@@ -1,6 +1,6 @@
 /** A loop drawn as a ring: clockwise from parent to child, each link with its source row. */
-import { svg } from "./dom.js";
-import { clip, number } from "./format.js";
+import { svg } from "../common/dom.js";
+import { clip, number } from "../common/format.js";
 
 const RADIUS = 74;
 const MOST_STOPS = 6;

@@ -1,7 +1,7 @@
 /** A search box that lists matching nodes as the user types. */
-import { fill, h, uniqueId } from "./dom.js";
-import { counted } from "./format.js";
-import { failure, latestOnly } from "./notices.js";
+import { fill, h, uniqueId } from "../common/dom.js";
+import { counted } from "../common/format.js";
+import { failure, latestOnly } from "../widgets/notices.js";
 
 const MOST_MATCHES = 20;
 const PAUSE_MILLISECONDS = 150;

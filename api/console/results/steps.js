@@ -1,9 +1,9 @@
 /** What each step of a job did. */
-import { h } from "./dom.js";
-import { clip, counted, duration, number, prettyJson, words } from "./format.js";
-import { emptyState } from "./notices.js";
-import { dataTable } from "./tables.js";
-import { badge, card, facts } from "./widgets.js";
+import { h } from "../common/dom.js";
+import { clip, counted, duration, number, prettyJson, words } from "../common/format.js";
+import { emptyState } from "../widgets/notices.js";
+import { dataTable } from "../widgets/tables.js";
+import { badge, card, facts } from "../widgets/widgets.js";
 
 /**
  * A summary's figures, with those of nested objects under longer names.

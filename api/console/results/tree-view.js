@@ -1,6 +1,6 @@
 /** A scrolling tree that has elements only for the lines in view, and fetches children as they come into it. */
-import { fill, h, uniqueId } from "./dom.js";
-import { counted, number } from "./format.js";
+import { fill, h, uniqueId } from "../common/dom.js";
+import { counted, number } from "../common/format.js";
 import { Entry, Remainder } from "./tree-model.js";
 
 const LINE_HEIGHT = 28;

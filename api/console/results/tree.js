@@ -1,19 +1,19 @@
 /** A job's hierarchy: the tree, with the chosen node, the first cycle and the levels beside it. */
-import { jobPath, json } from "./api.js";
-import { showCommand } from "./curl.js";
-import { fill, h } from "./dom.js";
-import { downloadLinks } from "./download.js";
-import { clip, number } from "./format.js";
-import { consequence } from "./job-cycles.js";
-import { jobLink, problemCount } from "./jobs.js";
+import { jobPath, json } from "../common/api.js";
+import { showCommand } from "../widgets/curl.js";
+import { fill, h } from "../common/dom.js";
+import { downloadLinks } from "../widgets/download.js";
+import { clip, number } from "../common/format.js";
+import { consequence } from "./cycles.js";
+import { jobLink, problemCount } from "../widgets/jobs.js";
 import { levelChart } from "./level-chart.js";
 import { loopFigure } from "./loop-figure.js";
 import { nodeSearch } from "./node-search.js";
-import { deferred, failure } from "./notices.js";
-import { cellValue } from "./tables.js";
+import { deferred, failure } from "../widgets/notices.js";
+import { cellValue } from "../widgets/tables.js";
 import { TreeModel } from "./tree-model.js";
 import { TreeView } from "./tree-view.js";
-import { card, facts, linkBar } from "./widgets.js";
+import { card, facts, linkBar } from "../widgets/widgets.js";
 
 /** @typedef {import("./tree-model.js").Entry} Entry */
 

@@ -1,7 +1,7 @@
 /** The curl command that does what the page does, shown at the foot of every page. */
-import { address } from "./api.js";
-import { byId, fill, h } from "./dom.js";
-import { currentToken } from "./token.js";
+import { address } from "../common/api.js";
+import { byId, fill, h } from "../common/dom.js";
+import { currentToken } from "../common/token.js";
 import { copyButton } from "./widgets.js";
 
 /**

@@ -1,8 +1,8 @@
 /** Links that save a reply of the API as a file. */
-import { address, send } from "./api.js";
-import { fill, h } from "./dom.js";
+import { address, send } from "../common/api.js";
+import { fill, h } from "../common/dom.js";
 import { failure } from "./notices.js";
-import { currentToken } from "./token.js";
+import { currentToken } from "../common/token.js";
 
 /** @type {Record<string, [label: string, extension: string]>} */
 const FORMATS = {
@@ -30,7 +30,7 @@ function save(blob, filename) {
  * @param {string} stem The file's name, without its extension.
  * @param {string[]} formats
  * @param {string} path
- * @param {import("./api.js").Call} call
+ * @param {import("../common/api.js").Call} call
  */
 export function downloadLinks(stem, formats, path, call = {}) {
   const outcome = h("div", { class: "download-outcome" });

@@ -1,7 +1,7 @@
 /** Following a job until it ends, and saying how it went. */
-import { jobPath, json } from "./api.js";
-import { fill, h } from "./dom.js";
-import { counted, duration, words } from "./format.js";
+import { jobPath, json } from "../common/api.js";
+import { fill, h } from "../common/dom.js";
+import { counted, duration, words } from "../common/format.js";
 import { failure } from "./notices.js";
 import { badge } from "./widgets.js";
 

@@ -1,7 +1,7 @@
 /** Errors, warnings, and the states of a view that is loading or has nothing to show. */
-import { ApiError } from "./api.js";
-import { fill, h } from "./dom.js";
-import { capitalised, number, words } from "./format.js";
+import { ApiError } from "../common/api.js";
+import { fill, h } from "../common/dom.js";
+import { capitalised, number, words } from "../common/format.js";
 
 /** @param {Problem} problem */
 function place({ step, location = {}, pointer }) {

@@ -1,6 +1,6 @@
 /** Tables, and paging through the API's lists. */
-import { fill, h } from "./dom.js";
-import { clip, number } from "./format.js";
+import { fill, h } from "../common/dom.js";
+import { clip, number } from "../common/format.js";
 import { failure } from "./notices.js";
 
 const NUMERIC_TYPES = ["integer", "decimal", "float"];

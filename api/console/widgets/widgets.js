@@ -1,5 +1,5 @@
 /** Small pieces that several pages use. */
-import { h } from "./dom.js";
+import { h } from "../common/dom.js";
 
 /**
  * @param {string} title

@@ -57,12 +57,12 @@ def test_reference_has_every_route_and_fits_a_phone(shared_daemon):
 
 def test_reference_is_current():
     generated = subprocess.check_output([ROOT / "scripts/console-reference.py"])
-    is_current = generated == (ROOT / "api/console/openapi.js").read_bytes()
-    assert is_current, "api/console/openapi.js is stale: run scripts/reference"
+    is_current = generated == (ROOT / "api/console/page-reference/openapi.js").read_bytes()
+    assert is_current, "the console's openapi.js is stale: run scripts/reference"
 
 
 def test_pages_may_load_only_their_own_files(api):
-    for path in ["/", *(f"/console/{file.name}" for file in (ROOT / "api/console").glob("*.js"))]:
+    for path in ["/", *(f"/{file.relative_to(ROOT / 'api')}" for file in ROOT.glob("api/console/**/*.js"))]:
         policy = api.get(path).headers["Content-Security-Policy"]
         assert policy.startswith("default-src 'none'; script-src 'self';")
         assert "unsafe" not in policy

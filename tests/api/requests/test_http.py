@@ -167,7 +167,11 @@ def test_steps_are_listed_with_their_options(api):
 
 
 def test_console_files_are_served_with_a_strict_policy(api):
-    files = {f"/console/{path.name}": path for path in ROOT.glob("api/console/*.*") if path.suffix in SERVED}
+    files = {
+        f"/{path.relative_to(ROOT / 'api')}": path
+        for path in ROOT.glob("api/console/**/*.*")
+        if path.suffix in SERVED
+    }
     for address, path in (files | {"/": ROOT / "api/console/index.html"}).items():
         reply = api.get(address)
         assert reply.body == path.read_bytes()
