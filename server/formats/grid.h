@@ -30,7 +30,8 @@ typedef struct {
     RowOrigin *origins;
     size_t row_count;
     size_t row_capacity;
-    bool is_ascii; /* known to be, so that nothing needs normalising */
+    bool lacks_exponents; /* known to have no "E+", so that no cell can be a rounded code */
+    bool is_ascii;        /* known to be, so that nothing needs normalising */
 } Grid;
 
 static inline Text grid_cell(const Grid *grid, size_t row, size_t column) {

@@ -21,6 +21,7 @@ typedef struct {
     size_t most_rows; /* lines that are not empty */
     bool has_odd_quotes;
     bool is_ascii;
+    bool has_exponent;
 
     uint64_t first_line;
     size_t first_row;
@@ -43,6 +44,7 @@ static bool count_part(void *context, size_t index, Error *error) {
     TextPart *part = &scan->parts[index];
     uint8_t quotes = 0;
     uint8_t bits = 0;
+    uint8_t exponents = 0;
     for (const char *at = part->start; at < part->end;) {
         size_t length = part->end - at < COUNTER_BYTES ? (size_t)(part->end - at) : COUNTER_BYTES;
         uint8_t lines = 0;
@@ -54,6 +56,7 @@ static bool count_part(void *context, size_t index, Error *error) {
             rows += (byte != '\n') & (byte != '\r') & ((next == '\n') | (next == '\r'));
             quotes += byte == '"';
             bits |= byte;
+            exponents |= (byte == 'E') & (next == '+');
         }
         part->lines += lines;
         part->most_rows += rows;
@@ -62,6 +65,7 @@ static bool count_part(void *context, size_t index, Error *error) {
     part->most_rows += !is_line_end(part->end[-1]);
     part->has_odd_quotes = quotes & 1;
     part->is_ascii = bits < 0x80;
+    part->has_exponent = exponents;
     return task_check(scan->reading->task, error);
 }
 
@@ -267,12 +271,14 @@ static bool allocate_grid(Grid *grid, size_t width, size_t rows, Error *error) {
 
 bool read_delimited_body(const Reading *reading, const DelimitedBody *body, Grid *out, Irregularities *found,
                          Error *error) {
-    *out = (Grid){.arena = reading->arena, .is_ascii = true};
+    *out = (Grid){.arena = reading->arena, .is_ascii = true, .lacks_exponents = true};
     Scan scan = {.reading = reading, .body = body, .grid = out};
     if (!cut_parts(&scan, error))
         return false;
-    for (size_t i = 0; i < scan.part_count; i++)
+    for (size_t i = 0; i < scan.part_count; i++) {
         out->is_ascii &= scan.parts[i].is_ascii;
+        out->lacks_exponents &= !scan.parts[i].has_exponent;
+    }
     if (!allocate_grid(out, body->width, join_parts(&scan, false), error))
         return false;
     if (!scan_parts(&scan, error)) {

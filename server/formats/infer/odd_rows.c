@@ -108,18 +108,18 @@ static bool drop_named_rows(RowReview *review, size_t *rows, size_t *count, Erro
     bool *is_named = NEW(&review->scratch, bool, *count, error);
     if (!is_named || !dictionary_start(&ids, &review->scratch, *count, error))
         return false;
-    uint64_t lengths = 0; /* spares most cells the look-up */
+    uint64_t lengths = 0;
     for (size_t i = 0; i < *count; i++) {
         Text id = first_value(grid, rows[i]);
         uint32_t number;
         if (!dictionary_add(&ids, id, &number, error))
             return false;
-        lengths |= UINT64_C(1) << id.length % 64;
+        lengths |= length_bit(id);
     }
     for (size_t column = 1; lengths && column < grid->column_count; column++)
         for (size_t row = 0; grid->columns[column].cells && row < grid->row_count; row++) {
             Text cell = grid_cell(grid, row, column);
-            uint32_t number = lengths >> cell.length % 64 & 1 ? dictionary_find(&ids, cell) : NO_ROW;
+            uint32_t number = lengths & length_bit(cell) ? dictionary_find(&ids, cell) : NO_ROW;
             if (number != NO_ROW && cell.bytes != first_value(grid, row).bytes)
                 is_named[number] = true;
             if (!task_tick(review->reading->task, row, error))
@@ -185,17 +185,20 @@ static bool starts_table(const Sample *sample, size_t row) {
 
 static bool review_later_headers(RowReview *review, Error *error) {
     const Grid *grid = review->grid;
-    uint64_t lengths[UINT8_MAX + 1] = {0}; /* of the headings, by their first letter; spares most rows */
+    /* Bit sets of the headings' lengths, in all and by first letter, spare most rows the comparison. */
+    uint64_t any_lengths = 0;
+    uint64_t lengths[UINT8_MAX + 1] = {0};
     for (size_t column = 0; column < grid->column_count; column++) {
         Text heading = grid->columns[column].heading;
         if (heading.length)
-            lengths[(uint8_t)heading.bytes[0] | ' '] |= UINT64_C(1) << heading.length % 64;
+            any_lengths |= lengths[(uint8_t)heading.bytes[0] | ' '] |= length_bit(heading);
     }
     size_t named_column = grid->columns[0].heading.length ? 0 : 1;
     bool is_double_spaced = follows_gap(grid, 1) && grid->row_count > 2 && follows_gap(grid, 2);
     for (size_t row = 0, gaps = 0; row < review->end; row++) {
         Text cell = grid_cell(grid, row, named_column);
-        bool may_repeat = cell.length && lengths[(uint8_t)cell.bytes[0] | ' '] >> cell.length % 64 & 1;
+        bool may_repeat = (any_lengths & length_bit(cell)) && cell.length &&
+                          (lengths[(uint8_t)cell.bytes[0] | ' '] & length_bit(cell));
         Headings headings = may_repeat ? compare_with_header(grid, row) : HEADINGS_NONE;
         bool skips_lines = row > 0 && row_number(grid, row) > row_number(grid, row - 1) + 1;
         bool is_apart = skips_lines && !is_double_spaced && gaps++ < MOST_GAPS_SEEN && follows_gap(grid, row);

@@ -35,6 +35,11 @@ static inline bool review_skips(const RowReview *review, size_t row) {
     return review->is_skipped && review->is_skipped[row];
 }
 
+/* For a set of lengths, which rules most cells out of a search without reading their text. */
+static inline uint64_t length_bit(Text text) {
+    return UINT64_C(1) << text.length % 64;
+}
+
 /* Skips the rows, keeps them or fails, by their certainty and the options. */
 MUST_USE bool review_decide(RowReview *review, OddRow odd, Error *error);
 

@@ -138,12 +138,12 @@ static bool are_labels_named(const Totals *totals, bool *is_named, Error *error)
     Dictionary labels;
     if (!dictionary_start(&labels, &review->scratch, totals->count, error))
         return false;
-    uint64_t lengths = 0; /* spares most cells the look-up */
+    uint64_t lengths = 0;
     for (const TotalsRow *row = totals->rows; row < totals->rows + totals->count; row++) {
         uint32_t number;
         if (row->label.length && !dictionary_add(&labels, row->label, &number, error))
             return false;
-        lengths |= UINT64_C(1) << row->label.length % 64;
+        lengths |= length_bit(row->label);
     }
     const TotalsRow *next = totals->rows;
     Text other = cell_at(grid, next->row ? 0 : 1, next->label_column);
@@ -160,7 +160,7 @@ static bool are_labels_named(const Totals *totals, bool *is_named, Error *error)
         }
         for (size_t column = 0; column < grid->column_count && !review_skips(review, row); column++) {
             Text cell = grid_cell(grid, row, column);
-            *is_named |= (lengths >> cell.length % 64 & 1) && dictionary_find(&labels, cell) != NO_ROW;
+            *is_named |= (lengths & length_bit(cell)) && dictionary_find(&labels, cell) != NO_ROW;
         }
     }
     return true;

@@ -77,7 +77,9 @@ static bool survey_part(void *context, size_t index, Error *error) {
     for (size_t row = 0; column->cells && row < rows; row++)
         nulls += cell_is_null(typing->reading, column->cells[row]);
     work->null_count = nulls;
-    work->first_rounded = typing->reading->is_literal ? ALL_FIT : find_rounded_code(column, rows);
+    work->first_rounded = typing->reading->is_literal || typing->grid->lacks_exponents
+                              ? ALL_FIT
+                              : find_rounded_code(column, rows);
     return task_check(typing->reading->task, error) &&
            survey_column(typing->reading, column, rows, &work->survey, error);
 }
