@@ -73,7 +73,7 @@ static bool reply_outcome(Request *request, const char *id, double wait_seconds,
 
 /* ---- Submitting ---- */
 
-/* The others belong to the short form. */
+/* Any other parameter is a field of the spec's short form. */
 static bool is_route_parameter(const char *name) {
     return strcmp(name, "wait") == 0 || strcmp(name, "filename") == 0;
 }
@@ -206,6 +206,7 @@ bool handle_job_cancel(Request *request, Error *error) {
 
 bool handle_job_delete(Request *request, Error *error) {
     JobRef job;
-    return QUERY_ALLOW_NONE(request, error) && find_job(request, &job, error) &&
-           job_delete(request_database(request, error), job.id, error) && reply_empty(request);
+    if (!QUERY_ALLOW_NONE(request, error) || !find_job(request, &job, error))
+        return false;
+    return job_delete(request_database(request, error), job.id, error) && reply_empty(request);
 }

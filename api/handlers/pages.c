@@ -1,3 +1,10 @@
+/* A reply is made a chunk of rows at a time. A database connection is borrowed for each chunk and given back
+ * before its bytes are sent, so a slow client holds none. The first chunk is made before the status is
+ * chosen, so most failures are ordinary error replies, and a reply that fits one chunk is not streamed at
+ * all.
+ *
+ * A cursor holds the job's id, so that it stays with its job when a name moves on; a checksum of the route
+ * and its filters, so that it is refused by any other listing; and the listing's bookmark. */
 #include "api/handlers/pages.h"
 
 #include "api/http/query.h"
@@ -9,39 +16,39 @@
 static const char *const FORMAT_NAMES[] = {
     [WRITE_CSV] = "csv", [WRITE_NDJSON] = "ndjson", [WRITE_JSON_ROWS] = "json", [WRITE_XLSX] = "xlsx", NULL};
 
-/* ---- Cursors: the job's id, a mark of the listing, and the bookmark ---- */
+/* ---- Cursors ---- */
 
-static unsigned add_to_mark(unsigned mark, const char *text) {
-    return crc32(mark, (const Bytef *)text, strlen(text) + 1);
+static unsigned add_to_checksum(unsigned checksum, const char *text) {
+    return crc32(checksum, (const Bytef *)text, strlen(text) + 1);
 }
 
 /* The same for every page of one listing, whatever the order of its parameters. */
-static unsigned listing_mark(const Page *page) {
-    static const char *const FREE[] = {PAGE_PARAMETERS, "trail"};
-    unsigned mark = add_to_mark(0, page->stem);
+static unsigned listing_checksum(const Page *page) {
+    static const char *const MAY_CHANGE[] = {PAGE_PARAMETERS, "trail"};
+    unsigned checksum = add_to_checksum(0, page->stem);
     for (size_t i = 0; i < page->request->query_count; i++) {
         const RequestField *field = &page->request->query[i];
-        bool is_free = false;
-        for (size_t f = 0; f < COUNT_OF(FREE); f++)
-            is_free |= strcmp(field->name, FREE[f]) == 0;
-        if (!is_free)
-            mark ^= add_to_mark(add_to_mark(0, field->name), field->value.bytes);
+        bool may_change = false;
+        for (size_t f = 0; f < COUNT_OF(MAY_CHANGE); f++)
+            may_change |= strcmp(field->name, MAY_CHANGE[f]) == 0;
+        if (!may_change)
+            checksum ^= add_to_checksum(add_to_checksum(0, field->name), field->value.bytes);
     }
-    return mark;
+    return checksum;
 }
 
 static json_t *make_cursor(const Page *page) {
     const Bookmark *at = &page->listing.at;
     return cursor_make("%s %u %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64, page->listing.job->id,
-                       listing_mark(page), at->key, at->offset, at->sent, at->total);
+                       listing_checksum(page), at->key, at->offset, at->sent, at->total);
 }
 
 static bool read_cursor(Page *page, const char *cursor, char job_id[UUID_SIZE], Error *error) {
     const int64_t most = INT64_C(1) << 61;
     Text rest = text_of(cursor), piece;
-    int64_t mark;
+    int64_t checksum;
     Bookmark *at = &page->bookmark;
-    int64_t *const numbers[] = {&mark, &at->key, &at->offset, &at->sent, &at->total};
+    int64_t *const numbers[] = {&checksum, &at->key, &at->offset, &at->sent, &at->total};
     if (!text_next_piece(&rest, TEXT(" "), &piece) || !is_uuid(piece))
         return cursor_refuse(error);
     snprintf(job_id, UUID_SIZE, "%.*s", TEXT_ARG(piece));
@@ -49,14 +56,14 @@ static bool read_cursor(Page *page, const char *cursor, char job_id[UUID_SIZE], 
         if (!text_next_piece(&rest, TEXT(" "), &piece) || !text_to_integer(piece, numbers[i]) ||
             *numbers[i] < 0 || *numbers[i] > most)
             return cursor_refuse(error);
-    page->mark = mark;
+    page->checksum = checksum;
     page->has_cursor = true;
     return true;
 }
 
 static bool resume(Page *page, Error *error) {
     Bookmark *at = &page->listing.at;
-    if (page->mark != listing_mark(page) || page->bookmark.sent >= page->bookmark.total ||
+    if (page->checksum != listing_checksum(page) || page->bookmark.sent >= page->bookmark.total ||
         (at->total != TOTAL_UNKNOWN && at->total != page->bookmark.total))
         return cursor_refuse(error);
     *at = page->bookmark;
@@ -86,6 +93,8 @@ static bool check_state(const JobRef *job, PageNeed need, Error *error) {
 }
 
 static bool open_job(Page *page, const char *reference, PageNeed need, Error *error) {
+    /* A look-up always reads the job's tables, and so finds out if it has been deleted. Its record can be
+     * skipped. */
     if (need == NEEDS_TREE) {
         page->listing.job = stored_job_cached(reference);
         if (page->listing.job && page->listing.job->manifest.tree_count)
@@ -152,7 +161,9 @@ static bool write_chunk(Page *page, Error *error) {
     bool ok = db && task_check(&request->task, error) &&
               listing_next(&page->listing, db, page->rows_left, &scratch, &batch, error);
     request_release_database(request);
-    ok = ok && (page->rows_written || write_head(page, error)) && write_rows(page, &batch, error);
+    if (ok && !page->rows_written)
+        ok = write_head(page, error);
+    ok = ok && write_rows(page, &batch, error);
     arena_free(&scratch);
     page->has_rows_ended = !page->rows_left || listing_is_done(&page->listing);
     if (!ok && db_state_is(error, STATE_MISSING_TABLE)) {
@@ -185,7 +196,9 @@ static bool write_piece(Page *page, bool *is_last, Error *error) {
         if (!write_chunk(page, error))
             return false;
     }
-    return (!page->has_rows_ended || write_end(page, is_last, error)) && buffer_check(&page->out, error);
+    if (page->has_rows_ended && !write_end(page, is_last, error))
+        return false;
+    return buffer_check(&page->out, error);
 }
 
 static bool next_piece(void *context, Buffer *out, bool *is_last, Error *error) {
@@ -224,8 +237,10 @@ static bool read_parameters(Page *page, char job_id[UUID_SIZE], Error *error) {
     if (!query.cursor)
         return true;
     const char *reference = request->path[0];
-    return read_cursor(page, query.cursor, job_id, error) &&
-           (!is_uuid(text_of(reference)) || strcasecmp(reference, job_id) == 0 || cursor_refuse(error));
+    if (!read_cursor(page, query.cursor, job_id, error))
+        return false;
+    bool names_another_job = is_uuid(text_of(reference)) && strcasecmp(reference, job_id) != 0;
+    return !names_another_job || cursor_refuse(error);
 }
 
 static bool start_page(Page *page, PageNeed need, PageLister *lister, const void *context, Error *error) {

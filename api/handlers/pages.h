@@ -10,12 +10,12 @@
 typedef enum {
     NEEDS_FINDINGS, /* which a failed job has too */
     NEEDS_OUTPUTS,
-    NEEDS_TREE, /* which is always read from the database, so that a deleted job shows by itself */
+    NEEDS_TREE,
 } PageNeed;
 
 typedef struct {
     Request *request;
-    Listing listing;
+    RowListing listing;
 
     /* Set by the route. */
     const char *stem;        /* names a download, and the listing in its cursors */
@@ -27,7 +27,7 @@ typedef struct {
     int64_t rows_left;
     bool has_cursor;
     Bookmark bookmark;
-    unsigned mark;
+    unsigned checksum;
     Writer *writer;
     Buffer out;
     bool has_rows_ended;

@@ -3,7 +3,7 @@
 
 #include "api/handlers/handlers.h"
 
-static const Route ROUTES[] = {
+static const HttpRoute ROUTES[] = {
     {"POST", "/v1/jobs", ACCESS_FULL, handle_job_submit, BODY_JOB, .check = check_job_submit},
     {"GET", "/v1/jobs", ACCESS_READ, handle_job_list},
     {"GET", "/v1/jobs/{job}", ACCESS_READ, handle_job_show},
@@ -34,4 +34,4 @@ static const Route ROUTES[] = {
     {"GET", "/console/{folder}/{name}", ACCESS_PUBLIC, handle_console_file, .outlasts_drain = true},
 };
 
-const Routes API_ROUTES = {ROUTES, COUNT_OF(ROUTES)};
+const HttpRoutes API_ROUTES = {ROUTES, COUNT_OF(ROUTES)};

@@ -2,4 +2,4 @@
 
 #include "api/http/route.h"
 
-extern const Routes API_ROUTES;
+extern const HttpRoutes API_ROUTES;

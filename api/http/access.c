@@ -1,3 +1,7 @@
+/* With tokens set, a request must bring one, and nothing else is asked. Without them the daemon trusts
+ * whoever can reach it on loopback, and that includes any web page in the user's browser. So it then refuses
+ * an Origin of another site, and a Host that is not its own, which is how a name that was pointed at
+ * 127.0.0.1 shows. */
 #include "api/http/access.h"
 
 #include "api/http/reply.h"

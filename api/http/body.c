@@ -33,12 +33,12 @@ static bool has_media_type(const Request *request, const char *media_type) {
 
 /* ---- Limits ---- */
 
-static uint64_t most_file_bytes(const Body *body) {
+static uint64_t most_file_bytes(const RequestBody *body) {
     uint64_t most = settings_upload_bytes(service_settings(body->request->service));
     return body->kind == BODY_WORKFLOW && most > MAX_WORKFLOW_BYTES ? MAX_WORKFLOW_BYTES : most;
 }
 
-static bool refuse_file_size(const Body *body, Error *error) {
+static bool refuse_file_size(const RequestBody *body, Error *error) {
     error_set(error, ERROR_UPLOAD_TOO_LARGE, "a request may bring at most %" PRIu64 " MB of files",
               most_file_bytes(body) >> 20);
     if (body->kind == BODY_WORKFLOW)
@@ -54,7 +54,7 @@ static bool refuse_spec_size(Error *error) {
     return false;
 }
 
-static bool check_body_size(const Body *body, uint64_t size, Error *error) {
+static bool check_body_size(const RequestBody *body, uint64_t size, Error *error) {
     if (size <= body->most_received)
         return true;
     return body->part == PART_SPEC_OR_FORM ? refuse_spec_size(error) : refuse_file_size(body, error);
@@ -62,12 +62,12 @@ static bool check_body_size(const Body *body, uint64_t size, Error *error) {
 
 /* ---- Parts ---- */
 
-static void begin_content(Body *body) {
+static void begin_content(RequestBody *body) {
     body->content = buffer_make(body->kind == BODY_WORKFLOW ? &body->request->arena : &body->texts);
     body->part_size = 0;
 }
 
-static bool add_field(Body *body, RequestField field, Error *error) {
+static bool add_field(RequestBody *body, RequestField field, Error *error) {
     Request *request = body->request;
     if (request->form_count == MAX_FORM_FIELDS)
         return FAIL(error, ERROR_TOO_MANY_PARTS, "a form may have at most %d fields", MAX_FORM_FIELDS);
@@ -80,7 +80,7 @@ static bool add_field(Body *body, RequestField field, Error *error) {
     return true;
 }
 
-static bool check_file_name(const Body *body, const char *part, Error *error) {
+static bool check_file_name(const RequestBody *body, const char *part, Error *error) {
     const Request *request = body->request;
     if (body->file_parts == MAX_FILE_PARTS) {
         error_set(error, ERROR_TOO_MANY_PARTS, "a request may bring at most %d files", MAX_FILE_PARTS);
@@ -94,7 +94,7 @@ static bool check_file_name(const Body *body, const char *part, Error *error) {
     return true;
 }
 
-static bool begin_file(Body *body, const char *part, const char *filename, Error *error) {
+static bool begin_file(RequestBody *body, const char *part, const char *filename, Error *error) {
     Request *request = body->request;
     if (!check_file_name(body, part, error) ||
         !RESERVE(&request->arena, request->files, body->file_capacity, request->file_count + 1, error))
@@ -114,7 +114,7 @@ static bool begin_file(Body *body, const char *part, const char *filename, Error
     return file->upload != NULL;
 }
 
-static bool hold(Body *body, Text bytes, Error *error) {
+static bool hold(RequestBody *body, Text bytes, Error *error) {
     if (!budget_charge(body->shared, bytes.length, error))
         return FAIL(error, ERROR_BUSY, "the server is receiving as many large requests as it can hold");
     body->held += bytes.length;
@@ -123,7 +123,7 @@ static bool hold(Body *body, Text bytes, Error *error) {
 }
 
 static bool add_to_part(void *context, Text bytes, Error *error) {
-    Body *body = context;
+    RequestBody *body = context;
     body->part_size += bytes.length;
     if (body->part != PART_FILE) {
         body->text_bytes += bytes.length;
@@ -142,7 +142,7 @@ static bool refuse_raw_body(Error *error) {
     return false;
 }
 
-static bool split_form(Body *body, char *bytes, size_t length, Error *error) {
+static bool split_form(RequestBody *body, char *bytes, size_t length, Error *error) {
     for (size_t i = 0; i < length; i++)
         if (bytes[i] == '+')
             bytes[i] = ' ';
@@ -172,7 +172,7 @@ static bool is_utf16_json(Text text) {
     return text_starts_with(text, TEXT("\xFF\xFE{"));
 }
 
-static bool take_spec(Body *body, Text content, Error *error) {
+static bool take_spec(RequestBody *body, Text content, Error *error) {
     body->request->spec = without_byte_order_mark(content);
     if (!is_utf16_json(content))
         return true;
@@ -181,7 +181,7 @@ static bool take_spec(Body *body, Text content, Error *error) {
     return false;
 }
 
-static bool end_spec_or_form(Body *body, Text content, Error *error) {
+static bool end_spec_or_form(RequestBody *body, Text content, Error *error) {
     Text start = text_trim(without_byte_order_mark(content));
     if (!start.length)
         return true;
@@ -192,7 +192,7 @@ static bool end_spec_or_form(Body *body, Text content, Error *error) {
     return refuse_raw_body(error);
 }
 
-static bool end_part(Body *body, Error *error) {
+static bool end_part(RequestBody *body, Error *error) {
     static const char PADDING[FILE_PADDING] = {0};
     if (body->part == PART_NONE)
         return true;
@@ -221,7 +221,7 @@ static bool end_part(Body *body, Error *error) {
 /* ---- Multipart ---- */
 
 static bool begin_part(void *context, const char *name, const char *filename, Error *error) {
-    Body *body = context;
+    RequestBody *body = context;
     Request *request = body->request;
     if (!end_part(body, error))
         return false;
@@ -252,8 +252,8 @@ static bool begin_part(void *context, const char *name, const char *filename, Er
 
 /* ---- The whole body ---- */
 
-bool body_begin(Body *body, Request *request, BodyKind kind, Budget *shared, Error *error) {
-    *body = (Body){
+bool body_begin(RequestBody *body, Request *request, BodyKind kind, Budget *shared, Error *error) {
+    *body = (RequestBody){
         .request = request, .kind = kind, .shared = shared, .texts = arena_make(&request->task.budget)};
     begin_content(body);
     if (kind == BODY_IGNORED)
@@ -276,7 +276,7 @@ bool body_begin(Body *body, Request *request, BodyKind kind, Budget *shared, Err
     return body->multipart;
 }
 
-bool body_add(Body *body, Text piece, Error *error) {
+bool body_add(RequestBody *body, Text piece, Error *error) {
     body->received += piece.length;
     if (body->kind == BODY_IGNORED)
         return body->received <= MULTIPART_FRAMING_BYTES ||
@@ -286,11 +286,11 @@ bool body_add(Body *body, Text piece, Error *error) {
     return body->multipart ? multipart_add(body->multipart, piece, error) : add_to_part(body, piece, error);
 }
 
-bool body_finish(Body *body, Error *error) {
+bool body_finish(RequestBody *body, Error *error) {
     return (!body->multipart || multipart_finish(body->multipart, error)) && end_part(body, error);
 }
 
-void body_settle(Body *body, bool keeps_files) {
+void body_settle(RequestBody *body, bool keeps_files) {
     if (!body->request)
         return;
     for (size_t i = 0; i < body->request->file_count; i++) {

@@ -8,7 +8,7 @@
 
 typedef enum { PART_NONE, PART_FILE, PART_SPEC, PART_FIELD, PART_SPEC_OR_FORM } PartKind;
 
-struct Body {
+struct RequestBody {
     Request *request;
     BodyKind kind;
     Budget *shared; /* caps the memory that all requests' bodies hold together */
@@ -35,10 +35,10 @@ struct Body {
 uint64_t body_declared_length(const Request *request);
 
 /* Refuses what the headers show to be too large. */
-MUST_USE bool body_begin(Body *body, Request *request, BodyKind kind, Budget *shared, Error *error);
-MUST_USE bool body_add(Body *body, Text piece, Error *error);
-MUST_USE bool body_finish(Body *body, Error *error);
+MUST_USE bool body_begin(RequestBody *body, Request *request, BodyKind kind, Budget *shared, Error *error);
+MUST_USE bool body_add(RequestBody *body, Text piece, Error *error);
+MUST_USE bool body_finish(RequestBody *body, Error *error);
 
 /* Keeps or deletes the files that were stored, and frees the spec. The server deletes those that a handler
- * leaves. Safe at any stage, on a zeroed Body, and more than once. */
-void body_settle(Body *body, bool keeps_files);
+ * leaves. Safe at any stage, on a zeroed RequestBody, and more than once. */
+void body_settle(RequestBody *body, bool keeps_files);

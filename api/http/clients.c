@@ -1,3 +1,9 @@
+/* Whenever the server waits for a client, the client has a deadline: the idle time for a request's headers,
+ * and an allowance for its body. The allowance starts at the idle time, runs down while we wait, and is
+ * topped up by each piece that arrives, so a body may stall briefly but must keep up the least rate overall.
+ *
+ * One thread looks at every connection a few times a second. It closes those that are past their deadline,
+ * and stops the work of a request whose client has hung up. */
 #include "api/http/clients.h"
 
 #include "base/clock.h"
@@ -19,7 +25,7 @@ struct Client {
     int socket;
     bool is_surplus;
     pthread_mutex_t lock; /* guards the rest; taken after the list's */
-    double deadline;      /* 0 while it is our turn */
+    double deadline;      /* 0 while the client waits for us */
     double allowance;     /* seconds that the body may still fall behind the least rate */
     bool is_expired;
     Task *task;

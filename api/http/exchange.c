@@ -27,19 +27,19 @@ enum {
 
 typedef struct {
     Request request;
-    Body body;
+    RequestBody body;
     Reply reply;
     Client *client;
     char id[MAX_REQUEST_ID_BYTES + 1];
     char method[16];
     char path[256]; /* its start, for the log */
     double began;
-    const Route *route; /* NULL when none matched */
-    uint64_t discarded; /* bytes of the body that came after a refusal */
-    Error error;        /* a refusal that waits for the body's end, or why a stream broke off */
+    const HttpRoute *route; /* NULL when none matched */
+    uint64_t discarded;     /* bytes of the body that came after a refusal */
+    Error error;            /* a refusal that waits for the body's end, or why a stream broke off */
 } Exchange;
 
-static const Route PREFLIGHT = {"OPTIONS", "*", ACCESS_PUBLIC, handle_preflight};
+static const HttpRoute PREFLIGHT = {"OPTIONS", "*", ACCESS_PUBLIC, handle_preflight};
 
 static void choose_id(Exchange *exchange) {
     static const char ALLOWED[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:";
@@ -101,9 +101,9 @@ static bool admit(Exchange *exchange, const char *method, const char *path, Erro
     if (!access_check_site(request, error))
         return false;
     Text parameters[MAX_PATH_PARAMETERS] = {0};
-    const Route *route = access_is_preflight(request, method)
-                             ? &PREFLIGHT
-                             : route_find(request->site->routes, method, path, parameters, error);
+    const HttpRoute *route = access_is_preflight(request, method)
+                                 ? &PREFLIGHT
+                                 : route_find(request->site->routes, method, path, parameters, error);
     exchange->route = route;
     if (!route || !check_room(exchange, error))
         return false;

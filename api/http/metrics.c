@@ -13,15 +13,15 @@ typedef struct {
     atomic_uint_fast64_t by_status[STATUS_END];
     atomic_uint_fast64_t by_bucket[BUCKET_COUNT + 1];
     atomic_uint_fast64_t microseconds;
-} RouteCounts;
+} RequestCounts;
 
 struct RequestMetrics {
-    Routes routes;
-    RouteCounts counts[]; /* by route, and a last one for requests that had none */
+    HttpRoutes routes;
+    RequestCounts counts[]; /* by route, and a last one for requests that had none */
 };
 
-RequestMetrics *metrics_create(Routes routes, Error *error) {
-    RequestMetrics *metrics = calloc(1, sizeof *metrics + (routes.count + 1) * sizeof(RouteCounts));
+RequestMetrics *metrics_create(HttpRoutes routes, Error *error) {
+    RequestMetrics *metrics = calloc(1, sizeof *metrics + (routes.count + 1) * sizeof(RequestCounts));
     if (!metrics)
         error_set(error, ERROR_MEMORY_LIMIT, "could not allocate the request counters");
     else
@@ -33,8 +33,8 @@ void metrics_free(RequestMetrics *metrics) {
     free(metrics);
 }
 
-void metrics_count(RequestMetrics *metrics, const Route *route, int status, double seconds) {
-    RouteCounts *counts =
+void metrics_count(RequestMetrics *metrics, const HttpRoute *route, int status, double seconds) {
+    RequestCounts *counts =
         &metrics->counts[route ? (size_t)(route - metrics->routes.items) : metrics->routes.count];
     size_t bucket = 0;
     while (bucket < BUCKET_COUNT && seconds > BUCKET_SECONDS[bucket])
@@ -55,7 +55,7 @@ static void write_value(Buffer *out, const char *name, const char *help, double 
     buffer_format(out, "%s %.15g\n", name, value);
 }
 
-static void begin_route_sample(Buffer *out, const char *name, Routes routes, size_t route) {
+static void begin_route_sample(Buffer *out, const char *name, HttpRoutes routes, size_t route) {
     bool is_known = route < routes.count;
     buffer_format(out, "espalier_http_%s{method=\"%s\",route=\"%s\"", name,
                   is_known ? routes.items[route].method : "other",
@@ -76,7 +76,7 @@ static void write_requests(const RequestMetrics *metrics, Buffer *out) {
 }
 
 static void write_latency(const RequestMetrics *metrics, size_t route, Buffer *out) {
-    const RouteCounts *counts = &metrics->counts[route];
+    const RequestCounts *counts = &metrics->counts[route];
     uint64_t totals[BUCKET_COUNT + 1], total = 0;
     for (size_t bucket = 0; bucket <= BUCKET_COUNT; bucket++)
         totals[bucket] = total += atomic_load(&counts->by_bucket[bucket]);

@@ -5,11 +5,11 @@
 
 typedef struct RequestMetrics RequestMetrics;
 
-RequestMetrics *metrics_create(Routes routes, Error *error);
+RequestMetrics *metrics_create(HttpRoutes routes, Error *error);
 void metrics_free(RequestMetrics *metrics);
 
 /* On any thread. `route` is one of those routes, or NULL. */
-void metrics_count(RequestMetrics *metrics, const Route *route, int status, double seconds);
+void metrics_count(RequestMetrics *metrics, const HttpRoute *route, int status, double seconds);
 
 typedef struct {
     size_t connections;

@@ -11,7 +11,7 @@ enum { MAX_PATH_PARAMETERS = 2 };
 typedef enum { ACCESS_PUBLIC, ACCESS_READ, ACCESS_FULL } AccessLevel;
 
 typedef struct Site Site;
-typedef struct Body Body;
+typedef struct RequestBody RequestBody;
 typedef struct Reply Reply;
 
 /* A query parameter or a form field: decoded, valid UTF-8, with a NUL after the value. */
@@ -47,7 +47,7 @@ typedef struct {
 
     /* Handlers use these through the functions of their modules. */
     Site *site;
-    Body *body;
+    RequestBody *body;
     Reply *reply;
     struct MHD_Connection *connection;
     Db *db;

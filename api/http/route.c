@@ -28,7 +28,7 @@ static void offer_path(Nearest *nearest, Arena *arena, const char *pattern) {
     nearest_offer(nearest, buffer_string(&candidate));
 }
 
-static void refuse_path(Routes routes, const char *path, Error *error) {
+static void refuse_path(HttpRoutes routes, const char *path, Error *error) {
     error_set(error, ERROR_NOT_FOUND, "there is no route \"%.*s\"", TEXT_ARG(text_of(path)));
     Arena arena = arena_make(NULL);
     Nearest nearest = {.wanted = path};
@@ -39,8 +39,8 @@ static void refuse_path(Routes routes, const char *path, Error *error) {
     arena_free(&arena);
 }
 
-const Route *route_find(Routes routes, const char *method, const char *path,
-                        Text parameters[MAX_PATH_PARAMETERS], Error *error) {
+const HttpRoute *route_find(HttpRoutes routes, const char *method, const char *path,
+                            Text parameters[MAX_PATH_PARAMETERS], Error *error) {
     const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
     bool is_known_path = false;
     for (size_t i = 0; i < routes.count; i++) {
@@ -63,7 +63,7 @@ const Route *route_find(Routes routes, const char *method, const char *path,
     return NULL;
 }
 
-void route_list_methods(Routes routes, const char *path, Buffer *out) {
+void route_list_methods(HttpRoutes routes, const char *path, Buffer *out) {
     for (size_t i = 0; i < routes.count; i++) {
         Text parameters[MAX_PATH_PARAMETERS];
         if (path_matches(routes.items[i].path, path, parameters))

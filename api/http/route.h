@@ -19,16 +19,16 @@ typedef struct {
     bool is_heavy;       /* parses a whole file or connects elsewhere, so only a few run at once */
     Handler *check;      /* may refuse a request before its body is read */
     bool outlasts_drain; /* is still answered while the server shuts down */
-} Route;
+} HttpRoute;
 
 typedef struct {
-    const Route *items;
+    const HttpRoute *items;
     size_t count;
-} Routes;
+} HttpRoutes;
 
 /* `path` is not yet decoded. HEAD finds GET's row. Fails with `not_found` or `method_not_allowed`. */
-const Route *route_find(Routes routes, const char *method, const char *path,
-                        Text parameters[MAX_PATH_PARAMETERS], Error *error);
+const HttpRoute *route_find(HttpRoutes routes, const char *method, const char *path,
+                            Text parameters[MAX_PATH_PARAMETERS], Error *error);
 
 /* The value of an Allow header; nothing when no route has this path. */
-void route_list_methods(Routes routes, const char *path, Buffer *out);
+void route_list_methods(HttpRoutes routes, const char *path, Buffer *out);

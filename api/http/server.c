@@ -100,7 +100,7 @@ static bool start(Server *server, const Settings *settings, Error *error) {
     return start_daemon(server, settings, error);
 }
 
-Server *server_start(Service *service, Routes routes, Error *error) {
+Server *server_start(Service *service, HttpRoutes routes, Error *error) {
     Server *server = calloc(1, sizeof *server);
     if (!server) {
         error_set(error, ERROR_MEMORY_LIMIT, "could not allocate the HTTP server");

@@ -6,7 +6,7 @@
 typedef struct Server Server;
 
 /* Binds the address in the service's settings and starts answering. */
-Server *server_start(Service *service, Routes routes, Error *error);
+Server *server_start(Service *service, HttpRoutes routes, Error *error);
 
 /* The port that was bound, which differs from the setting when that is 0. */
 unsigned server_port(const Server *server);

@@ -8,11 +8,11 @@
 
 struct Site {
     Service *service;
-    Routes routes;
+    HttpRoutes routes;
     Clients *clients;
     RequestMetrics *metrics;
     Budget bodies;     /* bytes of request bodies that are held in memory */
-    sem_t heavy_slots; /* see Route.is_heavy */
+    sem_t heavy_slots; /* see HttpRoute.is_heavy */
     atomic_bool is_draining;
     atomic_size_t active_requests;
 };

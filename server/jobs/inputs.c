@@ -56,7 +56,7 @@ static bool read_output(void *context, const char *reference, const char *output
     if (job->state != JOB_SUCCEEDED || job->is_dry_run)
         return FAIL(error, ERROR_UNKNOWN_JOB, "job \"%s\" has no outputs, since it %s", reference,
                     job->is_dry_run ? "is a dry run" : "has not succeeded");
-    return results_read_output(inputs->db, inputs->task, job->id, output, arena, out, error);
+    return results_read_output(inputs->db, inputs->task, (OutputAddress){job->id, output}, arena, out, error);
 }
 
 Sources inputs_as_sources(Inputs *inputs) {

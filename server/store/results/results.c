@@ -6,24 +6,19 @@
  *    commits by itself, but nothing refers to it yet.
  * 3. Expose: in the job's final transaction, create the views and record the manifest.
  *
- * Small results skip step 2 and are written in step 3. Every relation's name starts with the job's id and the
- * attempt's number, which is how those of a dead attempt are found and dropped. */
+ * Small results skip step 2 and are written in step 3. */
 #include "store/results/results.h"
 #include "base/parallel.h"
 #include "store/results/layout/sql.h"
 #include "store/results/write/tree.h"
 #include "store/results/write/writers.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-
-#define VIEW_SCHEMA "espalier_results"
 
 enum {
     SMALL_CELLS = 250000, /* results up to this size are written in the final transaction */
     SCANNED_ROWS = 2048,  /* a table up to this size is paged without an index */
     SPLIT_ROWS = 2000000, /* a larger output is written on several connections */
-    PREFIX_SIZE = 2 + 32 + 1 + 1,
 };
 
 typedef struct {
@@ -43,15 +38,6 @@ struct Results {
     size_t table_count;
     bool is_small;
 };
-
-/* "r_", the id without its dashes, and "_". */
-static void job_prefix(const char *job_id, char out[PREFIX_SIZE]) {
-    char *next = stpcpy(out, "r_");
-    for (; *job_id && next < out + PREFIX_SIZE - 2; job_id++)
-        if (*job_id != '-')
-            *next++ = *job_id;
-    stpcpy(next, "_");
-}
 
 /* ---- Planning ---- */
 
@@ -204,20 +190,23 @@ static bool plan_results(Results *results, Error *error) {
     const ResultRequest *request = &results->request;
     Arena *arena = results->arena;
     char prefix[PREFIX_SIZE];
-    job_prefix(request->job_id, prefix);
+    stored_job_prefix(request->job_id, prefix);
     results->prefix = arena_format(arena, error, "%s%d", prefix, request->attempt);
     results->manifest = (Manifest){.outputs = NEW(arena, StoredOutput, request->output_count, error),
                                    .output_count = request->output_count,
                                    .trees = NEW(arena, StoredTree, request->step_count, error)};
     results->views = NEW(arena, OutputView, request->output_count, error);
     results->tables = NEW(arena, TablePlan, request->output_count + 2 * request->step_count + 2, error);
-    bool ok = results->prefix && results->manifest.outputs && results->manifest.trees && results->views &&
-              results->tables;
-    for (size_t i = 0; ok && i < request->step_count; i++)
-        ok = !request->steps[i].hierarchy || plan_tree(results, &request->steps[i], error);
-    for (size_t i = 0; ok && i < request->output_count; i++)
-        ok = plan_output(results, i, error);
-    if (!ok || !plan_findings(results, false, error) || !plan_findings(results, true, error))
+    if (!results->prefix || !results->manifest.outputs || !results->manifest.trees || !results->views ||
+        !results->tables)
+        return false;
+    for (size_t i = 0; i < request->step_count; i++)
+        if (request->steps[i].hierarchy && !plan_tree(results, &request->steps[i], error))
+            return false;
+    for (size_t i = 0; i < request->output_count; i++)
+        if (!plan_output(results, i, error))
+            return false;
+    if (!plan_findings(results, false, error) || !plan_findings(results, true, error))
         return false;
 
     qsort(results->tables, results->table_count, sizeof *results->tables, largest_first);
@@ -234,8 +223,7 @@ static bool write_index(void *plan, size_t index, Db *db, Error *error) {
     return table_plan_index(plan, index, db, error);
 }
 
-/* These commits do not wait for the disk. The job's final one does, which makes all earlier ones durable too.
- */
+/* These commits do not wait for the disk. The job's final one does, which makes them durable too. */
 static bool load_parts(Results *results, TablePlan *plan, Db *const *dbs, size_t count, Error *error) {
     for (size_t part = 0; part < count; part++)
         if (!db_run(dbs[part], "BEGIN; SET LOCAL synchronous_commit = off", DB_NONE, error))
@@ -365,34 +353,4 @@ json_t *results_outputs_json(const Results *results) {
                                       columns, "relation", view->relation));
     }
     return outputs;
-}
-
-/* ---- Dropping ---- */
-
-/* One statement for the views and then one for the tables. The range lets the catalog's index find them. */
-static const char DROP_STATEMENTS[] =
-    "SELECT format('DROP %s %s', CASE c.relkind WHEN 'v' THEN 'VIEW' ELSE 'TABLE' END,"
-    "              string_agg(format('%I.%I', s.nspname, c.relname), ', ' ORDER BY c.relname))"
-    " FROM pg_class c JOIN pg_namespace s ON s.oid = c.relnamespace"
-    " WHERE c.relname > $1::name AND c.relname < ($1 || 'z')::name AND NOT starts_with(c.relname, $1 || $2 "
-    "|| '_')"
-    "   AND (s.nspname, c.relkind) IN (('espalier', 'r'), ('" VIEW_SCHEMA "', 'v'))"
-    " GROUP BY c.relkind ORDER BY c.relkind DESC";
-
-bool results_drop(Db *db, const char *job_id, int kept_attempt, Error *error) {
-    char prefix[PREFIX_SIZE], attempt[16];
-    job_prefix(job_id, prefix);
-    snprintf(attempt, sizeof attempt, "%d", kept_attempt);
-    DbResult *statements =
-        db_query(db, DROP_STATEMENTS, DB_WITH(db_text(text_of(prefix)), db_text(text_of(attempt))), error);
-    bool ok = statements;
-    for (size_t i = 0; ok && i < db_row_count(statements); i++)
-        ok = db_run(db, db_get_string(statements, i, 0), DB_NONE, error);
-    db_free(statements);
-    if (!ok && db_state_is(error, "2BP01")) {
-        error_set(error, ERROR_IN_USE, "cannot drop the results of job %s while a view reads them", job_id);
-        error_hint(error, "Publish a later job to that view, or drop the view.");
-    }
-    return ok && db_run(db, "DELETE FROM espalier.results WHERE job_id = $1 AND attempt <> $2",
-                        DB_WITH(db_string(job_id), db_integer(kept_attempt)), error);
 }

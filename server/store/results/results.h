@@ -11,8 +11,8 @@ typedef struct {
     const char *name;
     const Rows *rows;
     const Hierarchy *hierarchy; /* of the step that it comes from; may be NULL */
-    bool is_nodes;              /* of that hierarchy */
-    bool is_closure;            /* likewise */
+    bool is_nodes;              /* it is that step's port `nodes` */
+    bool is_closure;            /* it is that step's port `closure` */
     bool as_table;
     bool is_indexed;
 } ResultOutput;
@@ -47,17 +47,21 @@ MUST_USE Results *results_write(Db *db, Pool *pool, Task *task, Arena *arena, co
  * fail over the job's limits as results_write can. After a rollback it may be called again. */
 MUST_USE bool results_expose(Results *results, Db *db, Error *error);
 
-/* These two describe what results_write returned. The job's `outputs`, without `url`: */
+/* The job's `outputs`, without `url`. */
 json_t *results_outputs_json(const Results *results);
 
-/* The view of an output, as "schema.name", which needs no quotes. Its columns are named by sql_column_names.
- */
+/* An output's view, as "schema.name", which needs no quotes. sql_column_names names its columns. */
 const char *results_relation(const Results *results, size_t output);
 
 /* Inside a transaction that holds the job's row: drops all that the job has stored, except what belongs to
  * `kept_attempt` (0 keeps nothing). Fails with `in_use` while a view of someone else's reads an output. */
 MUST_USE bool results_drop(Db *db, const char *job_id, int kept_attempt, Error *error);
 
+typedef struct {
+    const char *job_id;
+    const char *name;
+} OutputAddress;
+
 /* A whole output of a job that has ended. A miss is `unknown_job`. */
-MUST_USE bool results_read_output(Db *db, Task *task, const char *job_id, const char *output, Arena *arena,
-                                  Table *out, Error *error);
+MUST_USE bool results_read_output(Db *db, Task *task, OutputAddress output, Arena *arena, Table *out,
+                                  Error *error);

@@ -13,7 +13,7 @@ static bool detach_column(Arena *arena, Column *column, Error *error) {
     return doubt && arena_keep(arena, &doubt->value, error);
 }
 
-static bool collect(Listing *listing, Db *db, Arena *arena, Table *out, Error *error) {
+static bool collect(RowListing *listing, Db *db, Arena *arena, Table *out, Error *error) {
     TableBuilder builder;
     bool ok = task_allow_rows(listing->task, listing->at.total, "the earlier job's output", error) &&
               builder_start(&builder, arena, &listing->shape, error) &&
@@ -36,14 +36,13 @@ static bool collect(Listing *listing, Db *db, Arena *arena, Table *out, Error *e
     return ok;
 }
 
-bool results_read_output(Db *db, Task *task, const char *job_id, const char *output, Arena *arena, Table *out,
-                         Error *error) {
-    StoredJob *job = stored_job_open(db, job_id, error);
-    const StoredOutput *stored = job ? stored_job_output(job, output, ERROR_UNKNOWN_JOB, error) : NULL;
-    Listing listing = {task, arena, job};
+bool results_read_output(Db *db, Task *task, OutputAddress output, Arena *arena, Table *out, Error *error) {
+    StoredJob *job = stored_job_open(db, output.job_id, error);
+    const StoredOutput *stored = job ? stored_job_output(job, output.name, ERROR_UNKNOWN_JOB, error) : NULL;
+    RowListing listing = {task, arena, job};
     bool ok = stored && list_output(&listing, stored, error) && collect(&listing, db, arena, out, error);
     stored_job_release(job);
     if (!ok && db_state_is(error, STATE_MISSING_TABLE))
-        error_set(error, ERROR_UNKNOWN_JOB, "job %s has been deleted", job_id);
+        error_set(error, ERROR_UNKNOWN_JOB, "job %s has been deleted", output.job_id);
     return ok;
 }

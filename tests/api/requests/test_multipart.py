@@ -115,3 +115,15 @@ def test_a_blank_item_of_a_list_of_values_is_kept(api):
 )
 def test_a_body_that_cannot_be_trusted_is_refused(api, body):
     assert refusal(api.request("POST", "/v1/uploads", body, FORM)) == (400, "malformed_request")
+
+
+def test_a_damaged_body_is_stored_or_refused(api):
+    rng = random.Random(12)
+    whole = form(part("name=file; filename=\"=?utf-8?B?w7Y=?=\"; filename*=utf-8''%C3%B6", CSV))
+    statuses = set()
+    for _ in range(150):
+        start = rng.randrange(len(whole))
+        noise = rng.choice([b"", b'"', b"\\", b";", b"=", b"'", b"%", b"\0", b"\xff", b"\n", b"\r\n ", b"--"])
+        body = whole[:start] + noise + whole[start + rng.randrange(6) :]
+        statuses.add(api.request("POST", "/v1/uploads", body, FORM).status)
+    assert {201, 400} <= statuses <= {201, 400, 422}

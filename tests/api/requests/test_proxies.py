@@ -49,8 +49,8 @@ def test_a_download_through_nginx_is_whole_or_an_error(start_daemon, tmp_path_fa
     path = f"{job_path(job)}/outputs/result?format=csv"
     with nginx(tmp_path_factory.mktemp("nginx"), daemon.url) as fetch:
         assert fetch(path) == (0, 200, daemon.api.get(path).body)
-        # The first chunk is read as ever, and the second finds a gap.
-        daemon.pg.execute(f"DELETE FROM espalier.r_{job['id'].replace('-', '')}_1_t0 WHERE ordinal = 39000")
+        # The first chunk is read as ever, and the second lacks its last row.
+        daemon.pg.execute(f"DELETE FROM espalier.r_{job['id'].replace('-', '')}_1_t0 WHERE ordinal = 39999")
         with pytest.raises(http.client.IncompleteRead):
             daemon.api.get(path)
         assert fetch(path)[:2] == (0, 500)

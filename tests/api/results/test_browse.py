@@ -107,6 +107,8 @@ def test_relatives_equal_a_breadth_first_search(browsed, route, max_distance):
         query = {"node": start, "max_distance": max_distance, "trail": True}
         found = browsed.get(route, **query, limit=len(expected) // 3 + 1)
         assert len(found) == len(expected) and {row["node_id"] for row in found} == expected
+        bare = [{name: row[name] for name in row if name != "trail"} for row in found]
+        assert browsed.get(route, **query | {"trail": None}) == bare
         for row in found:
             node = came_from = row["node_id"]
             wanted = browsed.nodes[node] | {"distance": reached[node], "trail": browsed.trail(node)}

@@ -188,11 +188,14 @@ bool manifest_read(Arena *arena, json_t *json, Manifest *out, Error *error) {
                       .trees = NEW(arena, StoredTree, json_array_size(trees), error),
                       .tree_count = json_array_size(trees),
                       .counts = json_object_get(json, "counts")};
-    bool ok = out->outputs && out->trees && read_table(arena, json, "problems", &out->problems, error) &&
-              read_table(arena, json, "cycles", &out->cycles, error);
-    for (size_t i = 0; ok && i < out->output_count; i++)
-        ok = read_output(arena, json_array_get(outputs, i), &out->outputs[i], error);
-    for (size_t i = 0; ok && i < out->tree_count; i++)
-        ok = read_tree(arena, json_array_get(trees, i), &out->trees[i], error);
-    return ok;
+    if (!out->outputs || !out->trees)
+        return false;
+    for (size_t i = 0; i < out->output_count; i++)
+        if (!read_output(arena, json_array_get(outputs, i), &out->outputs[i], error))
+            return false;
+    for (size_t i = 0; i < out->tree_count; i++)
+        if (!read_tree(arena, json_array_get(trees, i), &out->trees[i], error))
+            return false;
+    return read_table(arena, json, "problems", &out->problems, error) &&
+           read_table(arena, json, "cycles", &out->cycles, error);
 }

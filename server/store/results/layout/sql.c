@@ -4,6 +4,14 @@
 #include <assert.h>
 #include <inttypes.h>
 
+void stored_job_prefix(const char *job_id, char out[PREFIX_SIZE]) {
+    char *next = stpcpy(out, "r_");
+    for (; *job_id && next < out + PREFIX_SIZE - 2; job_id++)
+        if (*job_id != '-')
+            *next++ = *job_id;
+    stpcpy(next, "_");
+}
+
 static ColumnRole role_named(Text name) {
     ColumnRole role = 0;
     while (role < COLUMN_ROLE_COUNT && !text_is(name, COLUMN_ROLE_NAMES[role]))

@@ -9,6 +9,14 @@
 
 #include "store/results/layout/manifest.h"
 
+#define VIEW_SCHEMA "espalier_results"
+
+enum { PREFIX_SIZE = sizeof "r_" + 32 + 1 };
+
+/* The name of each of a job's relations starts with "r_", the job's id without its dashes, and "_". The
+ * attempt's number comes next. */
+void stored_job_prefix(const char *job_id, char out[PREFIX_SIZE]);
+
 void stored_add_sql(Buffer *sql, const StoredTable *table, const char *pattern);
 void tree_add_sql(Buffer *sql, const StoredTree *tree, const char *pattern);
 MUST_USE const char *tree_sql(Arena *arena, const StoredTree *tree, const char *pattern, Error *error);

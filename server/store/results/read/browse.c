@@ -90,13 +90,15 @@ static const BrowseStatement ANCESTORS = {
     " ORDER BY n.depth DESC",
     4};
 
-/* The parameters of these are arrays, with the members of each Reached that a search in memory gave. */
+/* The parameters of these are arrays, with the members of each ReachedNode that a search in memory gave. */
 #define FROM_REACHED(joins)                                                             \
     "u.distance FROM unnest($1::integer[], $2::bigint[], $3::integer[], $4::integer[])" \
-    " WITH ORDINALITY u(node, distance, link, parent, place),"                          \
-    " LATERAL (SELECT * FROM @table WHERE ordinal = u.node OFFSET 0) n" joins " ORDER BY u.place"
-#define JOIN_LINK ", LATERAL (SELECT * FROM @links WHERE parent = u.parent AND ordinal = u.link OFFSET 0) l"
-#define JOIN_PARENT ", LATERAL (SELECT * FROM @table WHERE ordinal = u.parent OFFSET 0) p"
+    " WITH ORDINALITY u(node, distance, link, parent, place)"                           \
+    " CROSS JOIN LATERAL (SELECT * FROM @table WHERE ordinal = u.node OFFSET 0) n" joins " ORDER BY u.place"
+#define JOIN_LINK                                                                                           \
+    " LEFT JOIN LATERAL (SELECT * FROM @links WHERE parent = u.parent AND ordinal = u.link OFFSET 0) l ON " \
+    "true"
+#define JOIN_PARENT " LEFT JOIN LATERAL (SELECT * FROM @table WHERE ordinal = u.parent OFFSET 0) p ON true"
 
 static const BrowseStatement REACHED = {FROM_REACHED("")};
 static const BrowseStatement REACHED_BY_CHILD = {FROM_REACHED(JOIN_LINK), .has_link = true};
@@ -109,7 +111,7 @@ typedef struct {
     const BrowseStatement *statement;
     Text text;
     const char *sql;
-    Reach reach;
+    ReachedNodes reach;
 } Browser;
 
 static bool is_ascii(const char *text) {
@@ -156,6 +158,12 @@ static const BrowseStatement *choose_statement(const StoredTree *tree, BrowseQue
                                             " AND (a.ordinal <= " node ".ordinal AND a.last >= " node \
                                             ".ordinal) IS TRUE),"
 
+/* The link's value, or the node's own where no link was looked up. */
+static void add_input_column(Buffer *sql, const StoredTree *tree, size_t node_column, size_t link_column) {
+    buffer_format(sql, "CASE WHEN l.ordinal IS NULL THEN n.%s ELSE l.%s END,",
+                  tree->nodes.sources[node_column], tree->links.sources[link_column]);
+}
+
 static bool write_statement(Browser *browser, Arena *arena, Error *error) {
     const StoredTree *tree = browser->tree;
     const BrowseStatement *statement = browser->statement;
@@ -165,9 +173,9 @@ static bool write_statement(Browser *browser, Arena *arena, Error *error) {
     for (size_t i = 0; i < tree->nodes.shape.column_count; i++) {
         ColumnRole role = stored_role(&tree->nodes, i);
         if (role == HOLDS_PARENT_ID && statement->has_parent)
-            tree_add_sql(&sql, tree, "p.@node_id,");
+            tree_add_sql(&sql, tree, "coalesce(p.@node_id, n.@parent_id),");
         else if (role == HOLDS_INPUT && statement->has_link)
-            stored_add_column(&sql, &tree->links, link_column++, "l");
+            add_input_column(&sql, tree, i, link_column++);
         else
             stored_add_column(&sql, &tree->nodes, i, "n");
     }
@@ -192,7 +200,7 @@ static DbResult *run_statement(const Browser *browser, Db *db, const char *sql, 
                   : db_query_binary(db, sql, parameters, error);
 }
 
-static bool count_rest(Listing *listing, Db *db, Arena *arena, Error *error) {
+static bool count_rest(RowListing *listing, Db *db, Arena *arena, Error *error) {
     const Browser *browser = listing->state;
     const char *sql = arena_format(arena, error, "SELECT count(next_key) FROM (%s) rest", browser->sql);
     DbResult *result = sql ? run_statement(browser, db, sql, listing->at.key, INT32_MAX, error) : NULL;
@@ -214,7 +222,7 @@ static bool move_bookmark(const DbResult *result, const Table *rows, size_t most
     return is_counted || rows->row_count < most;
 }
 
-static bool fetch_nodes(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
+static bool fetch_nodes(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
     const Browser *browser = listing->state;
     DbResult *result = run_statement(browser, db, browser->sql, listing->at.key, (int64_t)most, error);
     if (!result)
@@ -234,7 +242,7 @@ static bool fetch_nodes(Listing *listing, Db *db, size_t most, Arena *arena, Tab
     return stored_find_node(db, arena, browser->tree, browser->request.text, &position, error);
 }
 
-static bool find_reach(Listing *listing, Db *db, Error *error) {
+static bool find_reach(RowListing *listing, Db *db, Error *error) {
     Browser *browser = listing->state;
     ReachQuery query = {.goes_up = browser->request.kind == BROWSE_ANCESTORS,
                         .max_distance = browser->request.max_distance};
@@ -245,7 +253,15 @@ static bool find_reach(Listing *listing, Db *db, Error *error) {
     return true;
 }
 
-static bool fetch_reached(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
+/* Most nodes have one parent, so their own row is that of the link, which then need not be looked up. A top
+ * that is reached over a kept loop is the exception, and a trail starts from the parent's row. */
+static bool needs_link(const Browser *browser, const ReachedNode *node) {
+    if (!browser->statement->has_parent)
+        return browser->statement->has_link;
+    return !node->is_only_link || browser->tree->keeps_loops || browser->request.has_trail;
+}
+
+static bool fetch_reached(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
     const Browser *browser = listing->state;
     if (!browser->reach.items && !find_reach(listing, db, error))
         return false;
@@ -253,20 +269,29 @@ static bool fetch_reached(Listing *listing, Db *db, size_t most, Arena *arena, T
     if (first >= browser->reach.count)
         return true;
     size_t count = browser->reach.count - first < most ? browser->reach.count - first : most;
-    DbParameter arrays[4];
-    for (size_t member = 0; member < COUNT_OF(arrays); member++) {
-        Buffer array = buffer_make(arena);
-        for (size_t i = 0; i < count; i++) {
-            const Reached *node = &browser->reach.items[first + i];
-            const uint32_t members[] = {node->position, node->distance, node->link, node->parent};
-            buffer_format(&array, "%c%u", i ? ',' : '{', members[member]);
+    Buffer positions = buffer_make(arena), distances = positions, links = positions, parents = positions;
+    for (size_t i = 0; i < count; i++) {
+        const ReachedNode *node = &browser->reach.items[first + i];
+        char separator = i ? ',' : '{';
+        buffer_format(&positions, "%c%u", separator, node->position);
+        buffer_format(&distances, "%c%u", separator, node->distance);
+        if (needs_link(browser, node)) {
+            buffer_format(&links, "%c%u", separator, node->link);
+            buffer_format(&parents, "%c%u", separator, node->parent);
+        } else {
+            buffer_add_string(&links, i ? ",NULL" : "{NULL");
+            buffer_add_string(&parents, i ? ",NULL" : "{NULL");
         }
-        buffer_add_byte(&array, '}');
-        arrays[member] = db_string(buffer_string(&array));
-        if (!buffer_check(&array, error))
+    }
+    Buffer *const arrays[] = {&positions, &distances, &links, &parents};
+    DbParameter values[COUNT_OF(arrays)];
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        buffer_add_byte(arrays[i], '}');
+        values[i] = db_string(buffer_string(arrays[i]));
+        if (!buffer_check(arrays[i], error))
             return false;
     }
-    DbParameters parameters = {arrays, COUNT_OF(arrays)};
+    DbParameters parameters = {values, COUNT_OF(values)};
     DbResult *result = db_query_prepared(db, browser->sql, parameters, error);
     bool ok = result && stored_decode(result, &listing->shape, arena, out, error);
     db_free(result);
@@ -335,7 +360,7 @@ static bool shape_rows(const Browser *browser, Arena *arena, Table *shape, Error
     return !lists_relatives(browser->request) || add_column(arena, shape, "distance", TYPE_INTEGER, error);
 }
 
-bool list_nodes(Listing *listing, BrowseQuery query, Error *error) {
+bool list_nodes(RowListing *listing, BrowseQuery query, Error *error) {
     Arena *arena = listing->arena;
     const StoredTree *tree = find_tree(listing->job, query.step, error);
     Browser *browser = tree ? NEW(arena, Browser, 1, error) : NULL;

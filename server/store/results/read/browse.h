@@ -23,4 +23,4 @@ typedef struct {
 } BrowseQuery;
 
 /* The first chunk fails with `unknown_node` when there is no such node. */
-MUST_USE bool list_nodes(Listing *listing, BrowseQuery query, Error *error);
+MUST_USE bool list_nodes(RowListing *listing, BrowseQuery query, Error *error);

@@ -22,7 +22,7 @@ void stored_job_release(StoredJob *job) {
     free(job);
 }
 
-/* These two are called with the lock held. */
+/* Called with the lock held. The cache's hold on the job passes to the caller. */
 static StoredJob *take_out(const char *id) {
     for (size_t i = 0; i < cache.count; i++) {
         StoredJob *job = cache.entries[i];
@@ -34,6 +34,9 @@ static StoredJob *take_out(const char *id) {
     return NULL;
 }
 
+/* Called with the lock held, on a job that has one hold; adds one, so that the cache and the caller each have
+ * theirs. The jobs that were used least recently go when there are too many, or their graphs take too much.
+ */
 static void put_first(StoredJob *job) {
     memmove(cache.entries + 1, cache.entries, cache.count++ * sizeof *cache.entries);
     cache.entries[0] = job;

@@ -12,13 +12,13 @@ typedef struct {
     char id[UUID_SIZE];
     Manifest manifest;
 
-    pthread_mutex_t lock; /* guards these two */
+    pthread_mutex_t lock; /* guards `arena` and `graphs` */
     Arena arena;
     StoredGraph **graphs; /* by tree; each is NULL until it is needed */
 
     Budget budget;
     json_t *json;
-    atomic_size_t holders;
+    atomic_size_t holders; /* the cache, and each request that reads it; the last one frees it */
 } StoredJob;
 
 /* NULL when it is not in the cache. */

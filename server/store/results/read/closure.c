@@ -57,7 +57,7 @@ static bool read_nodes(Db *db, const char *sql, DbParameters parameters, Arena *
     return ok;
 }
 
-static bool start_chunk(const Listing *listing, Db *db, Arena *arena, PairChunk *chunk, Error *error) {
+static bool start_chunk(const RowListing *listing, Db *db, Arena *arena, PairChunk *chunk, Error *error) {
     const ClosureListing *closure = listing->state;
     const Bookmark *at = &listing->at;
     Table above;
@@ -126,7 +126,7 @@ static bool present_chunk(const PairChunk *chunk, const StoredTable *closure, Ar
     return true;
 }
 
-static bool fetch_closure(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
+static bool fetch_closure(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
     const ClosureListing *closure = listing->state;
     const StoredTree *tree = closure->tree;
     PairChunk chunk = {.most = most};
@@ -147,7 +147,7 @@ static bool fetch_closure(Listing *listing, Db *db, size_t most, Arena *arena, T
     return !chunk.count || present_chunk(&chunk, closure->table, arena, out, error);
 }
 
-bool list_closure(Listing *listing, const StoredTree *tree, const StoredTable *closure, Error *error) {
+bool list_closure(RowListing *listing, const StoredTree *tree, const StoredTable *closure, Error *error) {
     ClosureListing *state = NEW(listing->arena, ClosureListing, 1, error);
     if (!state)
         return false;

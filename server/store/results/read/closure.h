@@ -3,5 +3,5 @@
 
 #include "store/results/read/listing.h"
 
-MUST_USE bool list_closure(Listing *listing, const StoredTree *tree, const StoredTable *closure,
+MUST_USE bool list_closure(RowListing *listing, const StoredTree *tree, const StoredTable *closure,
                            Error *error);

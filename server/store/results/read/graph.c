@@ -121,32 +121,36 @@ static bool mark_new(uint64_t *seen, uint32_t node) {
     return is_new;
 }
 
-bool stored_reach(const Listing *listing, Db *db, const StoredTree *tree, ReachQuery query, Reach *out,
-                  Error *error) {
+bool stored_reach(const RowListing *listing, Db *db, const StoredTree *tree, ReachQuery query,
+                  ReachedNodes *out, Error *error) {
     Arena *arena = listing->arena;
     const StoredGraph *graph = graph_of(db, listing->job, tree, error);
     uint64_t *seen = graph ? NEW(arena, uint64_t, graph->node_count / 64 + 1, error) : NULL;
-    Reached *queue = NULL;
+    ReachedNode *queue = NULL;
     size_t count = 0, capacity = 0;
     if (!seen || !RESERVE(arena, queue, capacity, 1, error))
         return false;
     const Neighbours *lists = query.goes_up ? &graph->parents : &graph->children;
     mark_new(seen, query.start);
-    queue[count++] = (Reached){query.start, 0};
+    queue[count++] = (ReachedNode){query.start, 0};
     for (size_t next = 0; next < count && queue[next].distance < query.max_distance; next++) {
-        Reached from = queue[next];
+        ReachedNode from = queue[next];
         size_t first = lists->starts[from.position], end = lists->starts[from.position + 1];
         if (!task_tick(listing->task, next, error) ||
             !RESERVE(arena, queue, capacity, count + (end - first), error))
             return false;
         for (size_t edge = first; edge < end; edge++) {
             Neighbour to = lists->targets[edge];
+            const uint32_t *parents = graph->parents.starts + to.node;
             if (mark_new(seen, to.node))
-                queue[count++] =
-                    (Reached){to.node, from.distance + 1, to.link, query.goes_up ? to.node : from.position};
+                queue[count++] = (ReachedNode){.position = to.node,
+                                               .distance = from.distance + 1,
+                                               .link = to.link,
+                                               .parent = query.goes_up ? to.node : from.position,
+                                               .is_only_link = parents[1] - parents[0] == 1};
         }
     }
     arena_release(arena, seen);
-    *out = (Reach){queue + 1, count - 1};
+    *out = (ReachedNodes){queue + 1, count - 1};
     return true;
 }

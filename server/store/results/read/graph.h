@@ -7,9 +7,10 @@
 typedef struct {
     uint32_t position;
     uint32_t distance;
-    uint32_t link;   /* the ordinal of the link by which it was reached */
-    uint32_t parent; /* that link's upper end, which is the node itself on the way up */
-} Reached;
+    uint32_t link;     /* the ordinal of the link by which it was reached */
+    uint32_t parent;   /* that link's upper end, which is the node itself on the way up */
+    bool is_only_link; /* no other link leads down to the node */
+} ReachedNode;
 
 typedef struct {
     uint32_t start;
@@ -18,10 +19,10 @@ typedef struct {
 } ReachQuery;
 
 typedef struct {
-    const Reached *items; /* nearest first, without the start */
+    const ReachedNode *items; /* nearest first, without the start */
     size_t count;
-} Reach;
+} ReachedNodes;
 
 /* With the listing's job, task and arena. */
-MUST_USE bool stored_reach(const Listing *listing, Db *db, const StoredTree *tree, ReachQuery query,
-                           Reach *out, Error *error);
+MUST_USE bool stored_reach(const RowListing *listing, Db *db, const StoredTree *tree, ReachQuery query,
+                           ReachedNodes *out, Error *error);

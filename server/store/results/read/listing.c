@@ -3,7 +3,7 @@
 
 enum { CHUNK_BYTES = 2 * 1024 * 1024, MAX_CHUNK_ROWS = 4 * BATCH_ROWS };
 
-bool listing_next(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
+bool listing_next(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
     Bookmark *at = &listing->at;
     *out = listing->shape;
     out->row_count = 0;

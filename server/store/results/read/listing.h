@@ -13,9 +13,9 @@ typedef struct {
     int64_t total; /* known after the first chunk, at the latest */
 } Bookmark;
 
-typedef struct Listing Listing;
+typedef struct RowListing RowListing;
 
-struct Listing {
+struct RowListing {
     /* Set by the caller of a list_* function. The listing borrows from `job`. */
     Task *task;
     Arena *arena;
@@ -26,16 +26,16 @@ struct Listing {
     Bookmark at;
     size_t chunk_rows;
     /* Gives up to `most` rows, and none only at the end. Moves the key, and sets an unknown total. */
-    bool (*fetch)(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error);
+    bool (*fetch)(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error);
     void *state;
 };
 
-static inline bool listing_is_done(const Listing *listing) {
+static inline bool listing_is_done(const RowListing *listing) {
     return listing->at.total != TOTAL_UNKNOWN && listing->at.sent >= listing->at.total;
 }
 
 /* The next rows: at most `most`, and fewer where they are large. `arena` is for them alone. */
-MUST_USE bool listing_next(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error);
+MUST_USE bool listing_next(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error);
 
 /* ---- For the files that make listings ---- */
 

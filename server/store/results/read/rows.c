@@ -4,9 +4,12 @@
 #include "store/results/layout/sql.h"
 #include "store/results/read/closure.h"
 
+#include <assert.h>
+
 typedef struct {
     Buffer sql; /* $1 and $2 bound the ordinals; with a kind, $3 is that and $4 the number of rows */
-    int64_t end;
+    int64_t stored_rows;
+    int64_t end; /* of the findings that are listed */
     const char *kind;
 } OrdinalRange;
 
@@ -20,8 +23,7 @@ static bool put_in_order(const DbResult *result, int64_t first, Arena *arena, Ta
     uint32_t *rows = NEW(arena, uint32_t, table->row_count, error);
     for (size_t row = 0; rows && row < table->row_count; row++) {
         uint64_t place = stored_integer(result, row, table->column_count) - first;
-        if (place >= table->row_count)
-            return FAIL(error, ERROR_INTERNAL, "some of the stored rows are missing");
+        assert(place < table->row_count);
         rows[place] = row;
     }
     for (size_t c = 0; c < table->column_count; c++)
@@ -29,18 +31,22 @@ static bool put_in_order(const DbResult *result, int64_t first, Arena *arena, Ta
     return rows;
 }
 
-static bool fetch_range(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
-    int64_t first = listing->at.key;
-    DbResult *result =
-        query_range(listing->state, db, DB_WITH(db_integer(first), db_integer(first + most)), error);
-    bool ok = result && stored_decode(result, &listing->shape, arena, out, error) &&
-              put_in_order(result, first, arena, out, error);
+static bool fetch_range(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
+    OrdinalRange *range = listing->state;
+    int64_t first = listing->at.key, end = first + (int64_t)most;
+    if (end > range->stored_rows)
+        end = first > range->stored_rows ? first : range->stored_rows;
+    DbResult *result = query_range(range, db, DB_WITH(db_integer(first), db_integer(end)), error);
+    bool ok = result && ((int64_t)db_row_count(result) == end - first ||
+                         FAIL(error, ERROR_INTERNAL, "some of the stored rows are missing"));
+    ok = ok && stored_decode(result, &listing->shape, arena, out, error) &&
+         put_in_order(result, first, arena, out, error);
     listing->at.key += ok ? (int64_t)out->row_count : 0;
     db_free(result);
     return ok;
 }
 
-static bool fetch_kind(Listing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
+static bool fetch_kind(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
     OrdinalRange *range = listing->state;
     DbResult *result = query_range(range, db,
                                    DB_WITH(db_integer(listing->at.key), db_integer(range->end),
@@ -54,7 +60,7 @@ static bool fetch_kind(Listing *listing, Db *db, size_t most, Arena *arena, Tabl
 }
 
 /* Leaves the SQL at the end of its select list, which has the table's columns as `n`. */
-static OrdinalRange *start_range(Listing *listing, const StoredTable *table, Error *error) {
+static OrdinalRange *start_range(RowListing *listing, const StoredTable *table, Error *error) {
     OrdinalRange *range = NEW(listing->arena, OrdinalRange, 1, error);
     if (!range)
         return NULL;
@@ -63,13 +69,15 @@ static OrdinalRange *start_range(Listing *listing, const StoredTable *table, Err
     listing->chunk_rows = stored_chunk_rows(table, 0);
     listing->fetch = fetch_range;
     listing->state = range;
+    range->stored_rows = (int64_t)table->rows;
     range->sql = buffer_make(listing->arena);
     buffer_add_string(&range->sql, "SELECT ");
     stored_add_columns(&range->sql, table, "n");
     return range;
 }
 
-static OrdinalRange *list_table(Listing *listing, const StoredTable *table, const char *kind, Error *error) {
+static OrdinalRange *list_table(RowListing *listing, const StoredTable *table, const char *kind,
+                                Error *error) {
     OrdinalRange *range = start_range(listing, table, error);
     if (!range || !table->name)
         return range;
@@ -84,7 +92,7 @@ static OrdinalRange *list_table(Listing *listing, const StoredTable *table, cons
 
 /* Nodes are looked up in the order in which they lie, which keeps the index in the cache. OFFSET 0 keeps the
  * planner from hashing the whole table for each chunk. */
-static bool list_nodes_output(Listing *listing, const StoredTable *nodes, Error *error) {
+static bool list_nodes_output(RowListing *listing, const StoredTable *nodes, Error *error) {
     OrdinalRange *range = start_range(listing, nodes, error);
     if (range)
         stored_add_sql(&range->sql, nodes,
@@ -94,7 +102,7 @@ static bool list_nodes_output(Listing *listing, const StoredTable *nodes, Error 
     return range;
 }
 
-bool list_output(Listing *listing, const StoredOutput *output, Error *error) {
+bool list_output(RowListing *listing, const StoredOutput *output, Error *error) {
     if (output->kind == STORED_ROWS)
         return list_table(listing, &output->table, NULL, error);
     const StoredTree *tree = &listing->job->manifest.trees[output->tree];
@@ -118,7 +126,7 @@ static int64_t count_findings(json_t *counts, const char *kind) {
 }
 
 /* Each step's findings are one range of ordinals. `what` is their key in the manifest's counts. */
-static bool narrow_to_step(Listing *listing, const char *what, const char *step, Error *error) {
+static bool narrow_to_step(RowListing *listing, const char *what, const char *step, Error *error) {
     OrdinalRange *range = listing->state;
     Nearest nearest = {.wanted = step};
     const char *name;
@@ -142,7 +150,7 @@ static bool narrow_to_step(Listing *listing, const char *what, const char *step,
     return false;
 }
 
-bool list_cycles(Listing *listing, const char *step, Error *error) {
+bool list_cycles(RowListing *listing, const char *step, Error *error) {
     return list_table(listing, &listing->job->manifest.cycles, NULL, error) &&
            narrow_to_step(listing, "cycles", step, error);
 }
@@ -169,7 +177,7 @@ static bool describe_problems(Arena *arena, Table *shape, Error *error) {
     return shape->columns && memcpy(shape->columns, COLUMNS, sizeof COLUMNS);
 }
 
-bool list_problems(Listing *listing, const char *step, const char *kind, Error *error) {
+bool list_problems(RowListing *listing, const char *step, const char *kind, Error *error) {
     const StoredTable *problems = &listing->job->manifest.problems;
     if (kind && !check_kind(kind, error))
         return false;

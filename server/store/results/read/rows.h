@@ -3,9 +3,9 @@
 
 #include "store/results/read/listing.h"
 
-MUST_USE bool list_output(Listing *listing, const StoredOutput *output, Error *error);
+MUST_USE bool list_output(RowListing *listing, const StoredOutput *output, Error *error);
 
 /* `step` and `kind` may be NULL; an unknown one is `invalid_parameter`. A cycle is one text column, of JSON.
  */
-MUST_USE bool list_cycles(Listing *listing, const char *step, Error *error);
-MUST_USE bool list_problems(Listing *listing, const char *step, const char *kind, Error *error);
+MUST_USE bool list_cycles(RowListing *listing, const char *step, Error *error);
+MUST_USE bool list_problems(RowListing *listing, const char *step, const char *kind, Error *error);
