@@ -1,8 +1,11 @@
-/* Most counts need no search. A node is sealed when it and all that it reaches have just one way in, so
- * its count can be added without fear of counting a node twice; and one target beside those is no risk.
+/* Counts the nodes that each node reaches. Adding up its targets' counts would count a shared node twice, and
+ * a search from every node is quadratic, so each node takes the cheapest of three ways:
  *
- * Where nodes share so much that the searches have cost as much as sweeps would, sweeps take over: each
- * passes over the graph once, and carries a bit for each of a few hundred nodes. */
+ * 1. Adding. Call a node sealed if it and all that it reaches have just one edge coming in. No other route
+ * leads into it, so the targets' counts can be added if at most one target is not sealed.
+ * 2. A search, which adds the count of each sealed node that it meets without entering it.
+ * 3. Sweeps, for all nodes, once the searches have cost as much as those would. A sweep gives each of 256
+ * nodes a bit, and passes over the graph once, joining each node's targets' bits. */
 #include "graph/counts.h"
 
 enum { SWEEP_NODES = 256 };
@@ -20,9 +23,9 @@ typedef struct {
     uint32_t *seen_from;
     uint32_t *queue;
     size_t work;
-} Counter;
+} ReachCounter;
 
-static bool count_by_search(Counter *counter, uint32_t origin, Error *error) {
+static bool count_by_search(ReachCounter *counter, uint32_t origin, Error *error) {
     const Graph *graph = counter->graph;
     uint32_t queued = 1;
     uint32_t sealed = 0;
@@ -46,7 +49,7 @@ static bool count_by_search(Counter *counter, uint32_t origin, Error *error) {
     return true;
 }
 
-static bool count_off_loop(Counter *counter, uint32_t node, Error *error) {
+static bool count_off_loop(ReachCounter *counter, uint32_t node, Error *error) {
     const Graph *graph = counter->graph;
     uint32_t count = 1;
     uint32_t unsealed = 0;
@@ -64,7 +67,7 @@ static bool count_off_loop(Counter *counter, uint32_t node, Error *error) {
 }
 
 /* All nodes of a loop reach the same ones. */
-static bool count_on_loop(Counter *counter, uint32_t node, uint32_t *loop_count, Error *error) {
+static bool count_on_loop(ReachCounter *counter, uint32_t node, uint32_t *loop_count, Error *error) {
     if (*loop_count)
         counter->counts[node] = *loop_count;
     else if (!count_by_search(counter, node, error))
@@ -77,14 +80,14 @@ static bool is_past_limit(const ReachCounts *counts) {
     return counts->limit && counts->total > counts->limit;
 }
 
-/* Between a node and its turn, which comes after those of all that it reaches off loops. It works both ways.
- */
+/* Nodes take turns so that each comes after those that it reaches, loops aside. This gives a node's turn, and
+ * also the node of a turn. */
 static uint32_t turn_of(const Graph *graph, const ReachCounts *counts, uint32_t node) {
     return counts->runs_down ? graph->node_count - 1 - node : node;
 }
 
 /* Adds what each node reaches among those whose turns are the SWEEP_NODES from `first`. */
-static bool sweep(Counter *counter, uint32_t first, NodeSet *sets, ReachCounts *out, Error *error) {
+static bool sweep(ReachCounter *counter, uint32_t first, NodeSet *sets, ReachCounts *out, Error *error) {
     const Graph *graph = counter->graph;
     for (uint32_t turn = first; turn < graph->node_count; turn++) {
         uint32_t node = turn_of(graph, out, turn);
@@ -109,7 +112,7 @@ static bool sweep(Counter *counter, uint32_t first, NodeSet *sets, ReachCounts *
     return true;
 }
 
-static bool count_by_sweeps(Counter *counter, Arena *scratch, ReachCounts *out, Error *error) {
+static bool count_by_sweeps(ReachCounter *counter, Arena *scratch, ReachCounts *out, Error *error) {
     uint32_t count = counter->graph->node_count;
     NodeSet *sets = NEW(scratch, NodeSet, count, error);
     if (!sets)
@@ -122,7 +125,8 @@ static bool count_by_sweeps(Counter *counter, Arena *scratch, ReachCounts *out, 
     return true;
 }
 
-static bool count_all(Counter *counter, Arena *scratch, const Loops *loops, ReachCounts *out, Error *error) {
+static bool count_all(ReachCounter *counter, Arena *scratch, const Loops *loops, ReachCounts *out,
+                      Error *error) {
     const Graph *graph = counter->graph;
     size_t sweep_work =
         (graph->node_count / SWEEP_NODES + 1) * ((size_t)graph->node_count + graph->edge_count);
@@ -147,13 +151,13 @@ bool reach_count(Task *task, Arena *arena, const Graph *graph, const Loops *loop
                  Error *error) {
     uint32_t count = graph->node_count;
     Arena scratch = arena_make(arena->budget);
-    Counter counter = {.task = task,
-                       .graph = graph,
-                       .counts = NEW(arena, uint32_t, count, error),
-                       .ways_in = NEW(&scratch, uint8_t, count, error),
-                       .is_sealed = NEW(&scratch, bool, count, error),
-                       .seen_from = new_unset(&scratch, count, error),
-                       .queue = NEW(&scratch, uint32_t, count, error)};
+    ReachCounter counter = {.task = task,
+                            .graph = graph,
+                            .counts = NEW(arena, uint32_t, count, error),
+                            .ways_in = NEW(&scratch, uint8_t, count, error),
+                            .is_sealed = NEW(&scratch, bool, count, error),
+                            .seen_from = new_unset(&scratch, count, error),
+                            .queue = NEW(&scratch, uint32_t, count, error)};
     bool ok = counter.counts && counter.ways_in && counter.is_sealed && counter.seen_from && counter.queue;
     for (uint32_t edge = 0; ok && edge < graph->edge_count; edge++)
         if (edge_is_open(graph, edge) && counter.ways_in[graph->targets[edge]] < 2)

@@ -1,4 +1,6 @@
-/* Depth-first numbering, without a depth-first walk. */
+/* Numbers a forest depth-first, so that every subtree is a run of numbers. Since parents come before
+ * children, no walk is needed: a pass upward adds up the sizes of the subtrees, and a pass downward puts each
+ * child after its parent and its earlier siblings' subtrees. */
 #pragma once
 
 #include "graph/graph.h"

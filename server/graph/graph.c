@@ -1,5 +1,7 @@
 #include "graph/graph.h"
 
+#include <assert.h>
+
 /* How far ahead of a loop its scattered reads are prefetched. */
 enum { LOOKAHEAD = 16 };
 
@@ -35,6 +37,7 @@ static void place_edge(Filling *filling, uint32_t source, uint32_t target, uint3
     filling->labels[edge] = label;
 }
 
+/* A counting sort of the items by their source: one pass counts, and a second places. */
 bool graph_build(Task *task, Arena *arena, uint32_t node_count, EdgeList list, Graph *out, Error *error) {
     Filling filling = {NEW(arena, uint32_t, (size_t)node_count + 2, error)};
     if (!filling.cursors)
@@ -73,8 +76,9 @@ bool graph_reverse(Task *task, Arena *arena, const Graph *graph, Graph *out, Err
     return ok;
 }
 
-bool graph_renumber(Task *task, Arena *arena, const Graph *graph, const uint32_t *nodes, uint32_t count,
-                    const uint32_t *numbers, Graph *out, Error *error) {
+bool graph_renumber(Task *task, Arena *arena, const Graph *graph, Renumbering chosen, Graph *out,
+                    Error *error) {
+    uint32_t count = chosen.count;
     uint32_t *starts = NEW(arena, uint32_t, (size_t)count + 1, error);
     uint32_t *targets = NEW(arena, uint32_t, graph->edge_count, error);
     uint32_t *labels = NEW(arena, uint32_t, graph->edge_count, error);
@@ -85,9 +89,9 @@ bool graph_renumber(Task *task, Arena *arena, const Graph *graph, const uint32_t
     for (uint32_t number = 0; number < count; number++) {
         if (!task_tick(task, number, error))
             return false;
-        uint32_t node = nodes[number];
+        uint32_t node = chosen.nodes[number];
         for (uint32_t edge = graph->starts[node]; edge < graph->starts[node + 1]; edge++) {
-            uint32_t target = numbers[graph->targets[edge]];
+            uint32_t target = chosen.numbers[graph->targets[edge]];
             if (target == NO_NODE)
                 continue;
             if (is_closed)
@@ -109,6 +113,14 @@ uint32_t *graph_sources(Arena *arena, const Graph *graph, Error *error) {
     return sources;
 }
 
+uint32_t *graph_edges_by_label(Arena *arena, const Graph *graph, size_t label_count, Error *error) {
+    uint32_t *edges = new_unset(arena, label_count, error);
+    for (uint32_t edge = 0; edges && edge < graph->edge_count; edge++)
+        if (edge_is_open(graph, edge))
+            edges[graph->labels[edge]] = edge;
+    return edges;
+}
+
 void graph_release(Arena *arena, Graph *graph) {
     arena_release(arena, graph->starts);
     arena_release(arena, graph->targets);
@@ -116,24 +128,24 @@ void graph_release(Arena *arena, Graph *graph) {
     *graph = (Graph){0};
 }
 
-bool search_start(Search *search, Arena *arena, uint32_t node_count, Error *error) {
-    *search = (Search){new_unset(arena, node_count, error), NEW(arena, uint32_t, node_count, error)};
+bool search_start(BreadthSearch *search, Arena *arena, uint32_t node_count, Error *error) {
+    *search = (BreadthSearch){new_unset(arena, node_count, error), NEW(arena, uint32_t, node_count, error)};
     return search->distances && search->found;
 }
 
-void search_clear(Search *search) {
+void search_clear(BreadthSearch *search) {
     for (uint32_t i = 0; i < search->count; i++)
         search->distances[search->found[i]] = NO_NODE;
-    *search = (Search){search->distances, search->found};
+    *search = (BreadthSearch){search->distances, search->found};
 }
 
-void search_release(Search *search, Arena *arena) {
+void search_release(BreadthSearch *search, Arena *arena) {
     arena_release(arena, search->distances);
     arena_release(arena, search->found);
-    *search = (Search){0};
+    *search = (BreadthSearch){0};
 }
 
-bool search_spread(Search *search, Task *task, const Graph *graph, uint32_t max_depth, Error *error) {
+bool search_spread(BreadthSearch *search, Task *task, const Graph *graph, uint32_t max_depth, Error *error) {
     uint32_t *distances = search->distances;
     uint32_t *found = search->found;
     uint32_t count = search->count;
@@ -187,6 +199,7 @@ uint32_t *graph_longest_distances(Task *task, Arena *arena, const Graph *graph, 
             }
         }
     }
+    assert(count == graph->node_count); /* a node on a loop would never be ready */
     arena_release(arena, waiting);
     arena_release(arena, ready);
     return distances;

@@ -21,6 +21,13 @@ static inline bool edge_is_open(const Graph *graph, uint32_t edge) {
     return !graph->is_closed || !graph->is_closed[edge];
 }
 
+static inline uint32_t graph_open_degree(const Graph *graph, uint32_t node) {
+    uint32_t count = graph->starts[node + 1] - graph->starts[node];
+    for (uint32_t edge = graph->starts[node]; graph->is_closed && edge < graph->starts[node + 1]; edge++)
+        count -= graph->is_closed[edge];
+    return count;
+}
+
 /* Adds a visit to `node` and its edges to `*work`, and calls task_check whenever enough has been done. */
 MUST_USE static inline bool graph_tick(Task *task, size_t *work, const Graph *graph, uint32_t node,
                                        Error *error) {
@@ -44,44 +51,55 @@ MUST_USE bool graph_build(Task *task, Arena *arena, uint32_t node_count, EdgeLis
 /* The open edges turned around, each labelled with its number in `graph`. */
 MUST_USE bool graph_reverse(Task *task, Arena *arena, const Graph *graph, Graph *out, Error *error);
 
-/* The listed nodes, numbered by their place in the list, and the edges among them with their labels and
- * flags. `numbers` gives each node's place, or NO_NODE. */
-MUST_USE bool graph_renumber(Task *task, Arena *arena, const Graph *graph, const uint32_t *nodes,
-                             uint32_t count, const uint32_t *numbers, Graph *out, Error *error);
+/* Some of a graph's nodes, under new numbers. */
+typedef struct {
+    const uint32_t *nodes;   /* by new number: the old one */
+    const uint32_t *numbers; /* by old number: the new one, or NO_NODE */
+    uint32_t count;
+} Renumbering;
+
+/* Those nodes and the edges among them, with their labels and flags. */
+MUST_USE bool graph_renumber(Task *task, Arena *arena, const Graph *graph, Renumbering chosen, Graph *out,
+                             Error *error);
 
 /* The node that each edge leaves. */
 MUST_USE uint32_t *graph_sources(Arena *arena, const Graph *graph, Error *error);
+
+/* For each label, the open edge that has it, or NO_NODE. */
+MUST_USE uint32_t *graph_edges_by_label(Arena *arena, const Graph *graph, size_t label_count, Error *error);
 
 void graph_release(Arena *arena, Graph *graph);
 
 /* An array that holds NO_NODE throughout. */
 MUST_USE uint32_t *new_unset(Arena *arena, size_t count, Error *error);
 
-/* Seed a search, then spread it. It can be seeded and spread again, and keeps what it has found. */
+/* A breadth-first search along the open edges: seed it with nodes at distance 0, then spread it. It can be
+ * seeded and spread again, and never goes back to what it has found.  */
 typedef struct {
     uint32_t *distances; /* by node; NO_NODE until it is found */
     uint32_t *found;     /* in order */
     uint32_t count;
     uint32_t spread_count;
     bool was_stopped; /* the depth limit left a node out */
-} Search;
+} BreadthSearch;
 
-MUST_USE bool search_start(Search *search, Arena *arena, uint32_t node_count, Error *error);
-void search_clear(Search *search);
-void search_release(Search *search, Arena *arena);
+MUST_USE bool search_start(BreadthSearch *search, Arena *arena, uint32_t node_count, Error *error);
+void search_clear(BreadthSearch *search);
+void search_release(BreadthSearch *search, Arena *arena);
 
-static inline bool search_has(const Search *search, uint32_t node) {
+static inline bool search_has(const BreadthSearch *search, uint32_t node) {
     return search->distances[node] != NO_NODE;
 }
 
-static inline void search_seed(Search *search, uint32_t node) {
+static inline void search_seed(BreadthSearch *search, uint32_t node) {
     if (!search_has(search, node)) {
         search->distances[node] = 0;
         search->found[search->count++] = node;
     }
 }
 
-MUST_USE bool search_spread(Search *search, Task *task, const Graph *graph, uint32_t max_depth, Error *error);
+MUST_USE bool search_spread(BreadthSearch *search, Task *task, const Graph *graph, uint32_t max_depth,
+                            Error *error);
 
 /* Each node's longest distance from one that no open edge enters. The open edges form no loop. */
 MUST_USE uint32_t *graph_longest_distances(Task *task, Arena *arena, const Graph *graph, Error *error);

@@ -1,5 +1,12 @@
-/* Tarjan's strongly connected components, with its call stack in an array. */
+/* Finds loops as Tarjan's algorithm finds strongly connected components.
+ *
+ * A depth-first walk numbers the nodes as it visits them, and keeps those whose group is not yet known on a
+ * stack. Each visit remembers the lowest number on that stack that it has reached. A visit that ends without
+ * having reached any below its own is the first of its group, and the group is all that the stack holds from
+ * there up. The visits in progress are kept in an array, so depth costs no call stack. */
 #include "graph/loops.h"
+
+#include <assert.h>
 
 /* A visit number above all others, so that a finished node never lowers a caller's `lowest`. */
 #define FINISHED UINT32_MAX
@@ -8,7 +15,7 @@ typedef struct {
     uint32_t node;
     uint32_t next_edge;
     uint32_t lowest; /* visit number that it is known to reach */
-} Call;
+} PendingVisit;
 
 typedef struct {
     const Graph *graph;
@@ -17,20 +24,21 @@ typedef struct {
     uint32_t visit_count;
     uint32_t *unfinished;
     uint32_t unfinished_count;
-    Call *calls;
+    PendingVisit *calls;
     uint32_t call_count;
-} Finder;
+} LoopFinder;
 
-static void enter(Finder *finder, uint32_t node) {
+static void enter(LoopFinder *finder, uint32_t node) {
     finder->visits[node] = ++finder->visit_count;
     finder->unfinished[finder->unfinished_count++] = node;
-    finder->calls[finder->call_count++] = (Call){node, finder->graph->starts[node], finder->visit_count};
+    finder->calls[finder->call_count++] =
+        (PendingVisit){node, finder->graph->starts[node], finder->visit_count};
 }
 
-static void leave(Finder *finder) {
-    Call call = finder->calls[--finder->call_count];
+static void leave(LoopFinder *finder) {
+    PendingVisit call = finder->calls[--finder->call_count];
     if (call.lowest < finder->visits[call.node]) {
-        Call *caller = &finder->calls[finder->call_count - 1];
+        PendingVisit *caller = &finder->calls[finder->call_count - 1];
         if (call.lowest < caller->lowest)
             caller->lowest = call.lowest;
         return;
@@ -44,9 +52,9 @@ static void leave(Finder *finder) {
     }
 }
 
-static void advance(Finder *finder) {
+static void advance(LoopFinder *finder) {
     const Graph *graph = finder->graph;
-    Call *call = &finder->calls[finder->call_count - 1];
+    PendingVisit *call = &finder->calls[finder->call_count - 1];
     if (call->next_edge == graph->starts[call->node + 1]) {
         leave(finder);
         return;
@@ -63,11 +71,11 @@ static void advance(Finder *finder) {
 
 bool loops_find(Task *task, Arena *arena, const Graph *graph, Loops *out, Error *error) {
     *out = (Loops){NEW(arena, uint32_t, graph->node_count, error)};
-    Finder finder = {.graph = graph,
-                     .loops = out,
-                     .visits = NEW(arena, uint32_t, graph->node_count, error),
-                     .unfinished = NEW(arena, uint32_t, graph->node_count, error),
-                     .calls = NEW(arena, Call, graph->node_count, error)};
+    LoopFinder finder = {.graph = graph,
+                         .loops = out,
+                         .visits = NEW(arena, uint32_t, graph->node_count, error),
+                         .unfinished = NEW(arena, uint32_t, graph->node_count, error),
+                         .calls = NEW(arena, PendingVisit, graph->node_count, error)};
     if (!out->numbers || !finder.visits || !finder.unfinished || !finder.calls)
         return false;
     size_t turn = 0;
@@ -98,35 +106,40 @@ static bool round_cuts(CutRound round, uint32_t from_level, uint32_t to_level) {
     return round == CUT_TO_SHALLOWER ? to_level < from_level : to_level == from_level;
 }
 
-bool loops_cut(Task *task, Arena *arena, const Graph *graph, const Loops *loops, const uint32_t *levels,
-               bool *is_closed, Error *error) {
+/* An edge that goes one level down is never cut, so every node keeps its level. A loop cannot be made of such
+ * edges alone, so none outlasts the rounds. Seeking the loops anew between them spares edges that no longer
+ * lie on one. */
+bool loops_cut(Task *task, const Graph *graph, const Loops *loops, const uint32_t *levels, bool *is_closed,
+               Error *error) {
+    assert(is_closed == graph->is_closed);
     Loops left = *loops;
-    for (CutRound round = 0; round < CUT_ROUNDS && left.count; round++) {
-        if (round && !loops_find(task, arena, graph, &left, error))
-            return false;
-        for (uint32_t node = 0; node < graph->node_count; node++) {
-            if (!task_tick(task, node, error))
-                return false;
+    bool ok = true;
+    for (CutRound round = 0; ok && round < CUT_ROUNDS && left.count; round++) {
+        Arena scratch = arena_make(&task->budget);
+        ok = round == 0 || loops_find(task, &scratch, graph, &left, error);
+        for (uint32_t node = 0; ok && node < graph->node_count; node++) {
             for (uint32_t edge = graph->starts[node]; edge < graph->starts[node + 1]; edge++) {
                 uint32_t target = graph->targets[edge];
                 if (share_loop(&left, node, target) && round_cuts(round, levels[node], levels[target]))
                     is_closed[edge] = true;
             }
+            ok = task_tick(task, node, error);
         }
-        if (round)
-            arena_release(arena, left.numbers);
+        arena_free(&scratch);
     }
-    return true;
+    return ok;
 }
 
-bool loop_shortest(Task *task, const Graph *graph, uint32_t origin, uint32_t *previous, uint32_t *out,
-                   size_t *length, Error *error) {
+/* A breadth-first search that ends when it comes back to `origin`. */
+size_t loop_shortest(Task *task, const Graph *graph, uint32_t origin, uint32_t *previous, uint32_t *out,
+                     Error *error) {
     uint32_t *queue = out;
     size_t count = 0;
     queue[count++] = origin;
     for (size_t next = 0; previous[origin] == NO_NODE; next++) {
+        assert(next < count);
         if (!task_tick(task, next, error))
-            return false;
+            return 0;
         uint32_t node = queue[next];
         for (uint32_t edge = graph->starts[node]; edge < graph->starts[node + 1]; edge++) {
             uint32_t target = graph->targets[edge];
@@ -136,11 +149,11 @@ bool loop_shortest(Task *task, const Graph *graph, uint32_t origin, uint32_t *pr
             }
         }
     }
-    *length = 2;
+    size_t length = 2;
     for (uint32_t node = previous[origin]; node != origin; node = previous[node])
-        ++*length;
+        length++;
     uint32_t node = origin;
-    for (size_t at = *length; at-- > 0; node = previous[node])
+    for (size_t at = length; at-- > 0; node = previous[node])
         out[at] = node;
-    return true;
+    return length;
 }

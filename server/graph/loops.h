@@ -23,11 +23,11 @@ MUST_USE bool loops_find(Task *task, Arena *arena, const Graph *graph, Loops *ou
 /* Closes edges until no loop is left, in three rounds that each take only edges still on a loop: those into
  * level 0, those to a shallower level, those within a level. `is_closed` is the graph's own, and `loops` are
  * its loops beforehand. */
-MUST_USE bool loops_cut(Task *task, Arena *arena, const Graph *graph, const Loops *loops,
-                        const uint32_t *levels, bool *is_closed, Error *error);
+MUST_USE bool loops_cut(Task *task, const Graph *graph, const Loops *loops, const uint32_t *levels,
+                        bool *is_closed, Error *error);
 
 /* Writes the nodes of a shortest loop through `origin`, which is on one, from it and back to it. On a tie,
  * earlier edges win. `previous` is by node, and NO_NODE for all that `origin` reaches; `out` has room for
- * one more than those. */
-MUST_USE bool loop_shortest(Task *task, const Graph *graph, uint32_t origin, uint32_t *previous,
-                            uint32_t *out, size_t *length, Error *error);
+ * one more than those. Gives the number written, or 0 on failure. */
+MUST_USE size_t loop_shortest(Task *task, const Graph *graph, uint32_t origin, uint32_t *previous,
+                              uint32_t *out, Error *error);

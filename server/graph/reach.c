@@ -1,13 +1,21 @@
+/* A breadth-first search finds the nodes and their shortest distances. Nothing is cleared between searches: a
+ * node's entry in `places` counts only if the list of found nodes agrees with it.
+ *
+ * Measures over routes take a second pass over the found nodes, in topological order. The routes to a node
+ * are those to each node before it, extended by one edge, so counts and sums of products add up without any
+ * route being listed. */
 #include "graph/reach.h"
 
-static bool has_measures(const Reach *reach) {
+#include <assert.h>
+
+static bool has_measures(const ReachSearch *reach) {
     return reach->measures.longest || reach->measures.routes || reach->measures.weights;
 }
 
-bool reach_start(Reach *reach, Task *task, Arena *arena, const Graph *graph, RouteMeasures measures,
+bool reach_start(ReachSearch *reach, Task *task, Arena *arena, const Graph *graph, RouteMeasures measures,
                  Error *error) {
     size_t count = graph->node_count;
-    *reach = (Reach){.task = task, .graph = graph, .measures = measures};
+    *reach = (ReachSearch){.task = task, .graph = graph, .measures = measures};
     size_t measured = has_measures(reach) ? count : 0;
     reach->places = NEW(arena, uint32_t, count, error);
     reach->nodes = NEW(arena, uint32_t, count, error);
@@ -21,7 +29,7 @@ bool reach_start(Reach *reach, Task *task, Arena *arena, const Graph *graph, Rou
            reach->longest && reach->routes && reach->weights;
 }
 
-static bool find_nodes(Reach *reach, uint32_t origin, Error *error) {
+static bool find_nodes(ReachSearch *reach, uint32_t origin, Error *error) {
     const Graph *graph = reach->graph;
     uint32_t *places = reach->places;
     uint32_t *nodes = reach->nodes;
@@ -46,7 +54,7 @@ static bool find_nodes(Reach *reach, uint32_t origin, Error *error) {
 }
 
 /* Extends all routes that end at the place `from` by `edge`, to the place `to`. */
-static bool extend_routes(Reach *reach, uint32_t from, uint32_t edge, uint32_t to) {
+static bool extend_routes(ReachSearch *reach, uint32_t from, uint32_t edge, uint32_t to) {
     if (reach->measures.routes &&
         __builtin_add_overflow(reach->routes[to], reach->routes[from], &reach->routes[to])) {
         reach->routes_overflowed = true;
@@ -68,7 +76,7 @@ static bool extend_routes(Reach *reach, uint32_t from, uint32_t edge, uint32_t t
 }
 
 /* A node's measures are final once every edge into it from the found nodes has been followed. */
-static bool measure_routes(Reach *reach, Error *error) {
+static bool measure_routes(ReachSearch *reach, Error *error) {
     const Graph *graph = reach->graph;
     for (uint32_t place = 0; place < reach->count; place++) {
         uint32_t node = reach->nodes[place];
@@ -79,6 +87,7 @@ static bool measure_routes(Reach *reach, Error *error) {
         if (reach->measures.weights)
             reach->weights[place] = decimal_from_integer(place == 0);
     }
+    assert(reach->waiting[0] == 0); /* there is no loop */
     for (uint32_t next = 0, count = 1; next < count; next++) {
         uint32_t from = reach->ready[next];
         uint32_t node = reach->nodes[from];
@@ -99,6 +108,6 @@ static bool measure_routes(Reach *reach, Error *error) {
     return true;
 }
 
-bool reach_from(Reach *reach, uint32_t origin, Error *error) {
+bool reach_from(ReachSearch *reach, uint32_t origin, Error *error) {
     return find_nodes(reach, origin, error) && (!has_measures(reach) || measure_routes(reach, error));
 }

@@ -32,8 +32,8 @@ typedef struct {
     /* After an `overflow`, which is left to the caller to word: the edge that it happened on. */
     uint32_t failed_edge;
     bool routes_overflowed;
-} Reach;
+} ReachSearch;
 
-MUST_USE bool reach_start(Reach *reach, Task *task, Arena *arena, const Graph *graph, RouteMeasures measures,
-                          Error *error);
-MUST_USE bool reach_from(Reach *reach, uint32_t origin, Error *error);
+MUST_USE bool reach_start(ReachSearch *reach, Task *task, Arena *arena, const Graph *graph,
+                          RouteMeasures measures, Error *error);
+MUST_USE bool reach_from(ReachSearch *reach, uint32_t origin, Error *error);

@@ -3,12 +3,12 @@
 /* Sums stop here, which is past any limit and leaves room to add to them. */
 #define COUNTLESS (UINT64_C(1) << 62)
 
-bool route_start(Route *route, Arena *arena, const Graph *graph, uint32_t max_depth, Error *error) {
-    *route = (Route){.graph = graph,
-                     .max_depth = max_depth,
-                     .nodes = NEW(arena, uint32_t, graph->node_count, error),
-                     .next_edges = NEW(arena, uint32_t, graph->node_count, error),
-                     .is_on_route = NEW(arena, bool, graph->node_count, error)};
+bool route_start(RouteWalk *route, Arena *arena, const Graph *graph, uint32_t max_depth, Error *error) {
+    *route = (RouteWalk){.graph = graph,
+                         .max_depth = max_depth,
+                         .nodes = NEW(arena, uint32_t, graph->node_count, error),
+                         .next_edges = NEW(arena, uint32_t, graph->node_count, error),
+                         .is_on_route = NEW(arena, bool, graph->node_count, error)};
     return route->nodes && route->next_edges && route->is_on_route;
 }
 
@@ -20,8 +20,9 @@ static bool is_past_limit(const RouteCounts *counts) {
     return counts->limit && counts->grown + counts->refused > counts->limit;
 }
 
-/* Counts some of the routes: those along edges to higher numbers, to nodes that no such route reaches past
- * the depth limit. */
+/* Counts routes in one pass: those that arrive at a node go on along each of its edges. That cannot follow an
+ * edge to a lower number, nor tell which routes have met the depth limit, so it skips such edges and clears
+ * `is_all`. The count is then a lower bound. */
 static bool count_forward(Task *task, Arena *arena, const Graph *graph, RouteCounts *counts, bool *is_all,
                           Error *error) {
     uint64_t *arriving = NEW(arena, uint64_t, graph->node_count, error);
@@ -59,7 +60,7 @@ static bool count_forward(Task *task, Arena *arena, const Graph *graph, RouteCou
 
 static bool count_by_walking(Task *task, Arena *arena, const Graph *graph, RouteCounts *counts,
                              Error *error) {
-    Route route;
+    RouteWalk route;
     if (!route_start(&route, arena, graph, counts->max_depth, error))
         return false;
     counts->grown = 0;

@@ -11,7 +11,7 @@ typedef struct {
     uint32_t *next_edges; /* by depth */
     bool *is_on_route;    /* by node */
     uint32_t edge;        /* the one that was last tried */
-} Route;
+} RouteWalk;
 
 typedef enum {
     ROUTE_IDLE,    /* it stepped back, or passed over a closed edge */
@@ -20,17 +20,18 @@ typedef enum {
     ROUTE_STOPPED, /* only the depth limit kept it from growing */
 } RouteMove;
 
-MUST_USE bool route_start(Route *route, Arena *arena, const Graph *graph, uint32_t max_depth, Error *error);
+MUST_USE bool route_start(RouteWalk *route, Arena *arena, const Graph *graph, uint32_t max_depth,
+                          Error *error);
 
 /* Adds a node. With a length of 0, this begins the routes from it. */
-static inline void route_push(Route *route, uint32_t node) {
+static inline void route_push(RouteWalk *route, uint32_t node) {
     route->nodes[route->length] = node;
     route->next_edges[route->length++] = route->graph->starts[node];
     route->is_on_route[node] = true;
 }
 
 /* One small move. The edges out of a node may be opened or closed just after the route has grown to it. */
-static inline RouteMove route_move(Route *route) {
+static inline RouteMove route_move(RouteWalk *route) {
     const Graph *graph = route->graph;
     uint32_t depth = route->length - 1;
     uint32_t node = route->nodes[depth];

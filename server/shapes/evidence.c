@@ -7,12 +7,9 @@ static bool is_marker(const Dictionary *root_values, Text value) {
     return looks_like_root_marker(value) || dictionary_find(root_values, value) != NO_ROW;
 }
 
-/* Exports often write a column of whole numbers with gaps, as a parent's is, as 1.0 and 2.0. */
 static Text compared_value(const Column *column, size_t row, char scratch[VALUE_TEXT_SIZE]) {
     Text value = column_spelling(column, row, scratch);
-    if (column->type == TYPE_DECIMAL && text_ends_with(value, TEXT(".0")))
-        value.length -= strlen(".0");
-    return value;
+    return column->type == TYPE_DECIMAL ? without_zero_fraction(value) : value;
 }
 
 static bool add_value(Dictionary *dictionary, const Column *column, size_t row, uint32_t *number,
@@ -128,11 +125,11 @@ static bool draw(const Specimen *specimen, Arena *arena, size_t id, size_t paren
     Column ids;
     Column named;
     Dictionary known;
-    Search search;
+    BreadthSearch search;
     Graph graph;
     if (!nodes || !parents || !column_spell(arena, &table->columns[id], rows, &ids, error) ||
         !column_spell(arena, &table->columns[parent], rows, &named, error) ||
-        !drop_zero_fractions(specimen->task, arena, &ids, rows, &named, rows, error) ||
+        (ids_are_whole(&ids, rows) && !drop_zero_fractions(specimen->task, arena, &named, rows, error)) ||
         !dictionary_start(&known, arena, rows, error) ||
         !dictionary_add_column(&known, specimen->task, &ids, rows, nodes, error) ||
         !dictionary_find_column(&known, specimen->task, &named, rows, parents, error) ||

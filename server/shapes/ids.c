@@ -26,7 +26,7 @@ static size_t whole_length(Text text) {
     return end > sign ? end : 0;
 }
 
-static Text without_zero_fraction(Text text) {
+Text without_zero_fraction(Text text) {
     enum { EXACT_DIGITS = 15 }; /* a longer float may have been rounded to some other id */
     size_t whole = whole_length(text), end = whole + 1;
     if (!whole || whole > EXACT_DIGITS || end >= text.length || text.bytes[whole] != '.')
@@ -36,14 +36,14 @@ static Text without_zero_fraction(Text text) {
     return end == text.length ? text_slice(text, 0, whole) : text;
 }
 
-bool drop_zero_fractions(Task *task, Arena *arena, const Column *ids, size_t id_count, Column *references,
-                         size_t count, Error *error) {
-    for (size_t row = 0; row < id_count; row++) {
+bool ids_are_whole(const Column *ids, size_t count) {
+    for (size_t row = 0; row < count; row++)
         if (!column_is_null(ids, row) && whole_length(ids->texts[row]) != ids->texts[row].length)
-            return true;
-        if (!task_tick(task, row, error))
             return false;
-    }
+    return true;
+}
+
+bool drop_zero_fractions(Task *task, Arena *arena, Column *references, size_t count, Error *error) {
     Text *texts = NEW(arena, Text, count, error);
     for (size_t row = 0; row < count; row++) {
         if (!texts || !task_tick(task, row, error))

@@ -14,6 +14,8 @@ bool looks_like_root_marker(Text value);
 bool looks_like_null(Text value);
 
 /* pandas and its kin write whole numbers as 1.0 and 2.0 in any column that has gaps, as one of parents does.
- * If all `ids` are whole numbers, this drops such fractions from `references`. Both are flat text. */
-MUST_USE bool drop_zero_fractions(Task *task, Arena *arena, const Column *ids, size_t id_count,
-                                  Column *references, size_t count, Error *error);
+ * Such references lose their fractions, but only where all ids are whole: outline codes 1 and 1.0 are two
+ * things. The columns are flat text. */
+bool ids_are_whole(const Column *ids, size_t count);
+Text without_zero_fraction(Text text);
+MUST_USE bool drop_zero_fractions(Task *task, Arena *arena, Column *references, size_t count, Error *error);

@@ -20,7 +20,7 @@ static const Place NOWHERE = {NO_NODE, NO_ROW};
 typedef struct {
     Diff *diff;
     TableBuilder rows;
-    Search displaced;         /* in AFTER: the nodes that moved, at distance 0, and all below them */
+    BreadthSearch displaced;  /* in AFTER: the nodes that moved, at distance 0, and all below them */
     uint32_t nodes[VERSIONS]; /* the node at hand */
     unsigned kinds;           /* its kinds of change so far, as bits */
     size_t node_counts[CHANGE_KINDS];

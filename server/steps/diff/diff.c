@@ -149,13 +149,10 @@ static bool find_weights(const Diff *diff, Compared *compared, Error *error) {
     compared->is_by_row = true;
     for (size_t version = BEFORE; version < VERSIONS; version++) {
         const Expansion *expansion = diff->versions[version].expansion;
-        const Graph *graph = &expansion->graph;
-        uint32_t *edges = new_unset(diff->run->scratch, expansion->rows.row_count, error);
+        uint32_t *edges =
+            graph_edges_by_label(diff->run->scratch, &expansion->graph, expansion->rows.row_count, error);
         if (!edges)
             return false;
-        for (uint32_t edge = 0; edge < graph->edge_count; edge++)
-            if (edge_is_open(graph, edge))
-                edges[graph->labels[edge]] = edge;
         compared->comparable[version] =
             (Column){.type = TYPE_DECIMAL, .decimals = (Decimal *)expansion->weights, .selection = edges};
         compared->values[version] = &compared->comparable[version];

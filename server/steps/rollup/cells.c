@@ -70,7 +70,8 @@ static bool merge_loops(Rollup *rollup, Graph *downward, Error *error) {
     }
     rollup->cells.nodes = cell_nodes;
     rollup->result.cells = node_cells;
-    return graph_renumber(run->task, run->scratch, &linked, sorted.rows, count, places, downward, error);
+    return graph_renumber(run->task, run->scratch, &linked, (Renumbering){sorted.rows, places, count},
+                          downward, error);
 }
 
 /* A whole cell gets a part for each group that has a fact at or below it. The parts are counted first, so
@@ -80,7 +81,7 @@ typedef struct {
     Cells whole;
     Groups groups;
     Members facts; /* by group */
-    Search above;
+    BreadthSearch above;
     size_t work;
     uint32_t *ends; /* by whole cell. While counting: how many parts it has. While making them: the number of
                        its next part, which in the end is one past its last */
@@ -152,7 +153,7 @@ static void link_part(Division *division, uint32_t cell) {
 
 static bool make_parts(Division *division, Error *error) {
     const Cells *whole = &division->whole;
-    const Search *above = &division->above;
+    const BreadthSearch *above = &division->above;
     division->edge_count = 0;
     for (size_t group = 0; group < division->groups.count; group++) {
         if (!search_above_group(division, group, error))

@@ -154,7 +154,7 @@ static bool concat(const ValuedFacts *valued, const Measure *measure, Column *ou
     Accumulator *texts = accumulator_start(valued->rollup->run, measure, cell_count, error);
     uint32_t *rows = NEW(valued->scratch, uint32_t, cell_count, error);
     Members facts;
-    Search above;
+    BreadthSearch above;
     if (!texts || !rows || !list_by_cell(valued, &facts, error) || !allow_concat(valued, &facts, error) ||
         !search_start(&above, valued->scratch, cell_count, error))
         return false;

@@ -1,4 +1,5 @@
-/* Facts name their nodes as a join's keys do: by their spelling. */
+/* Finds each fact's node as a join finds keys: by spelling. Facts that find none are looked up again, among
+ * the ids that the hierarchy left out on purpose, and only the rest count as lost. */
 #include "shapes/ids.h"
 #include "steps/rollup/rollup.h"
 
@@ -29,9 +30,9 @@ static uint32_t *find_ids(const Rollup *rollup, Column ids, size_t id_count, Are
                           : keys_align(run->task, scratch, &key, id_count, rows, error);
     if (!is_aligned)
         return NULL;
-    if (type == TYPE_DECIMAL &&
-        !(column_spell(scratch, &key.sought, rows, &key.sought, error) &&
-          drop_zero_fractions(run->task, scratch, &ids, id_count, &key.sought, rows, error)))
+    if (type == TYPE_DECIMAL && ids_are_whole(&ids, id_count) &&
+        (!column_spell(scratch, &key.sought, rows, &key.sought, error) ||
+         !drop_zero_fractions(run->task, scratch, &key.sought, rows, error)))
         return NULL;
     Groups groups;
     uint32_t *found;
@@ -80,7 +81,7 @@ static void tally(FactCount *facts, size_t row) {
         facts->first = row;
 }
 
-/* Words the error. Without `is_fatal` it is only a warning. */
+/* As an error if `is_fatal`, else as a warning. */
 static bool report(const Rollup *rollup, FactCount facts, bool is_fatal, Arena *scratch, Error *error) {
     StepRun *run = rollup->run;
     const Column *column = &rollup->facts->columns[rollup->settings->node_column];

@@ -128,6 +128,13 @@ static bool rollup_bind(StepBinder *binder, Error *error) {
            trace_match(binder, settings, &unmatched->influences, error);
 }
 
+static void keep_leaf_facts(const Rollup *rollup, uint32_t *fact_nodes) {
+    const Column *is_leaf = &rollup->run->inputs[INPUT_HIERARCHY].table->columns[NODES_IS_LEAF];
+    for (size_t row = 0; row < rollup->facts->row_count; row++)
+        if (fact_nodes[row] != NO_ROW && !column_value(is_leaf, fact_nodes[row]).integer)
+            fact_nodes[row] = NO_ROW;
+}
+
 static bool fill_measure(const Rollup *rollup, size_t index, Arena *scratch, Column *out, Error *error) {
     const ResultRows *rows = &rollup->result;
     Measure measure;
@@ -166,7 +173,7 @@ static bool rollup_run(StepRun *run, Error *error) {
     if (!fact_nodes || !run->ports[PORT_RESULT].is_wanted)
         return fact_nodes != NULL;
     if (settings->counts_leaves_only)
-        rollup_keep_leaf_facts(&rollup, fact_nodes);
+        keep_leaf_facts(&rollup, fact_nodes);
     if (!rollup_find_own_rows(&rollup, fact_nodes, error))
         return false;
     if (!rollup_draw_cells(&rollup, fact_nodes, error))

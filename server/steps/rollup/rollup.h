@@ -65,9 +65,6 @@ static inline bool ignores_repeats(Aggregate aggregate) {
 /* The node of each fact, or NO_ROW. Fills the port `unmatched` too. */
 MUST_USE uint32_t *rollup_match(const Rollup *rollup, Port *unmatched, Error *error);
 
-/* Takes their nodes from the facts of parents. */
-void rollup_keep_leaf_facts(const Rollup *rollup, uint32_t *fact_nodes);
-
 /* Sets `listing_rows`: for a fact that is itself one of several rows that list its node, which row that is.
  */
 MUST_USE bool rollup_find_own_rows(Rollup *rollup, const uint32_t *fact_nodes, Error *error);

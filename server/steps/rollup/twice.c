@@ -8,19 +8,6 @@
 
 #include <math.h>
 
-static bool is_leaf(const Graph *graph, uint32_t node) {
-    for (uint32_t edge = graph->starts[node]; edge < graph->starts[node + 1]; edge++)
-        if (edge_is_open(graph, edge))
-            return false;
-    return true;
-}
-
-void rollup_keep_leaf_facts(const Rollup *rollup, uint32_t *fact_nodes) {
-    for (size_t row = 0; row < rollup->facts->row_count; row++)
-        if (fact_nodes[row] != NO_ROW && !is_leaf(&rollup->expansion->graph, fact_nodes[row]))
-            fact_nodes[row] = NO_ROW;
-}
-
 /* By node: whether its rows are uses of one thing. They are if it has several parents, or if they carry
  * weights. Other repeats, such as a row for each month, are facts in their own right. */
 static bool *mark_reused_nodes(const Expansion *expansion, Arena *scratch, Error *error) {
@@ -34,8 +21,8 @@ static bool *mark_reused_nodes(const Expansion *expansion, Arena *scratch, Error
 }
 
 /* The node and the origin of each row that has both. */
-static bool make_keys(const Rollup *rollup, const Table *table, const uint32_t *nodes, const bool *is_reused,
-                      Arena *scratch, Column keys[2], Error *error) {
+static bool make_keys(const Rollup *rollup, const Table *table, const uint32_t *nodes, Arena *scratch,
+                      Column keys[2], Error *error) {
     keys[0] = keys[1] = (Column){.type = TYPE_INTEGER};
     if (!column_allocate(scratch, &keys[0], table->row_count, error) ||
         !column_allocate(scratch, &keys[1], table->row_count, error))
@@ -43,7 +30,7 @@ static bool make_keys(const Rollup *rollup, const Table *table, const uint32_t *
     for (size_t row = 0; row < table->row_count; row++) {
         keys[0].integers[row] = nodes[row];
         keys[1].integers[row] = table_origin(table, row);
-        keys[0].nulls[row] = nodes[row] == NO_NODE || !is_reused[nodes[row]] || !keys[1].integers[row];
+        keys[0].nulls[row] = nodes[row] == NO_NODE || !keys[1].integers[row];
         if (!task_tick(rollup->run->task, row, error))
             return false;
     }
@@ -71,8 +58,8 @@ static bool match_by_origin(Rollup *rollup, const uint32_t *fact_nodes, const bo
     StepRun *run = rollup->run;
     const Expansion *expansion = rollup->expansion;
     Column listed[2], facts[2];
-    if (!make_keys(rollup, &expansion->rows, expansion->row_nodes, is_reused, scratch, listed, error) ||
-        !make_keys(rollup, rollup->facts, fact_nodes, is_reused, scratch, facts, error))
+    if (!make_keys(rollup, &expansion->rows, expansion->row_nodes, scratch, listed, error) ||
+        !make_keys(rollup, rollup->facts, fact_nodes, scratch, facts, error))
         return false;
     KeyColumns keys[] = {{listed[0], facts[0]}, {listed[1], facts[1]}};
     Groups groups;
@@ -81,7 +68,8 @@ static bool match_by_origin(Rollup *rollup, const uint32_t *fact_nodes, const bo
                     rollup->facts->row_count, &groups, &found, error))
         return false;
     for (size_t row = 0; row < rollup->facts->row_count; row++)
-        found[row] = found[row] == NO_ROW ? NO_ROW : groups.first_rows[found[row]];
+        found[row] =
+            found[row] == NO_ROW || !is_reused[fact_nodes[row]] ? NO_ROW : groups.first_rows[found[row]];
     rollup->listing_rows = found;
     return true;
 }

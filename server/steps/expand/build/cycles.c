@@ -72,7 +72,7 @@ static bool keep_inner_edges(const Build *build, CycleReport *report, const uint
 
 /* One search goes on from loop to loop, so a node counts under the first loop that reaches it. */
 static bool count_nodes_below(const Build *build, CycleReport *report, const uint32_t *nodes, Error *error) {
-    Search below;
+    BreadthSearch below;
     if (!search_start(&below, build->scratch, build->node_count, error))
         return false;
     for (uint32_t entry = 0; entry < report->count; entry++) {

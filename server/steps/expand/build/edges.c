@@ -118,7 +118,7 @@ static void refuse_adopter(Build *build, const char *fault, uint32_t row) {
 static bool check_adopter(Build *build, uint32_t adopter, Error *error) {
     EdgeList upward = {build->row_nodes, build->row_parents, NULL, build->expansion->rows.row_count};
     Graph graph;
-    Search above;
+    BreadthSearch above;
     if (!graph_build(build->task, build->scratch, build->node_count, upward, &graph, error) ||
         !search_start(&above, build->scratch, build->node_count, error))
         return false;

@@ -15,34 +15,34 @@ typedef struct {
     uint32_t *loose_numbers; /* by parent */
     uint32_t *near_nodes;    /* by loose form */
     Buffer buffer;
-} Misses;
+} MissingParents;
 
-static bool find_near_nodes(const Build *build, Misses *misses, Error *error) {
-    size_t count = misses->parents.count;
-    misses->loose_numbers = NEW(build->scratch, uint32_t, count, error);
-    misses->near_nodes = new_unset(build->scratch, count, error);
-    if (!misses->loose_numbers || !misses->near_nodes ||
-        !dictionary_start(&misses->loose, build->scratch, count, error))
+static bool find_near_nodes(const Build *build, MissingParents *missing, Error *error) {
+    size_t count = missing->parents.count;
+    missing->loose_numbers = NEW(build->scratch, uint32_t, count, error);
+    missing->near_nodes = new_unset(build->scratch, count, error);
+    if (!missing->loose_numbers || !missing->near_nodes ||
+        !dictionary_start(&missing->loose, build->scratch, count, error))
         return false;
     for (size_t i = 0; i < count; i++) {
-        Text loose = loose_form(misses->parents.texts[i], &misses->buffer);
+        Text loose = loose_form(missing->parents.texts[i], &missing->buffer);
         if (!task_tick(build->task, i, error) || !arena_keep(build->scratch, &loose, error) ||
-            !dictionary_add(&misses->loose, loose, &misses->loose_numbers[i], error))
+            !dictionary_add(&missing->loose, loose, &missing->loose_numbers[i], error))
             return false;
     }
     for (uint32_t node = build->listed_count; node-- > 0;) {
         if (!task_tick(build->task, node, error))
             return false;
         uint32_t number =
-            dictionary_find(&misses->loose, loose_form(build->ids.texts[node], &misses->buffer));
+            dictionary_find(&missing->loose, loose_form(build->ids.texts[node], &missing->buffer));
         if (number != NO_ROW)
-            misses->near_nodes[number] = node;
+            missing->near_nodes[number] = node;
     }
-    return buffer_check(&misses->buffer, error);
+    return buffer_check(&missing->buffer, error);
 }
 
-static uint32_t near_node(const Misses *misses, uint32_t parent) {
-    return misses->near_nodes[misses->loose_numbers[parent]];
+static uint32_t near_node(const MissingParents *missing, uint32_t parent) {
+    return missing->near_nodes[missing->loose_numbers[parent]];
 }
 
 /* The first node that a cell such as "A, B" lists. */
@@ -72,7 +72,7 @@ static Warning warning_at(const Build *build, const char *code, const char *hint
     return (Warning){code, hint, task_locate(build->task, origin, build->problems->parents.name)};
 }
 
-static bool hint_orphans(Build *build, Misses *misses, Error *error) {
+static bool hint_orphans(Build *build, MissingParents *missing, Error *error) {
     ProblemList *orphans = &build->problems->lists[PROBLEM_ORPHAN];
     const Text *parents = build->problems->parents.texts;
     uint32_t *numbers = NEW(build->scratch, uint32_t, orphans->count, error);
@@ -80,9 +80,9 @@ static bool hint_orphans(Build *build, Misses *misses, Error *error) {
         return false;
     for (size_t i = 0; i < orphans->count; i++)
         if (!task_tick(build->task, i, error) ||
-            !dictionary_add(&misses->parents, parents[orphans->items[i].row], &numbers[i], error))
+            !dictionary_add(&missing->parents, parents[orphans->items[i].row], &numbers[i], error))
             return false;
-    if (!find_near_nodes(build, misses, error))
+    if (!find_near_nodes(build, missing, error))
         return false;
     bool lacks_root_row = !has_root_row(build);
     const Problem *first_near_miss = NULL;
@@ -91,7 +91,7 @@ static bool hint_orphans(Build *build, Misses *misses, Error *error) {
             return false;
         Problem *problem = &orphans->items[i];
         Text parent = parents[problem->row];
-        uint32_t near = near_node(misses, numbers[i]);
+        uint32_t near = near_node(missing, numbers[i]);
         uint32_t listed = near == NO_NODE ? first_listed_node(build, parent) : NO_NODE;
         if (near != NO_NODE)
             *problem = (Problem){problem->row, CAUSE_NEAR_MISS, build->own_rows[near]};
@@ -100,7 +100,7 @@ static bool hint_orphans(Build *build, Misses *misses, Error *error) {
         else if (looks_like_root_marker(parent))
             problem->cause = CAUSE_ROOT_MARKER;
         else if (lacks_root_row)
-            problem->cause = misses->parents.count == 1 ? CAUSE_ONLY_MISSING_PARENT : CAUSE_NO_ROOT_ROW;
+            problem->cause = missing->parents.count == 1 ? CAUSE_ONLY_MISSING_PARENT : CAUSE_NO_ROOT_ROW;
         if (near != NO_NODE && !first_near_miss)
             first_near_miss = problem;
     }
@@ -137,16 +137,16 @@ static Cause warn_of_implied_root(const Build *build, uint32_t node, uint32_t *l
 
 /* In a list of edges a faulty parent is no orphan but a root of its own, so it gets a warning. It is taken
  * for a mistake unless the id that it resembles is below it, as "Food" may be below "Food, Drink". */
-static bool warn_of_implied_roots(Build *build, Misses *misses, Error *error) {
+static bool warn_of_implied_roots(Build *build, MissingParents *missing, Error *error) {
     Graph graph = build->graph;
     graph.is_closed = NULL;
-    misses->parents.texts = build->ids.texts + build->listed_count;
-    misses->parents.count = build->node_count - build->listed_count;
-    Search below = {0};
-    if (!find_near_nodes(build, misses, error))
+    missing->parents.texts = build->ids.texts + build->listed_count;
+    missing->parents.count = build->node_count - build->listed_count;
+    BreadthSearch below = {0};
+    if (!find_near_nodes(build, missing, error))
         return false;
-    for (uint32_t i = 0; i < misses->parents.count; i++) {
-        uint32_t node = build->listed_count + i, like = near_node(misses, i);
+    for (uint32_t i = 0; i < missing->parents.count; i++) {
+        uint32_t node = build->listed_count + i, like = near_node(missing, i);
         if (!task_tick(build->task, i, error))
             return false;
         if (graph.starts[node] == graph.starts[node + 1])
@@ -170,9 +170,9 @@ static bool warn_of_implied_roots(Build *build, Misses *misses, Error *error) {
 }
 
 bool build_find_causes(Build *build, Error *error) {
-    Misses misses = {.buffer = buffer_make(build->scratch)};
+    MissingParents missing = {.buffer = buffer_make(build->scratch)};
     if (build->problems->lists[PROBLEM_ORPHAN].count)
-        return dictionary_start(&misses.parents, build->scratch, 0, error) &&
-               hint_orphans(build, &misses, error);
-    return build->listed_count == build->node_count || warn_of_implied_roots(build, &misses, error);
+        return dictionary_start(&missing.parents, build->scratch, 0, error) &&
+               hint_orphans(build, &missing, error);
+    return build->listed_count == build->node_count || warn_of_implied_roots(build, &missing, error);
 }

@@ -79,9 +79,9 @@ static bool spell_ids(Build *build, size_t rows, Error *error) {
         return false;
     if (!mark_root_values(build, rows, error) || !respell_equal_numbers(build, rows, error))
         return false;
-    if (!may_have_float_parents(ids, parents))
+    if (!may_have_float_parents(ids, parents) || !ids_are_whole(&spelled->ids, rows))
         return true;
-    if (!drop_zero_fractions(build->task, build->arena, &spelled->ids, rows, &spelled->parents, rows, error))
+    if (!drop_zero_fractions(build->task, build->arena, &spelled->parents, rows, error))
         return false;
     /* Once more, since a root value may be listed as 0 or as 0.0. */
     return mark_root_values(build, rows, error);

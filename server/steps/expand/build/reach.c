@@ -5,7 +5,8 @@
  * leaves out are closed, and so are those that are cut, which leaves the open edges without a loop. */
 #include "steps/expand/build/stages.h"
 
-static bool search_from(Build *build, Search *search, uint16_t mark, uint32_t max_depth, Error *error) {
+static bool search_from(Build *build, BreadthSearch *search, uint16_t mark, uint32_t max_depth,
+                        Error *error) {
     if (!search_start(search, build->scratch, build->node_count, error))
         return false;
     for (uint32_t node = 0; node < build->node_count; node++)
@@ -39,7 +40,7 @@ static Cause cause_of_being_unreached(const Build *build, uint16_t marks) {
 }
 
 static bool note_unreached_nodes(Build *build, Error *error) {
-    Search from_loops;
+    BreadthSearch from_loops;
     if (!search_from(build, &from_loops, MARK_NOTED_ON_LOOP, ANY_DEPTH, error))
         return false;
     for (uint32_t node = 0; node < build->node_count; node++) {
@@ -186,6 +187,5 @@ bool build_reach(Build *build, Error *error) {
     if (build->top_count < build->start_count &&
         !search_from(build, &build->levels, MARK_TOP, ANY_DEPTH, error))
         return false;
-    return loops_cut(build->task, build->scratch, &build->graph, &loops, build->levels.distances, is_closed,
-                     error);
+    return loops_cut(build->task, &build->graph, &loops, build->levels.distances, is_closed, error);
 }

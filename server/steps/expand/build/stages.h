@@ -46,8 +46,8 @@ typedef struct {
 
     Graph graph; /* labels are rows. Edges are closed when they are cut, or have an end that is not reached */
     Loops loops;
-    Search from_roots;
-    Search levels; /* from the tops: it finds just the reached nodes */
+    BreadthSearch from_roots;
+    BreadthSearch levels; /* from the tops: it finds just the reached nodes */
     uint32_t start_count;
     uint32_t top_count;
     uint32_t false_root_row; /* in a list of edges, a row whose parent is a top by mistake */

@@ -40,14 +40,11 @@ static bool list_rows(const Build *build, Weighing *weighing, Error *error) {
     Arena *scratch = build->scratch;
     const Graph *graph = &build->expansion->graph;
     size_t row_count = build->expansion->rows.row_count;
-    uint32_t *row_edges = new_unset(scratch, row_count, error);
+    uint32_t *row_edges = graph_edges_by_label(scratch, graph, row_count, error);
     *weighing = (Weighing){NEW(scratch, uint32_t, row_count, error), NEW(scratch, uint32_t, row_count, error),
                            NEW(scratch, uint32_t, row_count, error)};
     if (!row_edges || !weighing->rows || !weighing->parent_rows || !weighing->edges)
         return false;
-    for (uint32_t edge = 0; edge < graph->edge_count; edge++)
-        if (edge_is_open(graph, edge))
-            row_edges[graph->labels[edge]] = edge;
     for (uint32_t row = 0; row < row_count; row++)
         if (row_edges[row] != NO_ROW)
             add_row(build, weighing, row, row_edges[row]);

@@ -2,9 +2,10 @@
 
 enum { BATCH_TEXT_BYTES = 512 * 1024 };
 
-bool batch_start(Batch *batch, Task *task, Arena *scratch, const Table *shape, RowSink sink, Error *error) {
+bool batch_start(PortBatch *batch, Task *task, Arena *scratch, const Table *shape, RowSink sink,
+                 Error *error) {
     Column *columns = NEW(scratch, Column, shape->column_count, error);
-    *batch = (Batch){task, sink, {columns, shape->column_count}, scratch};
+    *batch = (PortBatch){task, sink, {columns, shape->column_count}, scratch};
     for (size_t i = 0; columns && i < shape->column_count; i++) {
         columns[i] = (Column){.name = shape->columns[i].name, .type = shape->columns[i].type};
         if (!column_allocate(scratch, &columns[i], BATCH_ROWS, error))
@@ -13,14 +14,14 @@ bool batch_start(Batch *batch, Task *task, Arena *scratch, const Table *shape, R
     return columns != NULL;
 }
 
-uint32_t *batch_select(Batch *batch, size_t column, const Column *values, Error *error) {
+uint32_t *batch_select(PortBatch *batch, size_t column, const Column *values, Error *error) {
     uint32_t *slots = NEW(batch->scratch, uint32_t, BATCH_ROWS, error);
     column_take_slots(&batch->table.columns[column], *values, slots);
     return slots;
 }
 
 /* Text that does not fit is borrowed instead, and its row ends the batch. */
-bool batch_keep_text(Batch *batch, size_t column, const Buffer *text, Error *error) {
+bool batch_keep_text(PortBatch *batch, size_t column, const Buffer *text, Error *error) {
     if (!batch->text)
         batch->text = arena_bytes(batch->scratch, BATCH_TEXT_BYTES, error);
     if (!batch->text || !buffer_check(text, error))
@@ -35,7 +36,7 @@ bool batch_keep_text(Batch *batch, size_t column, const Buffer *text, Error *err
     return true;
 }
 
-bool batch_flush(Batch *batch, Error *error) {
+bool batch_flush(PortBatch *batch, Error *error) {
     bool ok = !batch->table.row_count ||
               (task_check(batch->task, error) && batch->sink.put(batch->sink.context, &batch->table, error));
     batch->table.row_count = 0;

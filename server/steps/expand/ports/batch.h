@@ -11,7 +11,7 @@ typedef struct {
     char *text; /* room for the text of its rows */
     size_t text_length;
     bool is_full;
-} Batch;
+} PortBatch;
 
 /* Gives `to` the values of `from`, under its own name. */
 static inline void column_take(Column *to, Column from) {
@@ -25,18 +25,18 @@ static inline void column_take_slots(Column *to, Column from, const uint32_t *sl
     column_take(to, from);
 }
 
-MUST_USE bool batch_start(Batch *batch, Task *task, Arena *scratch, const Table *shape, RowSink sink,
+MUST_USE bool batch_start(PortBatch *batch, Task *task, Arena *scratch, const Table *shape, RowSink sink,
                           Error *error);
 
 /* Makes a column a selection over the flat `values`, and returns the selection to be filled. */
-MUST_USE uint32_t *batch_select(Batch *batch, size_t column, const Column *values, Error *error);
+MUST_USE uint32_t *batch_select(PortBatch *batch, size_t column, const Column *values, Error *error);
 
 /* Sets a cell of the next row, for one column at most, to what `text` holds. */
-MUST_USE bool batch_keep_text(Batch *batch, size_t column, const Buffer *text, Error *error);
+MUST_USE bool batch_keep_text(PortBatch *batch, size_t column, const Buffer *text, Error *error);
 
-MUST_USE bool batch_flush(Batch *batch, Error *error);
+MUST_USE bool batch_flush(PortBatch *batch, Error *error);
 
 /* Counts the row that has just been filled. */
-MUST_USE static inline bool batch_add_row(Batch *batch, Error *error) {
+MUST_USE static inline bool batch_add_row(PortBatch *batch, Error *error) {
     return (++batch->table.row_count < BATCH_ROWS && !batch->is_full) || batch_flush(batch, error);
 }

@@ -16,7 +16,7 @@ typedef struct {
 } ClosurePort;
 
 typedef struct {
-    Batch batch;
+    PortBatch batch;
     uint32_t *ancestors;
     uint32_t *descendants;
     const uint32_t *order;
@@ -89,7 +89,7 @@ static Decimal rounded_weight(Decimal weight) {
     return weight;
 }
 
-static bool write_ancestors(const ClosurePort *closure, PairWriter *writer, const Reach *reach,
+static bool write_ancestors(const ClosurePort *closure, PairWriter *writer, const ReachSearch *reach,
                             Error *error) {
     Table *table = &writer->batch.table;
     uint32_t nearest = closure->expansion->settings.include_self ? 0 : 1;
@@ -111,7 +111,7 @@ static bool write_ancestors(const ClosurePort *closure, PairWriter *writer, cons
     return true;
 }
 
-static void word_overflow(const ClosurePort *closure, const Reach *reach, Error *error) {
+static void word_overflow(const ClosurePort *closure, const ReachSearch *reach, Error *error) {
     const Expansion *expansion = closure->expansion;
     Text ancestor = expansion->ids.texts[closure->upward.targets[reach->failed_edge]];
     error_set(error, ERROR_OVERFLOW, "the %s from \"%.*s\" to \"%.*s\" is out of range",
@@ -127,7 +127,7 @@ static void word_overflow(const ClosurePort *closure, const Reach *reach, Error 
 
 /* Searches upward from each node in turn. */
 static bool write_graph(const ClosurePort *closure, PairWriter *writer, Error *error) {
-    Reach reach;
+    ReachSearch reach;
     if (!reach_start(&reach, writer->batch.task, writer->batch.scratch, &closure->upward, closure->measures,
                      error))
         return false;

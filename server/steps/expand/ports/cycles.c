@@ -79,12 +79,12 @@ static bool produce_cycles(const void *state, Task *task, Arena *scratch, RowSin
     Buffer json = buffer_make(scratch);
     uint32_t *previous = new_unset(scratch, report->graph.node_count, error);
     uint32_t *loop = NEW(scratch, uint32_t, (size_t)report->graph.node_count + 1, error);
-    Batch batch;
+    PortBatch batch;
     if (!previous || !loop || !batch_start(&batch, task, scratch, &SCHEMA, sink, error))
         return false;
     for (uint32_t entry = 0; entry < report->count; entry++) {
-        size_t length;
-        if (!loop_shortest(task, &report->graph, report->starts[entry], previous, loop, &length, error))
+        size_t length = loop_shortest(task, &report->graph, report->starts[entry], previous, loop, error);
+        if (!length)
             return false;
         json.length = 0;
         write_entry(expansion, task, entry, loop, length, &json);

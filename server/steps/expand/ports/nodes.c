@@ -98,11 +98,8 @@ static bool fill_child_counts(StepRun *run, const Expansion *expansion, Column *
     uint32_t *counts = NEW(run->arena, uint32_t, graph->node_count, error);
     if (!counts)
         return false;
-    for (uint32_t node = 0; node < graph->node_count; node++) {
-        counts[node] = graph->starts[node + 1] - graph->starts[node];
-        for (uint32_t edge = graph->starts[node]; graph->is_closed && edge < graph->starts[node + 1]; edge++)
-            counts[node] -= graph->is_closed[edge];
-    }
+    for (uint32_t node = 0; node < graph->node_count; node++)
+        counts[node] = graph_open_degree(graph, node);
     return take_numbers(run, expansion, &columns[NODES_IS_LEAF], counts, 0, error) &&
            take_numbers(run, expansion, &columns[NODES_CHILD_COUNT], counts, 0, error);
 }

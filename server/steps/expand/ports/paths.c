@@ -34,12 +34,12 @@ typedef struct {
 typedef struct {
     const PathsPort *paths;
     RowSink sink;
-    Batch batch;
+    PortBatch batch;
     uint32_t *ancestors;
     uint32_t *descendants;
     uint32_t *edge_rows;
     Graph graph;
-    Route route;
+    RouteWalk route;
     RouteTest test;
     Buffer path;
     size_t *path_ends; /* by depth */
@@ -131,7 +131,7 @@ static bool put_with_edge_columns(void *context, const Table *batch, Error *erro
 static bool take_step(PathWalk *walk, uint32_t node, uint32_t depth, uint32_t row, bool is_listed,
                       Error *error) {
     const Expansion *expansion = walk->paths->expansion;
-    Batch *batch = &walk->batch;
+    PortBatch *batch = &walk->batch;
     walk->path.length = depth ? walk->path_ends[depth - 1] : 0;
     if (depth)
         buffer_add(&walk->path, expansion->settings.separator);
@@ -155,7 +155,7 @@ static bool take_step(PathWalk *walk, uint32_t node, uint32_t depth, uint32_t ro
 }
 
 static bool walk_from(PathWalk *walk, uint32_t start, Error *error) {
-    Route *route = &walk->route;
+    RouteWalk *route = &walk->route;
     bool is_cyclic = walk->paths->is_cyclic;
     route_push(route, start);
     if (!take_step(walk, start, 0, NO_ROW, !is_cyclic && walk->paths->expansion->settings.include_self,

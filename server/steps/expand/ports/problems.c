@@ -28,7 +28,7 @@ static Value text_or_null(Text text) {
 }
 
 static bool put_problem(const Expansion *expansion, ProblemKind kind, Problem problem, Buffer *hint,
-                        Batch *batch, Error *error) {
+                        PortBatch *batch, Error *error) {
     const Problems *problems = &expansion->problems;
     Column *columns = batch->table.columns;
     size_t at = batch->table.row_count;
@@ -50,7 +50,7 @@ static bool produce_problems(const void *state, Task *task, Arena *scratch, RowS
     const Expansion *expansion = state;
     const Problems *problems = &expansion->problems;
     Buffer hint = buffer_make(scratch);
-    Batch batch;
+    PortBatch batch;
     if (!batch_start(&batch, task, scratch, &SCHEMA, sink, error))
         return false;
     for (ProblemKind kind = 0; kind < PROBLEM_KIND_COUNT; kind++)
