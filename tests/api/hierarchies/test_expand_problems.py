@@ -137,6 +137,11 @@ def test_parents_saved_as_floats_find_ids_that_are_all_whole(api, text, options,
     assert not job["problems"] and not warnings_of(job, "near_misses")
 
 
+def test_columns_with_no_names_are_guessed_though_parents_are_floats(api):
+    job = api.run({}, {"file": table("a,b / 1, / 2,1.0 / 3,1.0 / 4,2.0 / 5,2.0")})
+    assert [parent for (parent,) in api.tuples(job, "nodes", "parent_id")] == [None, "1", "1", "2", "2"]
+
+
 @pytest.mark.parametrize("rows", ["1, / 2,1.5", f"{2**53}, / 2,{2**53}.0"])
 def test_a_float_that_may_be_no_such_id_finds_none(api, rows):
     assert expand(api, f"id,parent / {rows}", "nodes")["problems"] == {"orphan": 1}
