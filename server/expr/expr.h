@@ -50,6 +50,9 @@ MUST_USE const Expr *expr_over(const Expr *expr, Arena *arena, const Table *cons
 
 Type expr_type(const Expr *expr);
 
+/* The schema of the column that expr_evaluate gives. */
+Column expr_schema(const Expr *expr);
+
 /* It is NULL or a blank column, and so fits any type. */
 bool expr_is_blank(const Expr *expr);
 

@@ -51,6 +51,7 @@ typedef struct Node {
     NodeKind kind;
     Type type;
     Typing typing;
+    bool checks_cells; /* of a cast: its text was cut or built from ambiguous text */
     unsigned outcomes; /* of a comparison */
     unsigned sides;    /* a bit for each side that it reads */
     uint32_t height;
@@ -68,7 +69,6 @@ typedef struct Node {
             const char *qualifier; /* may be NULL */
             const char *name;
             ColumnUse use;
-            const Doubt *spelling_doubt;
         };
         struct {
             const Function *function; /* until it is bound, the first of that name */
@@ -95,8 +95,15 @@ static inline bool node_is_null(const Node *node) {
     return node->kind == NODE_CONSTANT && node->value.is_null;
 }
 
-/* The doubt of a column whose text it gives, being that column, choosing it or tidying it; else NULL. */
-const Doubt *node_doubt(const Expr *expr, const Node *node);
+/* The column whose text it gives as it is, being that column, choosing it or tidying it, if that column has
+ * an odd cell. Of several it is the most ambiguous. Else NULL. */
+const Node *node_odd_column(const Expr *expr, const Node *node);
+
+/* That column's ambiguity. */
+Ambiguity node_ambiguity(const Expr *expr, const Node *node);
+
+/* A column that a cast could misread, and of which some text may be left in the node's. Else NULL. */
+const Node *node_ambiguous_source(const Expr *expr, const Node *node);
 
 /* Lists the columns that `expr->root` reads. */
 MUST_USE bool expr_list_columns(Expr *expr, Arena *arena, Error *error);

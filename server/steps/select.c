@@ -139,8 +139,13 @@ static bool declare_entry(StepBinder *binder, const Entry *entry, Error *error) 
     InputColumn source = {0, entry->source};
     if (is_passed(entry))
         return port_pass(binder, port, source, entry->name, error);
-    return port_add(binder, port, entry->name, entry->type, entry->value ? "computed" : "cast", error) &&
-           trace_column(binder, &port_last(port)->origins, source, error) &&
+    Column schema =
+        entry->value ? expr_schema(entry->value) : binder->inputs[0].schema->columns[entry->source];
+    if (entry->has_type)
+        schema = column_schema_as(&schema, entry->type);
+    if (!port_declare(binder, port, entry->name, schema, entry->value ? "computed" : "cast", error))
+        return false;
+    return trace_column(binder, &port_last(port)->origins, source, error) &&
            trace_expression(binder, &port_last(port)->origins, entry->value, INPUTS, error);
 }
 
@@ -205,15 +210,11 @@ static bool compute_entry(StepRun *run, const Entry *entry, Column *out, Error *
         if (!value || !expr_evaluate(value, run->task, run->arena, &frame, &column, error))
             return false;
         column.name = entry->name;
-        column.is_blank = expr_is_blank(entry->value);
     } else {
         column = table->columns[entry->source];
     }
-    if (entry->has_type) {
-        if (!column_cast(run->task, run->arena, table, &column, entry->type, &column, error))
-            return false;
-        column.is_blank = false;
-    }
+    if (entry->has_type && !column_cast(run->task, run->arena, table, &column, entry->type, &column, error))
+        return false;
     *out = column;
     out->name = entry->name;
     return true;

@@ -33,6 +33,16 @@ static bool split_check(Step *step, Error *error) {
     return check_separator(step, error);
 }
 
+static bool declare_pieces(StepBinder *binder, InputColumn from, Error *error) {
+    BoundPort *port = binder->ports;
+    const Column *cells = &binder->inputs[0].schema->columns[from.column];
+    if (!port_declare(binder, port, cells->name, (Column){.type = TYPE_TEXT, .is_blank = cells->is_blank},
+                      "split", error))
+        return false;
+    return trace_column(binder, &port_last(port)->origins, from, error) &&
+           trace_column(binder, &port->influences, from, error);
+}
+
 static bool split_bind(StepBinder *binder, Error *error) {
     const Table *table = binder->inputs[0].schema;
     BoundPort *port = binder->ports;
@@ -46,12 +56,8 @@ static bool split_bind(StepBinder *binder, Error *error) {
         return false;
     for (size_t i = 0; i < table->column_count; i++) {
         InputColumn from = {0, i};
-        bool ok = i != split->column
-                      ? port_pass(binder, port, from, NULL, error)
-                      : port_add(binder, port, table->columns[i].name, TYPE_TEXT, "split", error) &&
-                            trace_column(binder, &port_last(port)->origins, from, error) &&
-                            trace_column(binder, &port->influences, from, error);
-        if (!ok)
+        if (i == split->column ? !declare_pieces(binder, from, error)
+                               : !port_pass(binder, port, from, NULL, error))
             return false;
     }
     port->schema.name = table->name;
@@ -102,9 +108,10 @@ static bool split_run(StepRun *run, Error *error) {
     if (!cutting.rows || !column_allocate(run->arena, pieces, cutting.count, error) ||
         !walk_pieces(run, &cutting, error))
         return false;
-    pieces->is_blank = cutting.cells.is_blank;
-    pieces->doubt = cutting.cells.doubt;
-    return port_fill(run, run->ports, 0, cutting.rows, cutting.count, error);
+    if (!port_fill(run, run->ports, 0, cutting.rows, cutting.count, error))
+        return false;
+    return column_inherit_ambiguity(run->task, run->arena, &run->ports->rows.table, pieces, &cutting.cells,
+                                    error);
 }
 
 static void split_describe(const BoundStep *bound, Buffer *out) {

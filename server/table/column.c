@@ -90,8 +90,8 @@ bool column_flatten(Arena *arena, const Column *column, size_t rows, Column *out
 }
 
 bool column_spell(Arena *arena, const Column *column, size_t rows, Column *out, Error *error) {
-    Column spelled = {
-        .name = column->name, .type = TYPE_TEXT, .is_blank = column->is_blank, .doubt = column->doubt};
+    Column spelled = column_schema_as(column, TYPE_TEXT);
+    spelled.is_blank = column->is_blank;
     if (column->type == TYPE_TEXT || column->spellings) {
         spelled.texts = column->type == TYPE_TEXT ? column->texts : (Text *)column->spellings;
         spelled.nulls = column->nulls;

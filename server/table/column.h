@@ -1,35 +1,26 @@
 /* A typed vector of values. Its arrays never change once it is filled, so tables share them freely, and a
- * step that keeps, drops or reorders rows only gives the column a selection. */
+ * step that keeps, drops or reorders rows only gives the column a selection.
+ *
+ * A column also knows what its source's text may mean: whether its type was only detected, how each value was
+ * spelled, and whether the text is ambiguous. Readers set these facts. After that they move with the column,
+ * through the functions that select (here), stack (stack.h), cast (cast.h) and compute (expr.h) columns. */
 #pragma once
 
-#include "base/task.h"
-#include "table/value.h"
+#include "table/ambiguity.h"
 
 /* In a selection: a row of nulls. */
 #define NO_ROW UINT32_MAX
 
-/* Why a source's column stayed text, for the error when it is used as a number or a date. */
 typedef struct {
-    Text value; /* the first cell at fault */
-    RowOrigin origin;
-    const char *hint;
-    bool is_ambiguous; /* some cell is a number or a date that a cast could misread */
-} Doubt;
-
-static inline bool doubt_is_ambiguous(const Doubt *doubt) {
-    return doubt && doubt->is_ambiguous;
-}
-
-/* For a column that is made of two. */
-static inline const Doubt *doubt_graver(const Doubt *first, const Doubt *second) {
-    return !first || (!first->is_ambiguous && doubt_is_ambiguous(second)) ? second : first;
-}
-
-typedef struct {
+    /* The schema: all that binding a step may look at. */
     const char *name;
     Type type;
-    bool is_blank; /* its source had no value at all, so it fits any type */
-    union {        /* by slot */
+    bool is_blank;       /* its source had no value at all, so it fits any type */
+    bool is_spelled;     /* its type was only detected, so as an id or a key it is its spelling */
+    Ambiguity ambiguity; /* of its text; for any other type, of its spelling */
+
+    /* The rows. */
+    union { /* by slot */
         void *values;
         Text *texts;
         int64_t *integers; /* also booleans, dates and timestamps */
@@ -39,10 +30,27 @@ typedef struct {
     bool *nulls;               /* by slot; NULL when none is null */
     const Text *spellings;     /* by slot: how a file wrote each value of a type that was only detected.
                                   NULL when value_format gives the same, or the type was declared */
-    bool is_spelled;           /* its type was only detected, so as an id or a key it is its spelling */
     const uint32_t *selection; /* the slot of each row, or NO_ROW; NULL when row and slot are the same */
-    const Doubt *doubt;
 } Column;
+
+/* The column without its rows. */
+static inline Column column_schema(const Column *column) {
+    Column schema = *column;
+    schema.values = schema.nulls = NULL;
+    schema.spellings = NULL;
+    schema.selection = NULL;
+    return schema;
+}
+
+/* The schema of a column once it is cast or declared to be `type`. Only text can still be ambiguous. */
+static inline Column column_schema_as(const Column *column, Type type) {
+    return (Column){column->name, type, .ambiguity = type == TYPE_TEXT ? column->ambiguity : (Ambiguity){0}};
+}
+
+/* The ambiguity of its values as they are. A number has none, however it was spelled. */
+static inline Ambiguity column_ambiguity(const Column *column) {
+    return column->type == TYPE_TEXT ? column->ambiguity : (Ambiguity){0};
+}
 
 static inline uint32_t column_slot(const Column *column, size_t row) {
     return column->selection ? column->selection[row] : (uint32_t)row;

@@ -90,14 +90,8 @@ bool builder_start(TableBuilder *builder, Arena *arena, const Table *shape, Erro
     Column *columns = NEW(arena, Column, shape->column_count, error);
     if (!columns)
         return false;
-    for (size_t i = 0; i < shape->column_count; i++) {
-        const Column *model = &shape->columns[i];
-        columns[i] = (Column){.name = model->name,
-                              .type = model->type,
-                              .is_blank = model->is_blank,
-                              .is_spelled = model->is_spelled,
-                              .doubt = model->doubt};
-    }
+    for (size_t i = 0; i < shape->column_count; i++)
+        columns[i] = column_schema(&shape->columns[i]);
     *builder =
         (TableBuilder){arena, {columns, shape->column_count, .name = shape->name, .catalog = shape->catalog}};
     builder->table.origins.type = TYPE_INTEGER;

@@ -180,6 +180,17 @@ Type expr_type(const Expr *expr) {
     return expr->root->type;
 }
 
+Column expr_schema(const Expr *expr) {
+    if (!expr_is_column(expr))
+        return (Column){.type = expr_type(expr),
+                        .is_blank = expr_is_blank(expr),
+                        .ambiguity = node_ambiguity(expr, expr->root)};
+    Column schema =
+        column_schema(&expr->scope.sides[expr->columns[0].side].table->columns[expr->columns[0].column]);
+    schema.name = NULL;
+    return schema;
+}
+
 bool expr_is_blank(const Expr *expr) {
     return expr->root->typing == TYPING_NULL || expr->root->typing == TYPING_BLANK;
 }

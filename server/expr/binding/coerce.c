@@ -41,43 +41,68 @@ static Peers results_of(const Node *choice) {
     return choice->kind == NODE_CASE ? (Peers){1, 2} : (Peers){0, 1};
 }
 
-/* A column as the expression sees it: a spelling is text, with a doubt of its own. */
+/* A column as the expression sees it: a spelling is text. */
 static Column seen_column(const Expr *expr, const Node *node) {
     const Column *column = node_column(expr, node);
-    return node->kind == NODE_SPELLING ? (Column){column->name, TYPE_TEXT, .doubt = node->spelling_doubt}
-                                       : *column;
+    return node->kind == NODE_SPELLING ? column_schema_as(column, TYPE_TEXT) : *column;
 }
 
-/* The column that node_doubt speaks of. */
-static const Node *doubted_column(const Expr *expr, const Node *node) {
+static bool is_column(const Node *node) {
+    return node->kind == NODE_COLUMN || node->kind == NODE_SPELLING;
+}
+
+static AmbiguityLevel level_of(const Expr *expr, const Node *column) {
+    return column ? node_column(expr, column)->ambiguity.level : AMBIGUITY_NONE;
+}
+
+const Node *node_odd_column(const Expr *expr, const Node *node) {
     if (node->type != TYPE_TEXT)
         return NULL;
-    if (node->kind == NODE_COLUMN || node->kind == NODE_SPELLING)
-        return seen_column(expr, node).doubt ? node : NULL;
+    if (is_column(node))
+        return node_column(expr, node)->ambiguity.cell ? node : NULL;
     if (node->kind == NODE_CALL && node->function->only_tidies) {
         /* It may well remove a stray mark, but it settles nothing. */
-        const Node *column = doubted_column(expr, node->operands[0]);
-        return column && seen_column(expr, column).doubt->is_ambiguous ? column : NULL;
+        const Node *column = node_odd_column(expr, node->operands[0]);
+        return level_of(expr, column) != AMBIGUITY_NONE ? column : NULL;
     }
     if (node->kind != NODE_CASE && node->kind != NODE_COALESCE)
         return NULL;
-    const Node *first = NULL;
+    const Node *gravest = NULL;
     for (EACH_PEER(i, node, results_of(node))) {
-        const Node *column = doubted_column(expr, node->operands[i]);
-        if (column && seen_column(expr, column).doubt->is_ambiguous)
-            return column;
-        first = first ? first : column;
+        const Node *column = node_odd_column(expr, node->operands[i]);
+        if (!gravest || level_of(expr, column) > level_of(expr, gravest))
+            gravest = column;
     }
-    return first;
+    return gravest;
 }
 
-const Doubt *node_doubt(const Expr *expr, const Node *node) {
-    const Node *column = doubted_column(expr, node);
-    return column ? seen_column(expr, column).doubt : NULL;
+Ambiguity node_ambiguity(const Expr *expr, const Node *node) {
+    const Node *column = node_odd_column(expr, node);
+    return column ? node_column(expr, column)->ambiguity : (Ambiguity){0};
+}
+
+/* With replace(x, '.', '') or replace(x, ',', '.') the user says what the mark means. */
+static bool settles_marks(const Node *node) {
+    if (node->kind != NODE_CALL || node->function->scalar != call_replace)
+        return false;
+    const Node *mark = node->operands[1];
+    return mark->kind == NODE_CONSTANT && !mark->value.is_null &&
+           (text_equal(mark->value.text, TEXT(".")) || text_equal(mark->value.text, TEXT(",")));
+}
+
+const Node *node_ambiguous_source(const Expr *expr, const Node *node) {
+    if (node->type != TYPE_TEXT || settles_marks(node))
+        return NULL;
+    if (is_column(node))
+        return level_of(expr, node) == AMBIGUITY_OF_VALUE ? node : NULL;
+    const Node *source = NULL;
+    for (size_t i = 0; !source && i < node->operand_count; i++)
+        source = node_ambiguous_source(expr, node->operands[i]);
+    return source;
 }
 
 static bool check_order(const Expr *expr, const Node *node, Task *task, Error *error) {
-    const Node *column = doubted_column(expr, node);
+    const Node *column = node_odd_column(expr, node);
     if (!column)
         return true;
     Column seen = seen_column(expr, column);
@@ -89,7 +114,7 @@ bool expr_check_order(const Expr *expr, Task *task, Error *error) {
 }
 
 bool refuse_type(Binder *binder, const Node *node, Type wanted) {
-    const Node *column = node->kind == NODE_COLUMN ? node : doubted_column(binder->expr, node);
+    const Node *column = node->kind == NODE_COLUMN ? node : node_odd_column(binder->expr, node);
     if (column) {
         const Table *table = binder->expr->scope.sides[column->use.side].table;
         Column seen = seen_column(binder->expr, column);
@@ -114,10 +139,6 @@ static bool respell(Binder *binder, Node *node) {
     }
     if (node->kind == NODE_COLUMN) {
         node->kind = NODE_SPELLING;
-        if (!column_doubt_spelling(binder->task, binder->arena,
-                                   binder->expr->scope.sides[node->use.side].table,
-                                   node_column(binder->expr, node), &node->spelling_doubt, binder->error))
-            return false;
     } else if (node->kind == NODE_CONSTANT) {
         become_constant(node,
                         (Value){.type = TYPE_TEXT, .is_null = node->value.is_null, .text = node->quoted});
@@ -220,9 +241,10 @@ static bool literals_fit(const Node *node, Peers peers, Type type) {
 /* It gives a file's column that stayed text over a cell which is no `type`, as "n/a" and 03/04/2024 are not.
  */
 static bool has_misfit(const Binder *binder, const Node *node, Type type) {
-    const Doubt *doubt = node_doubt(binder->expr, node);
+    Ambiguity ambiguity = node_ambiguity(binder->expr, node);
     Value value;
-    return doubt && (doubt->is_ambiguous || !value_parse(doubt->value, type, &value));
+    return ambiguity.cell &&
+           (ambiguity.level == AMBIGUITY_OF_VALUE || !value_parse(ambiguity.cell->value, type, &value));
 }
 
 /* Such as '50%', '1,000' or '2024-01-31': digits and no letter, so no code that is meant to sort as text. */
@@ -281,11 +303,15 @@ bool unify(Binder *binder, Node *node, Peers peers) {
     } else if (!survey.text && !survey.quoted && survey.has_blank) {
         node->typing = TYPING_BLANK;
     }
+    /* Against a word, as in code >= 'A', the order of text is what is meant. */
+    AmbiguityLevel refused =
+        survey.quoted && !has_numeral(node, peers) ? AMBIGUITY_OF_VALUE : AMBIGUITY_OF_ORDER;
     for (EACH_PEER(i, node, peers)) {
         Node *peer = node->operands[i];
-        if (!coerce(binder, peer, node->type) ||
-            (peers.is_ordered && !check_order(binder->expr, peer, binder->task, binder->error)))
+        if (!coerce(binder, peer, node->type))
             return false;
+        if (peers.is_ordered && node_ambiguity(binder->expr, peer).level >= refused)
+            return check_order(binder->expr, peer, binder->task, binder->error);
     }
     return true;
 }

@@ -25,10 +25,12 @@ static bool type_cast(Binder *binder, Node *node) {
     Node *operand = node->operands[0];
     if (operand->typing == TYPING_FIRM && !type_can_cast(operand->type, node->type))
         return refuse_type(binder, operand, node->type);
-    if (node->type != TYPE_TEXT && doubt_is_ambiguous(node_doubt(binder->expr, operand)))
+    if (node->type != TYPE_TEXT && node_ambiguity(binder->expr, operand).level == AMBIGUITY_OF_VALUE)
         return refuse_type(binder, operand, node->type);
+    bool checks_cells = node->type != TYPE_TEXT && node_ambiguous_source(binder->expr, operand);
     if (!convert(binder, operand, node->type))
         return false;
+    operand->checks_cells |= checks_cells;
     Text source = node->source;
     *node = *operand;
     node->source = source;

@@ -1,6 +1,7 @@
 /* Runs an expression over a frame, batch by batch, within a bounded amount of working memory. */
 #include "base/limits.h"
 #include "expr/kernels/batch.h"
+#include "table/cast.h"
 
 enum {
     FULL_BATCH = 512,
@@ -212,12 +213,26 @@ static bool share_column(const Expr *expr, Arena *arena, const Frame *frame, Col
     return true;
 }
 
+static bool inherit_ambiguity(const Expr *expr, Task *task, Arena *arena, const Frame *frame, Column *out,
+                              Error *error) {
+    const Node *source =
+        out->ambiguity.level == AMBIGUITY_OF_VALUE ? NULL : node_ambiguous_source(expr, expr->root);
+    if (!source)
+        return true;
+    const uint32_t *rows = frame->rows[source->use.side];
+    Table places = {.row_count = frame->count, .origins = expr->scope.sides[source->use.side].table->origins};
+    if (!rows)
+        column_skip(&places.origins, frame->first);
+    else if (!column_select(arena, &places.origins, rows, frame->count, &places.origins, error))
+        return false;
+    return column_inherit_ambiguity(task, arena, &places, out, node_column(expr, source), error);
+}
+
 bool expr_evaluate(const Expr *expr, Task *task, Arena *arena, const Frame *frame, Column *out,
                    Error *error) {
     if (expr_is_column(expr))
         return share_column(expr, arena, frame, out, error);
-    *out = (Column){
-        .type = expr_type(expr), .is_blank = expr_is_blank(expr), .doubt = node_doubt(expr, expr->root)};
+    *out = expr_schema(expr);
     Destination destination = {.arena = arena, .column = out};
     Evaluation evaluation = {.expr = expr, .frame = frame, .task = task, .error = error};
     if (!column_allocate(arena, out, frame->count, error) ||
@@ -225,7 +240,7 @@ bool expr_evaluate(const Expr *expr, Task *task, Arena *arena, const Frame *fram
         return false;
     if (!destination.has_nulls)
         out->nulls = NULL;
-    return true;
+    return inherit_ambiguity(expr, task, arena, frame, out, error);
 }
 
 bool evaluate_once(const Expr *expr, const Node *node, Task *task, Arena *arena, Value *out, Error *error) {

@@ -81,6 +81,17 @@ static bool cast_value(Evaluation *evaluation, Value value, Type type, Value *ou
     return append_text(evaluation, &out->text, value_format(value, scratch));
 }
 
+static bool check_cell(Evaluation *evaluation, Value cell) {
+    if (cell.is_null || !text_reads_two_ways(cell.text))
+        return true;
+    error_set(evaluation->error, ERROR_INVALID_VALUE, "\"%.*s\" can be read in more than one way",
+              TEXT_ARG(cell.text));
+    error_hint(evaluation->error,
+               "Give the read step \"decimal_mark\" or \"date_order\" and use the column as it is, "
+               "or say what the marks mean, as in replace(x, '.', '').");
+    return false;
+}
+
 bool evaluate_cast(Evaluation *evaluation, const Node *node, Batch batch, Vector *out) {
     Type from = node->operands[0]->type;
     Vector source;
@@ -94,8 +105,9 @@ bool evaluate_cast(Evaluation *evaluation, const Node *node, Batch batch, Vector
         return true;
     }
     for (size_t i = 0; i < batch.count; i++) {
-        Value value;
-        if (!cast_value(evaluation, vector_value(&source, from, i), node->type, &value))
+        Value value = vector_value(&source, from, i);
+        if ((node->checks_cells && !check_cell(evaluation, value)) ||
+            !cast_value(evaluation, value, node->type, &value))
             return blame_row(evaluation, node, batch, i);
         vector_set(out, node->type, i, value);
     }

@@ -97,6 +97,11 @@ static bool picks_a_value(Aggregate aggregate) {
     return aggregate >= AGGREGATE_MIN && aggregate <= AGGREGATE_LAST;
 }
 
+static bool orders_values(Aggregate aggregate) {
+    return aggregate == AGGREGATE_MIN || aggregate == AGGREGATE_MAX;
+}
+
+/* For the aggregates that work out a new value. */
 static Type measure_type(const Measure *measure) {
     Aggregate aggregate = measure->aggregate;
     if (aggregate >= AGGREGATE_COUNT && aggregate <= AGGREGATE_COUNT_DISTINCT)
@@ -104,8 +109,6 @@ static Type measure_type(const Measure *measure) {
     if (aggregate == AGGREGATE_CONCAT)
         return TYPE_TEXT;
     Type type = expr_type(measure->of);
-    if (picks_a_value(aggregate))
-        return type;
     if (type == TYPE_FLOAT || (aggregate != AGGREGATE_SUM && aggregate != AGGREGATE_MEAN))
         return TYPE_FLOAT;
     return aggregate == AGGREGATE_MEAN || measure->is_weighted || type == TYPE_DECIMAL ? TYPE_DECIMAL
@@ -113,7 +116,7 @@ static Type measure_type(const Measure *measure) {
 }
 
 static bool check_type(const StepBinder *binder, const Table *schema, const Measure *measure, Error *error) {
-    if (measure->aggregate == AGGREGATE_MIN || measure->aggregate == AGGREGATE_MAX)
+    if (orders_values(measure->aggregate))
         return expr_check_order(measure->of, binder->task, error);
     if (!needs_numbers(measure->aggregate) || expr_is_blank(measure->of) ||
         type_is_number(expr_type(measure->of)))
@@ -135,7 +138,9 @@ bool measures_declare(StepBinder *binder, BoundPort *port, const Measures *measu
             point_at_measure(binder->step, i, "of", error);
             return false;
         }
-        if (!port_add(binder, port, measure->name, measure_type(measure), "aggregated", error)) {
+        Column schema = picks_a_value(measure->aggregate) ? expr_schema(measure->of)
+                                                          : (Column){.type = measure_type(measure)};
+        if (!port_declare(binder, port, measure->name, schema, "aggregated", error)) {
             point_at_measure(binder->step, i, "name", error);
             return false;
         }
@@ -153,7 +158,9 @@ bool measure_evaluate(StepRun *run, const Measures *measures, size_t index, Meas
     Arena *arena = picks_a_value(out->aggregate) ? run->arena : run->scratch;
     Frame frame = {.count = out->table->row_count};
     const Expr *of = expr_over(out->of, run->scratch, &out->table, error);
-    if (of && expr_evaluate(of, run->task, arena, &frame, &out->values, error))
+    bool ok = of && expr_evaluate(of, run->task, arena, &frame, &out->values, error);
+    /* Text that an expression builds is known to be ambiguous only now. */
+    if (ok && (!orders_values(out->aggregate) || column_check_order(run->task, &out->values, error)))
         return true;
     point_at_measure(run->step, index, "of", error);
     return false;

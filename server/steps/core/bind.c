@@ -26,15 +26,6 @@ const BoundStep *step_bind(const Step *step, StepFacts facts, Task *task, Arena 
     return bound;
 }
 
-static Column column_schema(const Column *column) {
-    Column schema = *column;
-    schema.values = NULL;
-    schema.nulls = NULL;
-    schema.spellings = NULL;
-    schema.selection = NULL;
-    return schema;
-}
-
 bool schema_of(Arena *arena, const Table *table, Table *out, Error *error) {
     Column *columns = NEW(arena, Column, table->column_count, error);
     if (!columns)

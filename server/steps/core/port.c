@@ -19,8 +19,8 @@ static bool check_new_name(const BoundPort *port, const char *name, Error *error
     return true;
 }
 
-bool port_add(StepBinder *binder, BoundPort *port, const char *name, Type type, const char *action,
-              Error *error) {
+bool port_declare(StepBinder *binder, BoundPort *port, const char *name, Column schema, const char *action,
+                  Error *error) {
     Table *table = &port->schema;
     size_t needed = table->column_count + 1;
     size_t column_capacity = port->capacity;
@@ -28,19 +28,16 @@ bool port_add(StepBinder *binder, BoundPort *port, const char *name, Type type, 
         !RESERVE(binder->arena, table->columns, column_capacity, needed, error) ||
         !RESERVE(binder->arena, port->derivations, port->capacity, needed, error))
         return false;
-    table->columns[table->column_count] = (Column){.name = name, .type = type};
+    schema.name = name;
+    table->columns[table->column_count] = schema;
     port->derivations[table->column_count++] = (Derivation){.action = action};
     return true;
 }
 
 bool port_pass(StepBinder *binder, BoundPort *port, InputColumn from, const char *name, Error *error) {
     const Column *source = &binder->inputs[from.input].schema->columns[from.column];
-    if (!port_add(binder, port, name ? name : source->name, source->type, NULL, error))
+    if (!port_declare(binder, port, name ? name : source->name, *source, NULL, error))
         return false;
-    Column *column = &port->schema.columns[port->schema.column_count - 1];
-    column->is_blank = source->is_blank;
-    column->is_spelled = source->is_spelled;
-    column->doubt = source->doubt;
     return trace_column(binder, &port_last(port)->origins, from, error);
 }
 

@@ -3,9 +3,16 @@
 
 #include "steps/core/run.h"
 
-/* Adds a column that the step makes. Fails on a repeated name or too many columns. `name` is borrowed. */
-MUST_USE bool port_add(StepBinder *binder, BoundPort *port, const char *name, Type type, const char *action,
-                       Error *error);
+/* Adds a column that the step makes, with a schema from expr_schema, stack_schema or the like. Fails on a
+ * repeated name or too many columns. `name` is borrowed. */
+MUST_USE bool port_declare(StepBinder *binder, BoundPort *port, const char *name, Column schema,
+                           const char *action, Error *error);
+
+/* The same for new values, which have nothing of a file's text. */
+MUST_USE static inline bool port_add(StepBinder *binder, BoundPort *port, const char *name, Type type,
+                                     const char *action, Error *error) {
+    return port_declare(binder, port, name, (Column){.type = type}, action, error);
+}
 
 /* Adds an input's column, unchanged but for its name (NULL keeps that too). */
 MUST_USE bool port_pass(StepBinder *binder, BoundPort *port, InputColumn from, const char *name,

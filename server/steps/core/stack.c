@@ -1,22 +1,28 @@
 #include "steps/core/stack.h"
 
-#include "table/cast.h"
-
 static bool has_values(StackPart part) {
     return part.column && !part.column->is_blank;
 }
 
-Type stack_type(const StackPart *parts, size_t count) {
-    Type type = TYPE_TEXT;
-    bool is_settled = false;
+Column stack_schema(const StackPart *parts, size_t count) {
+    Column schema = {.type = TYPE_TEXT, .is_blank = true};
+    Ambiguity of_text = {0};
     for (size_t i = 0; i < count; i++) {
-        if (has_values(parts[i]))
-            type = is_settled ? type_widen(type, parts[i].column->type) : parts[i].column->type;
-        else if (parts[i].column && !is_settled)
-            type = parts[i].column->type;
-        is_settled |= has_values(parts[i]);
+        const Column *column = parts[i].column;
+        if (column && schema.is_blank)
+            schema.type = column->type;
+        if (!has_values(parts[i]))
+            continue;
+        schema.type = type_widen(schema.type, column->type);
+        schema.is_blank = false;
+        schema.is_spelled |= column->is_spelled;
+        schema.ambiguity = ambiguity_graver(schema.ambiguity, column->ambiguity);
+        of_text = ambiguity_graver(of_text, column_ambiguity(column));
     }
-    return type;
+    /* A number's spelling may be what is ambiguous, but the cell to correct is the one that made it text. */
+    if (of_text.cell)
+        schema.ambiguity.cell = of_text.cell;
+    return schema;
 }
 
 /* Its values, once they are of `type`, no longer print as their file wrote them. */
@@ -39,22 +45,6 @@ typedef struct {
     size_t filled;
 } Stack;
 
-/* A file's 1.200 that was read as 1200 is another number to a cast, now that it is text again. */
-static bool note_thousands(Stack *stack, Text spelling, Value value, Error *error) {
-    const Doubt *known = stack->out->doubt;
-    if (doubt_is_ambiguous(known) || !spelling_misleads(spelling, value))
-        return true;
-    Doubt *doubt = NEW(stack->arena, Doubt, 1, error);
-    if (!doubt)
-        return false;
-    *doubt = known
-                 ? *known
-                 : (Doubt){spelling, .hint = "Give the column a number's type in every input of the union."};
-    doubt->is_ambiguous = true;
-    stack->out->doubt = doubt;
-    return true;
-}
-
 static bool add_value(Stack *stack, const Column *column, size_t row, size_t slot, Error *error) {
     Value value = column_value(column, row);
     Type type = stack->out->type;
@@ -63,8 +53,7 @@ static bool add_value(Stack *stack, const Column *column, size_t row, size_t slo
         return true;
     }
     if (type == TYPE_TEXT)
-        return keep_spelling(stack->arena, column, row, &stack->out->texts[slot], error) &&
-               (!column->spellings || note_thousands(stack, stack->out->texts[slot], value, error));
+        return keep_spelling(stack->arena, column, row, &stack->out->texts[slot], error);
     if (value.type != type && !value_cast(value, type, &value, error))
         return false;
     column_set(stack->out, slot, value);
@@ -90,16 +79,13 @@ bool stack_columns(Task *task, Arena *arena, const StackPart *parts, size_t coun
                    Error *error) {
     size_t rows = 0;
     bool has_spellings = false;
-    *out = (Column){.name = out->name, .type = out->type, .is_blank = true};
+    Column schema = stack_schema(parts, count);
+    schema.name = out->name;
+    schema.type = out->type;
+    *out = schema;
     for (size_t i = 0; i < count; i++) {
         rows += parts[i].rows;
-        if (!has_values(parts[i]))
-            continue;
-        const Column *column = parts[i].column;
-        out->is_blank = false;
-        out->is_spelled |= column->is_spelled;
-        out->doubt = doubt_graver(out->doubt, column->doubt);
-        has_spellings |= needs_spellings(column, out->type);
+        has_spellings |= has_values(parts[i]) && needs_spellings(parts[i].column, out->type);
     }
     Stack stack = {task, arena, out};
     if (!column_allocate(arena, out, rows, error) ||

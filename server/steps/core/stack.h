@@ -8,8 +8,9 @@ typedef struct {
     size_t rows;
 } StackPart;
 
-/* The narrowest type that holds the parts. Blank ones have no say. */
-Type stack_type(const StackPart *parts, size_t count);
+/* The schema of the parts together, with no name. Its type is the narrowest that holds them, and blank parts
+ * have no say. */
+Column stack_schema(const StackPart *parts, size_t count);
 
 /* Fills `out`, which has its name and that type. Values keep their spellings, whatever their type becomes. */
 MUST_USE bool stack_columns(Task *task, Arena *arena, const StackPart *parts, size_t count, Column *out,

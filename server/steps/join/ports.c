@@ -37,9 +37,10 @@ static bool declare_left_column(StepBinder *binder, const Join *join, BoundPort 
     if (join->type == JOIN_RIGHT)
         return port_pass(binder, port, right, source->name, error);
     StackPart parts[] = {{source}, {&join->tables[RIGHT]->columns[right.column]}};
-    return port_add(binder, port, source->name, stack_type(parts, JOIN_SIDES), "merged", error) &&
-           trace_column(binder, &port_last(port)->origins, left, error) &&
-           trace_column(binder, &port_last(port)->origins, right, error);
+    if (!port_declare(binder, port, source->name, stack_schema(parts, JOIN_SIDES), "merged", error))
+        return false;
+    InputColumns *origins = &port_last(port)->origins;
+    return trace_column(binder, origins, left, error) && trace_column(binder, origins, right, error);
 }
 
 static bool declare_right_column(StepBinder *binder, const Join *join, BoundPort *port, size_t column,

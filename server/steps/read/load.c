@@ -185,7 +185,7 @@ static bool cast_declared(StepRun *run, Table *table, Error *error) {
             continue;
         if (!column_cast(run->task, run->arena, table, column, read->typed.columns[i].type, column, error))
             return false;
-        column->doubt = NULL;
+        column->ambiguity = (Ambiguity){0};
     }
     return true;
 }

@@ -96,7 +96,7 @@ static bool bind_types(StepBinder *binder, BoundRead *read, Error *error) {
         if (column != NO_COLUMN) {
             read->is_declared[column] = true;
             type_from_name(json_string_value(type), &read->typed.columns[column].type);
-            read->typed.columns[column].doubt = NULL;
+            read->typed.columns[column].ambiguity = (Ambiguity){0};
         }
         if (!task_check(binder->task, error))
             return false;

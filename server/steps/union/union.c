@@ -168,7 +168,7 @@ static bool declare_slot(StepBinder *binder, const Slot *slot, StackPart *parts,
         return false;
     for (size_t input = 0; input < binder->step->input_count; input++)
         parts[input] = part_of(binder->inputs[input].schema, slot, input);
-    if (!port_add(binder, port, name, stack_type(parts, binder->step->input_count), NULL, error))
+    if (!port_declare(binder, port, name, stack_schema(parts, binder->step->input_count), NULL, error))
         return false;
     for (size_t input = 0; input < binder->step->input_count; input++) {
         if (!trace_column(binder, &port_last(port)->origins, (InputColumn){input, slot->sources[input]},

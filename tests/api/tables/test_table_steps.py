@@ -340,6 +340,95 @@ def test_ambiguous_text_is_ordered_once_its_read_step_settles_it(api, settled, h
     assert api.tuples(api.run({"steps": steps}, AMBIGUOUS)) == [(highest,)]
 
 
+STRAYS = {"stock": "item,qty,low,zip\nbolt,10,1,007\nnut,n/a,n/a,95\npin,9,20,3\n"}
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        on_stock("sort", by=["qty"]),
+        extreme("max", "qty"),
+        extreme("min", "nullif(trim(qty), 'n/a')"),
+        on_stock("filter", condition="qty > '9'"),
+        on_stock("filter", condition="qty > low"),
+        on_stock("select", columns=[{"name": "m", "value": "greatest(qty, low)"}]),
+    ],
+)
+def test_numbers_that_a_stray_cell_keeps_as_text_are_not_ordered_by_their_bytes(api, step):
+    problem = fail_steps(api, STRAYS, "type_mismatch", step)
+    assert (
+        '"n/a"' in problem["detail"] and problem["location"]["row"] == 3 and "null_values" in problem["hint"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("settled", "of", "highest"),
+    [
+        ({"null_values": ["n/a"]}, "qty", 10),
+        ({"types": {"qty": "text"}}, "qty", "n/a"),
+        ({}, "nullif(qty, 'n/a')::integer", 10),
+        ({}, "CASE WHEN qty >= 'a' THEN item END", "nut"),
+        ({}, "zip", "95"),
+    ],
+)
+def test_a_stray_cell_can_be_settled_and_codes_need_no_settling(api, settled, of, highest):
+    steps = [{"name": "stock", "op": "read", "file": "stock"} | settled, {"name": "top"} | extreme("max", of)]
+    assert api.tuples(api.run({"steps": steps}, STRAYS)) == [(highest,)]
+
+
+def computed(value, **more):
+    return on_stock("select", columns=[{"name": "m", "value": value} | more])
+
+
+@pytest.mark.parametrize("other", ["350", "3,5"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "replace(qty, '€', '')",
+        "left(qty, 9)",
+        "split_part(qty, ' ', 1)",
+        "qty || ''",
+        "regexp_replace(qty, 'x', '')",
+    ],
+)
+def test_a_text_function_does_not_turn_thousands_into_a_fraction(api, text, other):
+    files = {"stock": f"item;qty\nbolt;{other}\nnut;1.200\n"}
+    assert fail_steps(api, files, "invalid_value", computed(f"({text})::decimal"))["location"]["row"] == 3
+    assert fail_steps(api, files, "type_mismatch", computed(text, type="decimal"))["location"]["row"] == 3
+    assert fail_steps(api, files, "type_mismatch", extreme("max", text))["location"]["row"] == 3
+
+
+@pytest.mark.parametrize(
+    ("cell", "value", "wanted"),
+    [
+        ("1,200", "replace(replace(qty, '.', ''), ',', '.')::decimal", 1.2),
+        ("1.200", "left(qty, 1)::integer", 1),
+        (
+            "03/04/2024",
+            "(right(qty, 4) || '-' || substr(qty, 4, 2) || '-' || left(qty, 2))::date",
+            "2024-04-03",
+        ),
+    ],
+)
+def test_text_functions_can_settle_ambiguous_text(api, cell, value, wanted):
+    assert api.tuples(run_steps(api, {"stock": f"item;qty\nbolt;{cell}\n"}, computed(value))) == [(wanted,)]
+
+
+@pytest.mark.parametrize("cells", [["1.200", "3,400"], ["3,400", "1.200"]])
+def test_whether_a_split_stays_ambiguous_does_not_depend_on_the_order_of_rows(api, cells):
+    files = {"a": "item;qty\n" + "".join(f"bolt;{cell}\n" for cell in cells)}
+    split = {"name": "stock", "op": "split", "input": "a", "column": "qty"}
+    problem = fail_steps(api, files, "type_mismatch", split, computed("qty::decimal"))
+    assert problem["location"]["row"] == 2 + cells.index("1.200")
+
+
+def test_the_spelling_of_thousands_stays_ambiguous_as_text(api):
+    as_text = {"name": "stock", "op": "select", "input": "a", "columns": [{"name": "qty", "type": "text"}]}
+    fail_steps(
+        api, {"a": "item;qty\nbolt;3,5\nnut;1.200\n"}, "type_mismatch", as_text, computed("qty::decimal")
+    )
+
+
 @pytest.mark.parametrize("output", ["rows", "nodes"])
 def test_ambiguous_text_stays_so_for_a_later_job(api, output):
     steps = [
