@@ -1,6 +1,6 @@
 /* The columns of a join's ports, and what each comes from. */
-#include "steps/core/stack.h"
 #include "steps/join/join.h"
+#include "table/stack.h"
 
 static bool trace_matching(StepBinder *binder, const Join *join, InputColumns *influences, Error *error) {
     static const size_t INPUTS[] = {LEFT, RIGHT};

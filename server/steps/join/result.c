@@ -1,7 +1,7 @@
 /* Fills a join's ports from its matches. Values are shared with the inputs, through a list of rows for each.
  */
-#include "steps/core/stack.h"
 #include "steps/join/join.h"
+#include "table/stack.h"
 
 typedef struct {
     bool *is_matched[JOIN_SIDES];

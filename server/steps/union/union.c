@@ -1,7 +1,7 @@
 /* The `union` step: stacks tables. */
 #include "steps/core/passing.h"
-#include "steps/core/stack.h"
 #include "steps/union/layout.h"
+#include "table/stack.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
  * for expressions to read. */
 #include "base/limits.h"
 #include "shapes/ids.h"
-#include "steps/core/stack.h"
+#include "table/stack.h"
 #include "steps/expand/build/stages.h"
 #include "table/keys.h"
 

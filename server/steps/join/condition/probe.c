@@ -1,6 +1,6 @@
 /* Tests a join's condition on the candidate pairs, in batches, with the left rows divided among the cores. */
 #include "base/parallel.h"
-#include "steps/join/ranges.h"
+#include "steps/join/condition/ranges.h"
 #include "table/order.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "steps/core/stack.h"
+#include "table/stack.h"
 
 static bool has_values(StackPart part) {
     return part.column && !part.column->is_blank;

@@ -1,7 +1,7 @@
 /* Finds the right rows that meet a condition's range terms without trying each one. */
 #pragma once
 
-#include "steps/join/terms.h"
+#include "steps/join/condition/terms.h"
 
 typedef struct RangeIndex RangeIndex;
 

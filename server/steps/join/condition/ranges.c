@@ -2,11 +2,11 @@
  * by one term, under a tree whose nodes hold each term's highest reach below them. A search skips any node
  * that falls short in some term, so two terms (a point in intervals, points in an interval, intervals that
  * overlap) cost the logarithm of the rows for each match. */
-#include "steps/join/ranges.h"
+#include "steps/join/condition/ranges.h"
 
 #include "base/hash.h"
-#include "steps/core/stack.h"
 #include "table/order.h"
+#include "table/stack.h"
 
 enum { FAN_BITS = 3, MOST_LEVELS = 12, SAMPLED_PAIRS = 4096, LOOKAHEAD = 16 };
 

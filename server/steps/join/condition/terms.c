@@ -1,4 +1,4 @@
-#include "steps/join/terms.h"
+#include "steps/join/condition/terms.h"
 
 /* More would cost memory and narrow the pairs little further. */
 enum { MOST_TERMS_OF_A_KIND = 8 };
