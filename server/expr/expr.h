@@ -1,4 +1,9 @@
-/* Expressions: parse once, bind to the tables in scope, then evaluate over many rows at a time. */
+/* Expressions: the subset of SQL in which conditions, computed columns and measures are written. One goes
+ * through three stages, each a folder.
+ *
+ *   syntax/   parses the text into a tree of nodes (node.h).
+ *   binding/  copies that tree, finds its columns in the tables' schemas and gives each node a type.
+ *   kernels/  evaluates the bound tree over many rows at a time, and calls on functions/ for the rest. */
 #pragma once
 
 #include "table/source.h"

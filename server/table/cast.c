@@ -1,5 +1,7 @@
 #include "table/cast.h"
 
+#include <assert.h>
+
 static Value cast_source(const Column *column, size_t row, Type type, char scratch[VALUE_TEXT_SIZE]) {
     Value value = column_value(column, row);
     /* A file's 20240304 was only taken for an integer, and is as good a date. */
@@ -136,6 +138,7 @@ bool column_check_order(Task *task, const Column *column, Error *error) {
     Ambiguity ambiguity = column_ambiguity(column);
     if (ambiguity.level == AMBIGUITY_NONE)
         return true;
+    assert(ambiguity.cell && ambiguity.cell->hint);
     const char *name = column->name ? column->name : "value";
     error_set(error, ERROR_TYPE_MISMATCH,
               "column \"%s\" is ordered by its values, but is text because of the value \"%.*s\"", name,

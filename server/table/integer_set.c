@@ -18,19 +18,19 @@ static inline IntegerSlot *find_slot(const IntegerSet *set, int64_t value, uint3
     return &set->slots[at];
 }
 
-static bool resize(IntegerSet *set, Task *task, Arena *arena, size_t slot_count, Error *error) {
+static bool resize(IntegerSet *set, size_t slot_count, Error *error) {
     IntegerSlot *old = set->slots;
     size_t old_count = old ? set->slot_mask + 1 : 0;
-    if (!(set->slots = NEW(arena, IntegerSlot, slot_count, error)))
+    if (!(set->slots = NEW(set->arena, IntegerSlot, slot_count, error)))
         return false;
     set->slot_mask = slot_count - 1;
     for (size_t i = 0; i < old_count; i++) {
         if (old[i].number)
             *find_slot(set, old[i].value, old[i].hash) = old[i];
-        if (!task_tick(task, i, error))
+        if (!task_tick(set->task, i, error))
             return false;
     }
-    arena_release(arena, old);
+    arena_release(set->arena, old);
     return true;
 }
 
@@ -50,14 +50,14 @@ static inline size_t read_batch(const IntegerSet *set, const Column *column, siz
     return count;
 }
 
-static bool build_hashed(IntegerSet *set, Task *task, Arena *arena, const Column *column, size_t rows,
-                         uint32_t *numbers, Error *error) {
-    if (!resize(set, task, arena, FIRST_SLOTS, error))
+static bool build_hashed(IntegerSet *set, const Column *column, size_t rows, uint32_t *numbers,
+                         Error *error) {
+    if (!resize(set, FIRST_SLOTS, error))
         return false;
     for (size_t first = 0; first < rows; first += BATCH) {
         bool is_crowded = 2 * (set->count + BATCH) > set->slot_mask;
-        if (!task_tick(task, first + BATCH - 1, error) ||
-            (is_crowded && !resize(set, task, arena, 2 * (set->slot_mask + 1), error)))
+        if (!task_tick(set->task, first + BATCH - 1, error) ||
+            (is_crowded && !resize(set, 2 * (set->slot_mask + 1), error)))
             return false;
         IntegerSlot batch[BATCH];
         size_t count = read_batch(set, column, first, rows, batch);
@@ -71,9 +71,9 @@ static bool build_hashed(IntegerSet *set, Task *task, Arena *arena, const Column
     return true;
 }
 
-static bool build_direct(IntegerSet *set, Task *task, Arena *arena, const Column *column, size_t rows,
-                         uint32_t *numbers, Error *error) {
-    if (!(set->direct = NEW(arena, uint32_t, set->span + 1, error)))
+static bool build_direct(IntegerSet *set, const Column *column, size_t rows, uint32_t *numbers,
+                         Error *error) {
+    if (!(set->direct = NEW(set->arena, uint32_t, set->span + 1, error)))
         return false;
     for (size_t row = 0; row < rows; row++) {
         uint32_t slot = column_slot(column, row);
@@ -82,18 +82,17 @@ static bool build_direct(IntegerSet *set, Task *task, Arena *arena, const Column
         if (number && !*number)
             *number = (uint32_t)++set->count;
         numbers[row] = number ? *number - 1 : NO_ROW;
-        if (!task_tick(task, row, error))
+        if (!task_tick(set->task, row, error))
             return false;
     }
     return true;
 }
 
-bool integer_set_build(IntegerSet *set, Task *task, Arena *arena, const Column *column, size_t rows,
-                       uint32_t *numbers, Error *error) {
+bool integer_set_build(IntegerSet *set, const Column *column, size_t rows, uint32_t *numbers, Error *error) {
     int64_t lowest = INT64_MAX, highest = INT64_MIN;
     for (size_t row = 0; row < rows; row++) {
         uint32_t slot = column_slot(column, row);
-        if (!task_tick(task, row, error))
+        if (!task_tick(set->task, row, error))
             return false;
         if (slot_is_null(column, slot))
             continue;
@@ -101,10 +100,11 @@ bool integer_set_build(IntegerSet *set, Task *task, Arena *arena, const Column *
         lowest = value < lowest ? value : lowest;
         highest = value > highest ? value : highest;
     }
-    *set = (IntegerSet){.lowest = (uint64_t)lowest, .span = (uint64_t)highest - (uint64_t)lowest};
+    set->lowest = (uint64_t)lowest;
+    set->span = (uint64_t)highest - set->lowest;
     if (set->span / DIRECT_SLOTS_PER_ROW <= rows)
-        return build_direct(set, task, arena, column, rows, numbers, error);
-    return build_hashed(set, task, arena, column, rows, numbers, error);
+        return build_direct(set, column, rows, numbers, error);
+    return build_hashed(set, column, rows, numbers, error);
 }
 
 static void find_direct(const IntegerSet *set, const Column *column, size_t rows, uint32_t *numbers) {

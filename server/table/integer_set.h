@@ -7,6 +7,8 @@ typedef struct IntegerSlot IntegerSlot;
 
 /* Values that lie close together, as ids mostly do, index an array; others are hashed. */
 typedef struct {
+    Task *task; /* set these two, and leave the rest zero */
+    Arena *arena;
     size_t count;
     uint32_t *direct; /* by value less `lowest`: the number plus one */
     uint64_t lowest;
@@ -16,6 +18,6 @@ typedef struct {
 } IntegerSet;
 
 /* In both, a null or an absent value gives NO_ROW. */
-MUST_USE bool integer_set_build(IntegerSet *set, Task *task, Arena *arena, const Column *column, size_t rows,
-                                uint32_t *numbers, Error *error);
+MUST_USE bool integer_set_build(IntegerSet *set, const Column *column, size_t rows, uint32_t *numbers,
+                                Error *error);
 void integer_set_find(const IntegerSet *set, const Column *column, size_t rows, uint32_t *numbers);

@@ -1,5 +1,11 @@
-/* Each key column is numbered on its own, and the numbers of several are combined in pairs and numbered
- * again. So only two kinds of hash table are needed: one for text and one for integers. */
+/* Rows with equal keys get equal numbers, without any row's key ever being put together as a whole. The
+ * first key column is numbered with a hash table. Each further column is numbered in the same way, and
+ * then the pair (number so far, its number) is packed into one integer and numbered again. So only two
+ * kinds of table are needed, one for text and one for integers; floats and decimals are first turned into
+ * one of those.
+ *
+ * A match has two sides. The known rows are put into the tables, and the sought rows are only looked up,
+ * on all cores. */
 #include "table/keys.h"
 
 #include "base/parallel.h"
@@ -7,6 +13,7 @@
 #include "table/dictionary.h"
 #include "table/integer_set.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum { PART_ROWS = 65536 };
@@ -23,7 +30,7 @@ typedef struct {
     uint32_t *numbers[SIDES];
     size_t count;
     bool is_out_of_order; /* the number of nulls came last, wherever the first null was */
-} Numbering;
+} KeyNumbers;
 
 static bool is_stored_as_integer(Type type) {
     return type != TYPE_TEXT && type != TYPE_DECIMAL && type != TYPE_FLOAT;
@@ -118,10 +125,10 @@ typedef struct {
     const Dictionary *texts; /* one of these two */
     const IntegerSet *integers;
     uint32_t *found;
-} Search;
+} KeySearch;
 
 static bool search_part(void *context, size_t part, Error *error) {
-    const Search *search = context;
+    const KeySearch *search = context;
     Task *task = search->match->task;
     size_t first = part * PART_ROWS, left = search->match->rows[SOUGHT] - first;
     size_t count = left < PART_ROWS ? left : PART_ROWS;
@@ -134,13 +141,13 @@ static bool search_part(void *context, size_t part, Error *error) {
 }
 
 /* Nulls get NO_ROW. */
-static bool number_values(const Match *match, Arena *scratch, const Column columns[SIDES], Numbering *out,
+static bool number_values(const Match *match, Arena *scratch, const Column columns[SIDES], KeyNumbers *out,
                           Error *error) {
     enum { FIRST_GUESS = 1024 };
-    Search search = {match, &columns[SOUGHT], .found = out->numbers[SOUGHT]};
+    KeySearch search = {match, &columns[SOUGHT], .found = out->numbers[SOUGHT]};
     size_t rows = match->rows[KNOWN];
     Dictionary texts;
-    IntegerSet integers;
+    IntegerSet integers = {match->task, scratch};
     if (columns[KNOWN].type == TYPE_TEXT) {
         /* What is searched is mostly unique; what is only grouped mostly is not. */
         if (!dictionary_start(&texts, scratch, match->rows[SOUGHT] ? rows : FIRST_GUESS, error) ||
@@ -149,8 +156,7 @@ static bool number_values(const Match *match, Arena *scratch, const Column colum
         search.texts = &texts;
         out->count = texts.count;
     } else {
-        if (!integer_set_build(&integers, match->task, scratch, &columns[KNOWN], rows, out->numbers[KNOWN],
-                               error))
+        if (!integer_set_build(&integers, &columns[KNOWN], rows, out->numbers[KNOWN], error))
             return false;
         search.integers = &integers;
         out->count = integers.count;
@@ -159,7 +165,7 @@ static bool number_values(const Match *match, Arena *scratch, const Column colum
     return parallel_run((match->rows[SOUGHT] + PART_ROWS - 1) / PART_ROWS, search_part, &search, error);
 }
 
-static void number_nulls(const Match *match, const Column columns[SIDES], Numbering *numbering) {
+static void number_nulls(const Match *match, const Column columns[SIDES], KeyNumbers *numbering) {
     for (int side = KNOWN; side < SIDES; side++) {
         uint32_t *numbers = numbering->numbers[side];
         for (size_t row = 0; row < match->rows[side]; row++) {
@@ -174,12 +180,13 @@ static void number_nulls(const Match *match, const Column columns[SIDES], Number
     numbering->count++;
 }
 
-static bool number_key(const Match *match, const KeyColumns *key, Numbering *out, Error *error) {
+static bool number_key(const Match *match, const KeyColumns *key, KeyNumbers *out, Error *error) {
     Arena scratch = arena_make(&match->task->budget);
     Column columns[SIDES] = {key->known, key->sought};
-    bool ok = make_hashable(match->task, &scratch, &columns[KNOWN], match->rows[KNOWN], error) &&
-              make_hashable(match->task, &scratch, &columns[SOUGHT], match->rows[SOUGHT], error) &&
-              number_values(match, &scratch, columns, out, error);
+    bool ok = true;
+    for (int side = KNOWN; ok && side < SIDES; side++)
+        ok = make_hashable(match->task, &scratch, &columns[side], match->rows[side], error);
+    ok = ok && number_values(match, &scratch, columns, out, error);
     if (ok && key->nulls_match)
         number_nulls(match, columns, out);
     arena_free(&scratch);
@@ -187,7 +194,7 @@ static bool number_key(const Match *match, const KeyColumns *key, Numbering *out
 }
 
 /* Renumbers `all` by the pairs of its own numbers and those of `next`. */
-static bool combine(const Match *match, Numbering *all, const Numbering *next, Error *error) {
+static bool combine(const Match *match, KeyNumbers *all, const KeyNumbers *next, Error *error) {
     Arena scratch = arena_make(&match->task->budget);
     Column pairs[SIDES] = {{.type = TYPE_INTEGER}, {.type = TYPE_INTEGER}};
     bool ok = true;
@@ -205,25 +212,25 @@ static bool combine(const Match *match, Numbering *all, const Numbering *next, E
     return ok;
 }
 
-static bool numbering_start(const Match *match, Arena *arena, Numbering *out, Error *error) {
-    *out = (Numbering){0};
+static bool numbering_start(const Match *match, Arena *arena, KeyNumbers *out, Error *error) {
+    *out = (KeyNumbers){0};
     return (out->numbers[KNOWN] = NEW(arena, uint32_t, match->rows[KNOWN], error)) &&
            (out->numbers[SOUGHT] = NEW(arena, uint32_t, match->rows[SOUGHT], error));
 }
 
 /* Takes one more key into `all`. */
-static bool add_key(const Match *match, const KeyColumns *key, bool is_first, Numbering *all, Error *error) {
+static bool add_key(const Match *match, const KeyColumns *key, bool is_first, KeyNumbers *all, Error *error) {
     if (is_first)
         return number_key(match, key, all, error);
     Arena scratch = arena_make(&match->task->budget);
-    Numbering next;
+    KeyNumbers next;
     bool ok = numbering_start(match, &scratch, &next, error) && number_key(match, key, &next, error) &&
               combine(match, all, &next, error);
     arena_free(&scratch);
     return ok;
 }
 
-static bool finish_groups(const Match *match, Arena *arena, Numbering *all, Groups *out, Error *error) {
+static bool finish_groups(const Match *match, Arena *arena, KeyNumbers *all, Groups *out, Error *error) {
     if (all->is_out_of_order && !combine(match, all, NULL, error))
         return false;
     *out = (Groups){all->numbers[KNOWN], NEW(arena, uint32_t, all->count, error), all->count};
@@ -238,8 +245,10 @@ static bool finish_groups(const Match *match, Arena *arena, Numbering *all, Grou
 
 bool keys_match(Task *task, Arena *arena, const KeyColumns *keys, size_t key_count, size_t known_rows,
                 size_t sought_rows, Groups *known, uint32_t **found, Error *error) {
+    for (size_t i = 0; i < key_count; i++)
+        assert(keys[i].known.type == keys[i].sought.type || sought_rows == 0); /* keys_align came first */
     Match match = {task, {known_rows, sought_rows}};
-    Numbering all;
+    KeyNumbers all;
     if (!numbering_start(&match, arena, &all, error))
         return false;
     *found = all.numbers[SOUGHT];
@@ -273,7 +282,7 @@ bool keys_equal(const Column *column, size_t row, size_t other_row) {
 bool keys_group(Task *task, Arena *arena, const Column *columns, size_t column_count, size_t rows,
                 Groups *out, Error *error) {
     Match match = {task, {rows, 0}};
-    Numbering all;
+    KeyNumbers all;
     if (!numbering_start(&match, arena, &all, error))
         return false;
     all.count = rows > 0;

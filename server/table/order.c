@@ -1,6 +1,10 @@
-/* One stable pass for each key, from the last to the first. A pass radix-sorts 64-bit codes that order as the
- * values do. Where a code cannot hold a whole value, the rows whose codes tie are sorted again: many texts by
- * their next bytes, and otherwise by merging. */
+/* Sorts by the last key first and the first key last. Every pass is stable, so it keeps the order of the
+ * passes before it wherever its own key ties.
+ *
+ * A pass turns each value into a 64-bit code that orders as the value does, and radix-sorts the codes. A
+ * code holds any integer or float, but only eight bytes of a text and 18 digits of a decimal. Rows whose
+ * codes tie are therefore sorted again: many texts by codes of their next bytes, and the rest by a merge
+ * sort of the values themselves. */
 #include "table/order.h"
 
 #include <math.h>
@@ -13,13 +17,13 @@ enum { RADIX = 256, CODE_BYTES = 8, FEW_NUMBERS = 4096, FEW_TIES = 32, MOST_ROUN
 typedef struct {
     uint64_t code;
     uint32_t row;
-} Entry;
+} SortEntry;
 
 typedef struct {
     Task *task;
     const SortKey *key;
-    Entry *entries;
-    Entry *spare;
+    SortEntry *entries;
+    SortEntry *spare;
     size_t count;
     size_t turn;
 } Sorter;
@@ -97,7 +101,7 @@ static bool set_codes(Sorter *sorter, Error *error) {
 
 static bool sort_by_byte(Sorter *sorter, unsigned shift, Error *error) {
     size_t places[RADIX + 1] = {0};
-    Entry *entries = sorter->entries, *sorted = sorter->spare;
+    SortEntry *entries = sorter->entries, *sorted = sorter->spare;
     for (size_t i = 0; i < sorter->count; i++) {
         places[(entries[i].code >> shift) % RADIX + 1]++;
         if (!task_tick(sorter->task, i, error))
@@ -129,7 +133,7 @@ static bool sort_codes(Sorter *sorter, Error *error) {
     return true;
 }
 
-static bool comes_after(const SortKey *key, Entry a, Entry b) {
+static bool comes_after(const SortKey *key, SortEntry a, SortEntry b) {
     const Column *column = key->column;
     uint32_t first = column_slot(column, a.row), second = column_slot(column, b.row);
     int order = column->type == TYPE_TEXT
@@ -139,7 +143,7 @@ static bool comes_after(const SortKey *key, Entry a, Entry b) {
 }
 
 static bool merge(Sorter *sorter, size_t start, size_t middle, size_t end, Error *error) {
-    Entry *entries = sorter->entries, *first = sorter->spare;
+    SortEntry *entries = sorter->entries, *first = sorter->spare;
     if (!comes_after(sorter->key, entries[middle - 1], entries[middle]))
         return task_tick(sorter->task, sorter->turn++, error);
     memcpy(first + start, entries + start, (middle - start) * sizeof *entries);
@@ -165,7 +169,7 @@ static bool sort_entries(Sorter *sorter, int round, Error *error);
 
 /* Entries that tie share a longer start than all do, so new codes hold their next bytes. */
 static bool sort_again(Sorter *sorter, size_t start, size_t end, int round, Error *error) {
-    Entry *entries = sorter->entries + start;
+    SortEntry *entries = sorter->entries + start;
     Sorter ties = {sorter->task, sorter->key, entries, sorter->spare + start, end - start};
     size_t ordered = 1;
     for (; ordered < ties.count && !comes_after(ties.key, entries[ordered - 1], entries[ordered]);
@@ -222,8 +226,8 @@ static bool sort_by_key(Sorter *sorter, uint32_t *rows, size_t count, Error *err
 
 static bool sorter_start(Sorter *sorter, Task *task, Arena *scratch, size_t count, Error *error) {
     *sorter = (Sorter){.task = task, .count = count};
-    return (sorter->entries = NEW(scratch, Entry, count, error)) &&
-           (sorter->spare = NEW(scratch, Entry, count, error));
+    return (sorter->entries = NEW(scratch, SortEntry, count, error)) &&
+           (sorter->spare = NEW(scratch, SortEntry, count, error));
 }
 
 bool order_rows(Task *task, const SortKey *keys, size_t key_count, uint32_t *rows, size_t count,

@@ -43,33 +43,34 @@ typedef struct {
     Column *out;
     Text *spellings;
     size_t filled;
-} Stack;
+} Stacker;
 
-static bool add_value(Stack *stack, const Column *column, size_t row, size_t slot, Error *error) {
+static bool add_value(Stacker *stacker, const Column *column, size_t row, size_t slot, Error *error) {
     Value value = column_value(column, row);
-    Type type = stack->out->type;
+    Type type = stacker->out->type;
     if (value.is_null) {
-        stack->out->nulls[slot] = true;
+        stacker->out->nulls[slot] = true;
         return true;
     }
     if (type == TYPE_TEXT)
-        return keep_spelling(stack->arena, column, row, &stack->out->texts[slot], error);
+        return keep_spelling(stacker->arena, column, row, &stacker->out->texts[slot], error);
     if (value.type != type && !value_cast(value, type, &value, error))
         return false;
-    column_set(stack->out, slot, value);
-    return !stack->spellings || keep_spelling(stack->arena, column, row, &stack->spellings[slot], error);
+    column_set(stacker->out, slot, value);
+    return !stacker->spellings ||
+           keep_spelling(stacker->arena, column, row, &stacker->spellings[slot], error);
 }
 
-static bool add_part(Stack *stack, StackPart part, Error *error) {
-    size_t first = stack->filled;
-    stack->filled += part.rows;
+static bool add_part(Stacker *stacker, StackPart part, Error *error) {
+    size_t first = stacker->filled;
+    stacker->filled += part.rows;
     if (!has_values(part)) {
-        memset(stack->out->nulls + first, true, part.rows);
+        memset(stacker->out->nulls + first, true, part.rows);
         return true;
     }
     for (size_t row = 0; row < part.rows; row++) {
-        if (!task_tick(stack->task, first + row, error) ||
-            !add_value(stack, part.column, row, first + row, error))
+        if (!task_tick(stacker->task, first + row, error) ||
+            !add_value(stacker, part.column, row, first + row, error))
             return false;
     }
     return true;
@@ -87,13 +88,13 @@ bool stack_columns(Task *task, Arena *arena, const StackPart *parts, size_t coun
         rows += parts[i].rows;
         has_spellings |= has_values(parts[i]) && needs_spellings(parts[i].column, out->type);
     }
-    Stack stack = {task, arena, out};
+    Stacker stacker = {task, arena, out};
     if (!column_allocate(arena, out, rows, error) ||
-        (has_spellings && !(stack.spellings = NEW(arena, Text, rows, error))))
+        (has_spellings && !(stacker.spellings = NEW(arena, Text, rows, error))))
         return false;
-    out->spellings = stack.spellings;
+    out->spellings = stacker.spellings;
     for (size_t i = 0; i < count; i++) {
-        if (!add_part(&stack, parts[i], error))
+        if (!add_part(&stacker, parts[i], error))
             return false;
     }
     return task_check(task, error);

@@ -1,4 +1,7 @@
-/* Finds the parts of a condition that others can act on: a join's index, and a database's WHERE. */
+/* Finds the parts of a condition that others can act on. A join gets the parts that are joined by AND,
+ * sorted into tests of one side and comparisons across the sides. A database gets a predicate for its
+ * WHERE. Both only rule rows out early: the whole condition is still tested on those that remain, so
+ * leaving a part out is always safe. */
 #include "expr/functions/function.h"
 
 enum { LEFT = 1, RIGHT = 2 }; /* as in Node.sides */

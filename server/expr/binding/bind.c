@@ -8,7 +8,7 @@ typedef struct {
     Error all;
     const Node *nodes[ERROR_MAX_ITEMS];
     size_t count;
-} Misses;
+} UnknownColumns;
 
 static bool is_qualifier_of(const Side *side, const char *qualifier) {
     return side->qualifier && strcasecmp(side->qualifier, qualifier) == 0;
@@ -57,7 +57,7 @@ static bool hint_qualified(const Scope *scope, const char *name, Error *error) {
     return hint[0];
 }
 
-static bool is_reported(const Misses *misses, const Node *node) {
+static bool is_reported(const UnknownColumns *misses, const Node *node) {
     for (size_t i = 0; i < misses->count; i++)
         if (text_equal(misses->nodes[i]->source, node->source))
             return true;
@@ -66,7 +66,7 @@ static bool is_reported(const Misses *misses, const Node *node) {
 
 /* Kept out of line, since its Error would otherwise be in every frame of the walk down the tree. */
 __attribute__((noinline)) static void report_miss(const Scope *scope, const Node *node, bool is_ambiguous,
-                                                  Misses *misses) {
+                                                  UnknownColumns *misses) {
     if (is_reported(misses, node))
         return;
     misses->nodes[misses->count++] = node;
@@ -87,7 +87,7 @@ __attribute__((noinline)) static void report_miss(const Scope *scope, const Node
     error_gather(&misses->all, &miss);
 }
 
-static bool find_column(Binder *binder, Node *node, Misses *misses) {
+static bool find_column(Binder *binder, Node *node, UnknownColumns *misses) {
     const Scope *scope = &binder->expr->scope;
     size_t found = find_name(scope, node->qualifier, node->name, &node->use);
     if (!found && node->qualifier) { /* nested JSON gives columns such as address.city */
@@ -102,7 +102,7 @@ static bool find_column(Binder *binder, Node *node, Misses *misses) {
     return task_check(binder->task, binder->error);
 }
 
-static bool copy_tree(Binder *binder, const Node *parsed, Node *node, Misses *misses) {
+static bool copy_tree(Binder *binder, const Node *parsed, Node *node, UnknownColumns *misses) {
     *node = *parsed;
     if (node->kind == NODE_COLUMN)
         return find_column(binder, node, misses);
@@ -164,7 +164,7 @@ static bool check_is_no_name(const Expr *expr, Arena *arena, Error *error) {
 bool expr_bind(Expr *expr, Task *task, Arena *arena, const Scope *scope, Error *error) {
     expr->scope = *scope;
     Binder binder = {expr, task, arena, error};
-    Misses misses = {0};
+    UnknownColumns misses = {0};
     Node *root = NEW(arena, Node, 1, error);
     if (!root || !check_is_no_name(expr, arena, error) || !copy_tree(&binder, expr->parsed, root, &misses))
         return false;

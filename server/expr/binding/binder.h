@@ -39,10 +39,10 @@ typedef struct {
     size_t first;
     size_t stride;
     bool is_ordered; /* they are compared by size, where text would silently give another answer */
-} Peers;
+} OperandSet;
 
 /* Gives them one type, and `node` that type and typing. */
-MUST_USE bool unify(Binder *binder, Node *node, Peers peers);
+MUST_USE bool unify(Binder *binder, Node *node, OperandSet set);
 
 /* `type_mismatch` for a node that is used as `wanted`. Returns false. */
 bool refuse_type(Binder *binder, const Node *node, Type wanted);

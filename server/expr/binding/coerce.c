@@ -1,4 +1,8 @@
-/* Brings operands to the types that their places need. */
+/* Brings operands to the types that their places need. PostgreSQL's rules hold, with one addition for
+ * files. A column whose type was only detected has both values and spellings, so it can yield and be text:
+ * beside a text column, the code 1.10 is "1.10". That is safe for equality but not for order, since '9' >
+ * '10' as text. So where operands are compared by size and one is text only because of an odd cell,
+ * binding fails and names that cell. It looks at schemas alone. */
 #include "expr/binding/binder.h"
 #include "expr/functions/function.h"
 #include "expr/kernels/batch.h"
@@ -27,18 +31,18 @@ bool fold_constants(Binder *binder, Node *node) {
     return true;
 }
 
-static size_t next_peer(const Node *node, Peers peers, size_t index) {
+static size_t next_operand(const Node *node, OperandSet set, size_t index) {
     size_t last = node->operand_count - 1;
-    return index < last && index + peers.stride > last ? last : index + peers.stride;
+    return index < last && index + set.stride > last ? last : index + set.stride;
 }
 
-#define EACH_PEER(index, node, peers) \
-    size_t index = (peers).first;     \
-    (index) < (node)->operand_count;  \
-    (index) = next_peer(node, peers, index)
+#define EACH_OPERAND(index, node, set) \
+    size_t index = (set).first;        \
+    (index) < (node)->operand_count;   \
+    (index) = next_operand(node, set, index)
 
-static Peers results_of(const Node *choice) {
-    return choice->kind == NODE_CASE ? (Peers){1, 2} : (Peers){0, 1};
+static OperandSet results_of(const Node *choice) {
+    return choice->kind == NODE_CASE ? (OperandSet){1, 2} : (OperandSet){0, 1};
 }
 
 /* A column as the expression sees it: a spelling is text. */
@@ -68,7 +72,7 @@ const Node *node_odd_column(const Expr *expr, const Node *node) {
     if (node->kind != NODE_CASE && node->kind != NODE_COALESCE)
         return NULL;
     const Node *gravest = NULL;
-    for (EACH_PEER(i, node, results_of(node))) {
+    for (EACH_OPERAND(i, node, results_of(node))) {
         const Node *column = node_odd_column(expr, node->operands[i]);
         if (!gravest || level_of(expr, column) > level_of(expr, gravest))
             gravest = column;
@@ -143,7 +147,7 @@ static bool respell(Binder *binder, Node *node) {
         become_constant(node,
                         (Value){.type = TYPE_TEXT, .is_null = node->value.is_null, .text = node->quoted});
     } else {
-        for (EACH_PEER(i, node, results_of(node)))
+        for (EACH_OPERAND(i, node, results_of(node)))
             if (!respell(binder, node->operands[i]))
                 return false;
     }
@@ -194,7 +198,7 @@ bool coerce(Binder *binder, Node *node, Type type) {
     return fits ? convert(binder, node, type) : refuse_type(binder, node, type);
 }
 
-/* What a set of peers is made of. */
+/* The kinds of operand that a set has. */
 typedef struct {
     const Node *firm;     /* the widest whose type cannot yield, not counting text */
     const Node *detected; /* the widest whose type was only detected */
@@ -202,36 +206,36 @@ typedef struct {
     bool detected_differ; /* as a number and a date do */
     const Node *quoted;
     bool has_blank;
-} Survey;
+} TypeMix;
 
 static const Node *wider(const Node *best, const Node *node) {
     return !best || widens_to(best->type, node->type) ? node : best;
 }
 
-static Survey survey_peers(const Node *node, Peers peers) {
-    Survey survey = {0};
-    for (EACH_PEER(i, node, peers)) {
-        const Node *peer = node->operands[i];
-        if (peer->typing == TYPING_QUOTED)
-            survey.quoted = peer;
-        survey.has_blank |= peer->typing == TYPING_BLANK;
-        if (is_untyped(peer))
+static TypeMix find_type_mix(const Node *node, OperandSet set) {
+    TypeMix mix = {0};
+    for (EACH_OPERAND(i, node, set)) {
+        const Node *operand = node->operands[i];
+        if (operand->typing == TYPING_QUOTED)
+            mix.quoted = operand;
+        mix.has_blank |= operand->typing == TYPING_BLANK;
+        if (is_untyped(operand))
             continue;
-        if (peer->type == TYPE_TEXT) {
-            survey.text = peer;
-        } else if (peer->typing == TYPING_DETECTED) {
-            survey.detected = wider(survey.detected, peer);
-            survey.detected_differ |= type_widen(survey.detected->type, peer->type) == TYPE_TEXT;
+        if (operand->type == TYPE_TEXT) {
+            mix.text = operand;
+        } else if (operand->typing == TYPING_DETECTED) {
+            mix.detected = wider(mix.detected, operand);
+            mix.detected_differ |= type_widen(mix.detected->type, operand->type) == TYPE_TEXT;
         } else {
-            survey.firm = wider(survey.firm, peer);
+            mix.firm = wider(mix.firm, operand);
         }
     }
-    return survey;
+    return mix;
 }
 
-static bool literals_fit(const Node *node, Peers peers, Type type) {
+static bool literals_fit(const Node *node, OperandSet set, Type type) {
     Value value;
-    for (EACH_PEER(i, node, peers))
+    for (EACH_OPERAND(i, node, set))
         if (node->operands[i]->typing == TYPING_QUOTED &&
             !value_parse(node->operands[i]->quoted, type, &value))
             return false;
@@ -248,13 +252,13 @@ static bool has_misfit(const Binder *binder, const Node *node, Type type) {
 }
 
 /* Such as '50%', '1,000' or '2024-01-31': digits and no letter, so no code that is meant to sort as text. */
-static bool has_numeral(const Node *node, Peers peers) {
-    for (EACH_PEER(i, node, peers)) {
-        const Node *peer = node->operands[i];
+static bool has_numeral(const Node *node, OperandSet set) {
+    for (EACH_OPERAND(i, node, set)) {
+        const Node *operand = node->operands[i];
         bool has_digit = false, has_letter = false;
-        for (size_t at = 0; peer->typing == TYPING_QUOTED && at < peer->quoted.length; at++) {
-            has_digit |= isdigit((unsigned char)peer->quoted.bytes[at]) != 0;
-            has_letter |= isalpha((unsigned char)peer->quoted.bytes[at]) != 0;
+        for (size_t at = 0; operand->typing == TYPING_QUOTED && at < operand->quoted.length; at++) {
+            has_digit |= isdigit((unsigned char)operand->quoted.bytes[at]) != 0;
+            has_letter |= isalpha((unsigned char)operand->quoted.bytes[at]) != 0;
         }
         if (has_digit && !has_letter)
             return true;
@@ -263,55 +267,54 @@ static bool has_numeral(const Node *node, Peers peers) {
 }
 
 /* A detected type gives way to text, except where the order of text would pass for that of the values. */
-static Type common_detected_type(const Binder *binder, const Node *node, Peers peers, Survey survey) {
-    Type type = survey.detected->type;
-    if (survey.text)
-        return peers.is_ordered && has_misfit(binder, survey.text, type) ? type : TYPE_TEXT;
-    if (survey.detected_differ)
-        return peers.is_ordered ? type : TYPE_TEXT;
-    if (literals_fit(node, peers, type))
+static Type common_detected_type(const Binder *binder, const Node *node, OperandSet set, TypeMix mix) {
+    Type type = mix.detected->type;
+    if (mix.text)
+        return set.is_ordered && has_misfit(binder, mix.text, type) ? type : TYPE_TEXT;
+    if (mix.detected_differ)
+        return set.is_ordered ? type : TYPE_TEXT;
+    if (literals_fit(node, set, type))
         return type;
     bool is_moment = type == TYPE_DATE || type == TYPE_TIMESTAMP;
-    if (!peers.is_ordered)
-        return is_moment && has_numeral(node, peers) ? type : TYPE_TEXT;
+    if (!set.is_ordered)
+        return is_moment && has_numeral(node, set) ? type : TYPE_TEXT;
     if (!type_is_number(type))
         return type;
-    if (literals_fit(node, peers, TYPE_DECIMAL))
+    if (literals_fit(node, set, TYPE_DECIMAL))
         return type_widen(type, TYPE_DECIMAL);
-    if (literals_fit(node, peers, TYPE_TIMESTAMP))
+    if (literals_fit(node, set, TYPE_TIMESTAMP))
         return TYPE_DATE;
-    return has_numeral(node, peers) ? type_widen(type, TYPE_DECIMAL) : TYPE_TEXT;
+    return has_numeral(node, set) ? type_widen(type, TYPE_DECIMAL) : TYPE_TEXT;
 }
 
-static bool is_taken_for_date(const Binder *binder, Survey survey) {
+static bool is_taken_for_date(const Binder *binder, TypeMix mix) {
     int64_t days;
-    return survey.text && survey.quoted && date_parse(survey.quoted->quoted, &days) &&
-           has_misfit(binder, survey.text, TYPE_DATE);
+    return mix.text && mix.quoted && date_parse(mix.quoted->quoted, &days) &&
+           has_misfit(binder, mix.text, TYPE_DATE);
 }
 
-bool unify(Binder *binder, Node *node, Peers peers) {
-    Survey survey = survey_peers(node, peers);
+bool unify(Binder *binder, Node *node, OperandSet set) {
+    TypeMix mix = find_type_mix(node, set);
     node->type = TYPE_TEXT;
     node->typing = TYPING_FIRM;
-    if (survey.firm) {
-        node->type = (survey.detected ? wider(survey.firm, survey.detected) : survey.firm)->type;
-    } else if (survey.detected) {
-        node->type = common_detected_type(binder, node, peers, survey);
+    if (mix.firm) {
+        node->type = (mix.detected ? wider(mix.firm, mix.detected) : mix.firm)->type;
+    } else if (mix.detected) {
+        node->type = common_detected_type(binder, node, set, mix);
         node->typing = node->type == TYPE_TEXT ? TYPING_FIRM : TYPING_DETECTED;
-    } else if (peers.is_ordered && is_taken_for_date(binder, survey)) {
+    } else if (set.is_ordered && is_taken_for_date(binder, mix)) {
         node->type = TYPE_DATE;
-    } else if (!survey.text && !survey.quoted && survey.has_blank) {
+    } else if (!mix.text && !mix.quoted && mix.has_blank) {
         node->typing = TYPING_BLANK;
     }
     /* Against a word, as in code >= 'A', the order of text is what is meant. */
-    AmbiguityLevel refused =
-        survey.quoted && !has_numeral(node, peers) ? AMBIGUITY_OF_VALUE : AMBIGUITY_OF_ORDER;
-    for (EACH_PEER(i, node, peers)) {
-        Node *peer = node->operands[i];
-        if (!coerce(binder, peer, node->type))
+    AmbiguityLevel refused = mix.quoted && !has_numeral(node, set) ? AMBIGUITY_OF_VALUE : AMBIGUITY_OF_ORDER;
+    for (EACH_OPERAND(i, node, set)) {
+        Node *operand = node->operands[i];
+        if (!coerce(binder, operand, node->type))
             return false;
-        if (peers.is_ordered && node_ambiguity(binder->expr, peer).level >= refused)
-            return check_order(binder->expr, peer, binder->task, binder->error);
+        if (set.is_ordered && node_ambiguity(binder->expr, operand).level >= refused)
+            return check_order(binder->expr, operand, binder->task, binder->error);
     }
     return true;
 }

@@ -1,4 +1,6 @@
-/* The type of each kind of node, and the choice among a function's signatures. */
+/* Gives each node its type, from the leaves up, by one rule for each kind of node. A call takes the
+ * signature whose parameters cost least to reach from its arguments' types. A node whose operands are all
+ * constants is worked out at once. */
 #include "expr/binding/binder.h"
 #include "expr/functions/function.h"
 
@@ -58,7 +60,7 @@ static bool type_null_test(Binder *binder, Node *node) {
 
 static bool type_comparison(Binder *binder, Node *node) {
     bool is_ordered = node->outcomes != outcomes_mirrored(node->outcomes);
-    return unify(binder, node, (Peers){0, 1, is_ordered}) && give_boolean(node);
+    return unify(binder, node, (OperandSet){0, 1, is_ordered}) && give_boolean(node);
 }
 
 static int compare_items(const void *first, const void *second) {
@@ -85,11 +87,11 @@ static bool type_case(Binder *binder, Node *node) {
     for (size_t i = 0; i + 1 < node->operand_count; i += 2)
         if (!coerce(binder, node->operands[i], TYPE_BOOLEAN))
             return false;
-    return unify(binder, node, (Peers){1, 2});
+    return unify(binder, node, (OperandSet){1, 2});
 }
 
 static bool type_coalesce(Binder *binder, Node *node) {
-    return unify(binder, node, (Peers){0, 1});
+    return unify(binder, node, (OperandSet){0, 1});
 }
 
 /* These costs rank signatures as PostgreSQL does: by exact matches, then with float before decimal. */
@@ -131,7 +133,7 @@ static const Function *best_signature(const Node *call) {
 
 static bool type_arguments(Binder *binder, Node *node) {
     if (node->function->takes == TAKES_ALIKE) {
-        bool ok = unify(binder, node, (Peers){0, 1, .is_ordered = true});
+        bool ok = unify(binder, node, (OperandSet){0, 1, .is_ordered = true});
         if (node->typing == TYPING_DETECTED) /* as text, another of them might be the greatest */
             node->typing = TYPING_FIRM;
         return ok;

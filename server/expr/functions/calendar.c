@@ -11,79 +11,79 @@ typedef struct {
     int64_t days;
     int64_t time; /* microseconds since midnight */
     CivilDate civil;
-} Moment;
+} CalendarTime;
 
 typedef struct {
     const char *name;
-    int64_t (*read)(Moment moment); /* the field, in units of 10^-scale */
-    int64_t microseconds;           /* the length of a unit is one of these two; a mere field has neither */
+    int64_t (*read)(CalendarTime moment); /* the field, in units of 10^-scale */
+    int64_t microseconds; /* the length of a unit is one of these two; a mere field has neither */
     int64_t months;
     int scale;
 } Unit;
 
-static Moment moment_of(Value value) {
+static CalendarTime moment_of(Value value) {
     int64_t days = value.type == TYPE_DATE ? value.integer : timestamp_date(value.integer);
-    return (Moment){days, value.type == TYPE_DATE ? 0 : value.integer - days * MICROSECONDS_PER_DAY,
-                    date_to_civil(days)};
+    return (CalendarTime){days, value.type == TYPE_DATE ? 0 : value.integer - days * MICROSECONDS_PER_DAY,
+                          date_to_civil(days)};
 }
 
-static int64_t read_microseconds(Moment moment) {
+static int64_t read_microseconds(CalendarTime moment) {
     return moment.time % (60 * SECOND);
 }
 
-static int64_t read_minute(Moment moment) {
+static int64_t read_minute(CalendarTime moment) {
     return moment.time / (60 * SECOND) % 60;
 }
 
-static int64_t read_hour(Moment moment) {
+static int64_t read_hour(CalendarTime moment) {
     return moment.time / (3600 * SECOND);
 }
 
-static int64_t read_day(Moment moment) {
+static int64_t read_day(CalendarTime moment) {
     return moment.civil.day;
 }
 
-static int64_t read_month(Moment moment) {
+static int64_t read_month(CalendarTime moment) {
     return moment.civil.month;
 }
 
-static int64_t read_quarter(Moment moment) {
+static int64_t read_quarter(CalendarTime moment) {
     return (moment.civil.month + 2) / 3;
 }
 
-static int64_t read_year(Moment moment) {
+static int64_t read_year(CalendarTime moment) {
     return moment.civil.year;
 }
 
 /* Day 0 was a Saturday. */
-static int64_t read_iso_weekday(Moment moment) {
+static int64_t read_iso_weekday(CalendarTime moment) {
     return (moment.days % 7 + 12) % 7 + 1;
 }
 
-static int64_t read_weekday(Moment moment) {
+static int64_t read_weekday(CalendarTime moment) {
     return read_iso_weekday(moment) % 7;
 }
 
-static int64_t read_day_of_year(Moment moment) {
+static int64_t read_day_of_year(CalendarTime moment) {
     int64_t first = 0;
     date_from_civil((CivilDate){moment.civil.year, 1, 1}, &first);
     return moment.days - first + 1;
 }
 
 /* An ISO week belongs to the year that its Thursday is in. */
-static Moment thursday_of(Moment moment) {
+static CalendarTime thursday_of(CalendarTime moment) {
     return moment_of((Value){.type = TYPE_DATE, .integer = moment.days + 4 - read_iso_weekday(moment)});
 }
 
-static int64_t read_week(Moment moment) {
+static int64_t read_week(CalendarTime moment) {
     return (read_day_of_year(thursday_of(moment)) + 6) / 7;
 }
 
-static int64_t read_iso_year(Moment moment) {
+static int64_t read_iso_year(CalendarTime moment) {
     return thursday_of(moment).civil.year;
 }
 
-static int64_t read_epoch(Moment moment) {
+static int64_t read_epoch(CalendarTime moment) {
     return (moment.days - UNIX_EPOCH_DAY) * MICROSECONDS_PER_DAY + moment.time;
 }
 
@@ -146,12 +146,12 @@ bool prepare_unit(Node *node, Arena *arena, Error *error) {
     return node->prepared != NULL;
 }
 
-static const Unit *unit_of(const Call *call) {
+static const Unit *unit_of(const ScalarCall *call) {
     return call->node->prepared ? call->node->prepared
                                 : unit_for(call->node, call->arguments[0].text, call->error);
 }
 
-bool call_extract(Call *call) {
+bool call_extract(ScalarCall *call) {
     const Unit *unit = unit_of(call);
     if (!unit)
         return false;
@@ -160,11 +160,11 @@ bool call_extract(Call *call) {
     return true;
 }
 
-bool call_date_trunc(Call *call) {
+bool call_date_trunc(ScalarCall *call) {
     const Unit *unit = unit_of(call);
     if (!unit)
         return false;
-    Moment moment = moment_of(call->arguments[1]);
+    CalendarTime moment = moment_of(call->arguments[1]);
     if (unit->months) {
         int month = moment.civil.month - (moment.civil.month - 1) % (int)unit->months;
         date_from_civil((CivilDate){moment.civil.year, month, 1}, &moment.days);
@@ -176,7 +176,7 @@ bool call_date_trunc(Call *call) {
     return true;
 }
 
-bool call_current_date(Call *call) {
+bool call_current_date(ScalarCall *call) {
     call->result.integer = time(NULL) / (MICROSECONDS_PER_DAY / SECOND) + UNIX_EPOCH_DAY;
     return true;
 }
@@ -211,8 +211,8 @@ bool interval_parse(Text text, Interval *out) {
 }
 
 /* Months come first, and a day that the new month lacks becomes its last. */
-bool call_add_interval(Call *call) {
-    Moment moment = moment_of(call->arguments[0]);
+bool call_add_interval(ScalarCall *call) {
+    CalendarTime moment = moment_of(call->arguments[0]);
     int64_t months = moment.civil.year * 12 + moment.civil.month - 1 + call->arguments[1].integer;
     CivilDate civil = {(int)(months / 12), (int)(months % 12) + 1, moment.civil.day};
     while (!date_from_civil(civil, &moment.days))

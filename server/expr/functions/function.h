@@ -11,9 +11,9 @@ typedef struct {
     size_t count;
     Value result; /* starts as zero or empty text, not null */
     Error *error;
-} Call;
+} ScalarCall;
 
-typedef bool Scalar(Call *call);
+typedef bool Scalar(ScalarCall *call);
 
 /* Checks a bound call's constant arguments, and may leave what it made of them in `prepared`. */
 typedef bool Preparer(Node *node, Arena *arena, Error *error);

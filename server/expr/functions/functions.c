@@ -151,7 +151,7 @@ const char *function_usage(const Function *function, char out[FUNCTION_USAGE_SIZ
     return out;
 }
 
-static bool call_on_row(Call *call, const Vector *vectors, Value *arguments, size_t i) {
+static bool call_on_row(ScalarCall *call, const Vector *vectors, Value *arguments, size_t i) {
     const Node *node = call->node;
     size_t work = call->count;
     bool has_null = false;
@@ -174,7 +174,7 @@ bool evaluate_call(Evaluation *evaluation, const Node *node, Batch batch, Vector
     for (size_t k = 0; k < node->operand_count; k++)
         if (!evaluate(evaluation, node->operands[k], batch, &vectors[k]))
             return false;
-    Call call = {evaluation, node, arguments, node->operand_count, .error = evaluation->error};
+    ScalarCall call = {evaluation, node, arguments, node->operand_count, .error = evaluation->error};
     for (size_t i = 0; i < batch.count; i++) {
         size_t mark = evaluation->room_used;
         if (!call_on_row(&call, vectors, arguments, i))

@@ -44,7 +44,7 @@ static size_t next_candidate(Text text, size_t at, char first) {
     return found ? (size_t)(found - text.bytes) : text.length;
 }
 
-static bool match(Call *call, Text text, Text pattern) {
+static bool match(ScalarCall *call, Text text, Text pattern) {
     if (!check_pattern(pattern, call->error))
         return false;
     size_t at = 0, next = 0;
@@ -71,11 +71,11 @@ static bool match(Call *call, Text text, Text pattern) {
     return true;
 }
 
-bool call_like(Call *call) {
+bool call_like(ScalarCall *call) {
     return match(call, call->arguments[0].text, call->arguments[1].text);
 }
 
-bool call_ilike(Call *call) {
+bool call_ilike(ScalarCall *call) {
     Text text = TEXT(""), pattern = TEXT("");
     return append_lower_case(call->evaluation, &text, call->arguments[0].text) &&
            append_lower_case(call->evaluation, &pattern, call->arguments[1].text) &&
@@ -83,7 +83,7 @@ bool call_ilike(Call *call) {
 }
 
 /* Rewrites a pattern so that its escape character is the backslash. */
-bool call_escape(Call *call) {
+bool call_escape(ScalarCall *call) {
     Text pattern = call->arguments[0].text, escape = call->arguments[1].text;
     if (character_count(escape) > 1)
         return FAIL(call->error, ERROR_INVALID_VALUE, "ESCAPE takes one character, or none");

@@ -6,12 +6,12 @@
 /* What PostgreSQL aims for in a result that is not exact. */
 enum { POWER_DIGITS = 16 };
 
-bool call_plus(Call *call) {
+bool call_plus(ScalarCall *call) {
     call->result = call->arguments[0];
     return true;
 }
 
-bool call_minus(Call *call) {
+bool call_minus(ScalarCall *call) {
     Value value = call->arguments[0];
     if (value.type == TYPE_FLOAT)
         value.real = -value.real;
@@ -23,7 +23,7 @@ bool call_minus(Call *call) {
     return true;
 }
 
-bool call_abs(Call *call) {
+bool call_abs(ScalarCall *call) {
     Value value = call->arguments[0];
     bool is_negative = value.type == TYPE_FLOAT     ? signbit(value.real) != 0
                        : value.type == TYPE_DECIMAL ? value.decimal.units < 0
@@ -31,7 +31,7 @@ bool call_abs(Call *call) {
     return is_negative ? call_minus(call) : call_plus(call);
 }
 
-static bool round_by(Call *call, Rounding rounding, double (*round_real)(double)) {
+static bool round_by(ScalarCall *call, Rounding rounding, double (*round_real)(double)) {
     Value value = call->arguments[0];
     if (call->result.type == TYPE_FLOAT) {
         call->result.real = round_real(value.real);
@@ -44,23 +44,23 @@ static bool round_by(Call *call, Rounding rounding, double (*round_real)(double)
             refuse_result(TYPE_DECIMAL, call->error));
 }
 
-bool call_round(Call *call) {
+bool call_round(ScalarCall *call) {
     return round_by(call, ROUND_HALF_AWAY, rint);
 }
 
-bool call_floor(Call *call) {
+bool call_floor(ScalarCall *call) {
     return round_by(call, ROUND_FLOOR, floor);
 }
 
-bool call_ceil(Call *call) {
+bool call_ceil(ScalarCall *call) {
     return round_by(call, ROUND_CEILING, ceil);
 }
 
-bool call_trunc(Call *call) {
+bool call_trunc(ScalarCall *call) {
     return round_by(call, ROUND_TOWARD_ZERO, trunc);
 }
 
-bool call_fit_decimal(Call *call) {
+bool call_fit_decimal(ScalarCall *call) {
     int precision = (int)call->arguments[1].integer, scale = (int)call->arguments[2].integer;
     Decimal *result = &call->result.decimal;
     if (decimal_round(call->arguments[0].decimal, scale, ROUND_HALF_AWAY, result) &&
@@ -79,7 +79,7 @@ static bool check_power(double base, double exponent, bool is_whole, Error *erro
     return true;
 }
 
-bool call_power_of_reals(Call *call) {
+bool call_power_of_reals(ScalarCall *call) {
     double base = call->arguments[0].real, exponent = call->arguments[1].real;
     if (!check_power(base, exponent, isnan(exponent) || floor(exponent) == exponent, call->error))
         return false;
@@ -124,7 +124,7 @@ static bool fractional_power(Decimal base, Decimal exponent, Decimal *out) {
     return decimal_parse(text_of(digits), out);
 }
 
-bool call_power_of_decimals(Call *call) {
+bool call_power_of_decimals(ScalarCall *call) {
     Decimal base = call->arguments[0].decimal, exponent = call->arguments[1].decimal;
     bool is_whole = decimal_normalize(exponent).scale == 0;
     if (!check_power((double)base.units, (double)exponent.units, is_whole, call->error))
@@ -136,7 +136,7 @@ bool call_power_of_decimals(Call *call) {
     return fits || refuse_result(TYPE_DECIMAL, call->error);
 }
 
-static bool pick_extreme(Call *call, int direction) {
+static bool pick_extreme(ScalarCall *call, int direction) {
     call->result.is_null = true;
     for (size_t i = 0; i < call->count; i++) {
         Value value = call->arguments[i];
@@ -149,10 +149,10 @@ static bool pick_extreme(Call *call, int direction) {
     return true;
 }
 
-bool call_greatest(Call *call) {
+bool call_greatest(ScalarCall *call) {
     return pick_extreme(call, 1);
 }
 
-bool call_least(Call *call) {
+bool call_least(ScalarCall *call) {
     return pick_extreme(call, -1);
 }

@@ -226,7 +226,7 @@ static Matcher *make_matcher(Evaluation *evaluation) {
 }
 
 /* Gives the offsets of the next match and its groups, or NULL when there is none. */
-static bool search(Call *call, const Regex *regex, size_t from, const PCRE2_SIZE **found) {
+static bool search(ScalarCall *call, const Regex *regex, size_t from, const PCRE2_SIZE **found) {
     Matcher *matcher = call->evaluation->matcher;
     Text text = call->arguments[0].text;
     matcher->position = from;
@@ -246,7 +246,7 @@ static bool search(Call *call, const Regex *regex, size_t from, const PCRE2_SIZE
     return false;
 }
 
-static bool test_match(Call *call, const Regex *regex) {
+static bool test_match(ScalarCall *call, const Regex *regex) {
     const PCRE2_SIZE *found;
     if (!search(call, regex, 0, &found))
         return false;
@@ -254,7 +254,7 @@ static bool test_match(Call *call, const Regex *regex) {
     return true;
 }
 
-static bool add_replacement(Call *call, const PCRE2_SIZE *found) {
+static bool add_replacement(ScalarCall *call, const PCRE2_SIZE *found) {
     Text text = call->arguments[0].text, model = call->arguments[2].text;
     for (size_t at = 0; at < model.length; at++) {
         Text piece = text_slice(model, at, at + 1);
@@ -271,7 +271,7 @@ static bool add_replacement(Call *call, const PCRE2_SIZE *found) {
     return true;
 }
 
-static bool replace_matches(Call *call, const Regex *regex) {
+static bool replace_matches(ScalarCall *call, const Regex *regex) {
     Text text = call->arguments[0].text, *result = &call->result.text;
     size_t copied = 0;
     for (size_t from = 0; from <= text.length;) {
@@ -291,7 +291,7 @@ static bool replace_matches(Call *call, const Regex *regex) {
     return append_text(call->evaluation, result, text_slice(text, copied, text.length));
 }
 
-static bool with_regex(Call *call, bool (*use)(Call *call, const Regex *regex)) {
+static bool with_regex(ScalarCall *call, bool (*use)(ScalarCall *call, const Regex *regex)) {
     Evaluation *evaluation = call->evaluation;
     if (!evaluation->matcher && !(evaluation->matcher = make_matcher(evaluation)))
         return false;
@@ -307,10 +307,10 @@ static bool with_regex(Call *call, bool (*use)(Call *call, const Regex *regex)) 
     return ok;
 }
 
-bool call_matches(Call *call) {
+bool call_matches(ScalarCall *call) {
     return with_regex(call, test_match);
 }
 
-bool call_regexp_replace(Call *call) {
+bool call_regexp_replace(ScalarCall *call) {
     return with_regex(call, replace_matches);
 }

@@ -4,20 +4,20 @@
 
 #include <utf8proc.h>
 
-static Text text_argument(const Call *call, size_t index) {
+static Text text_argument(const ScalarCall *call, size_t index) {
     return call->arguments[index].text;
 }
 
-static Text optional_text(const Call *call, size_t index) {
+static Text optional_text(const ScalarCall *call, size_t index) {
     return index < call->count ? text_argument(call, index) : TEXT(" ");
 }
 
-static bool give(Call *call, Text text, size_t from, size_t to) {
+static bool give(ScalarCall *call, Text text, size_t from, size_t to) {
     call->result.text = text_slice(text, from, to);
     return true;
 }
 
-static bool add(Call *call, Text piece) {
+static bool add(ScalarCall *call, Text piece) {
     return append_text(call->evaluation, &call->result.text, piece);
 }
 
@@ -53,15 +53,15 @@ bool append_lower_case(Evaluation *evaluation, Text *out, Text text) {
     return append_in_case(evaluation, out, text, false);
 }
 
-bool call_lower(Call *call) {
+bool call_lower(ScalarCall *call) {
     return append_in_case(call->evaluation, &call->result.text, text_argument(call, 0), false);
 }
 
-bool call_upper(Call *call) {
+bool call_upper(ScalarCall *call) {
     return append_in_case(call->evaluation, &call->result.text, text_argument(call, 0), true);
 }
 
-static bool trim_ends(Call *call, bool front, bool back) {
+static bool trim_ends(ScalarCall *call, bool front, bool back) {
     Text text = text_argument(call, 0), unwanted = optional_text(call, 1);
     size_t from = 0, to = text.length;
     while (front && from < to) {
@@ -85,38 +85,38 @@ static bool trim_ends(Call *call, bool front, bool back) {
     return give(call, text, from, to);
 }
 
-bool call_trim(Call *call) {
+bool call_trim(ScalarCall *call) {
     return trim_ends(call, true, true);
 }
 
-bool call_ltrim(Call *call) {
+bool call_ltrim(ScalarCall *call) {
     return trim_ends(call, true, false);
 }
 
-bool call_rtrim(Call *call) {
+bool call_rtrim(ScalarCall *call) {
     return trim_ends(call, false, true);
 }
 
-bool call_length(Call *call) {
+bool call_length(ScalarCall *call) {
     call->result.integer = (int64_t)character_count(text_argument(call, 0));
     return true;
 }
 
-bool call_left(Call *call) {
+bool call_left(ScalarCall *call) {
     Text text = text_argument(call, 0);
     int64_t count = call->arguments[1].integer;
     return give(call, text, 0,
                 character_offset(text, count < 0 ? (int64_t)character_count(text) + count : count));
 }
 
-bool call_right(Call *call) {
+bool call_right(ScalarCall *call) {
     Text text = text_argument(call, 0);
     int64_t count = call->arguments[1].integer;
     int64_t skipped = count < 0 ? -(count + (count == INT64_MIN)) : (int64_t)character_count(text) - count;
     return give(call, text, character_offset(text, skipped), text.length);
 }
 
-bool call_substr(Call *call) {
+bool call_substr(ScalarCall *call) {
     Text text = text_argument(call, 0);
     int64_t start = call->arguments[1].integer, end = INT64_MAX;
     if (call->count > 2 && call->arguments[2].integer < 0)
@@ -127,7 +127,7 @@ bool call_substr(Call *call) {
                 end > 1 ? character_offset(text, end - 1) : 0);
 }
 
-bool call_strpos(Call *call) {
+bool call_strpos(ScalarCall *call) {
     Text text = text_argument(call, 0), part = text_argument(call, 1);
     size_t offset = part.length ? text_find(text, part) : 0;
     call->result.integer = offset == SIZE_MAX ? 0 : (int64_t)character_count(text_slice(text, 0, offset)) + 1;
@@ -144,7 +144,7 @@ static bool take_before(Text *rest, Text separator, Text *before) {
     return true;
 }
 
-bool call_replace(Call *call) {
+bool call_replace(ScalarCall *call) {
     Text rest = text_argument(call, 0), before;
     while (take_before(&rest, text_argument(call, 1), &before))
         if (!add(call, before) || !add(call, text_argument(call, 2)))
@@ -152,7 +152,7 @@ bool call_replace(Call *call) {
     return add(call, rest);
 }
 
-bool call_split_part(Call *call) {
+bool call_split_part(ScalarCall *call) {
     Text rest = text_argument(call, 0), separator = text_argument(call, 1), piece;
     int64_t wanted = call->arguments[2].integer;
     if (!wanted)
@@ -170,12 +170,12 @@ bool call_split_part(Call *call) {
     return true;
 }
 
-bool call_starts_with(Call *call) {
+bool call_starts_with(ScalarCall *call) {
     call->result.integer = text_starts_with(text_argument(call, 0), text_argument(call, 1));
     return true;
 }
 
-static bool add_filling(Call *call, Text filling, int64_t count) {
+static bool add_filling(ScalarCall *call, Text filling, int64_t count) {
     int64_t each = (int64_t)character_count(filling);
     for (; each && count > each; count -= each)
         if (!add(call, filling))
@@ -183,7 +183,7 @@ static bool add_filling(Call *call, Text filling, int64_t count) {
     return add(call, text_slice(filling, 0, character_offset(filling, count)));
 }
 
-static bool pad(Call *call, bool in_front) {
+static bool pad(ScalarCall *call, bool in_front) {
     Text text = text_argument(call, 0), filling = optional_text(call, 2);
     int64_t width = call->arguments[1].integer, length = (int64_t)character_count(text);
     if (width <= length)
@@ -192,15 +192,15 @@ static bool pad(Call *call, bool in_front) {
                     : add(call, text) && add_filling(call, filling, width - length);
 }
 
-bool call_lpad(Call *call) {
+bool call_lpad(ScalarCall *call) {
     return pad(call, true);
 }
 
-bool call_rpad(Call *call) {
+bool call_rpad(ScalarCall *call) {
     return pad(call, false);
 }
 
-static bool join_arguments(Call *call, size_t first, Text separator) {
+static bool join_arguments(ScalarCall *call, size_t first, Text separator) {
     bool is_first = true;
     for (size_t i = first; i < call->count; i++) {
         Value value = call->arguments[i];
@@ -214,11 +214,11 @@ static bool join_arguments(Call *call, size_t first, Text separator) {
     return true;
 }
 
-bool call_concat(Call *call) {
+bool call_concat(ScalarCall *call) {
     return join_arguments(call, 0, TEXT(""));
 }
 
-bool call_concat_ws(Call *call) {
+bool call_concat_ws(ScalarCall *call) {
     char scratch[VALUE_TEXT_SIZE];
     call->result.is_null = call->arguments[0].is_null;
     return call->result.is_null || join_arguments(call, 1, value_format(call->arguments[0], scratch));

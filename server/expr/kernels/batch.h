@@ -21,13 +21,13 @@ typedef struct {
     Matcher *matcher; /* made by the first regular expression */
 } Evaluation;
 
-typedef uint16_t Place;
+typedef uint16_t RowOffset;
 
 /* Rows of the frame: `first + offsets[i]`, or the `count` from `first` when `offsets` is NULL. */
 typedef struct {
     size_t first;
     size_t count;
-    const Place *offsets;
+    const RowOffset *offsets;
 } Batch;
 
 /* A value for each row of a batch, laid out as in a Column. Under a null the value is arbitrary. */

@@ -1,4 +1,7 @@
-/* Runs an expression over a frame, batch by batch, within a bounded amount of working memory. */
+/* Runs an expression over a frame of rows, batch by batch. Intermediate values live in one block, the
+ * room, which is used as a stack and emptied after each batch. When a batch runs out of room it is run
+ * again, with a larger block or fewer rows. So working memory stays bounded however many rows there are,
+ * and no kernel allocates. */
 #include "base/limits.h"
 #include "expr/kernels/batch.h"
 #include "table/cast.h"

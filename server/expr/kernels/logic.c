@@ -4,14 +4,14 @@
 /* Some of a batch's rows: as a batch of their own, and where each is in the whole. */
 typedef struct {
     Batch batch;
-    Place *places;
-    Place *offsets;
+    RowOffset *places;
+    RowOffset *offsets;
 } Subset;
 
 static bool subset_allocate(Evaluation *evaluation, Batch whole, Subset *subset) {
     subset->batch = whole;
-    subset->places = take_room(evaluation, whole.count, sizeof(Place));
-    subset->offsets = whole.offsets ? take_room(evaluation, whole.count, sizeof(Place)) : subset->places;
+    subset->places = take_room(evaluation, whole.count, sizeof(RowOffset));
+    subset->offsets = whole.offsets ? take_room(evaluation, whole.count, sizeof(RowOffset)) : subset->places;
     return subset->places && subset->offsets;
 }
 
@@ -30,7 +30,7 @@ static bool subset_of_all(Evaluation *evaluation, Batch whole, Subset *subset) {
     if (!subset_allocate(evaluation, whole, subset))
         return false;
     for (size_t i = 0; i < whole.count; i++)
-        subset->places[i] = (Place)i;
+        subset->places[i] = (RowOffset)i;
     return true;
 }
 
@@ -49,7 +49,7 @@ static bool keep_true_rows(Evaluation *evaluation, const Node *node, Batch whole
     Vector truth;
     if (!evaluate(evaluation, node, open->batch, &truth))
         return false;
-    Place *places = open->places;
+    RowOffset *places = open->places;
     for (size_t i = 0, count = open->batch.count; i < count; i++) {
         places[kept] = places[i];
         kept += is_true(&truth, i);
@@ -103,7 +103,7 @@ bool evaluate_junction(Evaluation *evaluation, const Node *node, Batch batch, Ve
         if (!evaluate(evaluation, node->operands[turn], open.batch, &operand))
             return false;
         for (size_t i = 0; i < open.batch.count; i++) {
-            Place place = open.places[i];
+            RowOffset place = open.places[i];
             bool is_null = vector_is_null(&operand, i);
             bool decided = !is_null && ((operand.integers[i & operand.mask] != 0) == deciding);
             out->integers[place] = decided == deciding;
@@ -163,7 +163,7 @@ bool evaluate_coalesce(Evaluation *evaluation, const Node *node, Batch batch, Ve
             return false;
         size_t kept = 0;
         for (size_t i = 0; i < open.batch.count; i++) {
-            Place place = open.places[kept] = open.places[i];
+            RowOffset place = open.places[kept] = open.places[i];
             kept += out->nulls[place];
         }
         subset_settle(&open, batch, kept);

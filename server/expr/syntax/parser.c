@@ -1,5 +1,6 @@
-/* Operators, by precedence climbing. BETWEEN, IS TRUE and the like become the nodes that they are short for.
- */
+/* Parses operators by precedence climbing: it reads an operand, then takes each operator that binds at
+ * least as tightly as its caller allows, and parses that operator's right side at the next tighter level.
+ * BETWEEN, IS TRUE and the like become the nodes that they are short for. */
 #include "expr/syntax/parser.h"
 
 #include "expr/functions/function.h"

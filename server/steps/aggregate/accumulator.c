@@ -1,6 +1,9 @@
-/* Hands rows and merges to a family of aggregates in batches, without nulls and with their states on the way
- * to the cache. */
+/* An accumulator holds one fixed-size state for each group, and a family of aggregates knows how to add
+ * to, merge and finish such states. This part does what all families need: it hands them rows in small
+ * batches, leaves out the nulls, and prefetches each row's state, since groups come in no order. */
 #include "steps/aggregate/accumulator.h"
+
+#include <assert.h>
 
 enum { BATCH = 256 };
 
@@ -62,6 +65,7 @@ bool accumulator_add(Accumulator *accumulator, const uint32_t *rows, const uint3
 }
 
 bool accumulator_merge(Accumulator *accumulator, const Accumulator *source, Merges merges, Error *error) {
+    assert(accumulator->family->merge && source->family == accumulator->family);
     for (size_t first = 0; first < merges.count; first += BATCH) {
         Merges batch = {merges.into + first, merges.from + first,
                         merges.weights ? merges.weights + first : NULL,

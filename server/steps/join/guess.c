@@ -1,13 +1,11 @@
-/* Guesses a join's keys. There are several ways, from the surest to the least sure, and the first that fits
- * is taken. An earlier join and a foreign key say how the two tables are linked. The other ways go by names,
- * which may agree by chance, so their guess is refused if other names, the condition or the rows point
- * elsewhere. */
+/* Guesses a join's keys. There are several ways, from the surest to the least sure, and the first that
+ * fits is taken. An earlier join and a foreign key say how the two tables are linked. The other ways go by
+ * names, which may agree by chance, so their guess is refused if another name points elsewhere. */
 #include "steps/join/join.h"
 
 #include <ctype.h>
 
-/* Ends an error that says why there is no guess. */
-static bool ask_for_keys(const Join *join, Error *error) {
+bool join_ask_for_keys(const Join *join, Error *error) {
     error_prefix(error, "cannot guess the keys: ");
     error_hint(error,
                "Give \"keys\": [[left name, right name]], or \"keys\": [] to join on a condition alone.");
@@ -65,7 +63,7 @@ static bool refuse_foreign_keys(const Join *join, const ForeignKey *first, const
     error_set(error, ERROR_AMBIGUOUS_COLUMNS,
               "the foreign keys on \"%s\" and on \"%s\" both link these tables", first->pairs[0].column,
               second->pairs[0].column);
-    return ask_for_keys(join, error);
+    return join_ask_for_keys(join, error);
 }
 
 static bool from_foreign_key(Join *join, Error *error) {
@@ -229,7 +227,7 @@ static bool refuse_rival(const Join *join, const char *rival, Error *error) {
     join_describe_keys(join, &keys);
     error_set(error, ERROR_AMBIGUOUS_COLUMNS, "the tables could be linked by %s, or by \"%s\"",
               buffer_string(&keys), rival);
-    return ask_for_keys(join, error);
+    return join_ask_for_keys(join, error);
 }
 
 /* Many tables call their own key "id", so two of that name say little beside a column such as "unit_id". */
@@ -249,35 +247,6 @@ static bool check_other_names(const Join *join, Error *error) {
             if (!is_key(join, side, i) &&
                 (names_other_table || (pairs_ids && names_a_reference(name, names[side][i]))))
                 return refuse_rival(join, name, error);
-        }
-    }
-    return true;
-}
-
-static bool reads_column(const Expr *expr, size_t column) {
-    size_t count;
-    const ColumnUse *uses = expr_columns(expr, &count);
-    for (size_t i = 0; i < count; i++)
-        if (uses[i].column == column)
-            return true;
-    return false;
-}
-
-/* A condition that compares a key column with something else says that the column is no key. */
-static bool check_condition(const Join *join, Error *error) {
-    Conjuncts parts = {0};
-    if (join->condition && !expr_conjuncts(join->condition, join->run->scratch, &parts, error))
-        return false;
-    for (size_t i = 0; i < parts.term_count; i++) {
-        for (size_t key = 0; key < join->key_count; key++) {
-            bool left = reads_column(parts.terms[i].left, join->keys[key].columns[LEFT]);
-            bool right = reads_column(parts.terms[i].right, join->keys[key].columns[RIGHT]);
-            if (left == right && (!left || parts.terms[i].comparison == COMPARE_EQUAL))
-                continue;
-            error_set(error, ERROR_AMBIGUOUS_COLUMNS,
-                      "\"%s\" looks like one, but the condition compares it in another way",
-                      join_key_column(join, key, left ? LEFT : RIGHT)->name);
-            return ask_for_keys(join, error);
         }
     }
     return true;
@@ -333,77 +302,10 @@ bool join_resolve(StepRun *run, Error *error) {
     }
     error_set(error, ERROR_AMBIGUOUS_COLUMNS, "no column's name links \"%s\" and \"%s\"",
               join->run->step->inputs[LEFT].step->name, join->run->step->inputs[RIGHT].step->name);
-    return ask_for_keys(join, error);
+    return join_ask_for_keys(join, error);
 }
 
-static bool refuse_at_row(const Join *join, size_t row, const char *fault, Error *error) {
-    Buffer detail = buffer_make(join->run->scratch);
-    join_describe_keys(join, &detail);
-    buffer_add_string(&detail, ", but ");
-    join_add_key_text(join, LEFT, row, &detail);
-    error_set(error, ERROR_AMBIGUOUS_COLUMNS, "the names suggest %s %s", buffer_string(&detail), fault);
-    table_locate(join->run->task, join->tables[LEFT], row, NULL, error);
-    return ask_for_keys(join, error);
-}
-
-/* A key tells apart the rows of at least one side. */
-static bool check_one_side_is_unique(const Join *join, const KeyMatch *match, Error *error) {
-    bool *is_found = NEW(join->run->scratch, bool, match->right.count, error);
-    bool *repeats = is_found ? NEW(join->run->scratch, bool, match->right.count, error) : NULL;
-    if (!repeats)
-        return false;
-    for (size_t row = 0; row < join->tables[RIGHT]->row_count; row++) {
-        uint32_t group = match->right.numbers[row];
-        if (group != NO_ROW)
-            repeats[group] = match->right.first_rows[group] != row;
-    }
-    for (size_t row = 0; row < join->tables[LEFT]->row_count; row++) {
-        uint32_t group = match->found[row];
-        if (group == NO_ROW || !repeats[group])
-            continue;
-        if (is_found[group])
-            return refuse_at_row(join, row, "repeats on both sides", error);
-        is_found[group] = true;
-    }
-    return task_check(join->run->task, error);
-}
-
-/* If one key alone finds a single right row where all of them find none, the others, such as "name" or
- * "status", may share their names by chance. */
-static bool check_key_alone(const Join *join, const KeyMatch *match, size_t key, Arena *arena, Error *error) {
-    size_t left_rows = join->tables[LEFT]->row_count, right_rows = join->tables[RIGHT]->row_count;
-    Groups right;
-    uint32_t *found;
-    if (!keys_match(join->run->task, arena, &match->keys[key], 1, right_rows, left_rows, &right, &found,
-                    error))
-        return false;
-    for (size_t row = 0; right.count == right_rows && row < left_rows; row++) {
-        if (found[row] == NO_ROW || match->found[row] != NO_ROW)
-            continue;
-        const char *fault =
-            arena_format(arena, error, "matches only by \"%s\"", join_key_column(join, key, LEFT)->name);
-        return fault && refuse_at_row(join, row, fault, error);
-    }
-    return true;
-}
-
-bool join_check_guess(const Join *join, const KeyMatch *match, Error *error) {
+bool join_keys_are_from_names(const Join *join) {
     const Way *way = join->run->state;
-    if (!way || way->is_sure)
-        return true;
-    if (!check_condition(join, error))
-        return false;
-    if (!join->tables[LEFT]->row_count || !join->tables[RIGHT]->row_count)
-        return true;
-    for (size_t key = 0; join->key_count > 1 && key < join->key_count; key++) {
-        Arena arena = arena_make(&join->run->task->budget);
-        bool ok = check_key_alone(join, match, key, &arena, error);
-        arena_free(&arena);
-        if (!ok)
-            return false;
-    }
-    if (!join_finds_any_key(join, match))
-        return refuse_at_row(join, 0, "has no match, and nor has any other row", error);
-    /* A condition or a lookup has its own way to leave one match. */
-    return join->condition || join->type == JOIN_LOOKUP || check_one_side_is_unique(join, match, error);
+    return way && !way->is_sure;
 }

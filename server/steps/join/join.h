@@ -1,9 +1,8 @@
 /* The `join` step, in the order that it runs:
  *   keys.c, guess.c  settle which columns must be equal, and find each left row's group of right rows;
  *   ports.c          declares the columns;
- *   key_check.c      reports the keys that repeat;
- *   terms.c          narrows those groups by the condition's parts, and ranges.c by its ranges;
- *   probe.c          tests the whole condition on the pairs that are left;
+ *   key_check.c      reports the keys that repeat, and guess_check.c holds guessed keys to the rows;
+ *   condition/       narrows those groups by the condition's parts, and tests it on the pairs that are left;
  *   result.c         turns the matches into rows, and lookup.c chooses among a row's matches;
  *   near_miss.c      explains the matches that are missing. */
 #pragma once
@@ -76,6 +75,12 @@ typedef struct {
 
 MUST_USE bool join_match_keys(const Join *join, KeyMatch *out, Error *error);
 bool join_finds_any_key(const Join *join, const KeyMatch *match);
+
+/* Ends an error that says why the keys cannot be guessed. Returns false. */
+bool join_ask_for_keys(const Join *join, Error *error);
+
+/* Whether join_resolve went by names alone. */
+bool join_keys_are_from_names(const Join *join);
 
 /* Refuses keys that were guessed from names, if the condition or the rows speak against them. */
 MUST_USE bool join_check_guess(const Join *join, const KeyMatch *match, Error *error);

@@ -9,44 +9,51 @@ enum { TOP_COUNT = 5 };
 typedef struct {
     uint32_t rows;
     uint32_t first_row;
-} Tally;
+} KeyCount;
 
 typedef struct {
     size_t values;
     size_t rows;
-    Tally top[TOP_COUNT]; /* the most repeated first, and of those the earliest */
+    KeyCount top[TOP_COUNT]; /* the most repeated first, and of those the earliest */
 } Repeats;
 
-static void note_repeat(Repeats *repeats, Tally tally) {
+static void note_repeat(Repeats *repeats, KeyCount key_count) {
     repeats->values++;
-    repeats->rows += tally.rows;
-    for (Tally *held = repeats->top; held < repeats->top + TOP_COUNT; held++) {
-        if (tally.rows > held->rows || (tally.rows == held->rows && tally.first_row < held->first_row)) {
-            Tally displaced = *held;
-            *held = tally;
-            tally = displaced;
+    repeats->rows += key_count.rows;
+    for (KeyCount *held = repeats->top; held < repeats->top + TOP_COUNT; held++) {
+        if (key_count.rows > held->rows ||
+            (key_count.rows == held->rows && key_count.first_row < held->first_row)) {
+            KeyCount displaced = *held;
+            *held = key_count;
+            key_count = displaced;
         }
     }
 }
 
-/* `numbers` has the group of each of `count` rows: those in `rows`, or else all. */
-static bool count_groups(StepRun *run, const uint32_t *numbers, const uint32_t *rows, size_t count,
-                         size_t group_count, Repeats *repeats, Error *error) {
-    Tally *tallies = NEW(run->scratch, Tally, group_count, error);
-    if (!tallies)
+typedef struct {
+    const uint32_t *groups; /* of each row; NO_ROW for none */
+    const uint32_t *rows;   /* NULL for all of the side's */
+    size_t count;
+} GroupedRows;
+
+static bool count_groups(StepRun *run, GroupedRows grouped, size_t group_count, Repeats *repeats,
+                         Error *error) {
+    KeyCount *counts = NEW(run->scratch, KeyCount, group_count, error);
+    if (!counts)
         return false;
     /* Backwards, so that the row written last is the first. */
-    for (size_t i = count; i-- > 0;) {
-        if (numbers[i] != NO_ROW)
-            tallies[numbers[i]] = (Tally){tallies[numbers[i]].rows + 1, rows ? rows[i] : (uint32_t)i};
+    for (size_t i = grouped.count; i-- > 0;) {
+        uint32_t group = grouped.groups[i];
+        if (group != NO_ROW)
+            counts[group] = (KeyCount){counts[group].rows + 1, grouped.rows ? grouped.rows[i] : (uint32_t)i};
         if (!task_tick(run->task, i, error))
             return false;
     }
     for (size_t group = 0; group < group_count; group++) {
-        if (tallies[group].rows > 1)
-            note_repeat(repeats, tallies[group]);
+        if (counts[group].rows > 1)
+            note_repeat(repeats, counts[group]);
     }
-    arena_release(run->scratch, tallies);
+    arena_release(run->scratch, counts);
     return true;
 }
 
@@ -72,19 +79,20 @@ static bool count_unfound(const Join *join, const KeyMatch *match, Arena *scratc
     }
     Groups groups;
     return keys_match(run->task, scratch, keys, match->key_count, count, 0, &groups, &unused, error) &&
-           count_groups(run, groups.numbers, rows, count, groups.count, repeats, error);
+           count_groups(run, (GroupedRows){groups.numbers, rows, count}, groups.count, repeats, error);
 }
 
 static bool count_repeats(const Join *join, const KeyMatch *match, Repeats repeats[JOIN_SIDES],
                           Error *error) {
     StepRun *run = join->run;
     size_t group_count = match->right.count;
+    GroupedRows right = {match->right.numbers, NULL, join->tables[RIGHT]->row_count};
+    GroupedRows left = {match->found, NULL, join->tables[LEFT]->row_count};
+    if (!count_groups(run, right, group_count, &repeats[RIGHT], error) ||
+        !count_groups(run, left, group_count, &repeats[LEFT], error))
+        return false;
     Arena scratch = arena_make(&run->task->budget);
-    bool ok = count_groups(run, match->right.numbers, NULL, join->tables[RIGHT]->row_count, group_count,
-                           &repeats[RIGHT], error) &&
-              count_groups(run, match->found, NULL, join->tables[LEFT]->row_count, group_count,
-                           &repeats[LEFT], error) &&
-              count_unfound(join, match, &scratch, &repeats[LEFT], error);
+    bool ok = count_unfound(join, match, &scratch, &repeats[LEFT], error);
     arena_free(&scratch);
     return ok;
 }
@@ -123,7 +131,7 @@ static bool report_side(const Join *join, int side, const Repeats *repeats, Erro
     bool is_reported = join_expects_one(join, side) ? !join->condition : multiplies_rows(join, side);
     if (repeats->values == 0 || !is_reported)
         return true;
-    Tally most = repeats->top[0];
+    KeyCount most = repeats->top[0];
     Location location = task_locate(run->task, table_origin(join->tables[side], most.first_row),
                                     join_key_column(join, 0, side)->name);
     Buffer detail = buffer_make(run->scratch);

@@ -1,23 +1,26 @@
-/* Fills a join's ports from its matches. Values are shared with the inputs, through a list of rows for each.
- */
+/* Fills a join's ports from its matches. It counts them first, so that a result past the row limit is
+ * refused before it is built. Then it lists the left and the right row behind each row of the result. The
+ * columns share their inputs' values through those two lists; only the key of a full join is copied. */
 #include "steps/join/join.h"
 #include "table/stack.h"
+
+#include <assert.h>
 
 typedef struct {
     bool *is_matched[JOIN_SIDES];
     size_t unmatched[JOIN_SIDES];
     uint64_t pairs;
     size_t repeated; /* left rows with several matches */
-} Census;
+} MatchCounts;
 
-static bool count_left(const Join *join, const Matches *matches, bool *is_found, Census *census,
+static bool count_left(const Join *join, const Matches *matches, bool *is_found, MatchCounts *counts,
                        Error *error) {
     for (size_t row = 0; row < join->tables[LEFT]->row_count; row++) {
         size_t count = matches_of(matches, row).count;
-        census->is_matched[LEFT][row] = count > 0;
-        census->unmatched[LEFT] += count == 0;
-        census->pairs += count;
-        census->repeated += count > 1;
+        counts->is_matched[LEFT][row] = count > 0;
+        counts->unmatched[LEFT] += count == 0;
+        counts->pairs += count;
+        counts->repeated += count > 1;
         if (is_found && count)
             is_found[matches->groups[row]] = true;
         if (!task_tick(join->run->task, row, error))
@@ -36,11 +39,11 @@ static bool mark_right(Task *task, const uint32_t *rows, size_t first, size_t en
     return true;
 }
 
-static bool count_right(const Join *join, const Matches *matches, const bool *is_found, Census *census,
+static bool count_right(const Join *join, const Matches *matches, const bool *is_found, MatchCounts *counts,
                         Error *error) {
     Task *task = join->run->task;
     Members members = matches->members;
-    bool *is_matched = census->is_matched[RIGHT];
+    bool *is_matched = counts->is_matched[RIGHT];
     if (!is_found &&
         !mark_right(task, members.rows, 0, members.starts[matches->group_count], is_matched, error))
         return false;
@@ -50,19 +53,21 @@ static bool count_right(const Join *join, const Matches *matches, const bool *is
             return false;
     }
     for (size_t row = 0; row < join->tables[RIGHT]->row_count; row++)
-        census->unmatched[RIGHT] += !is_matched[row];
+        counts->unmatched[RIGHT] += !is_matched[row];
     return true;
 }
 
-static bool take_census(const Join *join, const Matches *matches, Census *census, Error *error) {
+static bool count_matches(const Join *join, const Matches *matches, MatchCounts *counts, Error *error) {
     Arena *scratch = join->run->scratch;
     bool *is_found = NULL; /* by group, where left rows share groups */
-    *census = (Census){0};
-    return (!matches->groups || (is_found = NEW(scratch, bool, matches->group_count, error))) &&
-           (census->is_matched[LEFT] = NEW(scratch, bool, join->tables[LEFT]->row_count, error)) &&
-           (census->is_matched[RIGHT] = NEW(scratch, bool, join->tables[RIGHT]->row_count, error)) &&
-           count_left(join, matches, is_found, census, error) &&
-           count_right(join, matches, is_found, census, error);
+    *counts = (MatchCounts){0};
+    if (matches->groups && !(is_found = NEW(scratch, bool, matches->group_count, error)))
+        return false;
+    for (int side = LEFT; side < JOIN_SIDES; side++)
+        if (!(counts->is_matched[side] = NEW(scratch, bool, join->tables[side]->row_count, error)))
+            return false;
+    return count_left(join, matches, is_found, counts, error) &&
+           count_right(join, matches, is_found, counts, error);
 }
 
 /* The rows of each side that make up the result. */
@@ -78,14 +83,14 @@ static inline void add_pair(Pairs *pairs, size_t left, uint32_t right) {
     pairs->rows[RIGHT][pairs->count++] = right;
 }
 
-static bool list_pairs(const Join *join, const Matches *matches, const Census *census, Pairs *pairs,
+static bool list_pairs(const Join *join, const Matches *matches, const MatchCounts *counts, Pairs *pairs,
                        Error *error) {
     StepRun *run = join->run;
     bool keeps_left = join_keeps_unmatched(join, LEFT), keeps_right = join_keeps_unmatched(join, RIGHT);
     size_t left_rows = join->tables[LEFT]->row_count;
-    uint64_t with_left = census->pairs + (keeps_left ? census->unmatched[LEFT] : 0);
-    uint64_t count = with_left + (keeps_right ? census->unmatched[RIGHT] : 0);
-    bool is_just_left = census->repeated == 0 && with_left == left_rows && count == left_rows;
+    uint64_t with_left = counts->pairs + (keeps_left ? counts->unmatched[LEFT] : 0);
+    uint64_t count = with_left + (keeps_right ? counts->unmatched[RIGHT] : 0);
+    bool is_just_left = counts->repeated == 0 && with_left == left_rows && count == left_rows;
     *pairs = (Pairs){.with_left = with_left};
     if (!allow_table_rows(run, count, "the join", error) ||
         !(pairs->rows[RIGHT] = NEW(run->arena, uint32_t, count, error)) ||
@@ -102,9 +107,10 @@ static bool list_pairs(const Join *join, const Matches *matches, const Census *c
             add_pair(pairs, row, NO_ROW);
     }
     for (uint32_t row = 0; pairs->count < count; row++) {
-        if (!census->is_matched[RIGHT][row])
+        if (!counts->is_matched[RIGHT][row])
             add_pair(pairs, NO_ROW, row);
     }
+    assert(pairs->count == count);
     return true;
 }
 
@@ -124,12 +130,12 @@ static bool merge_sides(const Join *join, const Pairs *pairs, const Column *cons
     return stack_columns(run->task, run->arena, parts, JOIN_SIDES, out, error);
 }
 
-static bool fill_result(const Join *join, const Matches *matches, const Census *census, Error *error) {
+static bool fill_result(const Join *join, const Matches *matches, const MatchCounts *counts, Error *error) {
     Port *port = &join->run->ports[PORT_RESULT];
     const Table *left = join->tables[LEFT], *right = join->tables[RIGHT];
     Table *result = &port->rows.table;
     Pairs pairs;
-    if (!list_pairs(join, matches, census, &pairs, error))
+    if (!list_pairs(join, matches, counts, &pairs, error))
         return false;
     if (pairs.count > pairs.with_left && left->origins.integers) {
         const Column *origins[] = {&left->origins, right->origins.integers ? &right->origins : NULL};
@@ -150,20 +156,20 @@ static bool fill_result(const Join *join, const Matches *matches, const Census *
 
 bool join_fill_ports(const Join *join, const Matches *matches, bool *has_matches, Error *error) {
     StepRun *run = join->run;
-    Census census;
-    if (!take_census(join, matches, &census, error))
+    MatchCounts counts;
+    if (!count_matches(join, matches, &counts, error))
         return false;
-    *has_matches = census.pairs > 0;
-    json_object_set_new(run->summary, "matches", json_integer((json_int_t)census.pairs));
+    *has_matches = counts.pairs > 0;
+    json_object_set_new(run->summary, "matches", json_integer((json_int_t)counts.pairs));
     for (size_t side = LEFT; side < JOIN_SIDES; side++) {
         Port *port = &run->ports[PORT_LEFT_UNMATCHED + side];
         json_object_set_new(run->summary, run->step->ports[PORT_LEFT_UNMATCHED + side].type->name,
-                            json_integer((json_int_t)census.unmatched[side]));
-        if (!pass_marked(run, port, side, census.is_matched[side], false, census.unmatched[side], error))
+                            json_integer((json_int_t)counts.unmatched[side]));
+        if (!pass_marked(run, port, side, counts.is_matched[side], false, counts.unmatched[side], error))
             return false;
     }
     if (!run->ports[PORT_RESULT].is_wanted)
         return true;
-    return join->type == JOIN_LOOKUP && census.repeated ? join_fill_lookup(join, matches, error)
-                                                        : fill_result(join, matches, &census, error);
+    return join->type == JOIN_LOOKUP && counts.repeated ? join_fill_lookup(join, matches, error)
+                                                        : fill_result(join, matches, &counts, error);
 }

@@ -85,10 +85,10 @@ static bool is_placeholder(Text label) {
 
 /* In one place, "NA" may well be North America. */
 static bool report_placeholders(const Nest *nest, Error *error) {
-    const Entry *first = NULL;
+    const NestEntry *first = NULL;
     size_t count = 0;
     for (size_t i = 0; i < nest->entry_count; i++) {
-        const Entry *entry = &nest->entries[i];
+        const NestEntry *entry = &nest->entries[i];
         if (first ? !text_equal(entry->label, first->label) : !is_placeholder(entry->label))
             continue;
         first = first ? first : entry;

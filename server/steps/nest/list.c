@@ -126,7 +126,7 @@ static bool report_skip(const List *list, size_t row, uint32_t parent_row, Text 
                        list->depths[parent_row]);
 }
 
-static const Entry *entry_of(const List *list, size_t row) {
+static const NestEntry *entry_of(const List *list, size_t row) {
     return &list->nest->entries[list->nest->row_entries[row]];
 }
 

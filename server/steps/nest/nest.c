@@ -321,7 +321,7 @@ static bool fill_result(const Nest *nest, Port *port, Error *error) {
     for (size_t i = 0; i < count; i++) {
         bool is_repeat = i >= nest->entry_count;
         own_rows[i] = is_repeat ? nest->repeats[i - nest->entry_count] : nest->entries[i].own_row;
-        const Entry *entry = &nest->entries[is_repeat ? nest->row_entries[own_rows[i]] : i];
+        const NestEntry *entry = &nest->entries[is_repeat ? nest->row_entries[own_rows[i]] : i];
         column_set(&columns[RESULT_ID], i, text_value(entry->id));
         column_set(&columns[RESULT_PARENT_ID], i,
                    entry->parent == NO_ROW ? (Value){.is_null = true}

@@ -20,7 +20,7 @@ typedef struct {
     uint32_t level;     /* the index in `labels` of the column that it came from */
     uint32_t first_row; /* that mentions it */
     uint32_t own_row;   /* the first that ends at it, or NO_ROW */
-} Entry;
+} NestEntry;
 
 /* What the options say. */
 typedef struct {
@@ -37,7 +37,7 @@ typedef struct {
     const BoundNest *bound;
     const Table *input;
 
-    Entry *entries;
+    NestEntry *entries;
     size_t entry_count;
     size_t entry_capacity;
     uint32_t *row_entries; /* by row: where it ends, or NO_ROW */

@@ -1,3 +1,6 @@
+/* The tree that a nest step builds. A reader walks each row's labels from the top down, and each label is
+ * looked up under its parent's node, or added there. Where ids are paths, every such entry is a node of
+ * its own. Where they are values, entries with one label are one node, and so share their children. */
 #include "base/limits.h"
 #include "graph/graph.h"
 #include "steps/expand/ports/path_text.h"
@@ -13,7 +16,7 @@ bool tree_start(Nest *nest, Error *error) {
 }
 
 /* The limit also keeps the ids of a deep list from growing with the square of its depth. */
-static bool name_by_path(Nest *nest, Entry *entry, Error *error) {
+static bool name_by_path(Nest *nest, NestEntry *entry, Error *error) {
     Buffer *path = &nest->buffer;
     path->length = 0;
     if (entry->parent != NO_ROW) {
@@ -32,9 +35,9 @@ static bool name_by_path(Nest *nest, Entry *entry, Error *error) {
     return false;
 }
 
-static void warn_of_second_place(const Nest *nest, const Entry *entry) {
+static void warn_of_second_place(const Nest *nest, const NestEntry *entry) {
     Warning warning = {.location = nest_locate(nest, entry->first_row, nest_column(nest, entry->level))};
-    const Entry *parent = entry->parent == NO_ROW ? NULL : &nest->entries[entry->parent];
+    const NestEntry *parent = entry->parent == NO_ROW ? NULL : &nest->entries[entry->parent];
     if (parent && parent->node == entry->node) {
         warning.code = "self_parent";
         warning.hint =
@@ -54,7 +57,7 @@ static void warn_of_second_place(const Nest *nest, const Entry *entry) {
                   TEXT_ARG(entry->id));
 }
 
-static bool name_by_value(Nest *nest, Entry *entry, Error *error) {
+static bool name_by_value(Nest *nest, NestEntry *entry, Error *error) {
     size_t known = nest->codes.count;
     entry->id = entry->label;
     if (!dictionary_add(&nest->codes, entry->id, &entry->node, error))
@@ -64,7 +67,7 @@ static bool name_by_value(Nest *nest, Entry *entry, Error *error) {
     return true;
 }
 
-static bool add_entry(Nest *nest, Text key, Entry entry, uint32_t *number, Error *error) {
+static bool add_entry(Nest *nest, Text key, NestEntry entry, uint32_t *number, Error *error) {
     StepRun *run = nest->run;
     if (!allow_table_rows(run, nest->entry_count + 1, "the nesting", error) ||
         !arena_keep(run->arena, &key, error) || !dictionary_add(&nest->keys, key, number, error) ||
@@ -88,7 +91,8 @@ bool tree_descend(Nest *nest, uint32_t *entry, Text label, size_t level, size_t 
     *entry = dictionary_find(&nest->keys, key);
     if (*entry != NO_ROW)
         return true;
-    Entry added = {.parent = parent, .level = (uint32_t)level, .first_row = (uint32_t)row, .own_row = NO_ROW};
+    NestEntry added = {
+        .parent = parent, .level = (uint32_t)level, .first_row = (uint32_t)row, .own_row = NO_ROW};
     return add_entry(nest, key, added, entry, error);
 }
 

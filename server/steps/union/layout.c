@@ -3,13 +3,13 @@
 #include "base/limits.h"
 #include "table/dictionary.h"
 
-static bool add_slot(StepBinder *binder, Layout *layout, const char *name, Error *error) {
+static bool add_slot(StepBinder *binder, UnionLayout *layout, const char *name, Error *error) {
     size_t *sources = NEW(binder->arena, size_t, binder->step->input_count, error);
     if (!sources || !RESERVE(binder->arena, layout->slots, layout->capacity, layout->count + 1, error))
         return false;
     for (size_t input = 0; input < binder->step->input_count; input++)
         sources[input] = NO_COLUMN;
-    layout->slots[layout->count++] = (Slot){name, sources};
+    layout->slots[layout->count++] = (UnionSlot){name, sources};
     return true;
 }
 
@@ -39,7 +39,8 @@ static bool find_loosely(Arena *scratch, SlotNames *names, const char *name, siz
 }
 
 /* Exact names go first, so that an input with both "id" and "ID" keeps them apart. */
-static bool place_by_name(StepBinder *binder, Layout *layout, SlotNames *names, size_t input, Error *error) {
+static bool place_by_name(StepBinder *binder, UnionLayout *layout, SlotNames *names, size_t input,
+                          Error *error) {
     const Table *table = binder->inputs[input].schema;
     for (size_t column = 0; column < table->column_count; column++) {
         uint32_t slot = dictionary_find(&names->exact, text_of(table->columns[column].name));
@@ -65,7 +66,7 @@ static bool place_by_name(StepBinder *binder, Layout *layout, SlotNames *names, 
     return task_check(binder->task, error);
 }
 
-bool layout_by_name(StepBinder *binder, Layout *layout, Error *error) {
+bool layout_by_name(StepBinder *binder, UnionLayout *layout, Error *error) {
     size_t expected = binder->inputs[0].schema->column_count;
     SlotNames names = {0};
     if (!dictionary_start(&names.exact, binder->arena, expected, error) ||
@@ -78,7 +79,7 @@ bool layout_by_name(StepBinder *binder, Layout *layout, Error *error) {
     return true;
 }
 
-bool layout_by_position(StepBinder *binder, Layout *layout, Error *error) {
+bool layout_by_position(StepBinder *binder, UnionLayout *layout, Error *error) {
     for (size_t input = 0; input < binder->step->input_count; input++) {
         const Table *table = binder->inputs[input].schema;
         for (size_t column = 0; column < table->column_count; column++) {
@@ -97,7 +98,7 @@ static const char *mapping_place(Arena *arena, const char *name, size_t input, E
     return arena_format(arena, error, "%s/%zu", place, input);
 }
 
-bool layout_by_mapping(StepBinder *binder, Layout *layout, Error *error) {
+bool layout_by_mapping(StepBinder *binder, UnionLayout *layout, Error *error) {
     const char *name;
     json_t *sources;
     json_object_foreach (json_object_get(binder->spec, "mapping"), name, sources) {

@@ -3,22 +3,23 @@
 
 #include "steps/core/port.h"
 
+/* A column of the result. */
 typedef struct {
     const char *name;
     size_t *sources; /* by input: its column, or NO_COLUMN */
-} Slot;
+} UnionSlot;
 
 typedef struct {
-    Slot *slots;
+    UnionSlot *slots;
     size_t count;
     size_t capacity;
-} Layout;
+} UnionLayout;
 
-MUST_USE bool layout_by_name(StepBinder *binder, Layout *layout, Error *error);
-MUST_USE bool layout_by_position(StepBinder *binder, Layout *layout, Error *error);
+MUST_USE bool layout_by_name(StepBinder *binder, UnionLayout *layout, Error *error);
+MUST_USE bool layout_by_position(StepBinder *binder, UnionLayout *layout, Error *error);
 
 /* From the option `mapping`. Unknown columns are noted as misses. */
-MUST_USE bool layout_by_mapping(StepBinder *binder, Layout *layout, Error *error);
+MUST_USE bool layout_by_mapping(StepBinder *binder, UnionLayout *layout, Error *error);
 MUST_USE bool mapping_check(const Step *step, Error *error);
 
 /* An input as the spec names it: "staff" or "both.left_unmatched". */

@@ -66,7 +66,7 @@ static bool union_check(Step *step, Error *error) {
     return false;
 }
 
-static size_t first_input_without(const Step *step, const Slot *slot) {
+static size_t first_input_without(const Step *step, const UnionSlot *slot) {
     for (size_t input = 0; input < step->input_count; input++) {
         if (slot->sources[input] == NO_COLUMN)
             return input;
@@ -75,10 +75,10 @@ static size_t first_input_without(const Step *step, const Slot *slot) {
 }
 
 /* Hints at a misspelling, if a column that `input` does not share with all is near `name`. */
-static bool hint_misspelling(const Step *step, const Layout *layout, const char *name, size_t input,
+static bool hint_misspelling(const Step *step, const UnionLayout *layout, const char *name, size_t input,
                              Error *out) {
     Nearest nearest = {.wanted = name};
-    for (const Slot *slot = layout->slots; slot < layout->slots + layout->count; slot++) {
+    for (const UnionSlot *slot = layout->slots; slot < layout->slots + layout->count; slot++) {
         if (slot->sources[input] != NO_COLUMN && first_input_without(step, slot) != NO_COLUMN)
             nearest_offer(&nearest, slot->name);
     }
@@ -93,13 +93,13 @@ static bool hint_misspelling(const Step *step, const Layout *layout, const char 
 typedef enum { COLUMNS_AGREE, COLUMNS_DIFFER, COLUMNS_SEEM_MISSPELLED } Agreement;
 
 /* Unless every input has every column, `out` gets `columns_differ`. */
-static Agreement compare_columns(const Step *step, const Layout *layout, Error *out) {
+static Agreement compare_columns(const Step *step, const UnionLayout *layout, Error *out) {
     size_t count = 0;
     bool seems_misspelled = false;
     char named[sizeof out->detail] = "";
     Error hint = {0};
     error_hint(&hint, "Give a \"mapping\", or set \"on_mismatch\" to \"ignore\" if this is expected.");
-    for (const Slot *slot = layout->slots; slot < layout->slots + layout->count; slot++) {
+    for (const UnionSlot *slot = layout->slots; slot < layout->slots + layout->count; slot++) {
         size_t input = first_input_without(step, slot), length = strlen(named);
         if (input == NO_COLUMN || count++ >= MISMATCHES_NAMED)
             continue;
@@ -120,7 +120,7 @@ static Agreement compare_columns(const Step *step, const Layout *layout, Error *
 
 /* A misspelled column would be null on one input's rows, and those values would be missing from every total.
  */
-static bool report_mismatch(StepBinder *binder, const Layout *layout, Error *error) {
+static bool report_mismatch(StepBinder *binder, const UnionLayout *layout, Error *error) {
     const Step *step = binder->step;
     int policy = option_choice(step->spec, "on_mismatch", MISMATCH_CHOICES);
     if (policy == MISMATCH_IGNORE || alignment(step) == ALIGN_MANUAL)
@@ -136,7 +136,7 @@ static bool report_mismatch(StepBinder *binder, const Layout *layout, Error *err
     return true;
 }
 
-static bool keep_common(const Step *step, Layout *layout, Error *error) {
+static bool keep_common(const Step *step, UnionLayout *layout, Error *error) {
     size_t kept = 0;
     for (size_t i = 0; i < layout->count; i++) {
         if (first_input_without(step, &layout->slots[i]) == NO_COLUMN)
@@ -152,14 +152,14 @@ static bool keep_common(const Step *step, Layout *layout, Error *error) {
 }
 
 /* An input's part of a slot's column, or with no slot of the rows' origins. */
-static StackPart part_of(const Table *table, const Slot *slot, size_t input) {
+static StackPart part_of(const Table *table, const UnionSlot *slot, size_t input) {
     if (!slot)
         return (StackPart){table->origins.integers ? &table->origins : NULL, table->row_count};
     return (StackPart){slot->sources[input] == NO_COLUMN ? NULL : &table->columns[slot->sources[input]],
                        table->row_count};
 }
 
-static bool declare_slot(StepBinder *binder, const Slot *slot, StackPart *parts, Error *error) {
+static bool declare_slot(StepBinder *binder, const UnionSlot *slot, StackPart *parts, Error *error) {
     BoundPort *port = binder->ports;
     const char *name = slot->name;
     /* A later input's extra column may be called what an earlier one's is. */
@@ -187,12 +187,12 @@ static bool declare_source_column(StepBinder *binder, Error *error) {
 }
 
 static bool union_bind(StepBinder *binder, Error *error) {
-    static bool (*const LAYOUTS[])(StepBinder *, Layout *, Error *) = {layout_by_name, layout_by_position,
-                                                                       layout_by_mapping};
+    static bool (*const LAYOUTS[])(StepBinder *, UnionLayout *,
+                                   Error *) = {layout_by_name, layout_by_position, layout_by_mapping};
     const Step *step = binder->step;
     bool keeps_common = option_choice(step->spec, "columns", COLUMNS_CHOICES) == COLUMNS_COMMON;
     StackPart *parts = NEW(binder->arena, StackPart, step->input_count, error);
-    Layout *layout = parts ? NEW(binder->arena, Layout, 1, error) : NULL;
+    UnionLayout *layout = parts ? NEW(binder->arena, UnionLayout, 1, error) : NULL;
     if (!layout || !LAYOUTS[alignment(step)](binder, layout, error) || !bind_found_all(binder, error))
         return false;
     if (!report_mismatch(binder, layout, error) || (keeps_common && !keep_common(step, layout, error)))
@@ -221,14 +221,14 @@ static bool fill_source_column(StepRun *run, size_t rows, Column *out, Error *er
     return true;
 }
 
-static bool stack_slot(StepRun *run, const Slot *slot, StackPart *parts, Column *out, Error *error) {
+static bool stack_slot(StepRun *run, const UnionSlot *slot, StackPart *parts, Column *out, Error *error) {
     for (size_t input = 0; input < run->step->input_count; input++)
         parts[input] = part_of(run->inputs[input].table, slot, input);
     return stack_columns(run->task, run->arena, parts, run->step->input_count, out, error);
 }
 
 static bool union_run(StepRun *run, Error *error) {
-    const Layout *layout = run->bound->details;
+    const UnionLayout *layout = run->bound->details;
     Table *result = &run->ports->rows.table;
     uint64_t rows = 0;
     for (size_t input = 0; input < run->step->input_count; input++)

@@ -1,4 +1,7 @@
-/* Tests a join's condition on the candidate pairs, in batches, with the left rows divided among the cores. */
+/* Tests a join's whole condition on the pairs of rows that terms.c has left. The left rows are divided
+ * into parts, which the cores share. A part gathers pairs into batches, since the evaluator is quick only
+ * on many rows at once, and keeps the right rows that pass. In the end the parts' lists are put end to
+ * end. */
 #include "base/parallel.h"
 #include "steps/join/condition/ranges.h"
 #include "table/order.h"
@@ -16,13 +19,13 @@ typedef struct {
     uint32_t *matches; /* the right rows of one left row after another */
     size_t count;
     size_t capacity;
-} Part;
+} ProbePart;
 
 typedef struct {
     const Join *join;
     const Matches *candidates;
     const RangeIndex *ranges; /* may be NULL */
-    Part *parts;
+    ProbePart *parts;
     size_t part_count;
     uint32_t *counts; /* of each left row's matches */
     atomic_uint_fast64_t total;
@@ -32,7 +35,7 @@ typedef struct {
     uint32_t rows[JOIN_SIDES][BATCH];
     bool holds[BATCH];
     size_t count;
-} Batch;
+} PairBatch;
 
 /* Matches count towards the row limit only where each becomes a row. */
 static bool allow_matches(const Join *join, uint64_t count, Error *error) {
@@ -41,7 +44,7 @@ static bool allow_matches(const Join *join, uint64_t count, Error *error) {
     return (!become_rows && count < NO_ROW) || allow_table_rows(run, count, "the join", error);
 }
 
-static bool test_batch(Probe *probe, Part *part, Batch *batch, Error *error) {
+static bool test_batch(Probe *probe, ProbePart *part, PairBatch *batch, Error *error) {
     const Join *join = probe->join;
     Frame frame = {.count = batch->count, .rows = {batch->rows[LEFT], batch->rows[RIGHT]}};
     size_t before = part->count;
@@ -63,7 +66,7 @@ static bool test_batch(Probe *probe, Part *part, Batch *batch, Error *error) {
     return allow_matches(join, atomic_fetch_add(&probe->total, count - before) + count - before, error);
 }
 
-static inline bool probe_row(Probe *probe, Part *part, Batch *batch, size_t row, Error *error) {
+static inline bool probe_row(Probe *probe, ProbePart *part, PairBatch *batch, size_t row, Error *error) {
     Span span = matches_of(probe->candidates, row);
     size_t end = span.first + span.count;
     for (size_t place = span.first; place < end; place++) {
@@ -79,7 +82,7 @@ static inline bool probe_row(Probe *probe, Part *part, Batch *batch, size_t row,
 }
 
 /* The range index gives matches in its own order. */
-static bool restore_right_order(const Probe *probe, const Part *part, size_t first, size_t end,
+static bool restore_right_order(const Probe *probe, const ProbePart *part, size_t first, size_t end,
                                 Error *error) {
     Task *task = probe->join->run->task;
     uint32_t *matches = part->matches;
@@ -95,10 +98,10 @@ static bool probe_part(void *context, size_t index, Error *error) {
     Probe *probe = context;
     const Matches *candidates = probe->candidates;
     const uint32_t *looked_up = candidates->is_unique ? candidates->members.rows : candidates->members.starts;
-    Part *part = &probe->parts[index];
+    ProbePart *part = &probe->parts[index];
     size_t left_rows = probe->join->tables[LEFT]->row_count;
     size_t first = left_rows * index / probe->part_count, end = left_rows * (index + 1) / probe->part_count;
-    Batch batch;
+    PairBatch batch;
     batch.count = 0;
     for (size_t row = first; row < end; row++) {
         if (row + PREFETCH_ROWS < end && candidates->groups[row + PREFETCH_ROWS] != NO_ROW)
@@ -113,7 +116,7 @@ static bool probe_part(void *context, size_t index, Error *error) {
 static bool gather_parts(Probe *probe, Members *out, Error *error) {
     StepRun *run = probe->join->run;
     uint32_t *rows = out->rows = NEW(run->scratch, uint32_t, probe->total, error);
-    for (Part *part = probe->parts; part < probe->parts + probe->part_count; part++) {
+    for (ProbePart *part = probe->parts; part < probe->parts + probe->part_count; part++) {
         if (!rows || !task_check(run->task, error))
             return false;
         memcpy(rows, part->matches, part->count * sizeof *rows);
@@ -130,7 +133,7 @@ static bool run_probe(Probe *probe, Matches *out, Error *error) {
     size_t left_rows = probe->join->tables[LEFT]->row_count;
     *out = (Matches){.group_count = left_rows};
     if (!(out->members.starts = NEW(run->scratch, uint32_t, left_rows + 1, error)) ||
-        !(probe->parts = NEW(run->scratch, Part, probe->part_count, error)))
+        !(probe->parts = NEW(run->scratch, ProbePart, probe->part_count, error)))
         return false;
     probe->counts = out->members.starts + 1;
     for (size_t i = 0; i < probe->part_count; i++)

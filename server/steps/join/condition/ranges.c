@@ -1,12 +1,19 @@
-/* Every term is put in one form, reach[right row] >= need[left row], over integers. The right rows are sorted
- * by one term, under a tree whose nodes hold each term's highest reach below them. A search skips any node
- * that falls short in some term, so two terms (a point in intervals, points in an interval, intervals that
- * overlap) cost the logarithm of the rows for each match. */
+/* An index for conditions such as left.day BETWEEN right.since AND right.until, which would otherwise be
+ * tried on every pair of rows.
+ *
+ * Each comparison is first put in one form, reach[right row] >= need[left row], over integers: other types
+ * are replaced by their ranks, and flipping all bits reverses a comparison. The right rows are sorted by
+ * one comparison's reach. A tree is built over them, whose nodes hold the highest reach below them for
+ * every comparison. A search skips any node that falls short of the left row's need in one of them. With
+ * two comparisons, as for points in intervals or intervals that overlap, each match costs the logarithm of
+ * the rows. */
 #include "steps/join/condition/ranges.h"
 
 #include "base/hash.h"
 #include "table/order.h"
 #include "table/stack.h"
+
+#include <assert.h>
 
 enum { FAN_BITS = 3, MOST_LEVELS = 12, SAMPLED_PAIRS = 4096, LOOKAHEAD = 16 };
 
@@ -71,9 +78,11 @@ static bool bound_term(const Join *join, Term term, Bounds *bounds, bool *is_hop
     Arena scratch = arena_make(&run->task->budget);
     Type type = term.values[LEFT].type;
     bool needs_ranks = type == TYPE_TEXT || type == TYPE_DECIMAL || type == TYPE_FLOAT;
-    bool ok = (bounds->needs = NEW(run->scratch, int64_t, join->tables[LEFT]->row_count, error)) &&
-              (bounds->reaches = NEW(run->scratch, int64_t, join->tables[RIGHT]->row_count, error)) &&
-              (!needs_ranks || rank_values(join, &term, &scratch, error));
+    bounds->needs = NEW(run->scratch, int64_t, join->tables[LEFT]->row_count, error);
+    bounds->reaches = NEW(run->scratch, int64_t, join->tables[RIGHT]->row_count, error);
+    if (!bounds->needs || !bounds->reaches)
+        return false;
+    bool ok = !needs_ranks || rank_values(join, &term, &scratch, error);
     if (ok)
         set_bounds(join, &term, *bounds, is_hopeless);
     arena_free(&scratch);
@@ -135,6 +144,7 @@ static bool build_tree(StepRun *run, RangeIndex *index, const uint32_t *rows, si
             return false;
     }
     while (count > 1) {
+        assert(index->top_level + 1 < MOST_LEVELS); /* rows are numbered in 32 bits */
         size_t node_count = ((count - 1) >> FAN_BITS) + 1;
         int64_t *nodes = index->levels[++index->top_level] =
             NEW(run->scratch, int64_t, node_count * width, error);

@@ -1,3 +1,9 @@
+/* Narrows down the pairs of rows on which a join's condition must be tested, by the parts of it that are
+ * joined by AND.
+ *
+ *   1. A part that reads one side alone is tested once for each row. The rows that pass are eligible.
+ *   2. An equality across the sides becomes one more key.
+ *   3. Any other comparison across the sides is kept for the range index (ranges.c). */
 #include "steps/join/condition/terms.h"
 
 /* More would cost memory and narrow the pairs little further. */
@@ -125,11 +131,14 @@ static bool narrow(const Join *join, KeyMatch *match, Terms *out, Error *error) 
             return false;
         narrowing.reaches_first_term &= narrowing.eligible[side].count > 0;
     }
-    return sort_terms(&narrowing, &conjuncts, match, out, error) &&
-           (match->key_count == join->key_count ||
-            keys_match(run->task, run->scratch, match->keys, match->key_count, join->tables[RIGHT]->row_count,
-                       join->tables[LEFT]->row_count, &match->right, &match->found, error)) &&
-           drop_ineligible(&narrowing, LEFT, &match->found, error) &&
+    if (!sort_terms(&narrowing, &conjuncts, match, out, error))
+        return false;
+    bool has_new_keys = match->key_count > join->key_count;
+    if (has_new_keys &&
+        !keys_match(run->task, run->scratch, match->keys, match->key_count, join->tables[RIGHT]->row_count,
+                    join->tables[LEFT]->row_count, &match->right, &match->found, error))
+        return false;
+    return drop_ineligible(&narrowing, LEFT, &match->found, error) &&
            drop_ineligible(&narrowing, RIGHT, &match->right.numbers, error);
 }
 
