@@ -27,7 +27,7 @@ static Column *add_column(const char *name, Type type, const char *const cells[R
 
 static void start(void) {
     static const Text SPELLINGS[] = {{"1.10", 4}, {".5", 2}, {"", 0}};
-    static const Doubt MISFIT = {.value = {"n/a", 3}}, CODES = {.value = {"007", 3}};
+    static const OddCell MISFIT = {.value = {"n/a", 3}}, CODES = {.value = {"007", 3}};
     static int64_t origins[ROWS];
     task_init(&task, (Limits){0});
     arena = arena_make(&task.budget);
@@ -41,8 +41,8 @@ static void start(void) {
     add_column("day", TYPE_DATE, CELLS("2024-01-31", "1999-12-31", NULL))->is_spelled = true;
     add_column("count", TYPE_INTEGER, CELLS("10", "9", "20240304"))->is_spelled = true;
     add_column("empty", TYPE_TEXT, CELLS(NULL))->is_blank = true;
-    add_column("price", TYPE_TEXT, CELLS("10", "n/a", "9"))->doubt = &MISFIT;
-    add_column("zip", TYPE_TEXT, CELLS("007", "95", "3"))->doubt = &CODES;
+    add_column("price", TYPE_TEXT, CELLS("10", "n/a", "9"))->ambiguity.cell = &MISFIT;
+    add_column("zip", TYPE_TEXT, CELLS("007", "95", "3"))->ambiguity.cell = &CODES;
     add_column("address.city", TYPE_TEXT, CELLS("Oslo", "Bern", "Rome"));
     Column *code = add_column("code", TYPE_DECIMAL, CELLS("1.10", ".5", NULL));
     code->is_spelled = true;

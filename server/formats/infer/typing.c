@@ -5,6 +5,7 @@
 #include "formats/bytes/decode.h"
 #include "formats/infer/convert.h"
 #include "formats/infer/sample.h"
+#include "table/cast.h"
 
 enum { PARALLEL_ROWS = 20000 };
 
@@ -178,11 +179,12 @@ static bool report_doubt(const Typing *typing, size_t index, bool point, Error *
     if (warning.code && !is_ambiguous &&
         !survey_points(typing->reading, source, typing->grid->row_count, point, &is_ambiguous, error))
         return false;
-    Doubt *doubt = NEW(typing->reading->arena, Doubt, 1, error);
-    if (doubt)
-        *doubt = (Doubt){cell, typing->grid->origins[verdict->doubted_row], warning.hint, is_ambiguous};
-    typing->table->columns[index].doubt = doubt;
-    return doubt != NULL;
+    AmbiguityLevel level = is_ambiguous   ? AMBIGUITY_OF_VALUE
+                           : warning.code ? AMBIGUITY_OF_ORDER
+                                          : AMBIGUITY_NONE;
+    OddCell odd = {cell, typing->grid->origins[verdict->doubted_row], warning.hint};
+    return ambiguity_make(typing->reading->arena, level, odd, &typing->table->columns[index].ambiguity,
+                          error);
 }
 
 /* Readings that are nearly always right, but that change what the user sees. */
@@ -345,9 +347,10 @@ static bool convert_part(void *context, size_t part, Error *error) {
         column->nulls = NULL;
     }
     column->is_spelled = !source->is_declared;
-    if (column->is_spelled && is_respelled(&work->verdict))
-        column->spellings = source->cells;
-    return true;
+    if (!column->is_spelled || !is_respelled(&work->verdict))
+        return true;
+    return column_set_spellings(typing->reading->task, &work->arena, typing->table, column, source->cells,
+                                error);
 }
 
 static bool run_parts(Typing *typing, size_t count, PartFunction *function, Error *error) {

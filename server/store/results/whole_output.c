@@ -4,13 +4,10 @@
 
 /* What a column borrows from the manifest must outlast it. */
 static bool detach_column(Arena *arena, Column *column, Error *error) {
-    if (!(column->name = arena_string(arena, text_of(column->name), error)) || !column->doubt)
-        return column->name;
-    Doubt *doubt = NEW(arena, Doubt, 1, error);
-    if (doubt)
-        *doubt = *column->doubt;
-    column->doubt = doubt;
-    return doubt && arena_keep(arena, &doubt->value, error);
+    Ambiguity ambiguity = column->ambiguity;
+    column->name = arena_string(arena, text_of(column->name), error);
+    return column->name && (!ambiguity.cell || ambiguity_make(arena, ambiguity.level, *ambiguity.cell,
+                                                              &column->ambiguity, error));
 }
 
 static bool collect(RowListing *listing, Db *db, Arena *arena, Table *out, Error *error) {

@@ -376,6 +376,13 @@ def test_a_stray_cell_can_be_settled_and_codes_need_no_settling(api, settled, of
     assert api.tuples(api.run({"steps": steps}, STRAYS)) == [(highest,)]
 
 
+def test_a_stray_cell_is_known_to_a_later_job(api):
+    earlier = api.run({"steps": [{"name": "stock", "op": "read", "file": "stock"}]}, STRAYS)
+    read = {"name": "stock", "op": "read", "job": earlier["id"], "output": "result"}
+    later = {"steps": [read, {"name": "last"} | extreme("max", "qty")]}
+    assert '"n/a"' in api.fails(later, None, "type_mismatch")["detail"]
+
+
 def computed(value, **more):
     return on_stock("select", columns=[{"name": "m", "value": value} | more])
 

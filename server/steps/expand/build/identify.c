@@ -3,9 +3,9 @@
  * for expressions to read. */
 #include "base/limits.h"
 #include "shapes/ids.h"
-#include "table/stack.h"
 #include "steps/expand/build/stages.h"
 #include "table/keys.h"
+#include "table/stack.h"
 
 static bool mark_root_values(Build *build, size_t rows, Error *error) {
     const Dictionary *markers = &build->settings->root_values;

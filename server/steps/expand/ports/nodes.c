@@ -70,7 +70,7 @@ static bool fill_labels(StepRun *run, const Expansion *expansion, Column *column
                 column_set(&labels, node, column_value(&expansion->ids, node));
     }
     labels.is_blank = false;
-    labels.doubt = NULL;
+    labels.ambiguity = (Ambiguity){0};
     column_take(column, labels);
     return true;
 }

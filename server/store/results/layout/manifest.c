@@ -4,7 +4,7 @@
 
 #include <assert.h>
 
-enum { MAX_DOUBT_BYTES = 100 };
+enum { MAX_ODD_CELL_BYTES = 100 };
 
 const char *const COLUMN_ROLE_NAMES[COLUMN_ROLE_COUNT] = {
     [HOLDS_DATA] = "data",
@@ -30,8 +30,9 @@ const char *const COLUMN_ROLE_NAMES[COLUMN_ROLE_COUNT] = {
 static const char *const KIND_NAMES[STORED_KIND_COUNT] = {
     [STORED_ROWS] = "rows", [STORED_NODES] = "nodes", [STORED_CLOSURE] = "closure"};
 
-static const char DOUBT_HINT[] = "Settle it with \"decimal_mark\", \"date_order\" or \"null_values\" in the "
-                                 "job that read the file, or declare it as text in \"types\".";
+static const char AMBIGUITY_HINT[] =
+    "Settle it with \"decimal_mark\", \"date_order\" or \"null_values\" in the "
+    "job that read the file, or declare it as text in \"types\".";
 
 size_t stored_column(const StoredTable *table, ColumnRole role) {
     size_t column = 0;
@@ -44,8 +45,10 @@ size_t stored_column(const StoredTable *table, ColumnRole role) {
 /* ---- Writing ---- */
 
 /* The cell that shows a text column to be ambiguous, which a later job must know too. */
-static json_t *doubt_to_json(const Doubt *doubt) {
-    return doubt_is_ambiguous(doubt) ? json_from_text(text_clip(doubt->value, MAX_DOUBT_BYTES)) : json_null();
+static json_t *odd_cell_to_json(const Column *column, AmbiguityLevel level) {
+    Ambiguity ambiguity = column_ambiguity(column);
+    return ambiguity.level == level ? json_from_text(text_clip(ambiguity.cell->value, MAX_ODD_CELL_BYTES))
+                                    : json_null();
 }
 
 static json_t *table_to_json(const StoredTable *table) {
@@ -54,10 +57,11 @@ static json_t *table_to_json(const StoredTable *table) {
         const Column *column = &table->shape.columns[i];
         const char *source = table->sources ? table->sources[i] : NULL;
         bool is_code = column->is_spelled && column->type == TYPE_DECIMAL; /* its scale tells 1.10 from 1.1 */
-        json_t *entry =
-            json_pack("{s:s,s:s,s:s,s:s?,s:b,s:o}", "name", column->name, "type", TYPE_NAMES[column->type],
-                      "role", COLUMN_ROLE_NAMES[stored_role(table, i)], "source", source, "is_code", is_code,
-                      "ambiguous_value", doubt_to_json(column->doubt));
+        json_t *entry = json_pack("{s:s,s:s,s:s,s:s?,s:b,s:o,s:o}", "name", column->name, "type",
+                                  TYPE_NAMES[column->type], "role", COLUMN_ROLE_NAMES[stored_role(table, i)],
+                                  "source", source, "is_code", is_code, "ambiguous_value",
+                                  odd_cell_to_json(column, AMBIGUITY_OF_VALUE), "stray_value",
+                                  odd_cell_to_json(column, AMBIGUITY_OF_ORDER));
         if (json_array_append_new(columns, entry)) {
             json_decref(columns);
             return NULL;
@@ -118,14 +122,14 @@ static bool flag_at(const json_t *object, const char *key) {
     return json_is_true(json_object_get(object, key));
 }
 
-static bool read_doubt(Arena *arena, const json_t *value, Column *column, Error *error) {
+static bool read_ambiguity(Arena *arena, const json_t *entry, Column *column, Error *error) {
+    bool is_stray = json_is_string(json_object_get(entry, "stray_value"));
+    const json_t *value = json_object_get(entry, is_stray ? "stray_value" : "ambiguous_value");
     if (!json_is_string(value))
         return true;
-    Doubt *doubt = NEW(arena, Doubt, 1, error);
-    if (doubt)
-        *doubt = (Doubt){json_to_text(value), .hint = DOUBT_HINT, .is_ambiguous = true};
-    column->doubt = doubt;
-    return doubt;
+    OddCell cell = {json_to_text(value), .hint = AMBIGUITY_HINT};
+    return ambiguity_make(arena, is_stray ? AMBIGUITY_OF_ORDER : AMBIGUITY_OF_VALUE, cell, &column->ambiguity,
+                          error);
 }
 
 static bool read_table(Arena *arena, const json_t *object, const char *key, StoredTable *out, Error *error) {
@@ -151,7 +155,7 @@ static bool read_table(Arena *arena, const json_t *object, const char *key, Stor
         out->sources[i] = json_string_at(entry, "source");
         if (!column->name || column->type == TYPE_COUNT || roles[i] == COLUMN_ROLE_COUNT)
             return refuse_damaged(error);
-        if (!read_doubt(arena, json_object_get(entry, "ambiguous_value"), column, error))
+        if (!read_ambiguity(arena, entry, column, error))
             return false;
     }
     return true;
