@@ -399,7 +399,7 @@ def computed(value, **more):
     ],
 )
 def test_a_text_function_does_not_turn_thousands_into_a_fraction(api, text, other):
-    files = {"stock": f"item;qty\nbolt;{other}\nnut;1.200\n"}
+    files = {"stock": f"item;qty\nbolt;7\nnut;1.200\npin;{other}\n"}
     assert fail_steps(api, files, "invalid_value", computed(f"({text})::decimal"))["location"]["row"] == 3
     assert fail_steps(api, files, "type_mismatch", computed(text, type="decimal"))["location"]["row"] == 3
     assert fail_steps(api, files, "type_mismatch", extreme("max", text))["location"]["row"] == 3
