@@ -36,11 +36,11 @@ static inline bool is_past_last_row(const FileOptions *options, uint64_t row) {
 }
 
 /* Something that a column's values have lost. It fails only a job that uses the column. */
-typedef struct {
+typedef struct ColumnFlaw {
     const char *detail; /* NULL for a sound column */
     const char *hint;
     Location location;
-} Flaw;
+} ColumnFlaw;
 
 typedef struct {
     Task *task;
@@ -50,6 +50,6 @@ typedef struct {
     bool is_literal;     /* rows of a spec, whose strings are just what their author meant */
     const char **sheets; /* all of a workbook's, hidden ones too */
     size_t sheet_count;
-    Flaw *flaws;           /* by column, once the columns have types */
+    ColumnFlaw *flaws;     /* by column; NULL when all are sound */
     bool counts_from_1904; /* a workbook's dates */
 } Reading;

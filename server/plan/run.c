@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "plan/trace.h"
+#include "steps/core/flaws.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -52,6 +53,17 @@ static bool report_step(PlanRun *plan_run, const StepRun *run, double seconds, E
     return sample || !plan_run->plan->is_dry_run;
 }
 
+/* The copy of the input's columns in `nodes` is only there to be looked at, unless it is published. */
+static bool check_outputs_sound(const Plan *plan, const BoundStep *bound, Error *error) {
+    for (const Output *output = plan->outputs; output < plan->outputs + plan->output_count; output++) {
+        bool is_for_browsing =
+            output->step->ports[output->port].type->content == PORT_OF_NODES && !output->target;
+        if (output->step == bound->step && !is_for_browsing && !flaws_check_port(bound, output->port, error))
+            return false;
+    }
+    return true;
+}
+
 static bool run_step(PlanRun *run, const Step *step, const StepContext *context, Error *error) {
     double started = clock_seconds();
     task_begin_phase(context->task, step->name, step->input_count ? "run" : "read",
@@ -60,6 +72,7 @@ static bool run_step(PlanRun *run, const Step *step, const StepContext *context,
     bool ok = step_run(step, context,
                        is_key_check(run->plan, step) ? step->type->check_keys : step->type->run, error);
     json_object_update(json_array_get(json_object_get(run->spec, "steps"), step->index), done->guesses);
+    ok = ok && check_outputs_sound(run->plan, context->bound[step->index], error);
     if (ok &&
         trace_step(context->bound[step->index], context->arena, json_object_get(run->lineage, "tools"),
                    error) &&

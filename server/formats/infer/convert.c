@@ -16,7 +16,7 @@ static bool convert_number(Text cell, char decimal_mark, Type type, Value *out, 
 
 bool read_date_serial(Text cell, double *serial) {
     int64_t units;
-    int32_t scale;
+    int32_t scale = 0;
     if (!read_plain_number(cell, &units, &scale))
         return false;
     *serial = decimal_to_double((Decimal){units, scale});
@@ -46,7 +46,7 @@ static bool convert_date(const Reading *reading, Text cell, DateOrder order, Typ
 /* Most cells, without going through a Value. */
 static inline bool convert_plain(Text cell, char decimal_mark, Column *column, size_t row) {
     int64_t units;
-    int32_t scale;
+    int32_t scale = 0;
     if (column->type == TYPE_DATE)
         return read_plain_date(cell, &column->integers[row]);
     if (column->type == TYPE_INTEGER)

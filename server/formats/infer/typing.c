@@ -254,18 +254,18 @@ static bool note_flaw(const Typing *typing, size_t index, Error *error) {
     Reading *reading = typing->reading;
     const GridColumn *source = &typing->grid->columns[index];
     Text name = text_of(source->name);
-    Flaw *flaw = &reading->flaws[index];
+    ColumnFlaw flaw;
     size_t rounded = typing->work[index].first_rounded;
     size_t undated = find_unknown_century(typing, index);
     if (source->unsaved_formula && !source->is_declared) {
-        *flaw = (Flaw){
+        flaw = (ColumnFlaw){
             arena_format(reading->arena, error, "column \"%.*s\" has a formula without a saved value",
                          TEXT_ARG(name)),
             "Open the workbook in a spreadsheet program and save it, so that its formulas are computed. Or "
             "leave the column out with \"columns\", or declare it in \"types\" to read such cells as null.",
             task_locate(reading->task, source->unsaved_formula, source->name)};
     } else if (rounded != ALL_FIT) {
-        *flaw = (Flaw){
+        flaw = (ColumnFlaw){
             arena_format(
                 reading->arena, error,
                 "column \"%.*s\" has %.*s, which is how a spreadsheet rounds a long number as it saves CSV",
@@ -273,20 +273,24 @@ static bool note_flaw(const Typing *typing, size_t index, Error *error) {
             "Send the workbook itself, or format the column as text and save it again. If the values are "
             "right, declare the column in \"types\".",
             locate(typing, index, rounded)};
-        if (flaw->detail)
-            task_warn(reading->task, (Warning){"rounded_numbers", flaw->hint, flaw->location}, "%s",
-                      flaw->detail);
+        if (flaw.detail)
+            task_warn(reading->task, (Warning){"rounded_numbers", flaw.hint, flaw.location}, "%s",
+                      flaw.detail);
     } else if (undated != ALL_FIT) {
-        *flaw =
-            (Flaw){arena_format(reading->arena, error, "column \"%.*s\" has %.*s, whose century is not known",
-                                TEXT_ARG(name), TEXT_ARG(source->cells[undated])),
-                   "Save the dates with four-digit years. To read years as 1970 to 2069, declare the column "
-                   "in \"types\".",
-                   locate(typing, index, undated)};
+        flaw = (ColumnFlaw){
+            arena_format(reading->arena, error, "column \"%.*s\" has %.*s, whose century is not known",
+                         TEXT_ARG(name), TEXT_ARG(source->cells[undated])),
+            "Save the dates with four-digit years. To read years as 1970 to 2069, declare the column "
+            "in \"types\".",
+            locate(typing, index, undated)};
     } else {
         return true;
     }
-    return flaw->detail != NULL;
+    if (!reading->flaws)
+        reading->flaws = NEW(reading->arena, ColumnFlaw, typing->grid->column_count, error);
+    if (reading->flaws)
+        reading->flaws[index] = flaw;
+    return reading->flaws && flaw.detail;
 }
 
 static bool judge_columns(Typing *typing, Error *error) {
@@ -411,7 +415,6 @@ bool type_columns(Reading *reading, Grid *grid, Table *out, Error *error) {
                    .origins = {.type = TYPE_INTEGER, .integers = grid->origins}};
     Typing typing = {.reading = reading, .grid = grid, .table = out};
     if (!(out->columns = NEW(reading->arena, Column, count, error)) ||
-        !(reading->flaws = NEW(reading->arena, Flaw, count, error)) ||
         !(typing.work = NEW(reading->arena, ColumnWork, count, error)))
         return false;
     for (size_t i = 0; i < count; i++)

@@ -41,7 +41,8 @@ typedef enum { PASSES_ALL, PASSES_ALL_EXCEPT, PASSES_LISTED } Passes;
 
 /* What a step with no inputs reads. Names that do not apply are NULL. */
 typedef struct {
-    Table schema; /* all of its columns, kept or not */
+    Table schema;                   /* all of its columns, kept or not */
+    const struct ColumnFlaw *flaws; /* a file's, by column */
     const char *file;
     const char *sheet;
     const char *connection;

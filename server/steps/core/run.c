@@ -1,5 +1,7 @@
 #include "steps/core/run.h"
 
+#include "steps/core/flaws.h"
+
 static bool connect_inputs(StepRun *run, Error *error) {
     const Step *step = run->step;
     RunInput *inputs = NEW(run->arena, RunInput, step->input_count, error);
@@ -60,7 +62,7 @@ static bool run_phases(StepRun *run, bool (*action)(StepRun *, Error *), Error *
     if (step->type->resolve && !step->type->resolve(run, error))
         return false;
     run->bound = run_bind(run, error);
-    if (!run->bound || !open_ports(run, error))
+    if (!run->bound || !flaws_check_step(run->bound, error) || !open_ports(run, error))
         return false;
     if (!action(run, error))
         return false;

@@ -66,6 +66,7 @@ static bool load_upload(StepRun *run, const char *id, LoadedSource *out, Error *
         return false;
     if (!load_grid(run, &grid, out, error) || !name_table(run, out, error))
         return false;
+    out->source.flaws = reading->flaws;
     out->source.file = reading->file;
     out->source.sheet = reading->sheet_count ? reading->options.sheet : NULL;
     json_t *used = file_options_to_json(&reading->options);
