@@ -1,6 +1,6 @@
 /* A look at an upload, as `read` would take it. */
+#include "steps/read/preview.h"
 #include "api/handlers/handlers.h"
-#include "steps/read/read.h"
 
 enum { DEFAULT_PREVIEW_ROWS = 20, MAX_PREVIEW_ROWS = 1000 };
 

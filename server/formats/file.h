@@ -1,8 +1,8 @@
 /* Reads a file of any kind. What it is comes from its bytes, not from its name. */
 #pragma once
 
-#include "formats/grid.h"
-#include "formats/reading.h"
+#include "formats/grid/grid.h"
+#include "formats/grid/reading.h"
 #include "table/source.h"
 
 /* In the order of FileFormat, then NULL. */

@@ -2,7 +2,7 @@
  * error that a user can act on, and give only tables that PostgreSQL could store. */
 #pragma once
 
-#include "formats/reading.h"
+#include "formats/grid/reading.h"
 #include "table/source.h"
 
 #include <stdlib.h>

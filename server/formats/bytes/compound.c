@@ -4,7 +4,7 @@
  * followed for more bytes than the file has, so a damaged table cannot make a loop. */
 #include "formats/bytes/compound.h"
 
-#include "formats/grid.h"
+#include "formats/grid/grid.h"
 
 #include <ctype.h>
 

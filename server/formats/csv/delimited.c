@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "formats/csv/delimited_internal.h"
-#include "formats/infer/header.h"
+#include "formats/infer/infer.h"
 
 #include <inttypes.h>
 

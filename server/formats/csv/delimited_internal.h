@@ -2,8 +2,8 @@
 #pragma once
 
 #include "formats/csv/scanner.h"
-#include "formats/grid.h"
-#include "formats/reading.h"
+#include "formats/grid/grid.h"
+#include "formats/grid/reading.h"
 
 /* The records below the header. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "formats/csv/scanner.h"
 
 #include "formats/bytes/decode.h"
-#include "formats/grid.h"
+#include "formats/grid/grid.h"
 
 #include <inttypes.h>
 #include <strings.h>

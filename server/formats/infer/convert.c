@@ -1,6 +1,6 @@
 #include "formats/infer/convert.h"
 
-#include "formats/sheets/cell_format.h"
+#include "formats/spelling/cell_format.h"
 
 static bool convert_number(Text cell, char decimal_mark, Type type, Value *out, Error *error) {
     Number number;

@@ -3,10 +3,10 @@
  * word above numbers speaks for a header, a number above numbers for data. The header is the last row that
  * does not read as data and has only titles and notes above it, which is usually the first. Any other outcome
  * gets a warning, and a first row that could as well be something else is refused. */
-#include "formats/infer/header.h"
+#include "formats/infer/infer.h"
 
 #include "formats/infer/sample.h"
-#include "formats/infer/spelling.h"
+#include "formats/spelling/spelling.h"
 #include "table/dictionary.h"
 #include "table/table.h"
 

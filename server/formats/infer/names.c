@@ -1,7 +1,7 @@
 /* Gives every column a name of its own. */
 #include "base/limits.h"
 #include "formats/bytes/decode.h"
-#include "formats/infer/header.h"
+#include "formats/infer/infer.h"
 #include "table/dictionary.h"
 
 static bool has_content(const Grid *grid, size_t column) {

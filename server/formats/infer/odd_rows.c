@@ -4,8 +4,8 @@
  * file or only warns. What the options state always wins. Totals have a module of their own. */
 #include "formats/infer/odd_rows.h"
 
-#include "formats/infer/header.h"
-#include "formats/infer/spelling.h"
+#include "formats/infer/infer.h"
+#include "formats/spelling/spelling.h"
 #include "table/dictionary.h"
 
 #include <assert.h>

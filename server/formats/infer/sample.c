@@ -1,7 +1,7 @@
 #include "formats/infer/sample.h"
 
 #include "formats/bytes/decode.h"
-#include "formats/infer/spelling.h"
+#include "formats/spelling/spelling.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,7 +1,7 @@
 /* A grid's first rows, with what each cell looks like. */
 #pragma once
 
-#include "formats/infer/header.h"
+#include "formats/infer/infer.h"
 
 enum { SAMPLE_COLUMNS = 64 };
 

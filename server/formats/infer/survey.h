@@ -1,8 +1,8 @@
 /* What a column's cells could be read as, and the verdict on it. */
 #pragma once
 
-#include "formats/grid.h"
-#include "formats/infer/spelling.h"
+#include "formats/grid/grid.h"
+#include "formats/spelling/spelling.h"
 
 #define ALL_FIT SIZE_MAX
 

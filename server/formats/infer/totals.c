@@ -5,7 +5,7 @@
  * 3. Add up each column, and see whose numbers equal the sum of a run of rows above them.
  * A table whose first rows and last row have no such label costs nothing more. */
 #include "formats/infer/odd_rows.h"
-#include "formats/infer/spelling.h"
+#include "formats/spelling/spelling.h"
 #include "table/dictionary.h"
 #include "table/table.h"
 

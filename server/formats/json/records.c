@@ -6,7 +6,7 @@
 
 #include "base/limits.h"
 #include "formats/bytes/decode.h"
-#include "formats/infer/header.h"
+#include "formats/infer/infer.h"
 #include "table/dictionary.h"
 
 #include <inttypes.h>

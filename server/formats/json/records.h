@@ -2,8 +2,8 @@
  * is kept as its JSON text. */
 #pragma once
 
-#include "formats/grid.h"
-#include "formats/reading.h"
+#include "formats/grid/grid.h"
+#include "formats/grid/reading.h"
 
 bool starts_as_json(Text text);
 

@@ -4,7 +4,7 @@
  * need 17. */
 #include "formats/sheets/sheet_writer.h"
 
-#include "formats/sheets/cell_format.h"
+#include "formats/spelling/cell_format.h"
 #include "table/real.h"
 
 #include <inttypes.h>

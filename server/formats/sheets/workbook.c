@@ -2,7 +2,7 @@
 #include "formats/sheets/sheets.h"
 
 #include "base/limits.h"
-#include "formats/infer/header.h"
+#include "formats/infer/infer.h"
 #include "formats/sheets/workbook.h"
 #include "table/dictionary.h"
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "formats/bytes/zip.h"
-#include "formats/grid.h"
-#include "formats/reading.h"
-#include "formats/sheets/cell_format.h"
+#include "formats/grid/grid.h"
+#include "formats/grid/reading.h"
+#include "formats/spelling/cell_format.h"
 
 typedef struct {
     const char *name;

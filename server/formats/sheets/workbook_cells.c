@@ -1,7 +1,7 @@
 /* Collects a workbook's tables and a sheet's cells, whichever kind of file they come from. */
 #include "formats/sheets/workbook.h"
 
-#include "formats/infer/header.h"
+#include "formats/infer/infer.h"
 
 #include <inttypes.h>
 #include <math.h>

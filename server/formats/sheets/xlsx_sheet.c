@@ -2,8 +2,8 @@
  * its cells refer to by number. Both hold text in the same elements, so one reader serves them. It collects a
  * cell's or a string's text as it arrives, and hands it over when the element ends. */
 #include "base/limits.h"
-#include "formats/infer/spelling.h"
 #include "formats/sheets/xlsx.h"
+#include "formats/spelling/spelling.h"
 #include "table/real.h"
 
 #include <ctype.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/file.h"
-#include "steps/read/read.h"
+#include "steps/read/preview.h"
 
 extern const Option READ_OPTIONS[];
 

@@ -1,7 +1,7 @@
 /* Getting a `read`'s table from its source. */
 #pragma once
 
-#include "formats/reading.h"
+#include "formats/grid/reading.h"
 #include "steps/core/run.h"
 
 extern const StepType READ_STEP;

@@ -2,7 +2,7 @@
  * module reads just enough of the code to tell which, and writes the cell as text that the rest of reading
  * understands: a date in ISO form, or a code with its zeros. Formats that only dress an amount up are
  * ignored. */
-#include "formats/sheets/cell_format.h"
+#include "formats/spelling/cell_format.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Reads a date as people write it: three parts, each digits or a month's name, then perhaps a time. Which
  * part is the day cannot always be told from one cell (03/04/2024), so the result holds the date in both
  * orders, with the traits of its spelling. The column as a whole then decides. */
-#include "formats/infer/spelling.h"
+#include "formats/spelling/spelling.h"
 
 #include <ctype.h>
 #include <strings.h>

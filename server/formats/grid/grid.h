@@ -2,7 +2,7 @@
  * kept, and a column costs nothing until it has a cell. */
 #pragma once
 
-#include "formats/reading.h"
+#include "formats/grid/reading.h"
 #include "table/value.h"
 
 enum { GRID_MAX_WIDTH = 16384 }; /* a sheet's */

@@ -2,7 +2,7 @@
  * which rows are not data, and each column's name and type. Readers call these in that order. */
 #pragma once
 
-#include "formats/grid.h"
+#include "formats/grid/grid.h"
 #include "table/table.h"
 
 #define NO_HEADER SIZE_MAX

@@ -1,4 +1,4 @@
-#include "formats/grid.h"
+#include "formats/grid/grid.h"
 
 #include "base/limits.h"
 

@@ -2,7 +2,7 @@
  * thousands marks and the exponent off in turn, copying the digits into a plain form for the ordinary
  * parsers. What it took off is kept as traits, from which a column is later judged to hold amounts or codes.
  */
-#include "formats/infer/spelling.h"
+#include "formats/spelling/spelling.h"
 
 #include <strings.h>
 
