@@ -8,7 +8,6 @@
 #include "formats/bytes/decode.h"
 #include "formats/bytes/zip.h"
 #include "formats/csv/delimited.h"
-#include "formats/json/records.h"
 #include "formats/sheets/sheets.h"
 
 #include <strings.h>

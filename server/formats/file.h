@@ -1,8 +1,9 @@
-/* Reads a file of any kind. What it is comes from its bytes, not from its name. */
+/* Reads a file of any kind. What it is comes from its bytes, not from its name. The headers below add
+ * type_columns, and read_json_rows for rows that are already parsed. */
 #pragma once
 
-#include "formats/grid/grid.h"
-#include "formats/grid/reading.h"
+#include "formats/infer/infer.h"
+#include "formats/json/records.h"
 #include "table/source.h"
 
 /* In the order of FileFormat, then NULL. */

@@ -1,8 +1,5 @@
 #include "tests/fuzz/support.h"
 
-#include "formats/file.h"
-#include "formats/infer/typing.h"
-
 #include <stdio.h>
 
 void trial_report(const char *condition) {

@@ -2,7 +2,7 @@
  * error that a user can act on, and give only tables that PostgreSQL could store. */
 #pragma once
 
-#include "formats/grid/reading.h"
+#include "formats/file.h"
 #include "table/source.h"
 
 #include <stdlib.h>

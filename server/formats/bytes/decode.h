@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "formats/grid/reading.h"
+#include "formats/grid/grid.h"
 #include "table/source.h"
 
 /* Replaces a gzip file's bytes with what they unpack to. Leaves other files alone. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "formats/grid/grid.h"
-#include "formats/grid/reading.h"
 
 /* `text` is valid UTF-8 with padding after it, and the grid points into it. */
 MUST_USE bool read_delimited(Reading *reading, Text text, Grid *out, Error *error);

@@ -3,7 +3,6 @@
 
 #include "formats/csv/scanner.h"
 #include "formats/grid/grid.h"
-#include "formats/grid/reading.h"
 
 /* The records below the header. */
 typedef struct {

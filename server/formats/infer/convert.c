@@ -2,6 +2,8 @@
 
 #include "formats/spelling/cell_format.h"
 
+#include <assert.h>
+
 static bool convert_number(Text cell, char decimal_mark, Type type, Value *out, Error *error) {
     Number number;
     if (!read_number(cell, decimal_mark == ',' ? ',' : '.', &number))
@@ -61,6 +63,7 @@ bool convert_cells(const Reading *reading, const Grid *grid, const GridColumn *s
                    Column *column, Error *error) {
     const FileOptions *options = &reading->options;
     Type type = column->type;
+    assert(type != TYPE_TEXT);
     char mark = options->decimal_mark ? options->decimal_mark : verdict->decimal_mark;
     DateOrder order =
         options->date_order == ORDER_MDY || verdict->date_order == ORDER_MDY ? ORDER_MDY : ORDER_DMY;

@@ -1,8 +1,12 @@
-/* Tries every reading of a column at once, and drops each at its first misfit, so that plain text costs
- * one cell. */
+/* Finds what a column's cells could be. There are five ways to read one: as numbers with a decimal point or a
+ * comma, as dates with the day or the month first, or as booleans. One pass tries them all and drops each at
+ * the first cell that does not fit it, so a column of plain text costs one cell. The verdict then picks among
+ * those that are left, or says why the column stays text. */
 #include "formats/infer/survey.h"
 
 #include "formats/infer/sample.h"
+
+#include <assert.h>
 
 static bool fits(const Fit *fit) {
     return fit->misfit == ALL_FIT;
@@ -24,7 +28,7 @@ static void widen(Fit *fit, Type type, unsigned traits) {
         fit->type = type;
 }
 
-static void offer_number(Survey *survey, const GridColumn *column, size_t row, bool is_native) {
+static void offer_number(ColumnSurvey *survey, const GridColumn *column, size_t row, bool is_native) {
     Text cell = column->cells[row];
     int64_t units = 0;
     int32_t scale = 0;
@@ -49,7 +53,7 @@ static void offer_number(Survey *survey, const GridColumn *column, size_t row, b
     }
 }
 
-static void offer_date(Survey *survey, Text cell, size_t row, bool only_iso) {
+static void offer_date(ColumnSurvey *survey, Text cell, size_t row, bool only_iso) {
     WrittenDate date;
     bool is_date = read_written_date(cell, &date) && !(only_iso && (date.traits & DATE_NOT_ISO));
     if (is_date && (date.traits & (DATE_TWO_WAYS | DATE_CODE)))
@@ -66,10 +70,11 @@ static bool either_fits(const Fit pair[2]) {
     return fits(&pair[0]) || fits(&pair[1]);
 }
 
-static Survey survey_start(const FileOptions *options, const GridColumn *column) {
+static ColumnSurvey survey_start(const FileOptions *options, const GridColumn *column) {
     Fit number = {ALL_FIT, 0, TYPE_INTEGER};
     Fit date = {ALL_FIT, 0, TYPE_DATE};
-    Survey survey = {{number, number}, {date, date}, {ALL_FIT, 0, TYPE_BOOLEAN}, ALL_FIT, ALL_FIT, ALL_FIT};
+    ColumnSurvey survey = {{number, number}, {date, date}, {ALL_FIT, 0, TYPE_BOOLEAN},
+                           ALL_FIT,          ALL_FIT,      ALL_FIT};
     if (options->decimal_mark)
         survey.numbers[options->decimal_mark == '.' ? MARK_COMMA : MARK_POINT].misfit = 0;
     if (options->date_order != ORDER_UNKNOWN)
@@ -106,9 +111,9 @@ static bool is_mostly_typed(const GridColumn *column, size_t rows) {
     return has_marks && 2 * typed > seen;
 }
 
-/* The cells before `row` have left just numbers or just dates. Passes over those that would change nothing.
+/* Once a column can only be numbers or only dates, most cells tell nothing new. Gives the next row that may.
  */
-static size_t skip_plain_cells(const Survey *survey, const GridColumn *column, size_t row, size_t end) {
+static size_t skip_plain_cells(const ColumnSurvey *survey, const GridColumn *column, size_t row, size_t end) {
     const Text *cells = column->cells;
     int64_t units;
     int32_t scale;
@@ -130,8 +135,9 @@ static size_t skip_plain_cells(const Survey *survey, const GridColumn *column, s
     return row;
 }
 
-bool survey_column(const Reading *reading, const GridColumn *column, size_t rows, Survey *out, Error *error) {
-    Survey survey = survey_start(&reading->options, column);
+bool survey_column(const Reading *reading, const GridColumn *column, size_t rows, ColumnSurvey *out,
+                   Error *error) {
+    ColumnSurvey survey = survey_start(&reading->options, column);
     bool is_literal = reading->is_literal && !column->is_declared;
     for (size_t row = 0; column->cells && row < rows; row++) {
         size_t next_tick = row | 0x3FFF;
@@ -171,12 +177,12 @@ bool survey_column(const Reading *reading, const GridColumn *column, size_t rows
     return true;
 }
 
-static Verdict doubted(DoubtKind doubt, size_t row) {
-    return (Verdict){.type = TYPE_TEXT, .date_order = ORDER_UNKNOWN, .doubt = doubt, .doubted_row = row};
+static Verdict stays_text(TextCause cause, size_t row) {
+    return (Verdict){.type = TYPE_TEXT, .date_order = ORDER_UNKNOWN, .cause = cause, .cause_row = row};
 }
 
 /* Whole numbers that are more likely codes: +4420, (1), or digits that a workbook or JSON holds as text. */
-static bool are_codes(const Reading *reading, const Survey *survey, unsigned traits) {
+static bool are_codes(const Reading *reading, const ColumnSurvey *survey, unsigned traits) {
     if (traits & NUMBER_FRACTION)
         return false;
     if (reading->options.format != FORMAT_CSV && !survey->has_natives && survey->first_marked == ALL_FIT)
@@ -190,21 +196,21 @@ static bool mixes_units(unsigned traits) {
     return (units & (units - 1)) || ((traits & NUMBER_PERCENT) && (traits & NUMBER_BARE));
 }
 
-static Verdict judge_numbers(const Reading *reading, const GridColumn *column, const Survey *survey,
+static Verdict judge_numbers(const Reading *reading, const GridColumn *column, const ColumnSurvey *survey,
                              bool trusts_point) {
     bool point_fits = fits(&survey->numbers[MARK_POINT]);
     bool both_fit = point_fits && fits(&survey->numbers[MARK_COMMA]);
     const Fit *fit = &survey->numbers[point_fits ? MARK_POINT : MARK_COMMA];
     unsigned marks = fit->traits & (NUMBER_POINT | NUMBER_COMMA);
     if (!column->is_declared && are_codes(reading, survey, fit->traits))
-        return doubted(DOUBT_CODES,
-                       survey->first_marked == ALL_FIT ? survey->first_value : survey->first_marked);
+        return stays_text(CAUSE_CODES,
+                          survey->first_marked == ALL_FIT ? survey->first_value : survey->first_marked);
     if (!column->is_declared && mixes_units(fit->traits))
-        return doubted(DOUBT_UNITS, survey->first_marked);
+        return stays_text(CAUSE_UNITS, survey->first_marked);
 
     bool leans_to_point = both_fit && marks == NUMBER_POINT;
     bool reads_two_ways = both_fit && marks && !(leans_to_point && trusts_point);
-    /* 1.100.200 and 555 123 456 */
+    /* 1.100.200 and 555 123 456 are grouped like thousands, but so are accounts and phone numbers. */
     bool may_be_codes = !(fit->traits & (NUMBER_FRACTION | NUMBER_COMMA)) &&
                         (fit->traits & (NUMBER_POINT | NUMBER_SPACED)) && !column->is_declared &&
                         !reading->options.decimal_mark;
@@ -214,15 +220,15 @@ static Verdict judge_numbers(const Reading *reading, const GridColumn *column, c
                         !column->is_declared && !reading->options.decimal_mark;
     Verdict verdict = {.type = fit->type, .traits = fit->traits, .date_order = ORDER_UNKNOWN};
     if (reads_two_ways || may_be_codes)
-        verdict = doubted(DOUBT_DECIMAL_MARK, survey->first_marked);
+        verdict = stays_text(CAUSE_DECIMAL_MARK, survey->first_marked);
     else if (may_be_lists)
-        verdict = doubted(DOUBT_LIST, survey->first_marked);
+        verdict = stays_text(CAUSE_LIST, survey->first_marked);
     else if (marks)
         verdict.decimal_mark = point_fits ? '.' : ',';
     return verdict;
 }
 
-static Verdict judge_dates(const Reading *reading, const GridColumn *column, const Survey *survey) {
+static Verdict judge_dates(const Reading *reading, const GridColumn *column, const ColumnSurvey *survey) {
     DateOrder order = fits(&survey->dates[ORDER_DMY]) ? ORDER_DMY : ORDER_MDY;
     const Fit *fit = &survey->dates[order];
     bool both_fit = order == ORDER_DMY && fits(&survey->dates[ORDER_MDY]);
@@ -230,7 +236,7 @@ static Verdict judge_dates(const Reading *reading, const GridColumn *column, con
     bool may_be_codes =
         (fit->traits & DATE_CODE) && !column->is_declared && reading->options.date_order == ORDER_UNKNOWN;
     if (reads_two_ways || may_be_codes)
-        return doubted(DOUBT_DATE_ORDER, survey->first_marked);
+        return stays_text(CAUSE_DATE_ORDER, survey->first_marked);
     return (Verdict){.type = fit->type,
                      .traits = fit->traits,
                      .date_order = fit->traits & DATE_TWO_WAYS ? order : ORDER_UNKNOWN};
@@ -244,7 +250,7 @@ static bool is_outline_number(Text cell) {
 }
 
 /* The reading that went furthest is the one that was meant, so its misfit is the cell at fault. */
-static Verdict judge_text(const GridColumn *column, const Survey *survey) {
+static Verdict judge_text(const GridColumn *column, const ColumnSurvey *survey) {
     const Fit *all[] = {&survey->numbers[MARK_POINT], &survey->numbers[MARK_COMMA], &survey->dates[ORDER_DMY],
                         &survey->dates[ORDER_MDY], &survey->boolean};
     const Fit *best = all[0];
@@ -252,19 +258,20 @@ static Verdict judge_text(const GridColumn *column, const Survey *survey) {
         if (all[i]->misfit > best->misfit)
             best = all[i];
     Verdict verdict =
-        doubted(DOUBT_MISFIT, best->misfit > survey->first_value ? best->misfit : survey->first_value);
-    Text cell = column->cells[verdict.doubted_row];
+        stays_text(CAUSE_MISFIT, best->misfit > survey->first_value ? best->misfit : survey->first_value);
+    Text cell = column->cells[verdict.cause_row];
     if (survey->is_mostly_typed && !is_outline_number(cell))
-        verdict.doubt = foreign_date_year_digits(cell) ? DOUBT_MONTH_NAME : DOUBT_STRAY;
+        verdict.cause = foreign_date_year_digits(cell) ? CAUSE_MONTH_NAME : CAUSE_STRAY;
     verdict.decimal_mark = best == all[1] ? ',' : 0;
     verdict.date_order = best == all[3] ? ORDER_MDY : ORDER_UNKNOWN;
     return verdict;
 }
 
-Verdict survey_verdict(const Reading *reading, const GridColumn *column, const Survey *survey,
+Verdict survey_verdict(const Reading *reading, const GridColumn *column, const ColumnSurvey *survey,
                        bool trusts_point) {
     if (survey->first_value == ALL_FIT)
-        return doubted(survey->first_filler == ALL_FIT ? DOUBT_NONE : DOUBT_MISFIT, survey->first_filler);
+        return stays_text(survey->first_filler == ALL_FIT ? CAUSE_NONE : CAUSE_MISFIT, survey->first_filler);
+    assert(survey->first_value < column->capacity);
     Verdict verdict = {.type = TYPE_BOOLEAN, .date_order = ORDER_UNKNOWN};
     if (either_fits(survey->dates))
         verdict = judge_dates(reading, column, survey);
@@ -274,10 +281,10 @@ Verdict survey_verdict(const Reading *reading, const GridColumn *column, const S
         verdict = judge_text(column, survey);
     if (survey->first_filler == ALL_FIT || column->is_declared)
         return verdict;
-    if (verdict.doubt == DOUBT_NONE)
-        return doubted(DOUBT_FILLER, survey->first_filler);
-    if (verdict.doubt == DOUBT_MISFIT && survey->first_filler < verdict.doubted_row)
-        verdict.doubted_row = survey->first_filler;
+    if (verdict.cause == CAUSE_NONE)
+        return stays_text(CAUSE_FILLER, survey->first_filler);
+    if (verdict.cause == CAUSE_MISFIT && survey->first_filler < verdict.cause_row)
+        verdict.cause_row = survey->first_filler;
     return verdict;
 }
 

@@ -19,40 +19,41 @@ typedef struct {
     Fit numbers[2]; /* by decimal mark */
     Fit dates[2];   /* by DateOrder */
     Fit boolean;
-    size_t first_value;  /* rows, or ALL_FIT when there is none */
-    size_t first_marked; /* not a plain whole number, nor a date that reads the same both ways */
-    size_t first_filler; /* such as "n/a" */
-    bool has_natives;
+    size_t first_value;   /* rows, or ALL_FIT when there is none */
+    size_t first_marked;  /* not a plain whole number, nor a date that reads the same both ways */
+    size_t first_filler;  /* such as "n/a" */
+    bool has_natives;     /* cells that the file itself holds as numbers or booleans */
     bool is_mostly_typed; /* no reading fits, yet most of the first cells are amounts or dates */
-} Survey;
+} ColumnSurvey;
 
+/* Why a column stays text. */
 typedef enum {
-    DOUBT_NONE,
-    DOUBT_MISFIT,
-    DOUBT_STRAY, /* a misfit among amounts or dates */
-    DOUBT_MONTH_NAME,
-    DOUBT_FILLER,
-    DOUBT_UNITS,
-    DOUBT_CODES,
-    DOUBT_LIST,
-    DOUBT_DECIMAL_MARK,
-    DOUBT_DATE_ORDER
-} DoubtKind;
+    CAUSE_NONE,
+    CAUSE_MISFIT, /* plain text: some cell fits no other type */
+    CAUSE_STRAY,  /* a misfit among amounts or dates */
+    CAUSE_MONTH_NAME,
+    CAUSE_FILLER,
+    CAUSE_UNITS,
+    CAUSE_CODES,
+    CAUSE_LIST,
+    CAUSE_DECIMAL_MARK,
+    CAUSE_DATE_ORDER
+} TextCause;
 
 typedef struct {
     Type type;
     unsigned traits;
     char decimal_mark;    /* 0 when it makes no difference */
     DateOrder date_order; /* likewise ORDER_UNKNOWN */
-    DoubtKind doubt;      /* why it is text */
-    size_t doubted_row;
+    TextCause cause;
+    size_t cause_row;
 } Verdict;
 
-MUST_USE bool survey_column(const Reading *reading, const GridColumn *column, size_t rows, Survey *out,
+MUST_USE bool survey_column(const Reading *reading, const GridColumn *column, size_t rows, ColumnSurvey *out,
                             Error *error);
 
 /* `trusts_point`: 1.234 has a decimal point. */
-Verdict survey_verdict(const Reading *reading, const GridColumn *column, const Survey *survey,
+Verdict survey_verdict(const Reading *reading, const GridColumn *column, const ColumnSurvey *survey,
                        bool trusts_point);
 
 /* For a column that some other cell keeps text: whether it has a 1.234 whose point may mark thousands. */

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "formats/grid/grid.h"
-#include "formats/grid/reading.h"
 
 bool starts_as_json(Text text);
 

@@ -3,7 +3,6 @@
 
 #include "formats/bytes/zip.h"
 #include "formats/grid/grid.h"
-#include "formats/grid/reading.h"
 #include "formats/spelling/cell_format.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Numbers and dates as people write them. */
 #pragma once
 
-#include "formats/grid/reading.h"
+#include "formats/grid/grid.h"
 #include "table/value.h"
 
 static inline bool is_digit(char byte) {

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 
-enum { SOURCE_OPTION_COUNT = 7, COMMON_OPTION_COUNT = 3, MOST_NULL_VALUES = 100 };
+enum { COMMON_OPTION_COUNT = 3, MOST_NULL_VALUES = 100 };
 
 static const char *const DECIMAL_MARKS[] = {".", ",", NULL};
 static const char *const DATE_ORDERS[] = {"dmy", "mdy", NULL};
@@ -52,7 +52,6 @@ const Option READ_OPTIONS[] = {
     {0},
 };
 
-const Option *const PREVIEW_OPTIONS = READ_OPTIONS + SOURCE_OPTION_COUNT;
 const Option *const FILE_OPTIONS = READ_OPTIONS + SOURCE_OPTION_COUNT + COMMON_OPTION_COUNT;
 
 /* 0 for what cannot be one. */

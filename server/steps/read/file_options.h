@@ -2,9 +2,11 @@
 #pragma once
 
 #include "formats/file.h"
-#include "steps/read/preview.h"
+#include "steps/core/option.h"
 
+/* It starts with the options that name a source. */
 extern const Option READ_OPTIONS[];
+enum { SOURCE_OPTION_COUNT = 7 };
 
 /* The part of READ_OPTIONS that only a file takes. */
 extern const Option *const FILE_OPTIONS;

@@ -1,7 +1,5 @@
 #include "steps/read/load.h"
 
-#include "formats/infer/typing.h"
-#include "formats/json/records.h"
 #include "steps/read/file_options.h"
 #include "table/cast.h"
 

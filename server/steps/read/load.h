@@ -1,7 +1,7 @@
 /* Getting a `read`'s table from its source. */
 #pragma once
 
-#include "formats/grid/reading.h"
+#include "formats/file.h"
 #include "steps/core/run.h"
 
 extern const StepType READ_STEP;

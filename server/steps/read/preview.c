@@ -1,6 +1,10 @@
 /* A preview runs the same code as a job's `read`, so it shows just what a job would get. */
+#include "steps/read/preview.h"
+
 #include "steps/read/file_options.h"
 #include "steps/read/load.h"
+
+const Option *const PREVIEW_OPTIONS = READ_OPTIONS + SOURCE_OPTION_COUNT;
 
 static json_t *describe_options(const Reading *reading, const json_t *given) {
     json_t *options = file_options_to_json(&reading->options);
