@@ -17,9 +17,9 @@ typedef struct {
     Db *db;
     double retain_seconds;
     double next_round;
-    bool expires_jobs; /* a round of retention is under way, and has got this far: */
-    int64_t expired_sequence;
-    bool expires_uploads;
+    bool expires_jobs;        /* a round of retention takes the jobs first, a batch at a time */
+    int64_t expired_sequence; /* of the last job that it has looked at */
+    bool expires_uploads;     /* and then the uploads */
 } Janitor;
 
 /* A frozen daemon keeps its locks, on our tables and on targets, until its transactions are ended. */

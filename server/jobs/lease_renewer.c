@@ -1,5 +1,8 @@
-/* The thread that keeps this daemon in touch with the queue. It runs only quick statements that wait for no
- * lock, on a connection of its own, so that leases are renewed however busy the rest is. */
+/* A daemon holds each job that it runs on a short lease, and other daemons take over a job whose lease has
+ * ended. This thread renews those leases at every tick, and learns from the answer whether a job was
+ * cancelled or lost. Between ticks it listens for the queue's notifications. It has a connection of its own,
+ * and runs only quick statements that wait for no lock, so that leases are renewed however busy the rest is.
+ */
 #include "jobs/service_internal.h"
 
 #include "base/clock.h"
@@ -62,7 +65,7 @@ static void keep_watch(Service *service, Db *db, Error *error) {
     }
 }
 
-void *keeper_main(void *context) {
+void *lease_renewer_main(void *context) {
     Service *service = context;
     do {
         Error error = {0};

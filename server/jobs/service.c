@@ -24,7 +24,7 @@ static size_t spare_connection_count(const Settings *settings) {
 }
 
 size_t service_connection_count(const Settings *settings) {
-    /* A worker may also read `default` as a source. The keeper and the janitor have one each. */
+    /* A worker may also read `default` as a source. The lease renewer and the janitor have one each. */
     return (size_t)(settings->pool_size + 3 * settings->workers) + spare_connection_count(settings) + 2;
 }
 
@@ -39,7 +39,9 @@ static bool create_pools(Service *service, Error *error) {
            (service->spare_pool = pool_create((PoolOptions){url, spare_connection_count(settings)}, error));
 }
 
-static bool migrate(Service *service, Error *error) {
+static bool connect_and_migrate(Service *service, Error *error) {
+    if (!db_check_sessions(service->settings->database_url, error) || !create_pools(service, error))
+        return false;
     Db *db = pool_take(service->request_pool, NULL, error);
     if (db)
         db_set_timeout(db, 0);
@@ -62,7 +64,7 @@ static void thread_join(Thread *thread) {
 bool service_begin_work(Service *service, Error *error) {
     for (size_t i = 0; i < service->worker_count; i++)
         service->workers[i].service = service;
-    bool ok = thread_start(&service->keeper, keeper_main, service, error) &&
+    bool ok = thread_start(&service->lease_renewer, lease_renewer_main, service, error) &&
               thread_start(&service->janitor, janitor_main, service, error);
     for (size_t i = 0; ok && i < service->worker_count; i++)
         ok = thread_start(&service->workers[i].thread, worker_main, &service->workers[i], error);
@@ -83,8 +85,7 @@ Service *service_start(const Settings *settings, Error *error) {
     monitor_init(&service->monitor);
     pthread_mutex_init(&service->claiming, NULL);
     pthread_mutex_init(&service->waiters.lock, NULL);
-    if (db_check_sessions(settings->database_url, error) && create_pools(service, error) &&
-        migrate(service, error))
+    if (connect_and_migrate(service, error))
         return service;
     service_stop(service);
     return NULL;
@@ -124,7 +125,7 @@ void service_drain(Service *service) {
 void service_stop(Service *service) {
     task_stop(&service->lifetime, ERROR_SHUTTING_DOWN);
     eventfd_write(service->stop_descriptor, 1);
-    thread_join(&service->keeper);
+    thread_join(&service->lease_renewer);
     thread_join(&service->janitor);
     pool_destroy(service->request_pool);
     pool_destroy(service->worker_pool);
@@ -189,7 +190,8 @@ json_t *service_show_job(Service *service, const char *id, Error *error) {
     Db *db = pool_take(service->request_pool, NULL, error);
     json_t *job = db ? job_show(db, id, error) : NULL;
     pool_give(service->request_pool, db);
-    /* One row is never too much to ask, and a 422 would pass for the job's own error. */
+    /* A timeout on one row means that the database is busy. As a 422 it would pass for the job's own error.
+     */
     if (!job && error->code == ERROR_QUERY_TIMEOUT)
         error->code = ERROR_BUSY;
     if (job && is_in_state(job, JOB_RUNNING))

@@ -1,8 +1,8 @@
 /* The daemon's threads, and what they share.
  *
- *   workers  claim jobs and run them, one at a time
- *   keeper   hears of every change in the queue, wakes workers and waiters, and renews this daemon's leases
- *   janitor  rescues the jobs of lost daemons, and removes leftovers and expired jobs
+ *   workers        claim jobs and run them, one at a time
+ *   lease renewer  renews this daemon's leases, and tells workers and waiters of every change in the queue
+ *   janitor        rescues the jobs of lost daemons, and removes leftovers and expired jobs
  *
  * Notifications only make things prompt: whatever one would have told is also polled for at each tick. */
 #pragma once
@@ -21,7 +21,7 @@ typedef struct {
     Thread thread;
     Task *task; /* NULL while it is idle. This and the rest are guarded by the service's monitor */
     JobRef job;
-    bool is_suspect;
+    bool is_last_attempt;
 } Worker;
 
 struct Service {
@@ -31,15 +31,15 @@ struct Service {
     Pool *worker_pool; /* two for each worker, so none ever waits */
     Pool *spare_pool;  /* lent to large jobs, to write on several connections */
     Waiters waiters;
-    Thread keeper;
+    Thread lease_renewer;
     Thread janitor;
-    Task lifetime;       /* stopped to end those two, */
-    int stop_descriptor; /* when this becomes readable */
+    Task lifetime;       /* of those two threads, which end when it is stopped */
+    int stop_descriptor; /* becomes readable then, to wake them */
     atomic_bool is_draining;
     atomic_bool is_stopping; /* the time to drain is up */
     atomic_bool is_drained;
-    atomic_bool wants_stray_search;
-    pthread_mutex_t claiming; /* one claim at a time, so that each sees whether a suspect job is running */
+    atomic_bool wants_stray_search; /* for tables that no job owns */
+    pthread_mutex_t claiming; /* one claim at a time, so that each sees whether a last attempt is running */
 
     Monitor monitor; /* guards the rest; signalled for idle workers */
     size_t wakeups;
@@ -50,7 +50,7 @@ struct Service {
 
 /* The first takes a Worker, and the others the Service. */
 void *worker_main(void *context);
-void *keeper_main(void *context);
+void *lease_renewer_main(void *context);
 void *janitor_main(void *context);
 
 /* Has one idle worker look at the queue. */

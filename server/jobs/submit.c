@@ -6,7 +6,6 @@
 #include "store/external/targets.h"
 
 #include <ctype.h>
-#include <sodium.h>
 
 static const char *read_option(const Step *step, const char *option) {
     return step->input_count == 0 ? json_string_at(step->spec, option) : NULL;
@@ -29,7 +28,7 @@ static bool check_connections(const Plan *plan, const Connections *connections, 
     return true;
 }
 
-static bool list_uploads(const Plan *plan, Buffer *ids, Error *error) {
+static bool check_upload_ids(const Plan *plan, Error *error) {
     for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         const char *id = read_option(step, "upload");
         if (id && !is_uuid(text_of(id))) {
@@ -37,19 +36,23 @@ static bool list_uploads(const Plan *plan, Buffer *ids, Error *error) {
             step_point(step, "upload", error);
             return false;
         }
-        if (id)
-            buffer_format(ids, "%s%s", ids->length ? "," : "", id);
     }
-    return buffer_check(ids, error);
+    return true;
 }
 
-static bool list_read_jobs(const Plan *plan, Buffer *ids, Error *error) {
+static const char *finish_list(Buffer *list, Error *error) {
+    return buffer_check(list, error) ? buffer_string(list) : NULL;
+}
+
+/* The ids that `read` steps give for `option`, separated by commas. */
+static const char *list_ids(const Plan *plan, const char *option, Arena *arena, Error *error) {
+    Buffer ids = buffer_make(arena);
     for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        const char *reference = read_option(step, "job");
-        if (is_uuid(text_of(reference)))
-            buffer_format(ids, "%s%s", ids->length ? "," : "", reference);
+        const char *id = read_option(step, option);
+        if (is_uuid(text_of(id)))
+            buffer_format(&ids, "%s%s", ids.length ? "," : "", id);
     }
-    return buffer_check(ids, error);
+    return finish_list(&ids, error);
 }
 
 /* Two spellings of one table may get different keys. Their jobs then race, and the target's markers refuse
@@ -63,17 +66,20 @@ static void add_order_key(Buffer *keys, TargetMode mode, const Target *target) {
 
 /* A job waits for the earlier ones that write its targets, with two exceptions. Two appends give the same
  * rows in either order, and of two replaces only the later one matters. */
-static bool list_order_keys(const Plan *plan, Buffer *keys, Buffer *waits_for, Error *error) {
+static bool list_order_keys(const Plan *plan, Arena *arena, NewJob *job, Error *error) {
+    Buffer keys = buffer_make(arena), waits_for = buffer_make(arena);
     for (size_t i = 0; !plan->is_dry_run && i < plan->output_count; i++) {
         const Target *target = plan->outputs[i].target;
         if (!target)
             continue;
-        add_order_key(keys, target->mode, target);
+        add_order_key(&keys, target->mode, target);
         for (TargetMode earlier = 0; TARGET_MODE_NAMES[earlier]; earlier++)
             if (earlier != target->mode || (earlier != TARGET_APPEND && earlier != TARGET_REPLACE))
-                add_order_key(waits_for, earlier, target);
+                add_order_key(&waits_for, earlier, target);
     }
-    return buffer_check(keys, error) && buffer_check(waits_for, error);
+    job->order_keys = finish_list(&keys, error);
+    job->waits_for = finish_list(&waits_for, error);
+    return job->order_keys && job->waits_for;
 }
 
 static void point_at_missing_upload(const Plan *plan, Error *error) {
@@ -86,68 +92,66 @@ static void point_at_missing_upload(const Plan *plan, Error *error) {
     }
 }
 
-/* A file that is sent again gets a new id, so it counts by its contents. */
-static void take_fingerprint(Text spec, const JobRequest *request, char out[SHA256_HEX_SIZE]) {
-    crypto_hash_sha256_state state;
-    crypto_hash_sha256_init(&state);
+/* A hash of the spec. A file that is sent again gets a new id, so its own hash stands in for that. */
+static bool take_fingerprint(const JobRequest *request, Arena *arena, NewJob *job, Error *error) {
     const Text marker = TEXT("\"upload\":\"");
-    for (Text piece; text_next_piece(&spec, marker, &piece);) {
-        for (const UploadReceipt *own = request->uploads; own < request->uploads + request->upload_count;
-             own++) {
-            if (text_starts_with(piece, text_of(own->id))) {
-                crypto_hash_sha256_update(&state, (const unsigned char *)own->sha256, SHA256_HEX_SIZE);
+    Buffer hashed = buffer_make(arena);
+    for (Text rest = job->spec, piece; text_next_piece(&rest, marker, &piece);) {
+        for (size_t i = 0; i < request->upload_count; i++) {
+            if (text_starts_with(piece, text_of(request->uploads[i].id))) {
+                buffer_add(&hashed, (Text){request->uploads[i].sha256, SHA256_HEX_SIZE});
                 piece = text_slice(piece, UUID_SIZE - 1, piece.length);
             }
         }
-        crypto_hash_sha256_update(&state, (const unsigned char *)piece.bytes, piece.length);
-        crypto_hash_sha256_update(&state, (const unsigned char *)marker.bytes, marker.length);
+        buffer_add(&hashed, piece);
+        buffer_add(&hashed, marker);
     }
-    unsigned char digest[crypto_hash_sha256_BYTES];
-    crypto_hash_sha256_final(&state, digest);
-    sodium_bin2hex(out, SHA256_HEX_SIZE, digest, sizeof digest);
+    char *fingerprint = buffer_check(&hashed, error) ? NEW(arena, char, SHA256_HEX_SIZE, error) : NULL;
+    job->fingerprint = fingerprint;
+    return fingerprint && sha256_in_hex(buffer_text(&hashed), fingerprint, error);
 }
 
-static bool enqueue(Service *service, const JobRequest *request, const Plan *plan, Arena *arena, JobRef *job,
-                    bool *is_new, Error *error) {
-    Buffer spec = buffer_make(arena), uploads = buffer_make(arena), own_uploads = buffer_make(arena);
+static bool describe_job(const JobRequest *request, const Plan *plan, Arena *arena, NewJob *job,
+                         Error *error) {
+    Buffer spec = buffer_make(arena), own_uploads = buffer_make(arena);
     json_write(&spec, plan->spec);
     for (size_t i = 0; i < request->upload_count; i++)
         buffer_format(&own_uploads, "%s%s", i ? "," : "", request->uploads[i].id);
-    if (!buffer_check(&spec, error) || !buffer_check(&own_uploads, error) ||
-        !list_uploads(plan, &uploads, error))
+    *job = (NewJob){.name = plan->name,
+                    .is_dry_run = plan->is_dry_run,
+                    .spec = buffer_text(&spec),
+                    .idempotency_key = request->idempotency_key,
+                    .uploads = list_ids(plan, "upload", arena, error),
+                    .own_uploads = finish_list(&own_uploads, error),
+                    .read_jobs = list_ids(plan, "job", arena, error)};
+    if (!buffer_check(&spec, error) || !job->uploads || !job->own_uploads || !job->read_jobs)
         return false;
-    Buffer read_jobs = buffer_make(arena), order_keys = buffer_make(arena), waits_for = buffer_make(arena);
-    if (!list_read_jobs(plan, &read_jobs, error) || !list_order_keys(plan, &order_keys, &waits_for, error))
-        return false;
-    char fingerprint[SHA256_HEX_SIZE];
-    if (request->idempotency_key)
-        take_fingerprint(buffer_text(&spec), request, fingerprint);
-    NewJob wanted = {.name = plan->name,
-                     .is_dry_run = plan->is_dry_run,
-                     .spec = buffer_text(&spec),
-                     .idempotency_key = request->idempotency_key,
-                     .fingerprint = request->idempotency_key ? fingerprint : NULL,
-                     .uploads = buffer_string(&uploads),
-                     .own_uploads = buffer_string(&own_uploads),
-                     .read_jobs = buffer_string(&read_jobs),
-                     .order_keys = buffer_string(&order_keys),
-                     .waits_for = buffer_string(&waits_for),
-                     .max_queued = service->settings->max_queued};
+    return list_order_keys(plan, arena, job, error) &&
+           (!job->idempotency_key || take_fingerprint(request, arena, job, error));
+}
+
+static bool enqueue(Service *service, NewJob *wanted, JobRef *job, bool *is_new, Error *error) {
+    wanted->max_queued = service->settings->max_queued;
     Db *db = pool_take(service->request_pool, NULL, error);
-    bool ok = db && queue_submit(db, &wanted, job, is_new, error);
+    bool ok = db && queue_submit(db, wanted, job, is_new, error);
     pool_give(service->request_pool, db);
-    if (!ok && error->code == ERROR_UNKNOWN_UPLOAD)
-        point_at_missing_upload(plan, error);
     return ok;
 }
 
 bool service_submit(Service *service, const JobRequest *request, JobRef *job, bool *is_new, Error *error) {
     Arena arena = arena_make(NULL);
     Plan plan = {0};
+    NewJob wanted;
     *is_new = false;
     bool ok = plan_make(&plan, &arena, request->spec, error) &&
               check_connections(&plan, &service->settings->connections, error) &&
-              enqueue(service, request, &plan, &arena, job, is_new, error);
+              check_upload_ids(&plan, error);
+    if (ok) {
+        ok = describe_job(request, &plan, &arena, &wanted, error) &&
+             enqueue(service, &wanted, job, is_new, error);
+        if (!ok && error->code == ERROR_UNKNOWN_UPLOAD)
+            point_at_missing_upload(&plan, error);
+    }
     plan_free(&plan);
     arena_free(&arena);
     if (ok && *is_new) {

@@ -1,10 +1,16 @@
-/* A worker claims a job, runs an attempt, and decides what becomes of one that did not succeed. */
+/* A worker claims a job, runs one attempt at it, and sleeps when the queue has nothing for it. An attempt
+ * that succeeds ends its job by itself. For one that fails, the worker decides:
+ *
+ *   - after a fault that may pass, or when the daemon stops, the job goes back to the queue;
+ *   - after a fault in the data, the job fails, and what its steps found wrong is stored with it;
+ *   - after any other, it just fails. */
 #include "jobs/service_internal.h"
 
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "jobs/attempt.h"
 
+#include <assert.h>
 #include <math.h>
 #include <sodium.h>
 
@@ -101,11 +107,11 @@ static void settle_failure(Service *service, Attempt *attempt, const Claim *clai
 
 /* ---- The loop ---- */
 
-static bool runs_suspect(Service *service) {
+static bool runs_last_attempt(Service *service) {
     bool is_found = false;
     pthread_mutex_lock(&service->monitor.lock);
     for (size_t i = 0; i < service->worker_count; i++)
-        is_found |= service->workers[i].task && service->workers[i].is_suspect;
+        is_found |= service->workers[i].task && service->workers[i].is_last_attempt;
     pthread_mutex_unlock(&service->monitor.lock);
     return is_found;
 }
@@ -116,9 +122,10 @@ static void take_job(Worker *worker, Attempt *attempt, const Claim *claim) {
         (Attempt){claim->job, &service->settings->connections, service->worker_pool, service->spare_pool};
     attempt_init(attempt, settings_limits(service->settings));
     pthread_mutex_lock(&service->monitor.lock);
+    assert(!worker->task);
     worker->task = &attempt->task;
     worker->job = claim->job;
-    worker->is_suspect = claim->is_suspect;
+    worker->is_last_attempt = claim->is_last_attempt;
     if (service->is_stopping)
         task_stop(worker->task, ERROR_SHUTTING_DOWN);
     pthread_mutex_unlock(&service->monitor.lock);
@@ -142,9 +149,10 @@ static bool claim_job(Worker *worker, Db *db, Attempt *attempt, Claim *claim) {
     Error error = {0};
     db_set_timeout(db, BOOKKEEPING_SECONDS);
     pthread_mutex_lock(&service->claiming);
-    bool has_job = !service->is_draining &&
-                   queue_claim(db, service->settings->lease_seconds, !runs_suspect(service), claim, &error) &&
-                   claim->row;
+    bool has_job =
+        !service->is_draining &&
+        queue_claim(db, service->settings->lease_seconds, !runs_last_attempt(service), claim, &error) &&
+        claim->row;
     if (has_job)
         take_job(worker, attempt, claim);
     pthread_mutex_unlock(&service->claiming);

@@ -1,5 +1,7 @@
-/* Postgres is a child of the daemon, and is told to shut down if the daemon is killed. All of its processes
- * inherit a lock on its folder, so the next daemon knows when the last of them has gone. */
+/* The daemon locks its data folder, creates a cluster there if there is none, and runs PostgreSQL as its
+ * child. If the daemon is killed, the kernel tells that child to shut down, which can take a while. All of
+ * PostgreSQL's processes inherit a second lock, on the folder `postgres`, so the next daemon waits for that
+ * lock to know that the last of them has gone. */
 #include "store/cluster/cluster.h"
 
 #include "base/clock.h"
@@ -8,6 +10,7 @@
 #include "store/cluster/programs.h"
 #include "store/pg/db.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -119,10 +122,11 @@ static bool choose_user(Cluster *cluster, Error *error) {
 static bool open_folder(Cluster *cluster, Error *error) {
     if (mkdirat(cluster->root, "postgres", 0700) != 0 && errno != EEXIST)
         return fail_on_file(cluster, "create", "postgres", error);
-    return open_file(cluster, "postgres", O_RDONLY | O_DIRECTORY, &cluster->launch.folder, error) &&
-           (fchmod(cluster->launch.folder, 0700) == 0 ||
-            fail_on_file(cluster, "protect", "postgres", error)) &&
-           choose_user(cluster, error) &&
+    if (!open_file(cluster, "postgres", O_RDONLY | O_DIRECTORY, &cluster->launch.folder, error))
+        return false;
+    if (fchmod(cluster->launch.folder, 0700) != 0)
+        return fail_on_file(cluster, "protect", "postgres", error);
+    return choose_user(cluster, error) &&
            open_file(cluster, "postgres.log", O_WRONLY | O_CREAT | O_APPEND, &cluster->launch.output, error);
 }
 
@@ -136,6 +140,12 @@ static bool await_predecessor(Cluster *cluster, Error *error) {
         clock_sleep(POLL_SECONDS);
     }
     return true;
+}
+
+static bool take_folders(Cluster *cluster, Error *error) {
+    if (!open_root(cluster, error) || !lock_root(cluster, error))
+        return false;
+    return open_folder(cluster, error) && await_predecessor(cluster, error);
 }
 
 /* ---- The programs ---- */
@@ -197,6 +207,7 @@ static bool list_arguments(Cluster *cluster, const char *postgres, Error *error)
         {"--maintenance_work_mem=%.0fMB", fmin(fmax(memory_mb / 32, 64), 1024)},
         {"--max_connections=%.0f", (double)cluster->options.connections + SPARE_CONNECTIONS},
     };
+    static_assert(2 + COUNT_OF(FIXED_ARGUMENTS) + COUNT_OF(sized) < MAX_ARGUMENTS, "a NULL ends them");
     const char **next = cluster->arguments;
     *next++ = postgres;
     *next++ = "-D" CHILD_FOLDER "/data";
@@ -214,10 +225,11 @@ static bool prepare_data(Cluster *cluster, Error *error) {
     read_version(openat(cluster->launch.folder, "data/PG_VERSION", O_RDONLY | O_CLOEXEC), version);
     const char *postgres = program_find(&cluster->arena, cluster->options.programs, *version ? version : NULL,
                                         "postgres", error);
-    return postgres &&
-           (*version ? check_version(cluster, postgres, version, error)
-                     : initialize(cluster, postgres, error)) &&
-           list_arguments(cluster, postgres, error);
+    if (!postgres)
+        return false;
+    bool has_data =
+        *version ? check_version(cluster, postgres, version, error) : initialize(cluster, postgres, error);
+    return has_data && list_arguments(cluster, postgres, error);
 }
 
 /* ---- The server ---- */
@@ -246,8 +258,7 @@ Cluster *cluster_start(ClusterOptions options, Error *error) {
         return NULL;
     }
     *cluster = (Cluster){.options = options, .root = -1, .lock = -1, .launch = {.folder = -1, .output = -1}};
-    if (open_root(cluster, error) && lock_root(cluster, error) && open_folder(cluster, error) &&
-        await_predecessor(cluster, error) && prepare_data(cluster, error) && start_server(cluster, error))
+    if (take_folders(cluster, error) && prepare_data(cluster, error) && start_server(cluster, error))
         return cluster;
     cluster_stop(cluster);
     return NULL;

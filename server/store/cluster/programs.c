@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <grp.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,72 +14,60 @@
 
 enum { CHILD_FOLDER_DESCRIPTOR = 3, FIRST_SPARE_DESCRIPTOR = 10, COULD_NOT_EXECUTE = 127 };
 
-/* Leaves `*path` NULL when it is in neither Debian's nor Red Hat's place. */
-static void find_installed(Arena *arena, const char *version, const char *name, const char **path,
-                           Error *error) {
+static const char *find_installed(Arena *arena, const char *version, const char *name, Error *error) {
     char pattern[128];
-    snprintf(pattern, sizeof pattern, "/usr/{lib/postgresql/,pgsql-}%s/bin/%s", version, name);
+    snprintf(pattern, sizeof pattern, "/usr/{lib/postgresql/,pgsql-}*/bin/%s", name);
     glob_t found = {0};
-    const char *newest = NULL;
     glob(pattern, GLOB_BRACE, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        if (!newest || strverscmp(found.gl_pathv[i], newest) > 0)
-            newest = found.gl_pathv[i];
+    const char *best = NULL;
+    bool is_wanted = false;
+    for (size_t i = 0; i < found.gl_pathc && !is_wanted; i++) {
+        const char *path = found.gl_pathv[i], *number = path + strcspn(path, "0123456789");
+        is_wanted = version && text_is((Text){number, strcspn(number, "/")}, version);
+        if (is_wanted || !best || strverscmp(path, best) > 0)
+            best = path;
     }
-    *path = newest ? arena_string(arena, text_of(newest), error) : NULL;
+    best = best ? arena_string(arena, text_of(best), error) : NULL;
     globfree(&found);
-}
-
-static bool is_program(const char *path) {
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
+    return best;
 }
 
 /* An absolute path, since a child starts in another folder. */
-static const char *find_in(Arena *arena, Text folder, const char *name, Error *error) {
-    const char *path = arena_format(arena, error, "%.*s/%s", (int)folder.length, folder.bytes, name);
-    char *real = path && is_program(path) ? realpath(path, NULL) : NULL;
-    if (real && *path != '/')
-        path = arena_string(arena, text_of(real), error);
-    bool is_found = real != NULL;
-    free(real);
-    return is_found ? path : NULL;
+static const char *find_in(Arena *arena, const char *folder, const char *name, Error *error) {
+    char absolute[PATH_MAX];
+    return realpath(folder, absolute) ? arena_format(arena, error, "%s/%s", absolute, name) : NULL;
 }
 
 const char *program_find(Arena *arena, const char *folder, const char *version, const char *name,
                          Error *error) {
-    const char *path = NULL;
-    if (folder) {
-        path = find_in(arena, text_of(folder), name, error);
-    } else {
-        if (version)
-            find_installed(arena, version, name, &path, error);
-        if (!path)
-            find_installed(arena, "*", name, &path, error);
-        Text search = text_of(getenv("PATH"));
-        for (Text entry; !path && text_next_piece(&search, TEXT(":"), &entry);)
-            path = find_in(arena, entry, name, error);
-    }
-    if (!path) {
-        error_set(error, ERROR_NOT_FOUND, "could not find PostgreSQL's program \"%s\"", name);
-        error_hint(error, "Install PostgreSQL, name its folder with --postgres-bin, or give --database-url.");
-    }
-    return path;
+    const char *path =
+        folder ? find_in(arena, folder, name, error) : find_installed(arena, version, name, error);
+    struct stat file;
+    if (path && stat(path, &file) == 0 && S_ISREG(file.st_mode))
+        return path;
+    error_set(error, ERROR_NOT_FOUND, "could not find PostgreSQL's program \"%s\"", name);
+    error_hint(error, "Install PostgreSQL, name its folder with --postgres-bin, or give --database-url.");
+    return NULL;
 }
 
 /* Runs between fork and exec, where other threads may hold any lock. */
 static bool prepare_child(Launch launch, pid_t parent) {
     sigset_t none;
     sigemptyset(&none);
+    /* The daemon blocks its stop signals, and a Ctrl-C at its terminal is not meant for the child. */
+    if (sigprocmask(SIG_SETMASK, &none, NULL) != 0 || signal(SIGINT, SIG_DFL) == SIG_ERR || setsid() < 0)
+        return false;
+    /* The copy keeps the folder clear of the descriptors that are about to be replaced. */
     int folder = fcntl(launch.folder, F_DUPFD, FIRST_SPARE_DESCRIPTOR);
-    bool ok = sigprocmask(SIG_SETMASK, &none, NULL) == 0 && signal(SIGINT, SIG_DFL) != SIG_ERR &&
-              setsid() >= 0 && chdir("/") == 0 && dup2(launch.output, STDOUT_FILENO) >= 0 &&
-              dup2(launch.output, STDERR_FILENO) >= 0 && dup2(folder, CHILD_FOLDER_DESCRIPTOR) >= 0;
+    if (dup2(launch.output, STDOUT_FILENO) < 0 || dup2(launch.output, STDERR_FILENO) < 0 ||
+        dup2(folder, CHILD_FOLDER_DESCRIPTOR) < 0 || chdir("/") != 0)
+        return false;
     closefrom(CHILD_FOLDER_DESCRIPTOR + 1);
-    if (ok && geteuid() == 0)
-        ok = setgroups(1, &launch.group) == 0 && setgid(launch.group) == 0 && setuid(launch.user) == 0;
+    if (geteuid() == 0 &&
+        (setgroups(1, &launch.group) != 0 || setgid(launch.group) != 0 || setuid(launch.user) != 0))
+        return false;
     /* A change of user clears this, so it comes last. */
-    return ok && prctl(PR_SET_PDEATHSIG, SIGINT) == 0 && getppid() == parent;
+    return prctl(PR_SET_PDEATHSIG, SIGINT) == 0 && getppid() == parent;
 }
 
 pid_t program_start(Launch launch, const char *const *arguments) {

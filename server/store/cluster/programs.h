@@ -9,8 +9,8 @@
  * one, nor a path that is short enough for a socket. */
 #define CHILD_FOLDER "/proc/self/fd/3"
 
-/* The path of `name` in `folder`. With no folder: in the installation of `version` (may be NULL), else in the
- * newest one, else on the PATH. */
+/* The path of `name` in `folder`. With no folder, it is looked for where Debian and Red Hat install it: in
+ * `version` (may be NULL), else in the newest. */
 const char *program_find(Arena *arena, const char *folder, const char *version, const char *name,
                          Error *error);
 

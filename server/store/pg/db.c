@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
@@ -132,7 +133,6 @@ static bool flush(Db *db, Error *error) {
     return status == 0 || db_fail(db, NULL, error);
 }
 
-/* Parameters as libpq takes them. */
 typedef struct {
     int count;
     Oid types[DB_MAX_PARAMETERS];
@@ -140,12 +140,11 @@ typedef struct {
     int lengths[DB_MAX_PARAMETERS];
     int formats[DB_MAX_PARAMETERS];
     char digits[DB_MAX_PARAMETERS][24];
-} Bound;
+} LibpqParameters;
 
-static bool bind_parameters(DbParameters parameters, Bound *out, Error *error) {
-    if (parameters.count > DB_MAX_PARAMETERS)
-        return FAIL(error, ERROR_INTERNAL, "a statement has too many parameters");
-    *out = (Bound){.count = (int)parameters.count};
+static void bind_parameters(DbParameters parameters, LibpqParameters *out) {
+    assert(parameters.count <= DB_MAX_PARAMETERS);
+    *out = (LibpqParameters){.count = (int)parameters.count};
     for (size_t i = 0; i < parameters.count; i++) {
         const DbParameter *parameter = &parameters.items[i];
         if (parameter->kind == DB_INTEGER) {
@@ -160,7 +159,6 @@ static bool bind_parameters(DbParameters parameters, Bound *out, Error *error) {
             out->formats[i] = 1;
         }
     }
-    return true;
 }
 
 static bool start_statement(Db *db, Error *error) {
@@ -169,8 +167,9 @@ static bool start_statement(Db *db, Error *error) {
 }
 
 static bool send_statement(Db *db, const char *sql, DbParameters parameters, bool is_binary, Error *error) {
-    Bound bound;
-    if (!bind_parameters(parameters, &bound, error) || !start_statement(db, error))
+    LibpqParameters bound;
+    bind_parameters(parameters, &bound);
+    if (!start_statement(db, error))
         return false;
     bool is_sent = bound.count || is_binary
                        ? PQsendQueryParams(db->connection, sql, bound.count, bound.types, bound.values,
@@ -233,6 +232,12 @@ bool db_run(Db *db, const char *sql, DbParameters parameters, Error *error) {
     return discard(db_query(db, sql, parameters, error));
 }
 
+bool db_query_integer(Db *db, const char *sql, DbParameters parameters, int64_t *out, Error *error) {
+    PGresult *result = db_query(db, sql, parameters, error);
+    *out = result ? db_get_integer(result, 0, 0) : 0;
+    return discard(result);
+}
+
 bool db_run_buffer(Db *db, Buffer *sql, Error *error) {
     const char *text = buffer_string(sql);
     return buffer_check(sql, error) && db_run(db, text, DB_NONE, error);
@@ -244,7 +249,7 @@ static PGresult *await_result(Db *db, bool is_sent, Error *error) {
     return (is_sent || db_fail(db, NULL, error)) && flush(db, error) ? last_result(db, NULL, error) : NULL;
 }
 
-static bool prepare(Db *db, Prepared *slot, const char *sql, const Bound *bound, Error *error) {
+static bool prepare(Db *db, Prepared *slot, const char *sql, const LibpqParameters *bound, Error *error) {
     if (slot->sql) {
         char deallocate[64];
         snprintf(deallocate, sizeof deallocate, "DEALLOCATE \"%s\"", slot->name);
@@ -266,7 +271,7 @@ static bool prepare(Db *db, Prepared *slot, const char *sql, const Bound *bound,
     return true;
 }
 
-static Prepared *find_or_prepare(Db *db, const char *sql, const Bound *bound, Error *error) {
+static Prepared *find_or_prepare(Db *db, const char *sql, const LibpqParameters *bound, Error *error) {
     Prepared *stalest = db->prepared;
     for (Prepared *slot = db->prepared; slot < db->prepared + PREPARED_STATEMENTS; slot++) {
         if (slot->sql && strcmp(slot->sql, sql) == 0 &&
@@ -279,9 +284,8 @@ static Prepared *find_or_prepare(Db *db, const char *sql, const Bound *bound, Er
 }
 
 DbResult *db_query_prepared(Db *db, const char *sql, DbParameters parameters, Error *error) {
-    Bound bound;
-    if (!bind_parameters(parameters, &bound, error))
-        return NULL;
+    LibpqParameters bound;
+    bind_parameters(parameters, &bound);
     Prepared *statement = find_or_prepare(db, sql, &bound, error);
     if (!statement || !start_statement(db, error))
         return NULL;
@@ -335,6 +339,12 @@ void db_rollback(Db *db) {
     db->is_broken = !end_transaction(db, "ROLLBACK", ROLLBACK_SECONDS, &ignored);
     PQclear(db->failure);
     db->failure = failure;
+}
+
+bool db_end(Db *db, bool ok, Error *error) {
+    ok = ok && db_commit(db, error);
+    db_rollback(db);
+    return ok;
 }
 
 /* ---- Streams ---- */

@@ -119,6 +119,9 @@ MUST_USE DbResult *db_query_binary(Db *db, const char *sql, DbParameters paramet
 /* db_query_binary for one statement that is run often: the connection keeps it prepared. */
 MUST_USE DbResult *db_query_prepared(Db *db, const char *sql, DbParameters parameters, Error *error);
 
+/* For a query that gives one integer, which is 0 if it is null. */
+MUST_USE bool db_query_integer(Db *db, const char *sql, DbParameters parameters, int64_t *out, Error *error);
+
 /* Checks the buffer, then runs what it holds. */
 MUST_USE bool db_run_buffer(Db *db, Buffer *sql, Error *error);
 
@@ -127,6 +130,9 @@ MUST_USE bool db_begin(Db *db, Error *error);
 /* For a few quick statements that take locks: it waits for none for long, and is ended if we freeze. */
 MUST_USE bool db_begin_brief(Db *db, Error *error);
 MUST_USE bool db_commit(Db *db, Error *error);
+
+/* Commits if the work was `ok`, and otherwise rolls back. True once it has committed. */
+MUST_USE bool db_end(Db *db, bool ok, Error *error);
 
 /* Ends any COPY, stream and transaction that is open. Safe in every state; keeps db_diagnosis. */
 void db_rollback(Db *db);
@@ -143,6 +149,10 @@ Text db_get(const DbResult *result, size_t row, size_t column);
 const char *db_get_string(const DbResult *result, size_t row, size_t column);
 int64_t db_get_integer(const DbResult *result, size_t row, size_t column);
 bool db_get_boolean(const DbResult *result, size_t row, size_t column);
+
+/* The same for a result of one row, by the name of a column that it has. */
+const char *db_field(const DbResult *result, const char *name);
+bool db_flag(const DbResult *result, const char *name);
 
 /* A json value with its exact numbers; JSON's null for a null. */
 json_t *db_get_json(const DbResult *result, size_t row, size_t column, Error *error);

@@ -181,11 +181,9 @@ static bool compare_sessions(Db *first, Db *second, Error *error) {
     int64_t first_process = 0;
     for (int probe = 0; probe < SESSION_PROBES; probe++) {
         Db *asking = probe % 3 == 2 ? second : first;
-        DbResult *answer = db_query(asking, "SELECT pg_catalog.pg_backend_pid()", DB_NONE, error);
-        if (!answer)
+        int64_t process;
+        if (!db_query_integer(asking, "SELECT pg_catalog.pg_backend_pid()", DB_NONE, &process, error))
             return false;
-        int64_t process = db_get_integer(answer, 0, 0);
-        db_free(answer);
         if (probe == 0)
             first_process = process;
         if ((process == first_process) != (asking == first)) {
@@ -228,7 +226,7 @@ bool db_is_at_rest(const Db *db) {
 }
 
 bool db_is_idle(Db *db) {
-    /* A server has nothing to say to an idle client but farewell. */
+    /* A server sends an idle client nothing, unless it is closing the connection. */
     struct pollfd socket = {.fd = PQsocket(db->connection), .events = POLLIN};
     return db_is_at_rest(db) && poll(&socket, 1, 0) == 0;
 }

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/log.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -45,6 +46,16 @@ int64_t db_get_integer(const DbResult *result, size_t row, size_t column) {
 
 bool db_get_boolean(const DbResult *result, size_t row, size_t column) {
     return text_is(db_get(result, row, column), "t");
+}
+
+const char *db_field(const DbResult *result, const char *name) {
+    int column = PQfnumber(result, name);
+    assert(column >= 0 && PQntuples(result) == 1);
+    return db_get_string(result, 0, (size_t)column);
+}
+
+bool db_flag(const DbResult *result, const char *name) {
+    return text_is(text_of(db_field(result, name)), "t");
 }
 
 json_t *db_get_json(const DbResult *result, size_t row, size_t column, Error *error) {

@@ -1,8 +1,11 @@
+/* A pool is a fixed array of slots, each empty or holding a connection. A thread marks a slot as taken under
+ * the lock, and does the slow work of connecting or closing outside it. */
 #include "store/pg/pool.h"
 
 #include "base/clock.h"
 #include "base/monitor.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -14,17 +17,17 @@ typedef struct {
     Db *db;
     bool is_taken;
     double opened_at;
-} Slot;
+} PoolSlot;
 
 struct Pool {
     PoolOptions options;
     Monitor monitor; /* guards the rest */
     uint64_t refusals;
-    Slot slots[];
+    PoolSlot slots[];
 };
 
 Pool *pool_create(PoolOptions options, Error *error) {
-    Pool *pool = calloc(1, sizeof *pool + options.size * sizeof(Slot));
+    Pool *pool = calloc(1, sizeof *pool + options.size * sizeof(PoolSlot));
     if (!pool) {
         error_set(error, ERROR_MEMORY_LIMIT, "could not allocate a connection pool");
         return NULL;
@@ -44,9 +47,9 @@ void pool_destroy(Pool *pool) {
 }
 
 /* One that is connected already, if there is one. */
-static Slot *find_free_slot(Pool *pool) {
-    Slot *empty = NULL;
-    for (Slot *slot = pool->slots; slot < pool->slots + pool->options.size; slot++) {
+static PoolSlot *find_free_slot(Pool *pool) {
+    PoolSlot *empty = NULL;
+    for (PoolSlot *slot = pool->slots; slot < pool->slots + pool->options.size; slot++) {
         if (!slot->is_taken && slot->db)
             return slot;
         if (!slot->is_taken && !empty)
@@ -55,9 +58,9 @@ static Slot *find_free_slot(Pool *pool) {
     return empty;
 }
 
-static Slot *reserve_slot(Pool *pool, Task *task, double seconds, Error *error) {
+static PoolSlot *reserve_slot(Pool *pool, Task *task, double seconds, Error *error) {
     double deadline = clock_seconds() + seconds;
-    Slot *slot;
+    PoolSlot *slot;
     pthread_mutex_lock(&pool->monitor.lock);
     while (!(slot = find_free_slot(pool)) && (!task || task_check(task, error))) {
         if (clock_seconds() >= deadline) {
@@ -74,10 +77,10 @@ static Slot *reserve_slot(Pool *pool, Task *task, double seconds, Error *error) 
 }
 
 /* Puts `db` in a reserved slot, closing what was there. NULL frees the slot. */
-static void replace_connection(Pool *pool, Slot *slot, Db *db) {
+static void replace_connection(Pool *pool, PoolSlot *slot, Db *db) {
     pthread_mutex_lock(&pool->monitor.lock);
     Db *old = slot->db;
-    *slot = (Slot){.db = db, .is_taken = db != NULL, .opened_at = clock_seconds()};
+    *slot = (PoolSlot){.db = db, .is_taken = db != NULL, .opened_at = clock_seconds()};
     if (!db)
         pthread_cond_signal(&pool->monitor.changed);
     pthread_mutex_unlock(&pool->monitor.lock);
@@ -85,7 +88,7 @@ static void replace_connection(Pool *pool, Slot *slot, Db *db) {
 }
 
 static Db *take_within(Pool *pool, Task *task, double seconds, Error *error) {
-    Slot *slot = reserve_slot(pool, task, seconds, error);
+    PoolSlot *slot = reserve_slot(pool, task, seconds, error);
     if (!slot)
         return NULL;
     Db *db = slot->db;
@@ -117,9 +120,10 @@ void pool_give(Pool *pool, Db *db) {
     /* Closing one that is stuck is what makes the server let go of its locks. */
     bool is_reusable = db_is_at_rest(db);
     pthread_mutex_lock(&pool->monitor.lock);
-    Slot *slot = pool->slots;
+    PoolSlot *slot = pool->slots;
     while (slot->db != db)
         slot++;
+    assert(slot < pool->slots + pool->options.size && slot->is_taken);
     slot->is_taken = false;
     slot->db = is_reusable ? db : NULL;
     pthread_cond_signal(&pool->monitor.changed);

@@ -39,19 +39,21 @@ DbResult *housekeeping_expired_jobs(Db *db, double retain_seconds, int64_t seque
     return db_query(db, EXPIRED_JOBS, DB_WITH(DB_REAL(retain_seconds), db_integer(sequence)), error);
 }
 
-bool housekeeping_sweep(Db *db, const char *job_id, Error *error) {
+static const char FIND_OWNING_ATTEMPT[] =
+    "SELECT coalesce((SELECT attempt FROM espalier.results WHERE job_id = $1),"
+    " (SELECT attempt FROM espalier.jobs WHERE id = $1 AND state = 'running'))";
+
+/* The update locks the row. Only a statement that starts after it sees all that an attempt committed. */
+static bool sweep_in_transaction(Db *db, const char *job_id, Error *error) {
     DbParameters job = DB_WITH(db_string(job_id));
-    DbResult *owner = NULL;
-    /* The update locks the row. Only a statement that starts after it sees all that an attempt committed. */
-    bool ok =
-        db_begin_brief(db, error) &&
-        db_run(db, "UPDATE espalier.jobs SET needs_sweep = false WHERE id = $1", job, error) &&
-        (owner = db_query(db,
-                          "SELECT coalesce((SELECT attempt FROM espalier.results WHERE job_id = $1),"
-                          " (SELECT attempt FROM espalier.jobs WHERE id = $1 AND state = 'running'), 0)",
-                          job, error)) &&
-        results_drop(db, job_id, (int)db_get_integer(owner, 0, 0), error) && db_commit(db, error);
-    db_free(owner);
-    db_rollback(db);
-    return ok;
+    if (!db_run(db, "UPDATE espalier.jobs SET needs_sweep = false WHERE id = $1", job, error))
+        return false;
+    int64_t owner;
+    if (!db_query_integer(db, FIND_OWNING_ATTEMPT, job, &owner, error))
+        return false;
+    return results_drop(db, job_id, (int)owner, error);
+}
+
+bool housekeeping_sweep(Db *db, const char *job_id, Error *error) {
+    return db_end(db, db_begin_brief(db, error) && sweep_in_transaction(db, job_id, error), error);
 }

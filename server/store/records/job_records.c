@@ -5,14 +5,11 @@
 #include "store/records/queue.h"
 #include "store/results/results.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-const char *const JOB_STATE_NAMES[JOB_STATE_COUNT] = {"queued", "running", "succeeded", "failed",
-                                                      "cancelled"};
-
 // clang-format off
-/* Whoever sends such a job again would otherwise append its rows twice. */
+/* A job that failed while it was committing gets a further hint, since whoever sends it again could append its
+ * rows twice. */
 #define JOB_ERROR                                                                                    \
     "CASE WHEN is_committing THEN (error::jsonb || jsonb_build_object('hint', concat_ws(' ',"        \
     " 'The job had begun to commit, so targets on named connections may hold its rows:"              \
@@ -34,21 +31,6 @@ static const char LIST_JOBS[] =
     " AND ($2::text IS NULL OR state = $2) AND ($3::text IS NULL OR name = $3)"
     " ORDER BY sequence DESC LIMIT $4";
 // clang-format on
-
-JobState job_state_named(Text name) {
-    JobState state = 0;
-    while (state < JOB_STATE_COUNT && !text_is(name, JOB_STATE_NAMES[state]))
-        state++;
-    return state;
-}
-
-JobRef job_ref_at(const DbResult *result, size_t row) {
-    JobRef job = {.attempt = (int)db_get_integer(result, row, 1),
-                  .state = job_state_named(db_get(result, row, 2)),
-                  .is_dry_run = text_is(db_get(result, row, 3), "true")};
-    snprintf(job.id, sizeof job.id, "%s", db_get_string(result, row, 0));
-    return job;
-}
 
 static bool find_job(Db *db, const char *sql, Text key, const char *reference, JobRef *out, Error *error) {
     if (text_valid_length(key) < key.length)
@@ -155,26 +137,16 @@ static bool check_not_running(JobRef job, Error *error) {
     return false;
 }
 
-static bool check_unread(Db *db, const char *id, Error *error) {
-    DbResult *readers = db_query(db,
-                                 "SELECT id FROM espalier.jobs, jsonb_each_text(read_jobs) AS named"
-                                 " WHERE state IN ('queued', 'running') AND named.value = $1 LIMIT 1",
-                                 DB_WITH(db_string(id)), error);
-    bool ok = readers && db_row_count(readers) == 0;
-    if (readers && !ok) {
-        error_set(error, ERROR_IN_USE, "job %s still needs the job's outputs", db_get_string(readers, 0, 0));
-        error_hint(error, "Wait for that job to end, or cancel it.");
-    }
-    db_free(readers);
-    return ok;
-}
+static const char FIND_READER[] = "SELECT id FROM espalier.jobs, jsonb_each_text(read_jobs) AS named"
+                                  " WHERE state IN ('queued', 'running') AND named.value = $1 LIMIT 1";
 
 /* The lock comes first, so that the checks see a worker's claim, or a reader that is being submitted. */
 static bool delete_in_transaction(Db *db, JobRef job, Error *error) {
     JobRef locked;
     if (!find_job(db, SELECT_JOB "id = $1::uuid FOR UPDATE", text_of(job.id), job.id, &locked, error))
         return false;
-    if (!check_not_running(locked, error) || !check_unread(db, job.id, error))
+    if (!check_not_running(locked, error) ||
+        !listing_check_unneeded(db, FIND_READER, job.id, "the job's outputs", error))
         return false;
     if (!results_drop(db, job.id, 0, error))
         return false;
@@ -186,9 +158,7 @@ bool job_delete(Db *db, const char *id, Error *error) {
     /* Looks before it locks, since a running job may hold its row for long. */
     if (!job_resolve(db, id, &job, error) || !check_not_running(job, error))
         return false;
-    bool ok = db_begin_brief(db, error) && delete_in_transaction(db, job, error) && db_commit(db, error);
-    db_rollback(db);
-    return ok;
+    return db_end(db, db_begin_brief(db, error) && delete_in_transaction(db, job, error), error);
 }
 
 json_t *job_lineage(Db *db, const char *id, Error *error) {

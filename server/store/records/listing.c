@@ -23,6 +23,17 @@ json_t *listing_show(Db *db, const char *sql, const char *noun, const char *id, 
     return json;
 }
 
+bool listing_check_unneeded(Db *db, const char *sql, const char *id, const char *what, Error *error) {
+    DbResult *users = db_query(db, sql, DB_WITH(db_string(id)), error);
+    bool ok = users && db_row_count(users) == 0;
+    if (users && !ok) {
+        error_set(error, ERROR_IN_USE, "job %s still needs %s", db_get_string(users, 0, 0), what);
+        error_hint(error, "Wait for the job to end, or cancel it.");
+    }
+    db_free(users);
+    return ok;
+}
+
 bool listing_parse_cursor(const char *cursor, int64_t *before, Error *error) {
     *before = INT64_MAX;
     if (!cursor || !*cursor || (text_to_integer(text_of(cursor), before) && *before > 0))

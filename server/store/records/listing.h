@@ -9,6 +9,9 @@ json_t *listing_show(Db *db, const char *sql, const char *noun, const char *id, 
 /* Always false. */
 bool listing_fail_missing(const char *noun, const char *id, Error *error);
 
+/* Fails with `in_use` if `sql` selects the id of an unfinished job that needs `what`, whose id is in $1. */
+MUST_USE bool listing_check_unneeded(Db *db, const char *sql, const char *id, const char *what, Error *error);
+
 /* The sequence number that a page starts below. `cursor` may be NULL. */
 MUST_USE bool listing_parse_cursor(const char *cursor, int64_t *before, Error *error);
 

@@ -1,8 +1,12 @@
+/* The files of migrations/ are compiled into the program, in the order of their numbers, and a table records
+ * which have been applied. Those that a database lacks are applied in one transaction, under a lock, so
+ * daemons may start together, and a start that fails changes nothing. */
 #include "store/records/migrations.h"
 
 #include "base/embedded.h"
 #include "base/log.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* The key is "espalier" in ASCII. */
@@ -32,14 +36,13 @@ static bool check_encoding(Db *db, Error *error) {
 }
 
 static bool read_version(Db *db, int64_t *version, Error *error) {
-    DbResult *result = db_query(db, "SELECT max(version) FROM espalier.migrations", DB_NONE, error);
-    if (!result)
+    if (!db_query_integer(db, "SELECT max(version) FROM espalier.migrations", DB_NONE, version, error))
         return false;
-    *version = db_get_integer(result, 0, 0);
-    db_free(result);
     int64_t newest = 0;
-    for (const EmbeddedFile *file = MIGRATION_FILES; file->name; file++)
+    for (const EmbeddedFile *file = MIGRATION_FILES; file->name; file++) {
+        assert(version_of(file) == newest + 1);
         newest = version_of(file);
+    }
     if (*version <= newest)
         return true;
     error_set(error, ERROR_WRONG_STATE,
@@ -57,14 +60,20 @@ static bool apply(Db *db, const EmbeddedFile *file, Error *error) {
                   DB_WITH(db_integer(version_of(file)), db_string(file->name)), error);
 }
 
+static bool migrate_in_transaction(Db *db, Error *error) {
+    int64_t version;
+    if (!db_run(db, BEGIN_UNDER_LOCK, DB_NONE, error))
+        return false;
+    if (!db_run(db, CREATE_LEDGER, DB_NONE, error) || !read_version(db, &version, error))
+        return false;
+    for (const EmbeddedFile *file = MIGRATION_FILES; file->name; file++)
+        if (version_of(file) > version && !apply(db, file, error))
+            return false;
+    return true;
+}
+
 bool migrations_apply(Db *db, Error *error) {
-    int64_t version = 0;
-    bool ok = check_encoding(db, error) && db_run(db, BEGIN_UNDER_LOCK, DB_NONE, error) &&
-              db_run(db, CREATE_LEDGER, DB_NONE, error) && read_version(db, &version, error);
-    for (const EmbeddedFile *file = MIGRATION_FILES; ok && file->name; file++)
-        ok = version_of(file) <= version || apply(db, file, error);
-    ok = ok && db_commit(db, error);
-    db_rollback(db);
+    bool ok = check_encoding(db, error) && db_end(db, migrate_in_transaction(db, error), error);
     if (!ok && db_state_is(error, "42501")) {
         error_set(error, ERROR_PERMISSION_DENIED, "cannot set up the database: %s", db_diagnosis(db).message);
         error_hint(error, "Connect as the database's owner, or as a role with CREATE on the database.");

@@ -55,6 +55,9 @@ static DbResult *query_encoded(Db *db, const char *sql, DbParameters parameters,
 // clang-format off
 #define USABLE_UPLOAD(own) "(is_visible OR (id = ANY(" IDS(own) ") AND sha256 IS NOT NULL))"
 
+/* One statement locks the uploads and the jobs that the new job reads, so that none is deleted meanwhile, adds
+ * the job, and makes its own files visible. It adds nothing if an upload is missing, the queue is full or the
+ * idempotency key is taken; find_earlier_job then works out which it was. */
 static const char SUBMIT[] =
     "WITH needed AS ("
     "  SELECT id FROM espalier.uploads WHERE id = ANY(" IDS("$7") ") AND " USABLE_UPLOAD("$8") " FOR KEY SHARE),"
@@ -145,7 +148,7 @@ static const char CLAIM[] =
     "  ORDER BY sequence LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)"
     " RETURNING " JOB_REF_COLUMNS ", faults, lost_attempts >= $4, spec";
 
-/* It waits for neither the disk nor a lock, since other leases are in line behind it. */
+/* One thread renews all of a daemon's leases, so a renewal waits for neither the disk nor a lock. */
 static const char RENEW[] =
     "WITH renewed AS ("
     "  UPDATE espalier.jobs SET lease_until = " SECONDS_FROM_NOW("$3") ", progress = $4::json"
@@ -172,18 +175,18 @@ static const char RELEASE[] =
     " WHERE " THIS_ATTEMPT " AND NOT is_cancelling";
 // clang-format on
 
-bool queue_claim(Db *db, double lease_seconds, bool takes_suspects, Claim *out, Error *error) {
+bool queue_claim(Db *db, double lease_seconds, bool takes_last_attempts, Claim *out, Error *error) {
     *out = (Claim){0};
     DbResult *row = db_query(db, CLAIM,
                              DB_WITH(db_string(db_process_name()), DB_REAL(lease_seconds),
-                                     db_boolean(takes_suspects), db_integer(MAX_LOST_ATTEMPTS - 1)),
+                                     db_boolean(takes_last_attempts), db_integer(MAX_LOST_ATTEMPTS - 1)),
                              error);
     if (!row)
         return false;
     if (db_row_count(row))
         *out = (Claim){.job = job_ref_at(row, 0),
                        .faults = (int)db_get_integer(row, 0, AFTER_JOB_REF),
-                       .is_suspect = db_get_boolean(row, 0, AFTER_JOB_REF + 1),
+                       .is_last_attempt = db_get_boolean(row, 0, AFTER_JOB_REF + 1),
                        .row = row,
                        .spec = db_get(row, 0, AFTER_JOB_REF + 2)};
     else

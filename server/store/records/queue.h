@@ -7,7 +7,7 @@
  * worker that has lost its lease changes nothing. */
 #pragma once
 
-#include "store/records/job_records.h"
+#include "store/records/job_ref.h"
 
 /* Its payloads are "EVENT ID", where the event is a state other than running, or "cancelling". */
 #define QUEUE_CHANNEL "espalier_jobs"
@@ -33,13 +33,14 @@ MUST_USE bool queue_submit(Db *db, const NewJob *job, JobRef *out, bool *is_new,
 
 typedef struct {
     JobRef job;
-    int faults;      /* passing ones, so far */
-    bool is_suspect; /* it has one attempt left, since the others lost their worker */
-    DbResult *row;   /* NULL when nothing was claimed; free it with db_free */
+    int faults;           /* passing ones, so far */
+    bool is_last_attempt; /* all the others lost their daemon */
+    DbResult *row;        /* NULL when nothing was claimed; free it with db_free */
     Text spec;
 } Claim;
 
-MUST_USE bool queue_claim(Db *db, double lease_seconds, bool takes_suspects, Claim *out, Error *error);
+/* Takes the oldest job that is due, and that waits for no other. */
+MUST_USE bool queue_claim(Db *db, double lease_seconds, bool takes_last_attempts, Claim *out, Error *error);
 
 /* Extends the lease. `*stop` is ERROR_NONE, or why the attempt should end: `cancelled` or `worker_lost`. */
 MUST_USE bool queue_renew(Db *db, const JobRef *job, double lease_seconds, const json_t *progress,

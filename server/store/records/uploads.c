@@ -1,11 +1,13 @@
-/* Each chunk is a transaction of its own that does not wait for the disk. The commit that makes the upload
- * visible does, and with it for all before; a chunk lost to a crash in between shows as a wrong size. */
+/* An upload is stored as it arrives, a chunk at a time, and stays invisible until it is complete. Each chunk
+ * is a transaction of its own that does not wait for the disk. The commit that makes the upload visible does
+ * wait, and that makes the earlier ones durable too. If PostgreSQL crashes in between and loses a chunk, the
+ * next chunk finds that the stored size is wrong, and the upload fails. */
 #include "store/records/uploads.h"
 
 #include "base/json.h"
+#include "store/pg/copy.h"
 #include "store/records/listing.h"
 
-#include <endian.h>
 #include <openssl/evp.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -33,7 +35,7 @@ struct UploadWriter {
     char filename[MAX_FILENAME_BYTES + 1];
     uint64_t max_bytes;
     bool has_row;
-    EVP_MD_CTX *digest; /* uses the processor's SHA instructions, which libsodium does not */
+    EVP_MD_CTX *digest; /* OpenSSL's uses the processor's SHA instructions: 1,400 MB/s, to libsodium's 220 */
     Arena arena;
     Buffer chunk;
 };
@@ -83,7 +85,15 @@ static bool store_chunk(UploadWriter *writer, const char *sha256, Error *error) 
 }
 
 static bool fail_to_digest(Error *error) {
-    return FAIL(error, ERROR_INTERNAL, "could not compute the upload's SHA-256");
+    return FAIL(error, ERROR_INTERNAL, "could not compute a SHA-256");
+}
+
+bool sha256_in_hex(Text bytes, char out[SHA256_HEX_SIZE], Error *error) {
+    unsigned char digest[SHA256_HEX_SIZE / 2];
+    if (!EVP_Digest(bytes.bytes, bytes.length, digest, NULL, EVP_sha256(), NULL))
+        return fail_to_digest(error);
+    sodium_bin2hex(out, SHA256_HEX_SIZE, digest, sizeof digest);
+    return true;
 }
 
 bool upload_write(UploadWriter *writer, Text bytes, Error *error) {
@@ -165,33 +175,22 @@ json_t *upload_list(Db *db, size_t limit, const char *cursor, Error *error) {
                         DB_WITH(db_integer(before), db_integer((int64_t)limit + 1)), "uploads", limit, error);
 }
 
-static bool check_unneeded(Db *db, const char *id, Error *error) {
-    DbResult *users = db_query(db,
-                               "SELECT job_id FROM espalier.job_uploads JOIN espalier.jobs ON id = job_id"
-                               " WHERE upload_id = $1 AND state IN ('queued', 'running') LIMIT 1",
-                               DB_WITH(db_string(id)), error);
-    bool ok = users && db_row_count(users) == 0;
-    if (users && !ok) {
-        error_set(error, ERROR_IN_USE, "job %s still needs the upload", db_get_string(users, 0, 0));
-        error_hint(error, "Wait for the job to end, or cancel it.");
-    }
-    db_free(users);
-    return ok;
+static const char FIND_READER[] = "SELECT job_id FROM espalier.job_uploads JOIN espalier.jobs ON id = job_id"
+                                  " WHERE upload_id = $1 AND state IN ('queued', 'running') LIMIT 1";
+
+/* The lock comes first, so that the check sees a job that is being submitted. */
+static bool delete_in_transaction(Db *db, const char *id, Error *error) {
+    json_t *locked = listing_show(
+        db, "SELECT size FROM espalier.uploads WHERE id = $1 AND is_visible FOR UPDATE", "upload", id, error);
+    if (!locked)
+        return false;
+    json_decref(locked);
+    return listing_check_unneeded(db, FIND_READER, id, "the upload", error) &&
+           db_run(db, "DELETE FROM espalier.uploads WHERE id = $1", DB_WITH(db_string(id)), error);
 }
 
 bool upload_delete(Db *db, const char *id, Error *error) {
-    /* The lock comes first, so that the check sees a job that is being submitted. */
-    json_t *locked = NULL;
-    bool ok = db_begin_brief(db, error) &&
-              (locked = listing_show(
-                   db, "SELECT size FROM espalier.uploads WHERE id = $1 AND is_visible FOR UPDATE", "upload",
-                   id, error)) &&
-              check_unneeded(db, id, error) &&
-              db_run(db, "DELETE FROM espalier.uploads WHERE id = $1", DB_WITH(db_string(id)), error) &&
-              db_commit(db, error);
-    json_decref(locked);
-    db_rollback(db);
-    return ok;
+    return db_end(db, db_begin_brief(db, error) && delete_in_transaction(db, id, error), error);
 }
 
 bool upload_fail_unknown(const char *id, Error *error) {
@@ -200,22 +199,16 @@ bool upload_fail_unknown(const char *id, Error *error) {
     return false;
 }
 
-static uint64_t binary_size(Text value) {
-    uint64_t size;
-    memcpy(&size, value.bytes, sizeof size);
-    return be64toh(size);
-}
-
 /* A row is the file's size and name, and a chunk's start and bytes. */
 static bool take_chunk(const DbResult *row, Arena *arena, File *file, Error *error) {
     if (!file->bytes) {
-        file->size = binary_size(db_get(row, 0, 0));
+        file->size = (uint64_t)copy_decode_integer(db_get(row, 0, 0));
         if (!db_is_null(row, 0, 1) && !(file->name = arena_string(arena, db_get(row, 0, 1), error)))
             return false;
         if (!(file->bytes = NEW(arena, char, file->size + FILE_PADDING, error)))
             return false;
     }
-    uint64_t start = binary_size(db_get(row, 0, 2));
+    uint64_t start = (uint64_t)copy_decode_integer(db_get(row, 0, 2));
     Text bytes = db_get(row, 0, 3);
     if (start > file->size || bytes.length > file->size - start)
         return FAIL(error, ERROR_INTERNAL, "the stored upload is damaged");
@@ -249,27 +242,25 @@ bool upload_read(Db *db, const char *id, Arena *arena, File *out, Error *error) 
 
 /* Checks again once it holds the locks, for a job that was being submitted. */
 static bool expire_some(Db *db, double seconds, bool *has_more, Error *error) {
-    DbResult *old = NULL;
-    bool ok = db_begin_brief(db, error) &&
-              (old = db_query(db,
-                              "SELECT array_agg(id) FROM (SELECT id FROM espalier.uploads WHERE is_visible"
-                              " AND written_at < now() - $1 * interval '1 second' AND " HAS_NO_JOB
-                              " LIMIT 20 FOR UPDATE SKIP LOCKED) AS old",
-                              DB_WITH(DB_REAL(seconds)), error)) &&
-              db_run(db, "DELETE FROM espalier.uploads WHERE id = ANY($1::uuid[]) AND " HAS_NO_JOB,
-                     DB_WITH(db_string(db_get_string(old, 0, 0))), error) &&
-              db_commit(db, error);
+    DbResult *old = db_query(db,
+                             "SELECT array_agg(id) FROM (SELECT id FROM espalier.uploads WHERE is_visible"
+                             " AND written_at < now() - $1 * interval '1 second' AND " HAS_NO_JOB
+                             " LIMIT 20 FOR UPDATE SKIP LOCKED) AS old",
+                             DB_WITH(DB_REAL(seconds)), error);
+    bool ok = old && db_run(db, "DELETE FROM espalier.uploads WHERE id = ANY($1::uuid[]) AND " HAS_NO_JOB,
+                            DB_WITH(db_string(db_get_string(old, 0, 0))), error);
     *has_more = ok && !db_is_null(old, 0, 0);
     db_free(old);
-    db_rollback(db);
     return ok;
 }
 
 bool uploads_sweep(Db *db, double retain_seconds, bool *has_more, Error *error) {
     *has_more = false;
-    return db_run(db,
-                  "DELETE FROM espalier.uploads WHERE NOT is_visible"
-                  " AND written_at < now() - interval '6 hours'",
-                  DB_NONE, error) &&
-           (retain_seconds <= 0 || expire_some(db, retain_seconds, has_more, error));
+    if (!db_run(
+            db,
+            "DELETE FROM espalier.uploads WHERE NOT is_visible AND written_at < now() - interval '6 hours'",
+            DB_NONE, error))
+        return false;
+    return retain_seconds <= 0 ||
+           db_end(db, db_begin_brief(db, error) && expire_some(db, retain_seconds, has_more, error), error);
 }

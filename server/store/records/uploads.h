@@ -6,6 +6,8 @@
 
 enum { SHA256_HEX_SIZE = 65, MAX_FILENAME_BYTES = 255 };
 
+MUST_USE bool sha256_in_hex(Text bytes, char out[SHA256_HEX_SIZE], Error *error);
+
 /* Takes a connection only for the moment of storing a chunk, so a slow client holds none. */
 typedef struct UploadWriter UploadWriter;
 

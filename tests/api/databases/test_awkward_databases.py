@@ -224,6 +224,11 @@ def test_a_databases_own_settings_change_no_value_and_a_standby_is_only_read(sta
     stored = (Decimal("1234.50"), datetime(2024, 3, 4, 23, 30, tzinfo=UTC), date(2024, 3, 4))
     assert database.rows("SELECT pay::numeric, at, day FROM mart.t") == [stored] * 2
     assert api.rows(api.run(read("t", where="at = '2024-03-04 23:30' AND pay > 1234"))) == [row] * 2
+    database.execute("CREATE TABLE mart.wages (pay money)")
+    as_text = publish({"wages": [{"pay": "1234.50"}]})
+    as_text["steps"][0]["types"] = {"pay": "text"}
+    api.run(as_text)
+    assert database.value("SELECT pay::numeric FROM mart.wages") == stored[0]
 
     other_cluster.stop()
     (other_cluster.data / "standby.signal").touch()

@@ -55,6 +55,12 @@ def test_a_value_that_the_column_would_change_is_refused(api, warehouse, t, kind
     assert warehouse.rows(f"SELECT v::text FROM {t} ORDER BY id") == [(None,), (kept,)]
 
 
+def test_text_with_an_offset_goes_to_a_timestamp_in_utc(api, warehouse, t):
+    warehouse.execute(f"CREATE TABLE {t} (id int, v timestamp)")
+    api.run(publish_value(t, "2024-03-04T10:00:00+02:00", "text"))
+    assert warehouse.value(f"SELECT max(v)::text FROM {t}") == "2024-03-04 08:00:00"
+
+
 def test_text_is_published_exactly_when_postgres_gives_it_back(api, warehouse, t):
     rng = random.Random(5)
     for number, kind in enumerate(["int", "numeric", "numeric(8,1)", "float8"]):
