@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
-#include "jobs/attempt.h"
+#include "jobs/attempt/attempt.h"
 
 #include <assert.h>
 #include <math.h>

@@ -7,7 +7,7 @@
  * A request whose X-Request-Id is a number N fails jansson's Nth allocation. */
 #include "base/json_memory.h"
 #include "base/log.h"
-#include "jobs/attempt.h"
+#include "jobs/attempt/attempt.h"
 
 #include <stdlib.h>
 

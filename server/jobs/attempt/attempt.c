@@ -7,12 +7,12 @@
  * 4. If there are remote targets, cancelling is ruled out if this is still the job's attempt, and they
  *    commit. Each leaves a marker, by which a later attempt knows not to write it again.
  * 5. The job is marked as succeeded if this is still its attempt, and the final transaction commits. */
-#include "jobs/attempt.h"
+#include "jobs/attempt/attempt.h"
 
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/json_memory.h"
-#include "jobs/inputs.h"
+#include "jobs/attempt/inputs.h"
 #include "steps/expand/expand.h"
 #include "store/external/targets.h"
 #include "store/results/results.h"

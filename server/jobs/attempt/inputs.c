@@ -1,4 +1,4 @@
-#include "jobs/inputs.h"
+#include "jobs/attempt/inputs.h"
 
 #include "store/records/job_records.h"
 #include "store/records/uploads.h"
