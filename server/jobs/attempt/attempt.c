@@ -17,6 +17,7 @@
 #include "store/external/targets.h"
 #include "store/results/results.h"
 
+#include <assert.h>
 #include <math.h>
 
 static const double FRACTION_AT_PUBLISHING = 0.8;
@@ -159,8 +160,9 @@ bool attempt_fail_with_findings(Attempt *attempt, Db *db, const Error *failure, 
     /* The job's limit on rows may be just what it failed over. */
     attempt->task.limits.rows = 0;
     Results *results = write_results(attempt, db, &request, error);
-    return results && db_begin(db, error) && results_expose(results, db, error) &&
-           end_job(attempt, db, (JobEnding){.state = JOB_FAILED, .failure = failure}, error) &&
+    if (!results || !db_begin(db, error) || !results_expose(results, db, error))
+        return false;
+    return end_job(attempt, db, (JobEnding){.state = JOB_FAILED, .failure = failure}, error) &&
            db_commit(db, error);
 }
 
@@ -169,6 +171,7 @@ bool attempt_fail_with_findings(Attempt *attempt, Db *db, const Error *failure, 
 /* `results` is NULL in a dry run. */
 static Publisher *open_publisher(Attempt *attempt, Db *db, const Results *results, Error *error) {
     const Plan *plan = &attempt->plan;
+    assert(plan->is_dry_run == !results);
     Publication *publications = NEW(&attempt->arena, Publication, plan->output_count, error);
     if (!publications)
         return NULL;
@@ -194,7 +197,8 @@ static bool has_targets(const Plan *plan) {
     return false;
 }
 
-/* The mark is committed apart from the final transaction, so that it outlives this attempt. */
+/* That the job can no longer be cancelled is recorded on a second connection, apart from the final
+ * transaction, so that it still holds if this attempt dies halfway. */
 static bool commit_remotes(Attempt *attempt, Publisher *publisher, Error *error) {
     Db *second = pool_take(attempt->pool, &attempt->task, error);
     bool ok = second && queue_begin_commit(second, &attempt->job, error);
@@ -219,20 +223,31 @@ static bool succeed(Attempt *attempt, Db *db, Results *results, Publisher *publi
     return ok;
 }
 
+/* Steps 2 to 5 of the list at the top. */
+static bool publish(Attempt *attempt, Db *db, Results *results, Publisher *publisher, Error *error) {
+    if (!publisher_write_remotes(publisher, error))
+        return false;
+    if (!db_begin(db, error) || !results_expose(results, db, error))
+        return false;
+    if (!publisher_write_default(publisher, error))
+        return false;
+    if (publisher_has_remotes(publisher) && !commit_remotes(attempt, publisher, error))
+        return false;
+    return succeed(attempt, db, results, publisher, error);
+}
+
 static bool store_and_publish(Attempt *attempt, Db *db, Error *error) {
     task_begin_phase(&attempt->task, NULL, "store", -1);
     ResultRequest request;
-    Results *results = NULL;
-    if (!list_results(attempt, true, &request, error) ||
-        !(results = write_results(attempt, db, &request, error)))
+    if (!list_results(attempt, true, &request, error))
+        return false;
+    Results *results = write_results(attempt, db, &request, error);
+    if (!results)
         return false;
     if (has_targets(&attempt->plan))
         task_begin_phase(&attempt->task, NULL, "publish", FRACTION_AT_PUBLISHING);
     Publisher *publisher = open_publisher(attempt, db, results, error);
-    bool ok = publisher && publisher_write_remotes(publisher, error) && db_begin(db, error) &&
-              results_expose(results, db, error) && publisher_write_default(publisher, error) &&
-              (!publisher_has_remotes(publisher) || commit_remotes(attempt, publisher, error)) &&
-              succeed(attempt, db, results, publisher, error);
+    bool ok = publisher && publish(attempt, db, results, publisher, error);
     publisher_close(publisher);
     return ok;
 }
