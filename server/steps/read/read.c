@@ -137,9 +137,19 @@ static bool read_bind(StepBinder *binder, Error *error) {
            declare_result(binder, read, error);
 }
 
+/* Only its rows tell whether a database's column stayed text over a value such as NaN. The condition may then
+ * be refused, so it is bound once more. */
+static const Expr *bind_where_to_rows(StepRun *run, const Table *source, Error *error) {
+    Scope scope = scope_of(source);
+    Expr *where = expr_parse(run->scratch, json_string_at(run->spec, "where"), error);
+    if (where && expr_bind(where, run->task, run->scratch, &scope, error))
+        return where;
+    step_point(run->step, "where", error);
+    return NULL;
+}
+
 static bool keep_passing_rows(StepRun *run, const Table *source, Table *out, Error *error) {
-    const BoundRead *read = run->bound->details;
-    const Expr *where = expr_over(read->where, run->scratch, &source, error);
+    const Expr *where = bind_where_to_rows(run, source, error);
     bool *holds = where ? NEW(run->scratch, bool, source->row_count, error) : NULL;
     if (!holds || !expr_test(where, run->task, &(Frame){.count = source->row_count}, holds, error))
         return false;
