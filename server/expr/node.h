@@ -43,14 +43,14 @@ typedef enum {
     TYPING_QUOTED,
     TYPING_NULL,
     TYPING_BLANK, /* a column with no values, or a function of one */
-} Typing;
+} NodeTyping;
 
 typedef struct Function Function;
 
 typedef struct Node {
     NodeKind kind;
     Type type;
-    Typing typing;
+    NodeTyping typing;
     bool checks_cells; /* of a cast: its text was cut or built from ambiguous text */
     unsigned outcomes; /* of a comparison */
     unsigned sides;    /* a bit for each side that it reads */

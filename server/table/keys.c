@@ -243,25 +243,22 @@ static bool finish_groups(const Match *match, Arena *arena, KeyNumbers *all, Gro
     return true;
 }
 
-bool keys_match(Task *task, Arena *arena, const KeyColumns *keys, size_t key_count, size_t known_rows,
-                size_t sought_rows, Groups *known, uint32_t **found, Error *error) {
-    for (size_t i = 0; i < key_count; i++)
-        assert(keys[i].known.type == keys[i].sought.type || sought_rows == 0); /* keys_align came first */
-    Match match = {task, {known_rows, sought_rows}};
+bool keys_match(Task *task, Arena *arena, KeyMatch *out, Error *error) {
+    Match match = {task, {out->known_rows, out->sought_rows}};
     KeyNumbers all;
     if (!numbering_start(&match, arena, &all, error))
         return false;
-    *found = all.numbers[SOUGHT];
-    if (known_rows == 0) {
-        memset(*found, 0xFF, sought_rows * sizeof **found);
-        return finish_groups(&match, arena, &all, known, error);
-    }
-    all.count = 1;
-    for (size_t i = 0; i < key_count; i++) {
-        if (!add_key(&match, &keys[i], i == 0, &all, error))
+    out->found = all.numbers[SOUGHT];
+    all.count = out->known_rows > 0;
+    if (!out->known_rows)
+        memset(out->found, 0xFF, out->sought_rows * sizeof *out->found);
+    for (size_t i = 0; out->known_rows && i < out->key_count; i++) {
+        const KeyColumns *key = &out->keys[i];
+        assert(key->known.type == key->sought.type || !out->sought_rows); /* keys_align came first */
+        if (!add_key(&match, key, i == 0, &all, error))
             return false;
     }
-    return finish_groups(&match, arena, &all, known, error);
+    return finish_groups(&match, arena, &all, &out->known, error);
 }
 
 static bool is_grouped_by_spelling(const Column *column) {

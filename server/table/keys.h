@@ -32,11 +32,19 @@ typedef struct {
 MUST_USE bool keys_align(Task *task, Arena *arena, KeyColumns *key, size_t known_rows, size_t sought_rows,
                          Error *error);
 
-/* Groups the known rows by aligned keys, and gives each sought row in `found` the number of the group that
- * it matches, or NO_ROW. A row with a null that matches nothing has the number NO_ROW on either side. */
-MUST_USE bool keys_match(Task *task, Arena *arena, const KeyColumns *keys, size_t key_count,
-                         size_t known_rows, size_t sought_rows, Groups *known, uint32_t **found,
-                         Error *error);
+/* The rows of one table, looked up among those of another by aligned keys. */
+typedef struct {
+    KeyColumns *keys;
+    size_t key_count;
+    size_t known_rows;
+    size_t sought_rows;
+
+    /* Set by keys_match. A row with a null that matches nothing has the number NO_ROW on either side. */
+    Groups known;
+    uint32_t *found; /* by sought row: the number of the group that it matches, or NO_ROW */
+} KeyMatch;
+
+MUST_USE bool keys_match(Task *task, Arena *arena, KeyMatch *out, Error *error);
 
 /* The rows of group `number` are rows[starts[number]] up to rows[starts[number + 1]], in order. */
 typedef struct {

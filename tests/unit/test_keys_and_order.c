@@ -93,19 +93,19 @@ Test(keys, each_sought_row_finds_the_first_known_row_with_its_key) {
     for (size_t i = 0; i < 2 * COUNT_OF(SHAPES); i++) {
         const int *known = random_codes(DISTINCT), *sought = random_codes(DISTINCT);
         KeyColumns key = {column_of(SHAPES[i / 2], known), column_of(SHAPES[i / 2], sought), i % 2};
-        uint32_t first_rows[DISTINCT], *found;
+        uint32_t first_rows[DISTINCT];
         size_t wrong = 0;
-        Groups groups;
+        KeyMatch match = {&key, 1, KNOWN_ROWS, ROWS};
         memset(first_rows, 0xFF, sizeof first_rows);
         for (uint32_t row = KNOWN_ROWS; row-- > 0;) {
             if (known[row] || key.nulls_match)
                 first_rows[known[row]] = row;
         }
         cr_assert(keys_align(&task, &arena, &key, KNOWN_ROWS, ROWS, &error));
-        cr_assert(keys_match(&task, &arena, &key, 1, KNOWN_ROWS, ROWS, &groups, &found, &error));
+        cr_assert(keys_match(&task, &arena, &match, &error));
         for (size_t row = 0; row < ROWS; row++)
-            wrong +=
-                (found[row] == NO_ROW ? NO_ROW : groups.first_rows[found[row]]) != first_rows[sought[row]];
+            wrong += (match.found[row] == NO_ROW ? NO_ROW : match.known.first_rows[match.found[row]]) !=
+                     first_rows[sought[row]];
         cr_assert_eq(wrong, 0, "case %zu", i);
     }
 }

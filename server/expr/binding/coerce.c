@@ -19,7 +19,7 @@ bool fold_constants(Binder *binder, Node *node) {
         if (node->operands[i]->kind != NODE_CONSTANT)
             return true;
     Value value;
-    Typing typing = node->typing;
+    NodeTyping typing = node->typing;
     if (evaluate_once(binder->expr, node, binder->task, binder->arena, &value, binder->error)) {
         become_constant(node, value);
         node->typing = typing == TYPING_BLANK && value.is_null ? typing : TYPING_FIRM;

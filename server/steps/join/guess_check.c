@@ -43,14 +43,14 @@ static bool refuse_at_row(const Join *join, size_t row, const char *fault, Error
 
 /* A key tells apart the rows of at least one side. */
 static bool check_one_side_is_unique(const Join *join, const KeyMatch *match, Error *error) {
-    bool *is_found = NEW(join->run->scratch, bool, match->right.count, error);
-    bool *repeats = is_found ? NEW(join->run->scratch, bool, match->right.count, error) : NULL;
+    bool *is_found = NEW(join->run->scratch, bool, match->known.count, error);
+    bool *repeats = is_found ? NEW(join->run->scratch, bool, match->known.count, error) : NULL;
     if (!repeats)
         return false;
     for (size_t row = 0; row < join->tables[RIGHT]->row_count; row++) {
-        uint32_t group = match->right.numbers[row];
+        uint32_t group = match->known.numbers[row];
         if (group != NO_ROW)
-            repeats[group] = match->right.first_rows[group] != row;
+            repeats[group] = match->known.first_rows[group] != row;
     }
     for (size_t row = 0; row < join->tables[LEFT]->row_count; row++) {
         uint32_t group = match->found[row];
@@ -66,14 +66,11 @@ static bool check_one_side_is_unique(const Join *join, const KeyMatch *match, Er
 /* If one key alone finds a single right row where all of them find none, the others, such as "name" or
  * "status", may share their names by chance. */
 static bool check_key_alone(const Join *join, const KeyMatch *match, size_t key, Arena *arena, Error *error) {
-    size_t left_rows = join->tables[LEFT]->row_count, right_rows = join->tables[RIGHT]->row_count;
-    Groups right;
-    uint32_t *found;
-    if (!keys_match(join->run->task, arena, &match->keys[key], 1, right_rows, left_rows, &right, &found,
-                    error))
+    KeyMatch alone = {&match->keys[key], 1, match->known_rows, match->sought_rows};
+    if (!keys_match(join->run->task, arena, &alone, error))
         return false;
-    for (size_t row = 0; right.count == right_rows && row < left_rows; row++) {
-        if (found[row] == NO_ROW || match->found[row] != NO_ROW)
+    for (size_t row = 0; alone.known.count == alone.known_rows && row < alone.sought_rows; row++) {
+        if (alone.found[row] == NO_ROW || match->found[row] != NO_ROW)
             continue;
         const char *fault =
             arena_format(arena, error, "matches only by \"%s\"", join_key_column(join, key, LEFT)->name);

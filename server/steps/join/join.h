@@ -65,14 +65,7 @@ MUST_USE bool join_resolve(StepRun *run, Error *error);
 /* "Unit = unit_id, Year". */
 void join_describe_keys(const Join *join, Buffer *out);
 
-/* The right rows in groups of equal keys, and the group that each left row finds. */
-typedef struct {
-    KeyColumns *keys;
-    size_t key_count;
-    Groups right;
-    uint32_t *found; /* NO_ROW for none */
-} KeyMatch;
-
+/* The right rows are the known ones, and the left rows are sought. */
 MUST_USE bool join_match_keys(const Join *join, KeyMatch *out, Error *error);
 bool join_finds_any_key(const Join *join, const KeyMatch *match);
 

@@ -64,7 +64,7 @@ static bool count_unfound(const Join *join, const KeyMatch *match, Arena *scratc
     size_t left_rows = join->tables[LEFT]->row_count, count = 0;
     for (size_t row = 0; row < left_rows; row++)
         count += match->found[row] == NO_ROW;
-    uint32_t *rows = NEW(scratch, uint32_t, count, error), *unused;
+    uint32_t *rows = NEW(scratch, uint32_t, count, error);
     KeyColumns *keys = rows ? NEW(scratch, KeyColumns, match->key_count, error) : NULL;
     if (!keys)
         return false;
@@ -77,16 +77,17 @@ static bool count_unfound(const Join *join, const KeyMatch *match, Arena *scratc
         if (!column_select(scratch, &match->keys[key].sought, rows, count, &keys[key].known, error))
             return false;
     }
-    Groups groups;
-    return keys_match(run->task, scratch, keys, match->key_count, count, 0, &groups, &unused, error) &&
-           count_groups(run, (GroupedRows){groups.numbers, rows, count}, groups.count, repeats, error);
+    KeyMatch unfound = {keys, match->key_count, .known_rows = count};
+    return keys_match(run->task, scratch, &unfound, error) &&
+           count_groups(run, (GroupedRows){unfound.known.numbers, rows, count}, unfound.known.count, repeats,
+                        error);
 }
 
 static bool count_repeats(const Join *join, const KeyMatch *match, Repeats repeats[JOIN_SIDES],
                           Error *error) {
     StepRun *run = join->run;
-    size_t group_count = match->right.count;
-    GroupedRows right = {match->right.numbers, NULL, join->tables[RIGHT]->row_count};
+    size_t group_count = match->known.count;
+    GroupedRows right = {match->known.numbers, NULL, join->tables[RIGHT]->row_count};
     GroupedRows left = {match->found, NULL, join->tables[LEFT]->row_count};
     if (!count_groups(run, right, group_count, &repeats[RIGHT], error) ||
         !count_groups(run, left, group_count, &repeats[LEFT], error))

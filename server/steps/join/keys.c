@@ -97,7 +97,8 @@ void join_add_key_text(const Join *join, int side, size_t row, Buffer *out) {
 bool join_match_keys(const Join *join, KeyMatch *out, Error *error) {
     StepRun *run = join->run;
     size_t left_rows = join->tables[LEFT]->row_count, right_rows = join->tables[RIGHT]->row_count;
-    *out = (KeyMatch){NEW(run->scratch, KeyColumns, join->key_count, error), join->key_count};
+    *out = (KeyMatch){NEW(run->scratch, KeyColumns, join->key_count, error), join->key_count, right_rows,
+                      left_rows};
     if (!out->keys)
         return false;
     for (size_t key = 0; key < join->key_count; key++) {
@@ -110,8 +111,7 @@ bool join_match_keys(const Join *join, KeyMatch *out, Error *error) {
             return false;
         }
     }
-    return keys_match(run->task, run->scratch, out->keys, out->key_count, right_rows, left_rows, &out->right,
-                      &out->found, error);
+    return keys_match(run->task, run->scratch, out, error);
 }
 
 bool join_finds_any_key(const Join *join, const KeyMatch *match) {

@@ -72,8 +72,8 @@ static bool find_near_miss(const Join *join, const KeyMatch *match, uint32_t row
     if (!list_unfound(join, match, &loose, &unfound, error))
         return false;
     size_t most = join->refuses_near_misses ? SIZE_MAX : MOST_RIGHT_KEYS;
-    for (size_t group = 0; unfound.keys.count && group < match->right.count && group < most; group++) {
-        uint32_t row = match->right.first_rows[group];
+    for (size_t group = 0; unfound.keys.count && group < match->known.count && group < most; group++) {
+        uint32_t row = match->known.first_rows[group];
         uint32_t number = loosen_key(join, RIGHT, row, &loose)
                               ? dictionary_find(&unfound.keys, buffer_text(&loose))
                               : NO_ROW;

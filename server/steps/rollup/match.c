@@ -34,17 +34,16 @@ static uint32_t *find_ids(const Rollup *rollup, Column ids, size_t id_count, Are
         (!column_spell(scratch, &key.sought, rows, &key.sought, error) ||
          !drop_zero_fractions(run->task, scratch, &key.sought, rows, error)))
         return NULL;
-    Groups groups;
-    uint32_t *found;
-    if (!keys_match(run->task, run->scratch, &key, 1, id_count, rows, &groups, &found, error))
+    KeyMatch match = {&key, 1, id_count, rows};
+    if (!keys_match(run->task, run->scratch, &match, error))
         return NULL;
-    for (size_t row = 0; groups.count < id_count && row < rows; row++) {
-        if (found[row] != NO_ROW)
-            found[row] = groups.first_rows[found[row]];
+    for (size_t row = 0; match.known.count < id_count && row < rows; row++) {
+        if (match.found[row] != NO_ROW)
+            match.found[row] = match.known.first_rows[match.found[row]];
         if (!task_tick(run->task, row, error))
             return NULL;
     }
-    return found;
+    return match.found;
 }
 
 /* Looks among all rows of the hierarchy, since the id may be that of a node which was not reached. */

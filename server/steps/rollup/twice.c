@@ -62,15 +62,14 @@ static bool match_by_origin(Rollup *rollup, const uint32_t *fact_nodes, const bo
         !make_keys(rollup, rollup->facts, fact_nodes, scratch, facts, error))
         return false;
     KeyColumns keys[] = {{listed[0], facts[0]}, {listed[1], facts[1]}};
-    Groups groups;
-    uint32_t *found = NULL;
-    if (!keys_match(run->task, run->scratch, keys, COUNT_OF(keys), expansion->rows.row_count,
-                    rollup->facts->row_count, &groups, &found, error))
+    KeyMatch match = {keys, COUNT_OF(keys), expansion->rows.row_count, rollup->facts->row_count};
+    if (!keys_match(run->task, run->scratch, &match, error))
         return false;
     for (size_t row = 0; row < rollup->facts->row_count; row++)
-        found[row] =
-            found[row] == NO_ROW || !is_reused[fact_nodes[row]] ? NO_ROW : groups.first_rows[found[row]];
-    rollup->listing_rows = found;
+        match.found[row] = match.found[row] == NO_ROW || !is_reused[fact_nodes[row]]
+                               ? NO_ROW
+                               : match.known.first_rows[match.found[row]];
+    rollup->listing_rows = match.found;
     return true;
 }
 

@@ -134,12 +134,10 @@ static bool narrow(const Join *join, KeyMatch *match, Terms *out, Error *error) 
     if (!sort_terms(&narrowing, &conjuncts, match, out, error))
         return false;
     bool has_new_keys = match->key_count > join->key_count;
-    if (has_new_keys &&
-        !keys_match(run->task, run->scratch, match->keys, match->key_count, join->tables[RIGHT]->row_count,
-                    join->tables[LEFT]->row_count, &match->right, &match->found, error))
+    if (has_new_keys && !keys_match(run->task, run->scratch, match, error))
         return false;
     return drop_ineligible(&narrowing, LEFT, &match->found, error) &&
-           drop_ineligible(&narrowing, RIGHT, &match->right.numbers, error);
+           drop_ineligible(&narrowing, RIGHT, &match->known.numbers, error);
 }
 
 bool terms_apply(const Join *join, const KeyMatch *match, Terms *out, Error *error) {
@@ -149,8 +147,8 @@ bool terms_apply(const Join *join, const KeyMatch *match, Terms *out, Error *err
     if (join->condition && !narrow(join, &narrowed, out, error))
         return false;
     Matches *candidates = &out->candidates;
-    *candidates = (Matches){narrowed.found, narrowed.right.count, .is_unique = true};
-    if (!keys_members(run->task, run->scratch, narrowed.right.numbers, join->tables[RIGHT]->row_count,
+    *candidates = (Matches){narrowed.found, narrowed.known.count, .is_unique = true};
+    if (!keys_members(run->task, run->scratch, narrowed.known.numbers, join->tables[RIGHT]->row_count,
                       candidates->group_count, &candidates->members, error))
         return false;
     for (size_t group = 1; candidates->is_unique && group <= candidates->group_count; group++)
