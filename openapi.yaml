@@ -1343,9 +1343,12 @@ components:
         - unknown_sheet
         - unknown_upload
         - unknown_connection
+        - unknown_webhook
         - unknown_table
         - unknown_job
         - ambiguous_columns
+        - ambiguous_hierarchy
+        - ambiguous_periods
         - duplicate_column
         - idempotency_mismatch
         - invalid_expression
@@ -1371,6 +1374,7 @@ components:
         - listings_differ
         - unmatched_facts
         - counted_twice
+        - check_failed
         - permission_denied
         - source_failed
         - target_exists

@@ -29,9 +29,12 @@
     X(ERROR_UNKNOWN_SHEET, "unknown_sheet", 422, "Unknown sheet")                                      \
     X(ERROR_UNKNOWN_UPLOAD, "unknown_upload", 422, "Unknown upload")                                   \
     X(ERROR_UNKNOWN_CONNECTION, "unknown_connection", 422, "Unknown connection")                       \
+    X(ERROR_UNKNOWN_WEBHOOK, "unknown_webhook", 422, "Unknown webhook")                                \
     X(ERROR_UNKNOWN_TABLE, "unknown_table", 422, "Unknown table")                                      \
     X(ERROR_UNKNOWN_JOB, "unknown_job", 422, "Unknown job or output")                                  \
     X(ERROR_AMBIGUOUS_COLUMNS, "ambiguous_columns", 422, "Ambiguous columns")                          \
+    X(ERROR_AMBIGUOUS_HIERARCHY, "ambiguous_hierarchy", 422, "The rows draw more than one hierarchy")  \
+    X(ERROR_AMBIGUOUS_PERIODS, "ambiguous_periods", 422, "The periods can be read in two ways")        \
     X(ERROR_DUPLICATE_COLUMN, "duplicate_column", 422, "Repeated column name")                         \
     X(ERROR_IDEMPOTENCY_MISMATCH, "idempotency_mismatch", 422, "The idempotency key is taken")         \
     X(ERROR_INVALID_EXPRESSION, "invalid_expression", 422, "Invalid expression")                       \
@@ -57,6 +60,7 @@
     X(ERROR_LISTINGS_DIFFER, "listings_differ", 422, "Two listings of one node differ")                \
     X(ERROR_UNMATCHED_FACTS, "unmatched_facts", 422, "Facts belong to no node")                        \
     X(ERROR_COUNTED_TWICE, "counted_twice", 422, "A sum would count values twice")                     \
+    X(ERROR_CHECK_FAILED, "check_failed", 422, "A rule is broken")                                     \
     X(ERROR_PERMISSION_DENIED, "permission_denied", 422, "The database refused access")                \
     X(ERROR_SOURCE_FAILED, "source_failed", 422, "The source could not be read")                       \
     X(ERROR_TARGET_EXISTS, "target_exists", 422, "The target exists")                                  \
