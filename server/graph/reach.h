@@ -3,7 +3,7 @@
 #pragma once
 
 #include "graph/graph.h"
-#include "table/decimal.h"
+#include "table/values/decimal.h"
 
 /* Which measures over all routes are wanted. Each needs a graph with no loop. */
 typedef struct {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/task.h"
-#include "table/value.h"
+#include "table/values/value.h"
 
 /* Each level includes the one before. */
 typedef enum {

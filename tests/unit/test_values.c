@@ -1,5 +1,5 @@
 /* Decimals, dates and single values, at the edges that the tests against PostgreSQL cannot reach. */
-#include "table/value.h"
+#include "table/values/value.h"
 
 #include <criterion/criterion.h>
 #include <time.h>

@@ -1,7 +1,7 @@
 /* Parses what stands between operators: literals, columns, calls, CASE, casts and intervals. */
 #include "expr/functions/function.h"
 #include "expr/syntax/parser.h"
-#include "table/real.h"
+#include "table/values/real.h"
 
 static const char *const RESERVED_WORDS[] = {"AND", "OR", "IS", "IN", "THEN", "ELSE", "END", "WHEN"};
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/grid/reading.h"
-#include "table/value.h"
+#include "table/values/value.h"
 
 enum { GRID_MAX_WIDTH = 16384 }; /* a sheet's */
 

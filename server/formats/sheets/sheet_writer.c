@@ -5,7 +5,7 @@
 #include "formats/sheets/sheet_writer.h"
 
 #include "formats/spelling/cell_format.h"
-#include "table/real.h"
+#include "table/values/real.h"
 
 #include <inttypes.h>
 #include <math.h>

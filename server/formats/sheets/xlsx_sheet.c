@@ -4,7 +4,7 @@
 #include "base/limits.h"
 #include "formats/sheets/xlsx.h"
 #include "formats/spelling/spelling.h"
-#include "table/real.h"
+#include "table/values/real.h"
 
 #include <ctype.h>
 

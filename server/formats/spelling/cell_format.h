@@ -1,7 +1,7 @@
 /* A workbook stores dates, durations and codes as plain numbers; a cell's format says which it holds. */
 #pragma once
 
-#include "table/value.h"
+#include "table/values/value.h"
 
 /* In the 1900 date system, which counts a 29 February 1900 that never was. */
 enum { SERIAL_OF_FALSE_LEAP_DAY = 60, SERIAL_OF_2000 = 36526, MASK_SIZE = 28 };

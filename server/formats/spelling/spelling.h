@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/grid/grid.h"
-#include "table/value.h"
+#include "table/values/value.h"
 
 static inline bool is_digit(char byte) {
     return byte >= '0' && byte <= '9';

@@ -1,7 +1,7 @@
 /* Sources, sinks, and the rule for every kind that its table row can state. */
 #include "lineage/alteryx/rules/rules.h"
 #include "lineage/alteryx/visit/secrets.h"
-#include "table/datetime.h"
+#include "table/values/datetime.h"
 
 void add_listed_fields(Visit *visit, const char *names) {
     Text rest = text_of(names), item;

@@ -1,7 +1,7 @@
 /* Floats as text, the way PostgreSQL reads and writes double precision. */
 #pragma once
 
-#include "table/decimal.h"
+#include "table/values/decimal.h"
 
 /* The fewest digits that read back as `value`: "0.1", "1e+20", "NaN", "-Infinity". */
 size_t real_format(double value, char out[DECIMAL_TEXT_SIZE]);

@@ -1,5 +1,5 @@
 /* Decimal arithmetic on magnitudes. Intermediates of up to 77 digits are held in 256 bits. */
-#include "table/decimal.h"
+#include "table/values/decimal.h"
 
 #include <math.h>
 #include <stdio.h>

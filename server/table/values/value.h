@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "table/datetime.h"
-#include "table/decimal.h"
+#include "table/values/datetime.h"
+#include "table/values/decimal.h"
 
 typedef enum {
     TYPE_TEXT,

@@ -1,7 +1,7 @@
 /* Single values: to and from text, casts, order and JSON. */
-#include "table/value.h"
+#include "table/values/value.h"
 
-#include "table/real.h"
+#include "table/values/real.h"
 
 #include <math.h>
 #include <strings.h>

@@ -1,7 +1,7 @@
 /* The proleptic Gregorian calendar, and ISO 8601 text as PostgreSQL reads and writes it. The spellings that
  * only files have, such as 4 March 2024, are read in formats/spelling, which leaves the time and offset to
  * this module. */
-#include "table/datetime.h"
+#include "table/values/datetime.h"
 
 enum {
     DAYS_PER_ERA = 146097, /* 400 years */

@@ -1,5 +1,5 @@
 /* Floats as text. Short decimals, which most floats in data are, avoid the C library both ways. */
-#include "table/real.h"
+#include "table/values/real.h"
 
 #include <errno.h>
 #include <math.h>
