@@ -45,6 +45,7 @@ void stored_add_sql(Buffer *sql, const StoredTable *table, const char *pattern) 
 }
 
 void tree_add_sql(Buffer *sql, const StoredTree *tree, const char *pattern) {
+    assert(tree && tree->nodes.name);
     add_pattern(sql, &tree->nodes, tree, pattern);
 }
 

@@ -193,12 +193,13 @@ static bool start_parts(Loader *loader, Db *const *dbs, Task *task, Error *error
     Buffer definition = buffer_make(&loader->arena);
     if (!define_columns(loader, &definition, error))
         return false;
-    definition.bytes[definition.length - 1] = '\0'; /* the last comma */
+    definition.length--; /* the last comma */
+    const char *columns = buffer_string(&definition);
     for (size_t part = 0; part < loader->plan->part_count; part++) {
         const char *sql =
             arena_format(&loader->arena, error,
                          "CREATE TABLE %1$s%2$s (%3$s); COPY %1$s%2$s FROM STDIN (FORMAT binary, FREEZE)",
-                         loader->plan->stored->name, PART_SUFFIXES[part], definition.bytes);
+                         loader->plan->stored->name, PART_SUFFIXES[part], columns);
         if (!sql || !copy_start(&loader->copies[part], dbs[part], task, &loader->arena, sql, error))
             return false;
         loader->copies[part].types = loader->types;
