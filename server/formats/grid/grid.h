@@ -12,8 +12,9 @@ typedef struct {
     Text *cells;     /* NULL while it has none; a missing cell has NULL bytes */
     bool *is_native; /* by row: the file itself holds it as a number or a boolean. NULL when none is */
     size_t capacity;
-    Text heading;              /* its cell in the header, while odd rows are settled */
-    RowOrigin unsaved_formula; /* the last formula without a value; 0 if there is none */
+    Text heading;                      /* its cell in the header, while odd rows are settled */
+    RowOrigin unsaved_formula;         /* the last formula without a value; 0 if there is none */
+    RowOrigin earlier_unsaved_formula; /* the one before it, in case the last is in a row of totals */
 
     /* Set by the caller of type_columns. */
     bool is_unused;

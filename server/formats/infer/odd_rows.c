@@ -308,7 +308,7 @@ static Certainty judge_footer(const RowReview *review, size_t footer) {
     const Grid *grid = review->grid;
     Text start = grid_cell(grid, footer, 0);
     bool is_apart = follows_gap(grid, footer);
-    bool is_note = reads_as_note(start) && (is_apart || has_space(start));
+    bool is_note = reads_as_note(start) && (is_apart || has_space(start) || text_is(start, "```"));
     is_apart &=
         footer > 2 || count_filled(grid, 0) > 1; /* else there is hardly a table to stand apart from */
     for (size_t row = 1; row < footer && row < MOST_ROWS_SEEN; row++) {

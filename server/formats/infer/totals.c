@@ -17,11 +17,12 @@ enum { LABEL_COLUMNS = 16, LABEL_ROWS = 1000, MOST_LABEL_BYTES = 200, MOST_LONG_
 typedef struct {
     size_t row;
     size_t label_column;
-    Text label;         /* empty for a last row of bare numbers */
-    bool has_own_cells; /* a code or words beside the label, as a row of data has */
-    uint64_t numbers;   /* a bit for each column after the label that holds one */
-    uint64_t sums;      /* those of them that add up */
-    size_t terms;       /* the most rows that one of those is the sum of */
+    Text label;               /* empty for a last row of bare numbers */
+    bool has_own_cells;       /* a code or words beside the label, as a row of data has */
+    bool has_unsaved_formula; /* a sum that was never computed, which cannot be checked */
+    uint64_t numbers;         /* a bit for each column after the label that holds one */
+    uint64_t sums;            /* those of them that add up */
+    size_t terms;             /* the most rows that one of those is the sum of */
 } TotalsRow;
 
 typedef struct {
@@ -82,6 +83,8 @@ static TotalsRow describe_row(const Grid *grid, size_t row, size_t label_column)
     TotalsRow totals = {row, label_column, cell_at(grid, row, label_column)};
     for (size_t column = 0; column < grid->column_count && column < SAMPLE_COLUMNS; column++) {
         Text cell = cell_at(grid, row, column);
+        if (column > label_column && grid->columns[column].unsaved_formula == grid->origins[row])
+            totals.has_unsaved_formula = true;
         if (cell.length == 0 || column == label_column || is_filler(cell) || is_totals_label(cell))
             continue;
         if (column > label_column && classify_cell(cell) == CELL_NUMBER)
@@ -121,7 +124,9 @@ static bool list_rows(Totals *totals, Error *error) {
             return false;
         size_t column = review_skips(review, row) ? NO_COLUMN : find_label(grid, row, label_columns);
         TotalsRow found = column == NO_COLUMN ? (TotalsRow){0} : describe_row(grid, row, column);
-        if (found.numbers && (row == last || !found.has_own_cells) && !add_row(totals, found, error))
+        bool has_figures =
+            found.numbers || (row == last && found.has_unsaved_formula && is_bare_label(found.label));
+        if (has_figures && (row == last || !found.has_own_cells) && !add_row(totals, found, error))
             return false;
     }
     bool lacks_id = !cell_at(grid, last, 0).length && cell_at(grid, last - 1, 0).length &&
@@ -311,7 +316,8 @@ bool review_totals(RowReview *review, Error *error) {
         if (row->row == last && row->label.length && !is_key_named(review, row, &is_named, error))
             return false;
         OddRow odd = {.code = "totals_row",
-                      .looks_like = row->sums ? "a row of totals" : "a row of totals that do not add up",
+                      .looks_like = row->sums || !row->numbers ? "a row of totals"
+                                                               : "a row of totals that do not add up",
                       .position = row->row == last ? POSITION_END
                                   : row->row       ? POSITION_MIDDLE
                                                    : POSITION_START,

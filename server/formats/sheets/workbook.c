@@ -30,6 +30,16 @@ static bool find_header_row(const Reading *reading, const Grid *grid, size_t *he
     return wanted <= 0 || *header != NO_HEADER || header_fail_empty(reading, error);
 }
 
+/* A formula without a value does no harm in a title, or in a row of totals that was skipped. */
+static void forget_outer_formulas(Grid *grid) {
+    for (GridColumn *column = grid->columns; column < grid->columns + grid->column_count; column++) {
+        if (grid->row_count && column->unsaved_formula > grid->origins[grid->row_count - 1])
+            column->unsaved_formula = column->earlier_unsaved_formula;
+        if (grid->row_count == 0 || column->unsaved_formula < grid->origins[0])
+            column->unsaved_formula = 0;
+    }
+}
+
 /* Gives the grid its names, and takes out the header and what is above it. */
 static bool take_header(SheetCells *cells, int64_t *header_row, Error *error) {
     Workbook *book = cells->book;
@@ -49,16 +59,17 @@ static bool take_header(SheetCells *cells, int64_t *header_row, Error *error) {
     while (first < grid->row_count && row_number(grid, first) < book->reading->options.first_row)
         first++;
     grid_drop_first_rows(grid, first);
-    for (GridColumn *column = grid->columns; column < grid->columns + grid->column_count; column++)
-        if (grid->row_count == 0 || column->unsaved_formula < grid->origins[0])
-            column->unsaved_formula = 0; /* it is in a title */
+    forget_outer_formulas(grid);
     RowOrigin origin = row_origin(cells->source, (uint32_t)*header_row);
     if (is_presumed && !header_cross_check(book->reading, names, origin, grid, error))
         return false;
     if (!sheet_fill_merges(cells, names, error) || !name_columns(book->reading, grid, names, true, error))
         return false;
     arena_release(&book->scratch, names);
-    return settle_odd_rows(book->reading, grid, error);
+    if (!settle_odd_rows(book->reading, grid, error))
+        return false;
+    forget_outer_formulas(grid);
+    return true;
 }
 
 /* An empty sheet gives a grid without columns. */

@@ -151,7 +151,9 @@ bool sheet_put_unsaved_formula(SheetCells *cells, CellPlace place, Error *error)
         return true;
     if (!reach_row(cells, place, error) || !grid_widen(&cells->grid, place.column + 1, error))
         return false;
-    cells->grid.columns[place.column].unsaved_formula = row_origin(cells->source, place.row);
+    GridColumn *column = &cells->grid.columns[place.column];
+    column->earlier_unsaved_formula = column->unsaved_formula;
+    column->unsaved_formula = row_origin(cells->source, place.row);
     char letters[REFERENCE_SIZE];
     Location location = locate(cells, place, letters);
     task_warn(

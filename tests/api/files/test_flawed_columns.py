@@ -15,6 +15,10 @@ FILES = {
     "rounded_numbers": (with_extra("7", "1.23457E+11"), "decimal"),
     "rounded_numbers among text": (with_extra("X-7", "1.23457E+11"), "text"),
     "formula_without_value": (xlsx([HEADER, ["A", None, 1], ["B", "A", "=C2*2"]]), "integer"),
+    "formula_without_value above totals": (
+        xlsx([HEADER, ["A", None, 1], ["B", "A", "=C2*2"], ["Total", None, "=SUM(C2:C3)"]]),
+        "integer",
+    ),
     "two_digit_years": (with_extra("13/04/99", "14/04/65"), "date"),
 }
 READ = {"name": "t", "op": "read", "file": "t"}
@@ -65,8 +69,9 @@ def test_nodes_with_such_a_column_are_not_published(api):
         with_extra("13/04/99", "14/04/30"),
         '[{"id": "A", "extra": 1.5E+12}, {"id": "B", "extra": 2}]',
         xlsx([["Staff", None, "=TODAY()"], [], HEADER, ["A", None, 1], ["B", "A", 2]]),
+        xlsx([HEADER, ["A", None, 1], ["B", "A", 2], ["Total", None, "=SUM(C2:C3)"]]),
     ],
-    ids=["scientific", "near years", "json", "formula in a title"],
+    ids=["scientific", "near years", "json", "formula in a title", "formula in a row of totals"],
 )
 def test_sound_columns_that_look_alike_are_used(api, content):
     assert len(api.tuples(api.run({"steps": [READ]}, {"t": content}))) == len(Preview(api, content).rows) == 2

@@ -35,6 +35,7 @@ def saved(request):
         (START + ",,6", "totals_row", 5),
         (START + "/Made by the HR system,,", "footer_row", 6),
         (START + "(3 rows affected)", "footer_row", 5),
+        (START + "```", "footer_row", 5),
         (START + "* provisional,,/** estimated,,", "footer_row", 5),
         ("id,parent,n/A,,1/B,A,2/Subtotal,,3/C,A,3/Subtotal,,3/Total,,6", "totals_row", 4),
         ("id,parent,n/A,,1/id,parent,n/B,A,2//ID,Parent,N/C,A,3", "repeated_header", 3),
