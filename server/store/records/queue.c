@@ -137,14 +137,18 @@ bool queue_submit(Db *db, const NewJob *job, JobRef *out, bool *is_new, Error *e
 /* ---- A worker's attempt. Rows are locked FOR NO KEY UPDATE, which foreign keys do not wait for. ---- */
 
 // clang-format off
+/* `oldest` maps each order key to when its oldest unfinished job was submitted. It is worked out at most once,
+ * so a long line of jobs that wait for one another costs a claim only one pass. */
 static const char CLAIM[] =
-    "UPDATE espalier.jobs SET state = 'running', attempt = attempt + 1, daemon = $1, progress = NULL,"
+    "WITH oldest AS (SELECT jsonb_object_agg(key, submitted) AS by_key FROM ("
+    "  SELECT key, min(created_at) AS submitted FROM espalier.jobs, unnest(order_keys) AS key"
+    "  WHERE finished_at IS NULL AND order_keys <> '{}' GROUP BY key) AS keys)"
+    " UPDATE espalier.jobs SET state = 'running', attempt = attempt + 1, daemon = $1, progress = NULL,"
     "  lease_until = " SECONDS_FROM_NOW("$2") ", started_at = coalesce(started_at, clock_timestamp())"
-    " WHERE id = (SELECT id FROM espalier.jobs AS job"
+    " WHERE id = (SELECT id FROM espalier.jobs"
     "  WHERE state = 'queued' AND run_after <= clock_timestamp() AND ($3 OR lost_attempts < $4)"
-    "   AND (waits_for = '{}' OR NOT EXISTS ("
-    "    SELECT FROM espalier.jobs AS earlier WHERE earlier.finished_at IS NULL AND earlier.order_keys <> '{}'"
-    "     AND earlier.created_at < job.created_at AND earlier.order_keys && job.waits_for))"
+    "   AND (waits_for = '{}' OR NOT EXISTS (SELECT FROM unnest(waits_for) AS key"
+    "    WHERE ((SELECT by_key FROM oldest) ->> key)::timestamptz < created_at))"
     "  ORDER BY sequence LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)"
     " RETURNING " JOB_REF_COLUMNS ", faults, lost_attempts >= $4, spec";
 
