@@ -823,7 +823,7 @@ components:
     ProblemKind:
       type: string
       enum: [missing_id, self_parent, orphan, duplicate_id, duplicate_edge, multiple_parents, cycle,
-             below_cycle, unreached]
+             below_cycle, unreached, invalid_period]
 
     Columns:
       type: array
@@ -1037,7 +1037,9 @@ components:
     Cycle:
       type: object
       description: Each list holds at most 1,000 entries; `/problems` has every node.
-      additionalProperties: false
+      additionalProperties:
+        description: The step's `by` columns, and `valid_from` and `valid_to` if it is dated.
+        type: [string, number, boolean, "null"]
       required: [step, size, nodes, loop, reachable, nodes_below, edges]
       properties:
         step: {type: string}
@@ -1761,7 +1763,7 @@ components:
           items:
             type: string
             enum: [missing_id, self_parent, orphan, duplicate_id, duplicate_edge, multiple_parents, cycle, below_cycle,
-              unreached]
+              unreached, invalid_period]
         separator: {description: 'What joins the ids or labels of a path. Default: `|`.', type: string}
         order_by:
           description: 'The order of siblings, by the rows of their edges: each key a column''s name, or an object.

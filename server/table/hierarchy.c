@@ -1,8 +1,9 @@
 #include "table/hierarchy.h"
 
 const char *const PROBLEM_KINDS[PROBLEM_KIND_COUNT + 1] = {
-    "missing_id",       "self_parent", "orphan",      "duplicate_id", "duplicate_edge",
-    "multiple_parents", "cycle",       "below_cycle", "unreached",    NULL};
+    "missing_id",     "self_parent",      "orphan", "duplicate_id",
+    "duplicate_edge", "multiple_parents", "cycle",  "below_cycle",
+    "unreached",      "invalid_period",   NULL};
 
 json_t *problem_counts_to_json(const uint64_t counts[PROBLEM_KIND_COUNT]) {
     json_t *json = json_object();

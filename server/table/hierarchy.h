@@ -1,5 +1,6 @@
 /* What an `expand` hands over to be stored, whichever outputs the job asked for. A node's number is its
- * row in `nodes`. */
+ * row in `nodes`, unless the hierarchy is dated: see Dating. With `by`, the hierarchies lie side by side as
+ * one graph, and an id is unique only together with the HOLDS_BY columns. */
 #pragma once
 
 #include "table/rows.h"
@@ -38,13 +39,23 @@ typedef enum {
     HOLDS_MAX_DISTANCE,
     HOLDS_ROUTES,
     HOLDS_WEIGHT,
+    HOLDS_ANCESTOR_PART,   /* of an id of several columns: the nth is the nth of Hierarchy.id_parts */
+    HOLDS_DESCENDANT_PART, /* likewise */
+
+    /* The last columns of every port, in this order. */
+    HOLDS_BY,
+    HOLDS_VALID_FROM,
+    HOLDS_VALID_TO,
 
     HOLDS_PROBLEM_KIND,
     HOLDS_CYCLE_ENTRY,
     COLUMN_ROLE_COUNT
 } ColumnRole;
 
-#define PROBLEM_KIND_COUNT 9
+#define PROBLEM_KIND_COUNT 10
+
+/* The columns that `problems` always has. Those of `by` and `valid` follow, and differ from step to step. */
+enum { PROBLEMS_FIXED_COLUMNS = 7 };
 
 /* Their names, then NULL. */
 extern const char *const PROBLEM_KINDS[PROBLEM_KIND_COUNT + 1];
@@ -68,8 +79,35 @@ typedef struct {
     Table carried; /* a row for each edge, with its own values of the HOLDS_INPUT columns of `nodes` */
 } Links;
 
+/* A dated hierarchy's graph is one of versions. A version is a node for a period in which neither its rows
+ * nor the links above it change, so its ancestors are the same throughout. The forest's arrays and the links
+ * are then by version, and a link holds for as long as its child does. The versions that hold at one instant,
+ * with their links, are the hierarchy of that instant.
+ *
+ * One thing differs: a change that means nothing to the nodes below, such as a new label, starts a version
+ * that has no children. They stay under the earlier one, its head. So the descendants of a node at an instant
+ * are those of its version's head that hold then, and an ancestor stands for its node, whatever its period.
+ *
+ * `nodes` has a row for each node and period in which all its columns stay the same, which may be more or
+ * less than a version. A node's rows are adjacent and in the order of time. */
+typedef struct {
+    size_t version_count;
+    Column valid_from; /* by version, as the ports show them: null is open */
+    Column valid_to;
+    const uint32_t *heads;        /* by version; mostly itself */
+    const uint32_t *version_keys; /* by version: a number for its node, from 0 */
+    const uint32_t *row_keys;     /* by row of `nodes`: the same */
+
+    bool is_end_inclusive;
+    /* What an inclusive end covers, in the units of its type: an instant is in a period if it is less than
+     * `valid_to` plus this. It is 1, but for timestamps that are all whole days, seconds or the like. */
+    int64_t grain;
+} Dating;
+
 typedef struct {
     Table nodes;
+    const Dating *dating; /* NULL unless it is dated */
+    Table id_parts;       /* for an id of several columns, their values by node or version; else no columns */
     const ColumnRole *node_roles;    /* by column of `nodes` */
     const ColumnRole *closure_roles; /* by column of the port `closure` */
     bool is_label_guessed;

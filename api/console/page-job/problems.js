@@ -20,6 +20,7 @@ const MEANINGS = {
   duplicate_edge: "An earlier row gives the same link.",
   multiple_parents: "The node has more than one parent.",
   cycle: "The node is its own ancestor.",
+  invalid_period: "The row's period ends before it starts.",
   below_cycle: "The node hangs from a loop that no root reaches.",
   unreached: "No root leads to the node.",
 };

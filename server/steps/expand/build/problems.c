@@ -3,7 +3,7 @@
 #include <assert.h>
 
 static_assert(COUNT_OF(PROBLEM_KINDS) == PROBLEM_KIND_COUNT + 1 &&
-                  PROBLEM_UNREACHED + 1 == PROBLEM_KIND_COUNT,
+                  PROBLEM_INVALID_PERIOD + 1 == PROBLEM_KIND_COUNT,
               "each kind has a name");
 
 bool problems_note(Problems *problems, Arena *arena, ProblemKind kind, Problem problem, Error *error) {

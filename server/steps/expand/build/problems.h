@@ -14,6 +14,7 @@ typedef enum {
     PROBLEM_CYCLE,
     PROBLEM_BELOW_CYCLE,
     PROBLEM_UNREACHED,
+    PROBLEM_INVALID_PERIOD,
 } ProblemKind;
 
 /* In that order, then NULL. */

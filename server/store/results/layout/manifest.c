@@ -23,6 +23,11 @@ const char *const COLUMN_ROLE_NAMES[COLUMN_ROLE_COUNT] = {
     [HOLDS_MAX_DISTANCE] = "max_distance",
     [HOLDS_ROUTES] = "routes",
     [HOLDS_WEIGHT] = "weight",
+    [HOLDS_ANCESTOR_PART] = "ancestor_part",
+    [HOLDS_DESCENDANT_PART] = "descendant_part",
+    [HOLDS_BY] = "by",
+    [HOLDS_VALID_FROM] = "valid_from",
+    [HOLDS_VALID_TO] = "valid_to",
     [HOLDS_PROBLEM_KIND] = "problem_kind",
     [HOLDS_CYCLE_ENTRY] = "cycle_entry",
 };
