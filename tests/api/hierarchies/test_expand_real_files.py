@@ -159,3 +159,36 @@ def test_a_bill_of_materials_in_postgres(api, warehouse, shared):
     routes = [row[2] for row in below if row[0] == "749"]
     assert (len(routes), sum(routes)) == (74, 89)
     warehouse.execute("DROP TABLE bill")
+
+
+def counted(**options):
+    """A job that counts the nodes at and below each node of the file."""
+    count = {"name": "count", "aggregate": "count_all"}
+    rollup = {"hierarchy": "tree", "facts": "tree", "node": "node_id", "measures": [count]}
+    return {
+        "steps": [
+            {"name": "file", "op": "read", "file": "file"},
+            {"name": "tree", "op": "expand", "input": "file"} | options,
+            {"name": "counts", "op": "rollup"} | rollup,
+        ]
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "pairs"),
+    [
+        ("harmonized-system/harmonized-system.csv", 26_334),
+        ("foodon/foodon_edges.csv", 596_788),
+        ("iab/ad-product-taxonomy-2.0.tsv", 583 + 737),
+    ],
+)
+def test_a_sound_file_feeds_a_result_with_no_option(api, published, path, pairs):
+    job = api.run(counted(), {"file": published(path)})
+    assert sum(count for (count,) in api.tuples(job, "result", "count")) == pairs
+
+
+def test_two_posts_with_one_id_feed_no_result(api, published):
+    files = {"file": published("uk-organogram-dwp/senior.csv")}
+    assert "3 cycle" in api.fails(counted(root_values="xx"), files, "hierarchy_problems")["detail"]
+    error = api.fails(counted(root_values="xx", loops="cut"), files, "hierarchy_problems")
+    assert "has the label" in error["detail"]
