@@ -102,10 +102,23 @@ static bool end_job(Attempt *attempt, Db *db, JobEnding ending, Error *error) {
     return ok;
 }
 
+/* Any of the attempt's JSON may be incomplete, so its failure is recorded with none of it. */
+static void discard_json(Attempt *attempt) {
+    json_decref(attempt->run.report);
+    attempt->run.report = NULL;
+    json_array_clear(attempt->task.warnings);
+    json_memory_reset();
+}
+
 bool attempt_abandon(Attempt *attempt, Db *db, const Error *failure, Error *error) {
     JobEnding ending = {.state = failure->code == ERROR_CANCELLED ? JOB_CANCELLED : JOB_FAILED,
                         .failure = failure,
                         .needs_sweep = attempt->has_written};
+    if (end_job(attempt, db, ending, error))
+        return true;
+    if (!json_memory_failed())
+        return false;
+    discard_json(attempt);
     return end_job(attempt, db, ending, error);
 }
 
@@ -266,14 +279,6 @@ static bool run_and_end(Attempt *attempt, Db *db, Text spec, Error *error) {
         return store_and_publish(attempt, db, error);
     return (!attempt->run.has_outputs || check_targets(attempt, db, error)) &&
            end_job(attempt, db, (JobEnding){.state = JOB_SUCCEEDED}, error);
-}
-
-/* Any of the attempt's JSON may be incomplete, so its failure is recorded with none of it. */
-static void discard_json(Attempt *attempt) {
-    json_decref(attempt->run.report);
-    attempt->run.report = NULL;
-    json_array_clear(attempt->task.warnings);
-    json_memory_reset();
 }
 
 bool attempt_run(Attempt *attempt, Db *db, Text spec, Error *error) {

@@ -27,6 +27,7 @@ static DbParameter encode(Encoder *encoder, const json_t *json) {
 
 static DbParameter encode_problem(Encoder *encoder, const Error *failure) {
     json_t *problem = failure ? error_to_json(failure) : NULL;
+    encoder->failed |= failure && !problem;
     DbParameter parameter = encode(encoder, problem);
     json_decref(problem);
     return parameter;

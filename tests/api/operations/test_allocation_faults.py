@@ -33,7 +33,7 @@ def test_job_gives_the_right_answer_or_memory_limit(start_daemon, store, monkeyp
             {"name": "staff", "op": "read", "upload": upload["id"]},
             {"name": "units", "op": "read", "connection": "dw", "table": "units", "where": "id > 'a'"},
             {"name": "all", "op": "union", "inputs": ["staff", "units"]},
-            {"name": "tree", "op": "expand", "input": "all", "id": "id", "parent": "parent"},
+            {"name": "tree", "op": "expand", "input": "all", "id": "id", "parent": "parent", "fail_on": []},
         ],
         "outputs": appended_to("public.bridge") | {"nodes": "tree.nodes"},
     }
@@ -57,6 +57,18 @@ def test_job_gives_the_right_answer_or_memory_limit(start_daemon, store, monkeyp
     assert closure_in(daemon.pg, "bridge") == sorted(CLOSURE * successes)
     assert closure_in(store, "bridge") == sorted(CLOSURE * (successes + late_failures))
     await_tidiness(daemon.pg)
+
+
+def test_a_failure_is_recorded_though_its_record_meets_a_fault(start_daemon, monkeypatch):
+    monkeypatch.setenv("FAULT", "json")
+    monkeypatch.setenv("FAULT_STRIDE", str(JSON_STRIDE))
+    daemon = start_daemon(program=PROGRAM, workers=1)
+    spec = {"steps": [{"name": "t", "op": "read", "job": "absent", "output": "result"}]}
+    codes = []
+    while "met no fault" not in daemon.log:
+        codes.append(daemon.api.submit(spec, wait="end").json["code"])
+    assert set(codes) == {"memory_limit", "unknown_job"} and "without a record" not in daemon.log
+    assert daemon.log.count("refused jansson") > codes.count("memory_limit")
 
 
 def test_a_reply_is_whole_or_memory_limit(start_daemon):
