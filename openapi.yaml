@@ -1620,8 +1620,9 @@ components:
           type: string
           enum: [all, common]
         on_mismatch:
-          description: 'When an input lacks a column that another has: `warn` (the default), `error` or `ignore`.
-            The code is `columns_differ`. A null in a mapping is no mismatch.'
+          description: 'When an input lacks a column that another has: `warn`, `error` or `ignore`. The code is
+            `columns_differ`. A null in a mapping is no mismatch. Default: `error` if two names look like one misspelled
+            and the union feeds a target, a `rollup` or a `diff`; else `warn`.'
           type: string
           enum: [warn, error, ignore]
         source_column: {description: 'Adds a last column of this name, which says what input a row came from.',
