@@ -890,6 +890,12 @@ components:
           type: boolean
           description: Runs the steps and checks the targets, but publishes nothing. Each step shows a sample.
         check_keys: {type: boolean, description: Stops a dry run at the first join's key check.}
+        fail_on_warnings:
+          description: Any warning, or one with a listed code, fails the job with `check_failed`.
+          oneOf:
+            - {type: boolean}
+            - {type: string}
+            - {type: array, items: {type: string}}
         timeout_seconds: {type: integer, minimum: 0, description: Lowers the server's time limit.}
         max_rows: {type: integer, minimum: 0, description: Lowers the server's row limit.}
 
@@ -1414,6 +1420,7 @@ components:
       oneOf:
       - {$ref: '#/components/schemas/ReadStep'}
       - {$ref: '#/components/schemas/FilterStep'}
+      - {$ref: '#/components/schemas/CheckStep'}
       - {$ref: '#/components/schemas/SelectStep'}
       - {$ref: '#/components/schemas/JoinStep'}
       - {$ref: '#/components/schemas/UnionStep'}
@@ -1427,11 +1434,11 @@ components:
       - {$ref: '#/components/schemas/DiffStep'}
       discriminator:
         propertyName: op
-        mapping: {read: '#/components/schemas/ReadStep', filter: '#/components/schemas/FilterStep', select: '#/components/schemas/SelectStep',
-          join: '#/components/schemas/JoinStep', union: '#/components/schemas/UnionStep', summarize: '#/components/schemas/SummarizeStep',
-          distinct: '#/components/schemas/DistinctStep', sort: '#/components/schemas/SortStep', split: '#/components/schemas/SplitStep',
-          expand: '#/components/schemas/ExpandStep', nest: '#/components/schemas/NestStep', rollup: '#/components/schemas/RollupStep',
-          diff: '#/components/schemas/DiffStep'}
+        mapping: {read: '#/components/schemas/ReadStep', filter: '#/components/schemas/FilterStep', check: '#/components/schemas/CheckStep',
+          select: '#/components/schemas/SelectStep', join: '#/components/schemas/JoinStep', union: '#/components/schemas/UnionStep',
+          summarize: '#/components/schemas/SummarizeStep', distinct: '#/components/schemas/DistinctStep', sort: '#/components/schemas/SortStep',
+          split: '#/components/schemas/SplitStep', expand: '#/components/schemas/ExpandStep', nest: '#/components/schemas/NestStep',
+          rollup: '#/components/schemas/RollupStep', diff: '#/components/schemas/DiffStep'}
     ReadStep:
       description: Reads a table from a file, from PostgreSQL, from an earlier job or from the spec itself.
       type: object
@@ -1507,6 +1514,29 @@ components:
         name: {type: string}
         input: {description: The rows to test., type: string}
         condition: {description: A row is kept if this is true., type: string}
+    CheckStep:
+      description: Holds every row to rules. A broken one fails the job before any target is written, or warns.
+      type: object
+      additionalProperties: false
+      required: [op, input, rules]
+      properties:
+        op: {const: check}
+        name: {type: string}
+        input: {description: The rows to check., type: string}
+        rules:
+          description: What must hold.
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, condition]
+            properties:
+              name: {description: What messages and `failures` call the rule., type: string}
+              condition: {description: Must be true on every row. False and null break the rule., type: string}
+              level:
+                description: Whether a broken rule fails the job (`error`, the default) or only warns.
+                type: string
+                enum: [error, warn]
     SelectStep:
       description: Picks, orders, renames, computes and casts columns. Every expression reads the input's columns.
       type: object

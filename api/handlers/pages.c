@@ -72,19 +72,22 @@ static bool resume(Page *page, Error *error) {
 
 /* ---- The job ---- */
 
-static bool check_state(const JobRef *job, PageNeed need, Error *error) {
+/* `has_need` says whether the job has what the page needs even if it failed. */
+static bool check_state(const JobRef *job, bool has_need, Error *error) {
     if (job->is_dry_run) {
         error_set(error, ERROR_WRONG_STATE, "job %s is a dry run, which stores nothing", job->id);
         error_hint(error, "Its \"steps\" show each step's first rows.");
         return false;
     }
-    if (job->state == JOB_SUCCEEDED || (job->state == JOB_FAILED && need == NEEDS_FINDINGS))
+    if (job->state == JOB_SUCCEEDED || (job->state == JOB_FAILED && has_need))
         return true;
     if (job_has_ended(job->state)) {
         error_set(error, ERROR_WRONG_STATE, "job %s %s, so it has no results", job->id,
                   job->state == JOB_FAILED ? "failed" : "was cancelled");
         if (job->state == JOB_FAILED)
-            error_hint(error, "Its \"error\" says why, and /problems and /cycles show what it found.");
+            error_hint(
+                error,
+                "Its \"error\" says why, and its \"outputs\", /problems and /cycles show what it found.");
     } else {
         error_set(error, ERROR_WRONG_STATE, "job %s is still %s", job->id, JOB_STATE_NAMES[job->state]);
         error_hint(error, "Wait for it with /v1/jobs/%s?wait=end.", job->id);
@@ -104,10 +107,15 @@ static bool open_job(Page *page, const char *reference, PageNeed need, Error *er
     }
     Db *db = request_database(page->request, error);
     JobRef job;
-    if (!db || !job_resolve(db, reference, &job, error) || !check_state(&job, need, error))
+    if (!db || !job_resolve(db, reference, &job, error) || !check_state(&job, need != NEEDS_TREE, error))
         return false;
     page->listing.job = stored_job_open(db, job.id, error);
-    return page->listing.job;
+    if (!page->listing.job || need != NEEDS_OUTPUTS || job.state != JOB_FAILED)
+        return page->listing.job;
+    /* Of its outputs, a failed job keeps just the failures of its checks. */
+    const char *name = page->request->path[1];
+    return stored_job_output(page->listing.job, name, ERROR_NOT_FOUND, error) ||
+           check_state(&job, false, error);
 }
 
 /* ---- The body ---- */

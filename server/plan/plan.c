@@ -2,6 +2,7 @@
 #include "plan/plan_internal.h"
 
 #include "base/limits.h"
+#include "plan/warnings.h"
 
 #include <stdio.h>
 
@@ -16,6 +17,9 @@ const Option JOB_OPTIONS[] = {
     {"dry_run", OPTION_BOOLEAN,
      "Runs the steps and checks the targets, shows each step's first 20 rows, and stores nothing."},
     {"check_keys", OPTION_BOOLEAN, "Makes a dry run stop at the first join's key check."},
+    {"fail_on_warnings", OPTION_ANY,
+     "`true`, or a list of codes: such a warning fails the job with `check_failed`, and nothing is "
+     "published."},
     {"timeout_seconds", OPTION_COUNT, "Lowers the server's time limit for this job."},
     {"max_rows", OPTION_COUNT, "Lowers the server's row limit for this job."},
     {0}};
@@ -269,7 +273,7 @@ static bool read_job_options(Plan *plan, Error *error) {
             error_point(error, "/%s", option->name);
             return false;
         }
-    return true;
+    return warnings_check_option(plan, error);
 }
 
 /* A step reads only earlier ones, so one pass from the last finds all that feed a result. */

@@ -73,10 +73,10 @@ static bool run_step(PlanRun *run, const Step *step, const StepContext *context,
                        is_key_check(run->plan, step) ? step->type->check_keys : step->type->run, error);
     json_object_update(json_array_get(json_object_get(run->spec, "steps"), step->index), done->guesses);
     ok = ok && check_outputs_sound(run->plan, context->bound[step->index], error);
-    if (ok &&
-        trace_step(context->bound[step->index], context->arena, json_object_get(run->lineage, "tools"),
-                   error) &&
-        report_step(run, done, clock_seconds() - started, error))
+    ok = ok && trace_step(context->bound[step->index], context->arena, json_object_get(run->lineage, "tools"),
+                          error);
+    ok = ok && report_step(run, done, clock_seconds() - started, error);
+    if (ok && (!step->type->judge || step->type->judge(done, error)))
         return true;
     snprintf(error->step, sizeof error->step, "%s", step->name);
     if (!error->pointer[0])

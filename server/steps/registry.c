@@ -4,6 +4,7 @@
 #define EACH_STEP(X)  \
     X(READ_STEP)      \
     X(FILTER_STEP)    \
+    X(CHECK_STEP)     \
     X(SELECT_STEP)    \
     X(JOIN_STEP)      \
     X(UNION_STEP)     \

@@ -315,6 +315,12 @@ bool unify(Binder *binder, Node *node, OperandSet set) {
             return false;
         if (set.is_ordered && node_ambiguity(binder->expr, operand).level >= refused)
             return check_order(binder->expr, operand, binder->task, binder->error);
+        /* Pieces of ambiguous text are judged cell by cell, by a cast that changes nothing. */
+        if (set.is_ordered && node_ambiguous_source(binder->expr, operand)) {
+            if (!wrap_in_cast(binder, operand, TYPE_TEXT))
+                return false;
+            operand->checks_cells = true;
+        }
     }
     return true;
 }

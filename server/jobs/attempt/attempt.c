@@ -12,7 +12,9 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/json_memory.h"
+#include "jobs/attempt/failures.h"
 #include "jobs/attempt/inputs.h"
+#include "plan/warnings.h"
 #include "steps/expand/expand.h"
 #include "store/external/targets.h"
 #include "store/results/results.h"
@@ -65,7 +67,7 @@ static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
     ok = inputs.tables &&
          plan_run(&attempt->run, &attempt->plan, &attempt->task, &attempt->arena, &sources, error);
     source_reader_close(inputs.tables);
-    return ok;
+    return ok && warnings_judge(&attempt->plan, &attempt->task, error);
 }
 
 /* ---- Ending the job ---- */
@@ -164,8 +166,10 @@ static bool drop_own_tables(Attempt *attempt, Db *db, Error *error) {
 
 bool attempt_fail_with_findings(Attempt *attempt, Db *db, const Error *failure, Error *error) {
     ResultRequest request;
-    if (!attempt->run.report || attempt->job.is_dry_run || !list_results(attempt, false, &request, error) ||
-        request.step_count == 0)
+    if (!attempt->run.report || attempt->job.is_dry_run || !list_results(attempt, false, &request, error))
+        return false;
+    if (!list_failures(&attempt->run, &attempt->arena, &request, error) ||
+        request.step_count + request.output_count == 0)
         return false;
     if (attempt->has_written && !drop_own_tables(attempt, db, error))
         return false;
@@ -175,8 +179,11 @@ bool attempt_fail_with_findings(Attempt *attempt, Db *db, const Error *failure, 
     Results *results = write_results(attempt, db, &request, error);
     if (!results || !db_begin(db, error) || !results_expose(results, db, error))
         return false;
-    return end_job(attempt, db, (JobEnding){.state = JOB_FAILED, .failure = failure}, error) &&
-           db_commit(db, error);
+    json_t *outputs = results_outputs_json(results);
+    JobEnding ending = {.state = JOB_FAILED, .outputs = outputs, .failure = failure};
+    bool ok = end_job(attempt, db, ending, error) && db_commit(db, error);
+    json_decref(outputs);
+    return ok;
 }
 
 /* ---- Publishing ---- */
@@ -242,7 +249,7 @@ static bool publish(Attempt *attempt, Db *db, Results *results, Publisher *publi
         return false;
     if (!db_begin(db, error) || !results_expose(results, db, error))
         return false;
-    if (!publisher_write_default(publisher, error))
+    if (!publisher_write_default(publisher, error) || !warnings_judge(&attempt->plan, &attempt->task, error))
         return false;
     if (publisher_has_remotes(publisher) && !commit_remotes(attempt, publisher, error))
         return false;
@@ -277,7 +284,9 @@ static bool run_and_end(Attempt *attempt, Db *db, Text spec, Error *error) {
         return false;
     if (!attempt->plan.is_dry_run)
         return store_and_publish(attempt, db, error);
-    return (!attempt->run.has_outputs || check_targets(attempt, db, error)) &&
+    if (attempt->run.has_outputs && !check_targets(attempt, db, error))
+        return false;
+    return warnings_judge(&attempt->plan, &attempt->task, error) &&
            end_job(attempt, db, (JobEnding){.state = JOB_SUCCEEDED}, error);
 }
 

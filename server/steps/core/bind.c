@@ -12,6 +12,8 @@ const BoundStep *step_bind(const Step *step, StepFacts facts, Task *task, Arena 
         const BoundStep *from = facts.earlier[step->inputs[i].step->index];
         inputs[i] = (BoundInput){from, &from->ports[step->inputs[i].port].schema};
         assert(inputs[i].schema->row_count == 0);
+        if (facts.tables)
+            inputs[i].schema = facts.tables[i];
     }
     StepBinder binder = {.task = task,
                          .arena = arena,
@@ -92,12 +94,15 @@ bool bind_expression(StepBinder *binder, const char *source, const char *option,
 
 bool bind_condition(StepBinder *binder, const char *option, const Scope *scope, const Expr **out,
                     Error *error) {
-    if (!bind_expression(binder, json_string_at(binder->spec, option), option, scope, out, error))
-        return false;
-    if (!*out || expr_is_blank(*out) || expr_type(*out) == TYPE_BOOLEAN)
+    return bind_expression(binder, json_string_at(binder->spec, option), option, scope, out, error) &&
+           bind_expect_boolean(binder, *out, option, error);
+}
+
+bool bind_expect_boolean(const StepBinder *binder, const Expr *expr, const char *option, Error *error) {
+    if (!expr || expr_is_blank(expr) || expr_type(expr) == TYPE_BOOLEAN)
         return true;
     error_set(error, ERROR_TYPE_MISMATCH, "\"%s\" must be true or false, but it is %s", option,
-              TYPE_NAMES[expr_type(*out)]);
+              TYPE_NAMES[expr_type(expr)]);
     error_hint(error, "Compare it with something, as in qty > 0 or status = 'open'.");
     step_point(binder->step, option, error);
     return false;

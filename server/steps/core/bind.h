@@ -81,6 +81,7 @@ typedef struct {
     const json_t *spec; /* the step's options, with none left to guess */
     const StepSource *source;
     const BoundStep *const *earlier; /* by index; those that the step reads must be set */
+    const Table *const *tables;      /* NULL, or by input what to bind to in place of its schema */
 } StepFacts;
 
 MUST_USE const BoundStep *step_bind(const Step *step, StepFacts facts, Task *task, Arena *arena,
@@ -108,6 +109,10 @@ MUST_USE bool bind_expression(StepBinder *binder, const char *source, const char
 /* The same for the expression in `option`, which must be boolean. */
 MUST_USE bool bind_condition(StepBinder *binder, const char *option, const Scope *scope, const Expr **out,
                              Error *error);
+
+/* Refuses an expression (or NULL) from bind_expression that is not boolean. */
+MUST_USE bool bind_expect_boolean(const StepBinder *binder, const Expr *expr, const char *option,
+                                  Error *error);
 
 MUST_USE bool bind_found_all(StepBinder *binder, Error *error);
 

@@ -102,9 +102,30 @@ void run_guess(StepRun *run, const char *option, json_t *value) {
     json_object_set_new(run->spec, option, value);
 }
 
+/* A schema cannot tell which cell keeps a text column from being a number or a date. So a binding that fails
+ * over a type is done again on the inputs' rows, just for its error. */
+static void name_odd_cell(const StepRun *run, StepFacts facts, Error *error) {
+    Error again = {0};
+    const Table **tables = NEW(run->scratch, const Table *, run->step->input_count, &again);
+    if (!tables)
+        return;
+    for (size_t i = 0; i < run->step->input_count; i++)
+        tables[i] = run->inputs[i].table;
+    facts.tables = tables;
+    json_t *warnings = run->task->warnings;
+    size_t given = json_array_size(warnings);
+    if (!step_bind(run->step, facts, run->task, run->scratch, &again))
+        *error = again;
+    while (json_array_size(warnings) > given)
+        json_array_remove(warnings, given);
+}
+
 const BoundStep *run_bind(const StepRun *run, Error *error) {
     StepFacts facts = {run->spec, run->source, run->context->bound};
-    return step_bind(run->step, facts, run->task, run->arena, error);
+    const BoundStep *bound = step_bind(run->step, facts, run->task, run->arena, error);
+    if (!bound && error->code == ERROR_TYPE_MISMATCH && !error->row)
+        name_odd_cell(run, facts, error);
+    return bound;
 }
 
 const Expr *run_expression(const StepRun *run, const Expr *expr, Error *error) {

@@ -20,7 +20,10 @@ typedef struct BoundStep BoundStep;
 typedef struct StepRun StepRun;
 
 /* What a port holds, where others treat it as more than rows. */
-typedef enum { PORT_OF_ROWS, PORT_OF_NODES, PORT_OF_CLOSURE } PortContent;
+typedef enum { PORT_OF_ROWS, PORT_OF_NODES, PORT_OF_CLOSURE, PORT_OF_FAILURES } PortContent;
+
+/* A port of failures starts with this many columns that hold nothing of its input's values. */
+enum { FAILURE_COLUMN_COUNT = 3 };
 
 typedef struct {
     const char *name; /* NULL ends a list; the first is what the step's bare name means */
@@ -45,6 +48,8 @@ typedef struct {
     bool (*resolve)(StepRun *run, Error *error); /* optional */
     bool (*bind)(StepBinder *binder, Error *error);
     bool (*run)(StepRun *run, Error *error);
+    /* Optional: fails the job over what `run` found, once the step's ports are filled and reported. */
+    bool (*judge)(const StepRun *run, Error *error);
     /* Optional: what a dry run with `check_keys` does in place of `run`. The job ends with it. */
     bool (*check_keys)(StepRun *run, Error *error);
     /* A phrase such as "joins on Region". */

@@ -148,6 +148,20 @@ static const Expr *bind_where_to_rows(StepRun *run, const Table *source, Error *
     return NULL;
 }
 
+/* A file's rows are there before the step is bound, so a text column that `where` uses as a number can be
+ * refused with the cell that is none. Binding reports all other faults. */
+static bool read_resolve(StepRun *run, Error *error) {
+    if (!load_source(run, error))
+        return false;
+    const LoadedSource *loaded = run->state;
+    Error fault = {0};
+    if (loaded->source.table || loaded->source.job || !json_object_get(run->spec, "where") ||
+        bind_where_to_rows(run, &loaded->table, &fault) || fault.code == ERROR_UNKNOWN_COLUMN)
+        return true;
+    *error = fault;
+    return false;
+}
+
 static bool keep_passing_rows(StepRun *run, const Table *source, Table *out, Error *error) {
     const Expr *where = bind_where_to_rows(run, source, error);
     bool *holds = where ? NEW(run->scratch, bool, source->row_count, error) : NULL;
@@ -201,7 +215,7 @@ const StepType READ_STEP = {
     .options = READ_OPTIONS,
     .ports = (const PortType[]){{"result", "The rows that were read.", true}, {0}},
     .check = read_check,
-    .resolve = load_source,
+    .resolve = read_resolve,
     .bind = read_bind,
     .run = read_run,
     .describe = read_describe,

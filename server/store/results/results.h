@@ -24,7 +24,8 @@ typedef struct {
     const Hierarchy *hierarchy; /* NULL when the job failed */
 } ResultStep;
 
-/* A failed job has no outputs. All of it is borrowed until results_expose has returned. */
+/* A failed job has no outputs but the failures of its checks. All of it is borrowed until results_expose has
+ * returned. */
 typedef struct {
     const char *job_id;
     int attempt;

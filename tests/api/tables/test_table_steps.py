@@ -453,3 +453,27 @@ def test_ambiguous_text_stays_so_for_a_later_job(api, output):
         assert "the job that read the file" in problem["hint"]
     assert '"03/04/2024"' in problem["detail"]
     assert api.tuples(api.run(later(extreme("max", "qty"), types={"qty": "text"}))) == [("9,000",)]
+
+
+@pytest.mark.parametrize(
+    ("where", "steps"),
+    [
+        ({}, [{"op": "filter", "condition": "v > 1"}]),
+        ({}, [{"op": "summarize", "measures": [{"name": "s", "aggregate": "sum", "of": "v"}]}]),
+        ({"where": "v > 1"}, []),
+    ],
+)
+def test_declared_text_that_is_used_as_a_number_names_its_first_bad_cell(api, where, steps):
+    read = {"name": "l", "op": "read", "file": "l", "types": {"v": "text"}} | where
+    spec = {"steps": [read] + [{"name": "last", "input": "l"} | step for step in steps]}
+    problem = api.fails(spec, {"l": "id,v\nA,1\nB,oops\nC,3\n"}, "type_mismatch")
+    assert '"oops"' in problem["detail"] and problem["location"]["row"] == 3
+
+
+@pytest.mark.parametrize("value", ["left(a, 9) < left(b, 9)", "greatest(left(a, 9), left(b, 9))"])
+def test_pieces_of_ambiguous_text_are_not_ordered_by_their_bytes(api, value):
+    files = {"l": "id;a;b\nA;9.100;10.200\n"}
+    select = {"op": "select", "input": "l", "columns": [{"name": "x", "value": value}]}
+    assert '"9.100"' in fail_steps(api, files, "invalid_value", select)["detail"]
+    select["columns"][0]["value"] = "right(a, 3) < right(b, 3)"
+    assert api.tuples(run_steps(api, files, select)) == [(True,)]
