@@ -19,9 +19,16 @@ typedef struct {
     bool needs_qualifier; /* else a bare name finds its columns, where no other side has that name */
 } Side;
 
+/* A constant that an expression may read, as `param.name`. */
+typedef struct Parameter {
+    const char *name; /* NULL ends a list */
+    Value value;
+} Parameter;
+
 typedef struct {
     Side sides[SCOPE_MAX_SIDES];
     size_t side_count;
+    const Parameter *parameters; /* may be NULL */
 } Scope;
 
 static inline Scope scope_of(const Table *table) {

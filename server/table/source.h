@@ -44,6 +44,10 @@ typedef struct {
     const Predicate *predicate; /* may be NULL. Rows that fail it may still arrive */
 } TableQuery;
 
+/* Both are in table/stored_hierarchy.h. */
+typedef struct HierarchyQuery HierarchyQuery;
+typedef struct StoredHierarchy StoredHierarchy;
+
 typedef struct {
     void *context;
     bool (*read_upload)(void *context, const char *id, Arena *arena, File *out, Error *error);
@@ -54,4 +58,6 @@ typedef struct {
     bool (*read_table)(void *context, const TableQuery *query, Arena *arena, Table *out, Error *error);
     bool (*read_output)(void *context, const char *job, const char *output, Arena *arena, Table *out,
                         Error *error);
+    bool (*read_hierarchy)(void *context, const HierarchyQuery *query, Arena *arena, StoredHierarchy *out,
+                           Error *error);
 } Sources;

@@ -14,6 +14,17 @@ static bool is_qualifier_of(const Side *side, const char *qualifier) {
     return side->qualifier && strcasecmp(side->qualifier, qualifier) == 0;
 }
 
+static bool may_be_parameter(const Node *node) {
+    return node->qualifier && strcasecmp(node->qualifier, "param") == 0;
+}
+
+static const Parameter *find_parameter(const Scope *scope, const Node *node) {
+    for (const Parameter *known = scope->parameters; may_be_parameter(node) && known && known->name; known++)
+        if (strcasecmp(known->name, node->name) == 0)
+            return known;
+    return NULL;
+}
+
 /* How many sides have the name; `use` gets the first. */
 static size_t find_name(const Scope *scope, const char *qualifier, const char *name, ColumnUse *use) {
     size_t found = 0;
@@ -80,11 +91,27 @@ __attribute__((noinline)) static void report_miss(const Scope *scope, const Node
         table_report_miss(side->table, node->name, NULL, &miss);
     else
         error_set(&miss, ERROR_UNKNOWN_COLUMN, "column \"%.*s\" does not exist", TEXT_ARG(node->source));
-    if (!hint_qualified(scope, node->name, &miss) && !side && node->qualifier)
+    if (!side && may_be_parameter(node))
+        error_hint(&miss, "Nor is there a parameter \"%.*s\". The spec's \"params\" declares them.",
+                   TEXT_ARG(name));
+    else if (!hint_qualified(scope, node->name, &miss) && !side && node->qualifier)
         error_hint(&miss, "\"%.*s.\" names no table here.", TEXT_ARG(text_of(node->qualifier)));
     if (!is_ambiguous && !nearest.best && node->source.bytes[0] == '"')
         error_hint(&miss, "Double quotes name a column. Text takes single quotes: 'text'.");
     error_gather(&misses->all, &miss);
+}
+
+static bool take_parameter(Binder *binder, Node *node, const Parameter *parameter, bool is_column_too) {
+    if (is_column_too) {
+        error_set(binder->error, ERROR_AMBIGUOUS_COLUMNS, "%.*s is both a column and a parameter",
+                  TEXT_ARG(node->source));
+        error_hint(binder->error, "Write [param.%s] for the column, or give the parameter another name.",
+                   parameter->name);
+        return false;
+    }
+    Value value = parameter->value;
+    *node = (Node){.kind = NODE_CONSTANT, .type = value.type, .source = node->source, .value = value};
+    return true;
 }
 
 static bool find_column(Binder *binder, Node *node, UnknownColumns *misses) {
@@ -96,6 +123,9 @@ static bool find_column(Binder *binder, Node *node, UnknownColumns *misses) {
             return false;
         found = find_name(scope, NULL, dotted, &node->use);
     }
+    const Parameter *parameter = find_parameter(scope, node);
+    if (parameter)
+        return take_parameter(binder, node, parameter, found > 0);
     if (found != 1)
         report_miss(scope, node, found > 1, misses);
     node->sides = 1U << node->use.side;
@@ -201,7 +231,8 @@ const ColumnUse *expr_columns(const Expr *expr, size_t *count) {
 }
 
 bool expr_is_column(const Expr *expr) {
-    return expr->is_term ? expr->root->kind == NODE_COLUMN : expr->parsed->kind == NODE_COLUMN;
+    /* A parameter is parsed as a column is. */
+    return (expr->is_term ? expr->root : expr->parsed)->kind == NODE_COLUMN && expr->column_count > 0;
 }
 
 const Expr *expr_over(const Expr *expr, Arena *arena, const Table *const *tables, Error *error) {

@@ -1,0 +1,46 @@
+/* The hierarchy of an earlier job, read back so that a `diff` can compare with it. */
+#pragma once
+
+#include "table/hierarchy.h"
+#include "table/source.h"
+
+struct HierarchyQuery {
+    const char *job;
+    const char *step;
+    bool is_step_stated; /* else a job's only hierarchy is taken, whatever its step was called */
+    bool wants_all_columns;
+};
+
+/* Nodes have the numbers that they had in their job. */
+struct StoredHierarchy {
+    bool is_found;           /* false when no job has the name yet, and then nothing else is set */
+    Table nodes;             /* what was stored of that port; unless all is wanted, up to the label */
+    const ColumnRole *roles; /* by column of `nodes` */
+    bool has_labels;
+    const uint32_t *parents; /* by node: the one that `parent_id` shows, or NO_ROW */
+    const uint32_t *depths;
+
+    /* Every edge, cut ones too. */
+    size_t edge_count;
+    const uint32_t *edge_parents;
+    const uint32_t *edge_children;
+    const Column *weights; /* decimals; NULL when none were stored */
+    Table edge_inputs; /* the HOLDS_INPUT columns of `nodes`; none if each edge's values are its child's */
+};
+
+/* The tables that serve look-ups lack a few things that a comparison needs. Those are stored as private
+ * outputs, which no route or view shows, under these names, in which %s is the step's.
+ *
+ *   edges   for a hierarchy with weights or loops. A row for each edge, in the order of Links
+ *   labels  one column, by node, where look-ups do not have them */
+#define PRIVATE_EDGES "%s/edges"
+#define PRIVATE_LABELS "%s/labels"
+
+/* The weight is text if the hierarchy has none. A forest's cut edges are stored nowhere else, so there the
+ * columns of Links.carried follow. */
+enum { PRIVATE_EDGE_PARENT, PRIVATE_EDGE_CHILD, PRIVATE_EDGE_WEIGHT, PRIVATE_EDGE_COLUMNS };
+
+/* No spec can give an output such a name. */
+static inline bool output_is_private(const char *name) {
+    return strchr(name, '/') != NULL;
+}
