@@ -15,6 +15,7 @@
     X(EXPAND_STEP)    \
     X(NEST_STEP)      \
     X(ROLLUP_STEP)    \
+    X(CASCADE_STEP)   \
     X(DIFF_STEP)
 
 #define DECLARE(type) extern const StepType type;

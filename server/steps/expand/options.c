@@ -5,7 +5,7 @@
 
 const char *const ORPHAN_RULES[] = {"root", "drop", "adopt", NULL};
 const char *const DUPLICATE_WEIGHT_RULES[] = {"error", "sum", "first", NULL};
-const char *const LOOP_RULES[] = {"cut", "keep", NULL};
+const char *const LOOP_RULES[] = {"cut", "keep", "solve", NULL};
 static const char *const ADDITIONS[] = {"path",         "label_path", "sort_order",   "descendant_count",
                                         "max_distance", "routes",     "edge_columns", NULL};
 
@@ -48,8 +48,9 @@ const Option EXPAND_OPTIONS[] = {
      "read `start.x`, the start node's own row, and `path.level`, the level that the new row would have."},
     {"loops", OPTION_CHOICE,
      "`cut` (default) leaves out the edges that close loops. With `keep`, the closure, descendant counts, "
-     "roll-ups and look-ups follow them too, and measures over routes are an error. With a `weight`, a loop "
-     "is cut only if this says so.",
+     "roll-ups and look-ups follow them too, and measures over routes are an error. `solve` keeps them too, "
+     "and makes a pair's `weight` the sum over all walks that do not come back to the ancestor. With a "
+     "`weight`, a loop is cut only if this says so.",
      .choices = LOOP_RULES},
     {"fail_on", OPTION_CHOICE,
      "The kinds of problem that fail the job. Default: none, unless the step feeds a target, a `rollup` or a "
@@ -63,14 +64,22 @@ const Option EXPAND_OPTIONS[] = {
      .is_list = true, .fields = SORT_KEY_FIELDS, .shorthand = "column"},
     {"weight", OPTION_EXPRESSION,
      "A number on an edge's row, such as a quantity, share or sign. It adds `weight` to `closure`: the sum "
-     "over routes of the product along each. `rollup` multiplies sums by it."},
+     "over routes of the product along each. `paths` gets each route's product, and `rollup` multiplies sums "
+     "by it."},
     {"duplicate_weights", OPTION_CHOICE,
      "The weight of an edge that is on several rows: an `error` (default), their `sum`, or the `first`.",
      .choices = DUPLICATE_WEIGHT_RULES},
+    {"inherit", OPTION_COLUMN,
+     "Columns whose nulls take the value of the nearest ancestor that has one. `nodes` gets `COLUMN_from` "
+     "for each: the id of the node that the value comes from.",
+     .is_list = true},
+    {"skip", OPTION_EXPRESSION,
+     "A node is left out if this holds on its rows. Its children go to the nearest ancestors that are kept, "
+     "and weights multiply through it."},
     {"add", OPTION_CHOICE,
      "Extra columns. For `nodes`: `path`, `label_path`, `sort_order` (depth-first, from 1) and "
      "`descendant_count`. For `closure`: `max_distance` and `routes`. For `paths` and `cyclic_paths`: "
-     "`edge_columns`, those of the last edge's row.",
+     "`label_path`, and `edge_columns`, those of the last edge's row.",
      .is_list = true, .choices = ADDITIONS},
     {"level_columns", OPTION_ANY,
      "Adds `level_0`, `level_1` and so on to `nodes`, with the labels from the top down to the node: `true` "
@@ -97,7 +106,8 @@ const PortType EXPAND_PORTS[] = {
      "A row for each edge among the reached nodes: `parent_id`, `child_id`, whether it is `cut`, then "
      "the columns of its row."},
     {"paths", "A row for each route from each start node that repeats no node, cuts ignored, as a recursive "
-              "query gives them: `ancestor_id`, `descendant_id`, `level`, `path`."},
+              "query gives them: `ancestor_id`, `descendant_id`, `level`, `path`, and any `weight`. They "
+              "come depth-first, in sibling order."},
     {"cyclic_paths",
      "Each step that `paths` refused because its node was on the route already. The path ends "
      "with that node."},
@@ -129,6 +139,9 @@ bool expand_check(Step *step, Error *error) {
     if (adopts != (json_object_get(spec, "adopt_into") != NULL))
         return refuse(step, adopts ? "orphans" : "adopt_into",
                       "\"adopt_into\" goes with \"orphans\": \"adopt\"", "Give both, or neither.", error);
+    if (option_choice(spec, "loops", LOOP_RULES) == LOOPS_SOLVE && !json_object_get(spec, "weight"))
+        return refuse(step, "loops", "loops cannot be solved without a \"weight\"",
+                      "Set \"weight\" to each link's share, or \"loops\" to \"keep\".", error);
     if (!is_level_count(json_object_get(spec, "level_columns")))
         return refuse(step, "level_columns",
                       "\"level_columns\" must be true, false or a count of at most 200",

@@ -3,8 +3,8 @@
 #include "shapes/guess.h"
 #include "steps/expand/build/build.h"
 #include "steps/expand/options.h"
-#include "steps/expand/ports/batch.h"
 #include "steps/expand/ports/path_text.h"
+#include "steps/expand/ports/ports.h"
 #include "table/cast.h"
 
 /* No option: `resolve` sets it in the spec for `bind` to read. See expansion_turns_ids_to_text. */
@@ -114,6 +114,7 @@ static bool bind_expressions(StepBinder *binder, ExpandSettings *settings, Error
     edge.side_count = SIDE_PARENT + 1;
     return bind_condition(binder, "condition", &edge, &settings->condition, error) &&
            bind_condition(binder, "start", &row, &settings->start, error) &&
+           bind_condition(binder, "skip", &row, &settings->skip, error) &&
            bind_condition(binder, "path_condition", &route, &settings->path_condition, error) &&
            bind_number(binder, "first_level", &row, &settings->first_level, error) &&
            bind_number(binder, "weight", &edge, &settings->weight, error);
@@ -128,13 +129,16 @@ static ExpandSettings read_plain_options(const Step *step, const json_t *spec) {
         .adopt_into = option_text(spec, "adopt_into", NULL),
         .duplicate_weights = option_choice(spec, "duplicate_weights", DUPLICATE_WEIGHT_RULES),
         .max_depth = max_depth < ANY_DEPTH ? (uint32_t)max_depth : ANY_DEPTH,
-        .keeps_loops = option_choice(spec, "loops", LOOP_RULES) != 0,
+        .keeps_loops = option_choice(spec, "loops", LOOP_RULES) != LOOPS_CUT,
+        .solves_loops = option_choice(spec, "loops", LOOP_RULES) == LOOPS_SOLVE,
         .is_strict = step->feeds_result && !json_object_get(spec, "fail_on"),
         .states_loops = json_object_get(spec, "loops") != NULL,
         .states_orphans = json_object_get(spec, "orphans") != NULL,
         .separator = text_of(option_text(spec, "separator", DEFAULT_SEPARATOR)),
         .include_self = option_flag(spec, "include_self", true),
     };
+    settings.weighs_cut_edges = settings.solves_loops || json_object_get(spec, "skip") ||
+                                step->ports[PORT_PATHS].is_wanted || step->ports[PORT_CYCLIC_PATHS].is_wanted;
     for (int kind = 0; kind < PROBLEM_KIND_COUNT; kind++)
         settings.fail_on |= (unsigned)option_lists(spec, "fail_on", PROBLEM_KINDS[kind]) << kind;
     return settings;
@@ -147,7 +151,7 @@ bool settings_bind(StepBinder *binder, ExpandSettings *out, Error *error) {
     roles->parent = bind_option_column(binder, 0, "parent");
     roles->label = bind_option_column(binder, 0, "label");
     if (!bind_expressions(binder, out, error) || !sort_keys_bind(binder, "order_by", &out->order, error) ||
-        !bind_found_all(binder, error))
+        !bind_column_list(binder, "inherit", &out->inherited, error) || !bind_found_all(binder, error))
         return false;
     if (!bind_require(binder, id_option(roles), error) || !bind_require(binder, "parent", error))
         return false;
@@ -159,6 +163,11 @@ bool settings_bind(StepBinder *binder, ExpandSettings *out, Error *error) {
     if (roles->id == roles->parent) {
         error_set(error, ERROR_INVALID_SPEC, "the id and the parent cannot be the same column");
         return blame_option(binder->step, "parent", error);
+    }
+    if (settings_inherit(out, roles->id) || settings_inherit(out, roles->parent)) {
+        error_set(error, ERROR_INVALID_SPEC, "the id and the parent cannot be inherited");
+        error_hint(error, "They draw the hierarchy. Leave them out of \"inherit\".");
+        return blame_option(binder->step, "inherit", error);
     }
     return read_root_values(binder->spec, binder->arena, &out->root_values, error);
 }

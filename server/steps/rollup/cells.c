@@ -245,8 +245,8 @@ bool rollup_draw_cells(Rollup *rollup, uint32_t *fact_nodes, Error *error) {
     StepRun *run = rollup->run;
     const Expansion *expansion = rollup->expansion;
     Graph downward = expansion->followed;
-    rollup->cells =
-        (Cells){.weights = rollup->settings->sums_per_route ? expansion->weights : NULL, fact_nodes};
+    rollup->cells = (Cells){.weights = rollup->settings->sums == SHARED_PER_ROUTE ? expansion->weights : NULL,
+                            fact_nodes};
     rollup->result = (ResultRows){.count = downward.node_count};
     if ((expansion->loops.count && !merge_loops(rollup, &downward, error)) ||
         !graph_reverse(run->task, run->scratch, &downward, &rollup->cells.upward, error))

@@ -120,7 +120,7 @@ static bool climb_once(Climb *climb, Arena *scratch, Error *error) {
 
 bool rollup_climb(const Rollup *rollup, const Measure *measure, Arena *scratch, Column *out, Error *error) {
     const Cells *cells = &rollup->cells;
-    bool is_per_route = rollup->settings->sums_per_route && measure->aggregate == AGGREGATE_SUM;
+    bool is_per_route = rollup->settings->sums == SHARED_PER_ROUTE && measure->aggregate == AGGREGATE_SUM;
     Climb *climb = NEW(scratch, Climb, 1, error);
     Accumulator *totals = accumulator_start(rollup->run, measure, cells->upward.node_count, error);
     if (!climb || !totals || !accumulator_add(totals, NULL, cells->of_facts, rollup->facts->row_count, error))

@@ -60,7 +60,7 @@ static bool hint_cause(const Rollup *rollup, Text id, Arena *scratch, Buffer *hi
         if (text_equal(id, other)) {
             hint->length = 0;
             buffer_add_string(hint, "That node exists but was not reached: see the job's /problems, or the "
-                                    "hierarchy's \"start\" and \"max_depth\". ");
+                                    "hierarchy's \"start\", \"max_depth\" and \"skip\". ");
             break;
         }
         if (!hint->length && other.length && text_equal(loose, loose_form(other, &offered)))

@@ -1,6 +1,6 @@
 #include "steps/rollup/rollup.h"
 
-static const char *const SHARING_RULES[] = {"once", "per_route", NULL};
+static const char *const SHARING_RULES[] = {"once", "per_route", "longest", NULL};
 
 static const char *const UNMATCHED_RULES[] = {"fail", "ignore", NULL};
 static const char *const FACT_PLACES[] = {"all", "leaves", NULL};
@@ -16,7 +16,9 @@ static const Option OPTIONS[] = {
      .is_list = true},
     {"shared", OPTION_CHOICE,
      "How a `sum` counts a fact that several routes lead to: `once`, or `per_route`, multiplied by the "
-     "weights along each. Every other aggregate sees a fact once. Default: `per_route` if the hierarchy has "
+     "weights along each. With `longest` it is a node's own sum plus the largest of its children's totals, "
+     "as "
+     "for lead times. Every other aggregate sees a fact once. Default: `per_route` if the hierarchy has "
      "a `weight`, else `once`.",
      .choices = SHARING_RULES},
     {"on_unmatched", OPTION_CHOICE,
@@ -50,15 +52,18 @@ static bool rollup_check(Step *step, Error *error) {
 }
 
 static void choose_sharing(const StepBinder *binder, RollupSettings *settings) {
-    const Expr *weight = input_settings(binder, INPUT_HIERARCHY)->weight;
-    settings->is_per_route = json_object_get(binder->spec, "shared")
-                                 ? option_choice(binder->spec, "shared", SHARING_RULES) != 0
-                                 : weight != NULL;
-    for (size_t i = 0; settings->is_per_route && i < settings->measures.count; i++) {
+    const ExpandSettings *hierarchy = input_settings(binder, INPUT_HIERARCHY);
+    const Expr *weight = hierarchy->weight;
+    settings->shared = weight ? SHARED_PER_ROUTE : SHARED_ONCE;
+    if (json_object_get(binder->spec, "shared"))
+        settings->shared = option_choice(binder->spec, "shared", SHARING_RULES);
+    bool is_per_route = settings->shared == SHARED_PER_ROUTE;
+    bool has_fractions = hierarchy->solves_loops || (weight && expr_type(weight) != TYPE_INTEGER);
+    for (size_t i = 0; i < settings->measures.count; i++) {
         Measure *measure = &settings->measures.items[i];
         if (measure->aggregate == AGGREGATE_SUM) {
-            settings->sums_per_route = true;
-            measure->is_weighted = weight && expr_type(weight) != TYPE_INTEGER;
+            settings->sums = is_per_route && hierarchy->solves_loops ? SHARED_PER_WALK : settings->shared;
+            measure->is_weighted = is_per_route && has_fractions;
         }
     }
 }
@@ -97,7 +102,8 @@ static bool declare_result(StepBinder *binder, const RollupSettings *settings, B
         return false;
     for (size_t i = 0; i < settings->measures.count; i++) {
         Derivation *derivation = &port->derivations[measure_column(settings, i)];
-        bool is_weighed = settings->sums_per_route && settings->measures.items[i].aggregate == AGGREGATE_SUM;
+        bool is_weighed =
+            settings->shared == SHARED_PER_ROUTE && settings->measures.items[i].aggregate == AGGREGATE_SUM;
         if (!trace_climb(binder, settings, &derivation->influences, error) ||
             (is_weighed && !trace_weight(binder, &derivation->origins, INPUT_HIERARCHY, error)))
             return false;
@@ -135,6 +141,22 @@ static void keep_leaf_facts(const Rollup *rollup, uint32_t *fact_nodes) {
             fact_nodes[row] = NO_ROW;
 }
 
+/* Drawing the cells turns the facts' nodes into cells, which the nodes of a loop share. */
+static bool keep_fact_nodes(Rollup *rollup, const uint32_t *fact_nodes, Error *error) {
+    size_t count = rollup->facts->row_count;
+    uint32_t *copy = NEW(rollup->run->scratch, uint32_t, count, error);
+    rollup->fact_nodes = copy ? memcpy(copy, fact_nodes, count * sizeof *copy) : NULL;
+    return copy != NULL;
+}
+
+bool rollup_refuse_total(const Rollup *rollup, const Measure *measure, uint32_t node, Error *error) {
+    const Expansion *expansion = rollup->expansion;
+    error_set(error, ERROR_OVERFLOW, "at the node \"%.*s\", the measure \"%s\" is out of range",
+              TEXT_ARG(expansion->ids.texts[node]), measure->name);
+    table_locate(rollup->run->task, &expansion->rows, expansion->node_rows[node], NULL, error);
+    return false;
+}
+
 static bool fill_measure(const Rollup *rollup, size_t index, Arena *scratch, Column *out, Error *error) {
     const ResultRows *rows = &rollup->result;
     Measure measure;
@@ -142,7 +164,13 @@ static bool fill_measure(const Rollup *rollup, size_t index, Arena *scratch, Col
         return false;
     if (!rollup_check_own_rows(rollup, &measure, scratch, error))
         return false;
-    if (!(measure_can_merge(&measure) ? rollup_climb : rollup_list)(rollup, &measure, scratch, out, error))
+    Sharing sharing = measure.aggregate == AGGREGATE_SUM ? rollup->settings->sums : SHARED_ONCE;
+    if (sharing == SHARED_PER_WALK)
+        return rollup_solve(rollup, &measure, scratch, out, error);
+    bool ok = sharing == SHARED_LONGEST     ? rollup_longest(rollup, &measure, out, error)
+              : measure_can_merge(&measure) ? rollup_climb(rollup, &measure, scratch, out, error)
+                                            : rollup_list(rollup, &measure, scratch, out, error);
+    if (!ok)
         return false;
     return !rows->cells || column_select(rollup->run->arena, out, rows->cells, rows->count, out, error);
 }
@@ -166,8 +194,9 @@ static bool fill_result(const Rollup *rollup, Port *port, Error *error) {
 static bool rollup_run(StepRun *run, Error *error) {
     const RollupSettings *settings = run->bound->details;
     Rollup rollup = {run, settings, input_expansion(run, INPUT_HIERARCHY), run->inputs[INPUT_FACTS].table};
-    json_object_set_new(run->summary, "shared", json_string(SHARING_RULES[settings->is_per_route]));
-    if (settings->sums_per_route && !expansion_allow_routes(rollup.expansion, run->task, error))
+    json_object_set_new(run->summary, "shared", json_string(SHARING_RULES[settings->shared]));
+    bool follows_routes = settings->sums == SHARED_PER_ROUTE || settings->sums == SHARED_LONGEST;
+    if (follows_routes && !expansion_allow_routes(rollup.expansion, run->task, error))
         return blame_option(run->step, "shared", error);
     uint32_t *fact_nodes = rollup_match(&rollup, &run->ports[PORT_UNMATCHED], error);
     if (!fact_nodes || !run->ports[PORT_RESULT].is_wanted)
@@ -175,6 +204,8 @@ static bool rollup_run(StepRun *run, Error *error) {
     if (settings->counts_leaves_only)
         keep_leaf_facts(&rollup, fact_nodes);
     if (!rollup_find_own_rows(&rollup, fact_nodes, error))
+        return false;
+    if (settings->sums == SHARED_PER_WALK && !keep_fact_nodes(&rollup, fact_nodes, error))
         return false;
     if (!rollup_draw_cells(&rollup, fact_nodes, error))
         return false;

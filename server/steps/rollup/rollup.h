@@ -8,7 +8,9 @@
  *   cells.c    draws the graph of cells;
  *   twice.c    refuses facts that would be counted twice;
  *   climb.c    takes running totals up that graph, with frontier.c where parents are several;
- *   listed.c   works out count_distinct and concat, which have no running total. */
+ *   listed.c   works out count_distinct and concat, which have no running total;
+ *   longest.c  adds up the longest route;
+ *   solved.c   adds up over loops that are solved. */
 #pragma once
 
 #include "steps/aggregate/aggregate.h"
@@ -34,13 +36,16 @@ typedef struct {
     const uint32_t *facts; /* the first of each one's `by` group */
 } ResultRows;
 
+/* How a sum counts what several routes lead to. The first three are in the order of the option's choices. */
+typedef enum { SHARED_ONCE, SHARED_PER_ROUTE, SHARED_LONGEST, SHARED_PER_WALK } Sharing;
+
 /* The bound step's details. */
 typedef struct {
     size_t node_column;
     InputColumns by;
     Measures measures;
-    bool is_per_route;
-    bool sums_per_route; /* and there is a sum */
+    Sharing shared; /* as the option says */
+    Sharing sums;   /* as it is done: per walk over solved loops, and once if there is no sum */
     bool refuses_unmatched;
     bool counts_leaves_only;
     bool checks_double_counts;
@@ -51,7 +56,8 @@ typedef struct {
     const RollupSettings *settings;
     const Expansion *expansion;
     const Table *facts;
-    uint32_t *listing_rows; /* by fact: see rollup_find_own_rows. NULL when no fact has one */
+    uint32_t *listing_rows;     /* by fact: see rollup_find_own_rows. NULL when no fact has one */
+    const uint32_t *fact_nodes; /* kept only for sums per walk */
     Cells cells;
     ResultRows result;
 } Rollup;
@@ -82,5 +88,13 @@ MUST_USE bool rollup_draw_cells(Rollup *rollup, uint32_t *fact_nodes, Error *err
 /* Each of these gives `out` a row for each cell. */
 MUST_USE bool rollup_climb(const Rollup *rollup, const Measure *measure, Arena *scratch, Column *out,
                            Error *error);
+MUST_USE bool rollup_longest(const Rollup *rollup, const Measure *measure, Column *out, Error *error);
 MUST_USE bool rollup_list(const Rollup *rollup, const Measure *measure, Arena *scratch, Column *out,
                           Error *error);
+
+/* This gives `out` a row for each row of the result. */
+MUST_USE bool rollup_solve(const Rollup *rollup, const Measure *measure, Arena *scratch, Column *out,
+                           Error *error);
+
+/* Fails with `overflow`. */
+bool rollup_refuse_total(const Rollup *rollup, const Measure *measure, uint32_t node, Error *error);

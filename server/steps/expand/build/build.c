@@ -8,7 +8,7 @@ static bool point_expressions_at_rows(Build *build, Error *error) {
     ExpandSettings *settings = &build->expansion->settings;
     const Table *tables[SCOPE_MAX_SIDES] = {&build->expansion->rows, &build->expansion->rows};
     const Expr **expressions[] = {&settings->condition, &settings->start, &settings->first_level,
-                                  &settings->weight};
+                                  &settings->weight, &settings->skip};
     for (size_t i = 0; i < COUNT_OF(expressions); i++)
         if (*expressions[i] && !(*expressions[i] = expr_over(*expressions[i], build->arena, tables, error)))
             return false;
@@ -47,10 +47,21 @@ static bool run_stages(Build *build, Error *error) {
     if (!build_judge(build, error))
         return false;
 
-    /* 5. Keep the reached nodes, in load order, and weigh their edges. */
+    /* 5. Keep the reached nodes, in load order. */
     if (!build_settle(build, error))
         return false;
-    return build_weigh(build, error);
+
+    /* 6. Work along their links. Each rule sees what those before it have done. */
+    const ExpandSettings *settings = build->settings;
+    if (settings->inherited.count && !build_inherit(build, error))
+        return false;
+    if (settings->weight && !build_weigh(build, error))
+        return false;
+    if (settings->skip && !build_skip(build, error))
+        return false;
+    if (settings->solves_loops && !build_solve_loops(build, error))
+        return false;
+    return !settings->first_level || build_find_first_levels(build, error);
 }
 
 static Build start_build(Task *task, Arena *arena, Arena *scratch, const Table *input, Expansion *expansion) {

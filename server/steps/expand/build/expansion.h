@@ -4,7 +4,7 @@
 #pragma once
 
 #include "graph/forest.h"
-#include "graph/loops.h"
+#include "graph/walks/walks.h"
 #include "steps/expand/build/problems.h"
 #include "steps/expand/build/settings.h"
 
@@ -35,6 +35,10 @@ typedef struct {
     Forest forest;  /* that each node's one shown parent draws */
     bool is_forest; /* `followed` has no open edge but the forest's */
     const Decimal *weights; /* by edge; NULL without `weight` */
+    const Walks *walks;     /* NULL unless loops are solved */
+
+    /* For each column of `inherit`, by row: the id of the node that its value comes from. */
+    const Column *inherited_from;
 
     /* By node. */
     Column ids;

@@ -111,8 +111,10 @@ static bool find_reached(Build *build, Error *error) {
             build->marks[node] |= MARK_START;
         build->start_count += (build->marks[node] & MARK_START) != 0;
     }
-    if (settings->start || settings->max_depth != ANY_DEPTH)
-        return search_from(build, &build->levels, MARK_START, settings->max_depth, error);
+    /* Skipped nodes take up no depth, so the limit waits until they are gone. */
+    uint32_t max_depth = settings->skip ? ANY_DEPTH : settings->max_depth;
+    if (settings->start || max_depth != ANY_DEPTH)
+        return search_from(build, &build->levels, MARK_START, max_depth, error);
     build->levels = build->from_roots;
     return true;
 }
@@ -165,9 +167,7 @@ static void warn_of_depth(const Build *build) {
               build->settings->max_depth);
 }
 
-bool build_reach(Build *build, Error *error) {
-    if (!find_reached(build, error))
-        return false;
+static bool find_tops_and_cuts(Build *build, Error *error) {
     bool *is_closed = NULL;
     if (build->loops.count || build->levels.count < build->node_count) {
         is_closed = close_unreached_edges(build, error);
@@ -188,4 +188,14 @@ bool build_reach(Build *build, Error *error) {
         !search_from(build, &build->levels, MARK_TOP, ANY_DEPTH, error))
         return false;
     return loops_cut(build->task, &build->graph, &loops, build->levels.distances, is_closed, error);
+}
+
+bool build_reach(Build *build, Error *error) {
+    return find_reached(build, error) && find_tops_and_cuts(build, error);
+}
+
+bool build_reach_again(Build *build, Error *error) {
+    build->top_count = 0;
+    return search_from(build, &build->levels, MARK_START, build->settings->max_depth, error) &&
+           find_tops_and_cuts(build, error);
 }

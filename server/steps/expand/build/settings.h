@@ -6,6 +6,7 @@
 
 /* Each is in the order of its option's choices. */
 typedef enum { ORPHANS_ROOT, ORPHANS_DROP, ORPHANS_ADOPT } OrphanRule;
+typedef enum { LOOPS_CUT, LOOPS_KEEP, LOOPS_SOLVE } LoopRule;
 typedef enum { DUPLICATES_FAIL, DUPLICATES_SUM, DUPLICATES_KEEP_FIRST } DuplicateWeightRule;
 
 /* The sides of `path_condition`. `condition` and `weight` have the first two. */
@@ -25,7 +26,13 @@ typedef struct {
     DuplicateWeightRule duplicate_weights;
     SortKeys order;
     uint32_t max_depth;
-    bool keeps_loops;
+    bool keeps_loops; /* also if it solves them */
+
+    /* The rules along the links: see docs/links.md. */
+    InputColumns inherited;
+    const Expr *skip;
+    bool solves_loops;
+    bool weighs_cut_edges; /* something follows them */
 
     /* What fails the job: see judge.c. */
     unsigned fail_on; /* a bit for each ProblemKind */
@@ -38,3 +45,10 @@ typedef struct {
     Text separator;
     bool include_self;
 } ExpandSettings;
+
+static inline bool settings_inherit(const ExpandSettings *settings, size_t column) {
+    for (size_t i = 0; i < settings->inherited.count; i++)
+        if (settings->inherited.items[i].column == column)
+            return true;
+    return false;
+}

@@ -119,7 +119,7 @@ static bool keep_excluded_ids(const Build *build, Error *error) {
     Expansion *expansion = build->expansion;
     Text *ids = NEW(build->arena, Text, build->node_count - build->levels.count, error);
     for (uint32_t node = 0; ids && node < build->node_count; node++)
-        if (!search_has(&build->levels, node) &&
+        if (!search_has(&build->levels, node) && !(build->marks[node] & MARK_SKIPPED) &&
             (build->settings->start || !(build->marks[node] & MARK_LOST)))
             ids[expansion->excluded_count++] = build->ids.texts[node];
     expansion->excluded_ids = (Column){.type = TYPE_TEXT, .texts = ids};
@@ -180,4 +180,14 @@ bool build_settle(Build *build, Error *error) {
     expansion->forest.top_count = build->top_count;
     expansion->forest.tops = list_marked(build, &order, MARK_TOP, build->top_count, error);
     return expansion->starts && expansion->forest.tops && settle_nodes(build, &order, error);
+}
+
+const uint32_t *build_settled_row_nodes(const Build *build, Error *error) {
+    const Expansion *expansion = build->expansion;
+    if (expansion->row_nodes)
+        return expansion->row_nodes;
+    uint32_t *nodes = new_unset(build->scratch, expansion->rows.row_count, error);
+    for (uint32_t node = 0; nodes && node < expansion->graph.node_count; node++)
+        nodes[expansion->node_rows[node]] = node;
+    return nodes;
 }

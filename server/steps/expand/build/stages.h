@@ -16,6 +16,7 @@ enum {
     MARK_START = 1 << 7,
     MARK_TOP = 1 << 8,
     MARK_LOST = 1 << 9, /* no root reaches it, because of a loop or a dropped orphan */
+    MARK_SKIPPED = 1 << 10,
 };
 
 typedef struct {
@@ -64,4 +65,22 @@ MUST_USE bool build_find_causes(Build *build, Error *error);
 MUST_USE bool build_report_cycles(Build *build, Error *error);
 MUST_USE bool build_judge(const Build *build, Error *error);
 MUST_USE bool build_settle(Build *build, Error *error);
+MUST_USE bool build_inherit(Build *build, Error *error);
 MUST_USE bool build_weigh(Build *build, Error *error);
+MUST_USE bool build_skip(Build *build, Error *error);
+MUST_USE bool build_solve_loops(Build *build, Error *error);
+MUST_USE bool build_find_first_levels(Build *build, Error *error);
+
+/* The part of build_reach that is done again when the edges and the start nodes have been replaced. */
+MUST_USE bool build_reach_again(Build *build, Error *error);
+
+/* After build_settle: the expansion's node for each row, or NO_NODE if it has no reached one. */
+MUST_USE const uint32_t *build_settled_row_nodes(const Build *build, Error *error);
+
+/* Whether a row says something about that node. One that fails `condition` does not, unless it is shown. */
+static inline bool row_describes(const Build *build, uint32_t row, uint32_t node) {
+    if (node == NO_NODE)
+        return false;
+    return !build->fails_condition || !build->fails_condition[row] ||
+           build->expansion->node_rows[node] == row;
+}

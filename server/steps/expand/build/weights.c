@@ -21,7 +21,7 @@ static bool refuse_weight(const Build *build, uint32_t row, const char *fault, c
     return place_error(build, "weight", build->settings->weight, row, error);
 }
 
-/* The rows that weigh on the edges that are not cut. */
+/* The rows that weigh on the edges. */
 typedef struct {
     uint32_t *rows;
     uint32_t *parent_rows;
@@ -38,9 +38,11 @@ static void add_row(const Build *build, Weighing *weighing, uint32_t row, uint32
 
 static bool list_rows(const Build *build, Weighing *weighing, Error *error) {
     Arena *scratch = build->scratch;
-    const Graph *graph = &build->expansion->graph;
+    Graph graph = build->expansion->graph;
+    if (build->settings->weighs_cut_edges)
+        graph.is_closed = NULL;
     size_t row_count = build->expansion->rows.row_count;
-    uint32_t *row_edges = graph_edges_by_label(scratch, graph, row_count, error);
+    uint32_t *row_edges = graph_edges_by_label(scratch, &graph, row_count, error);
     *weighing = (Weighing){NEW(scratch, uint32_t, row_count, error), NEW(scratch, uint32_t, row_count, error),
                            NEW(scratch, uint32_t, row_count, error)};
     if (!row_edges || !weighing->rows || !weighing->parent_rows || !weighing->edges)
@@ -106,7 +108,7 @@ static bool read_first_level(Value value, int64_t *out, Error *error) {
     return *out < MAX_FIRST_LEVEL || FAIL(error, ERROR_OVERFLOW, "\"first_level\" is out of range");
 }
 
-static bool find_first_levels(const Build *build, Error *error) {
+bool build_find_first_levels(Build *build, Error *error) {
     Expansion *expansion = build->expansion;
     const Expr *expr = build->settings->first_level;
     int64_t *levels = NEW(build->arena, int64_t, expansion->graph.node_count, error);
@@ -129,7 +131,7 @@ static bool find_first_levels(const Build *build, Error *error) {
 /* What goes round a loop of quantities or shares is real, so a cut would make the weights too small. */
 static bool refuse_loops(const Build *build, Error *error) {
     const Graph *graph = &build->expansion->graph;
-    if (!expansion_allow_routes(build->expansion, build->task, error))
+    if (!build->settings->solves_loops && !expansion_allow_routes(build->expansion, build->task, error))
         return blame_option(build->settings->step, "weight", error);
     if (!graph->is_closed || build->settings->states_loops)
         return true;
@@ -146,7 +148,5 @@ static bool refuse_loops(const Build *build, Error *error) {
 }
 
 bool build_weigh(Build *build, Error *error) {
-    if (build->settings->weight && (!refuse_loops(build, error) || !weigh_edges(build, error)))
-        return false;
-    return !build->settings->first_level || find_first_levels(build, error);
+    return refuse_loops(build, error) && weigh_edges(build, error);
 }

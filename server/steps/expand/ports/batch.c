@@ -27,7 +27,7 @@ bool batch_keep_text(PortBatch *batch, size_t column, const Buffer *text, Error 
     if (!batch->text || !buffer_check(text, error))
         return false;
     Text kept = buffer_text(text);
-    batch->is_full = kept.length > BATCH_TEXT_BYTES - batch->text_length;
+    batch->is_full |= kept.length > BATCH_TEXT_BYTES - batch->text_length;
     if (!batch->is_full) {
         kept.bytes = memcpy(batch->text + batch->text_length, kept.bytes, kept.length);
         batch->text_length += kept.length;

@@ -31,7 +31,7 @@ MUST_USE bool batch_start(PortBatch *batch, Task *task, Arena *scratch, const Ta
 /* Makes a column a selection over the flat `values`, and returns the selection to be filled. */
 MUST_USE uint32_t *batch_select(PortBatch *batch, size_t column, const Column *values, Error *error);
 
-/* Sets a cell of the next row, for one column at most, to what `text` holds. */
+/* Sets a cell of the next row to what `text` holds, which must not change until the row is added. */
 MUST_USE bool batch_keep_text(PortBatch *batch, size_t column, const Buffer *text, Error *error);
 
 MUST_USE bool batch_flush(PortBatch *batch, Error *error);

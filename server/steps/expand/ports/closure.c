@@ -6,7 +6,7 @@
 #include "steps/expand/ports/ports.h"
 
 enum { CLOSURE_ANCESTOR, CLOSURE_DESCENDANT, CLOSURE_DISTANCE, CLOSURE_FIXED_COLUMNS };
-enum { LOOKAHEAD = 8, WEIGHT_PLACES = 18 };
+enum { LOOKAHEAD = 8 };
 
 typedef struct {
     const Expansion *expansion;
@@ -20,6 +20,7 @@ typedef struct {
     uint32_t *ancestors;
     uint32_t *descendants;
     const uint32_t *order;
+    WalkTotals solved; /* started only if loops are solved */
 } PairWriter;
 
 static const MadeColumn COLUMNS[] = {
@@ -82,17 +83,31 @@ static bool write_forest(const ClosurePort *closure, PairWriter *writer, Error *
     return true;
 }
 
-/* Only at the end, so that the order of the factors does not show. Dropping places cannot overflow. */
-static Decimal rounded_weight(Decimal weight) {
-    if (weight.scale > WEIGHT_PLACES && decimal_round(weight, WEIGHT_PLACES, ROUND_HALF_AWAY, &weight))
-        return decimal_normalize(weight);
-    return weight;
+/* Solved weights are the totals that an amount of 1 at the descendant gives to its ancestors. */
+static bool solve_weights(PairWriter *writer, const ReachSearch *reach, Error *error) {
+    for (uint32_t place = 0; place < reach->count; place++)
+        writer->solved.amounts[reach->nodes[place]] = precise_of(place == 0);
+    return walk_totals_climb(&writer->solved, reach->nodes, reach->count, error);
+}
+
+static bool read_solved_weight(const Expansion *expansion, const PairWriter *writer, size_t row, Decimal *out,
+                               Error *error) {
+    uint32_t ancestor = writer->ancestors[row];
+    if (precise_to_decimal(writer->solved.amounts[ancestor], SOLVED_PLACES, out))
+        return true;
+    error_set(error, ERROR_OVERFLOW, "the weight from \"%.*s\" to \"%.*s\" is out of range",
+              TEXT_ARG(expansion->ids.texts[ancestor]),
+              TEXT_ARG(expansion->ids.texts[writer->descendants[row]]));
+    error_hint(error, "A weight has at most 38 digits. Check those along the way.");
+    return blame_option(expansion->settings.step, "weight", error);
 }
 
 static bool write_ancestors(const ClosurePort *closure, PairWriter *writer, const ReachSearch *reach,
                             Error *error) {
     Table *table = &writer->batch.table;
     uint32_t nearest = closure->expansion->settings.include_self ? 0 : 1;
+    if (closure->expansion->walks && !solve_weights(writer, reach, error))
+        return false;
     for (uint32_t place = reach->count; place-- > nearest;) {
         size_t row = table->row_count;
         Column *column = &table->columns[CLOSURE_DISTANCE];
@@ -104,7 +119,10 @@ static bool write_ancestors(const ClosurePort *closure, PairWriter *writer, cons
         if (closure->measures.routes)
             column++->integers[row] = reach->routes[place];
         if (closure->measures.weights)
-            column->decimals[row] = rounded_weight(reach->weights[place]);
+            column->decimals[row] = shown_weight(reach->weights[place]);
+        if (closure->expansion->walks &&
+            !read_solved_weight(closure->expansion, writer, row, &column->decimals[row], error))
+            return false;
         if (!batch_add_row(&writer->batch, error))
             return false;
     }
@@ -156,6 +174,8 @@ static bool produce_closure(const void *state, Task *task, Arena *scratch, RowSi
     writer.order = forest_order(scratch, &expansion->forest, expansion->graph.node_count, error);
     if (!writer.ancestors || !writer.descendants || !writer.order)
         return false;
+    if (expansion->walks && !walk_totals_start(&writer.solved, task, scratch, expansion->walks, error))
+        return false;
     if (!(closure->upward.starts ? write_graph : write_forest)(closure, &writer, error))
         return false;
     return batch_flush(&writer.batch, error);
@@ -196,10 +216,11 @@ bool closure_fill(StepRun *run, const Expansion *expansion, Error *error) {
     if (!closure)
         return false;
     RouteMeasures measures = {option_lists(run->spec, "add", "max_distance"),
-                              option_lists(run->spec, "add", "routes"), expansion->weights};
+                              option_lists(run->spec, "add", "routes"),
+                              expansion->walks ? NULL : expansion->weights};
     *closure = (ClosurePort){expansion, rows->table, measures};
     *rows = (Rows){rows->table, produce_closure, closure, count_pairs_in_line(expansion)};
-    if (expansion->is_forest && !measures.weights)
+    if (expansion->is_forest && !expansion->weights)
         return true;
     if ((measures.longest || measures.routes) && !expansion_allow_routes(expansion, run->task, error))
         return blame_option(expansion->settings.step, "add", error);

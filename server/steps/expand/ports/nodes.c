@@ -21,6 +21,19 @@ static const MadeColumn COLUMNS[] = {
     {"descendant_count", TYPE_INTEGER, FROM_EDGES, .is_optional = true, .role = HOLDS_STRUCTURE},
 };
 
+static bool declare_inherited_from(StepBinder *binder, BoundPort *port, Error *error) {
+    const InputColumns *inherited = &((const ExpandSettings *)binder->details)->inherited;
+    for (size_t i = 0; i < inherited->count; i++) {
+        const char *name = binder->inputs[0].schema->columns[inherited->items[i].column].name;
+        MadeColumn column = {arena_format(binder->arena, error, "%s_from", name), TYPE_TEXT, FROM_ID,
+                             FROM_EDGES};
+        if (!column.name || !declare_made(binder, port, &column, 1, error) ||
+            !trace_column(binder, &port_last(port)->influences, inherited->items[i], error))
+            return false;
+    }
+    return true;
+}
+
 bool nodes_declare(StepBinder *binder, Error *error) {
     BoundPort *port = &binder->ports[PORT_NODES];
     if (!trace_sources(binder, &port->influences, FROM_REACH, error) ||
@@ -31,7 +44,8 @@ bool nodes_declare(StepBinder *binder, Error *error) {
         if (!column.name || !declare_made(binder, port, &column, 1, error))
             return false;
     }
-    return declare_carried(binder, port, (RoleNames){"node_id", "parent_id", "label"}, error);
+    return declare_inherited_from(binder, port, error) &&
+           declare_carried(binder, port, (RoleNames){"node_id", "parent_id", "label"}, error);
 }
 
 const ColumnRole *nodes_roles(StepRun *run, Error *error) {
@@ -51,7 +65,7 @@ static bool take_numbers(StepRun *run, const Expansion *expansion, Column *colum
     return column->integers != NULL;
 }
 
-static bool fill_labels(StepRun *run, const Expansion *expansion, Column *column, Error *error) {
+bool fill_labels(StepRun *run, const Expansion *expansion, Column *column, Error *error) {
     size_t count = expansion->graph.node_count;
     size_t source = expansion->settings.roles.label;
     Column labels = expansion->ids;
@@ -191,6 +205,13 @@ static bool fill_added(StepRun *run, const Expansion *expansion, Column *columns
     for (uint32_t level = 0; level < level_columns; level++)
         if (!fill_level_column(run, expansion, next++, labels, level, error))
             return false;
+    for (size_t i = 0; i < expansion->settings.inherited.count; i++) {
+        Column sources;
+        if (!column_select(run->arena, &expansion->inherited_from[i], expansion->node_rows,
+                           expansion->graph.node_count, &sources, error))
+            return false;
+        column_take(next++, sources);
+    }
     return true;
 }
 

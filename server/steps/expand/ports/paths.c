@@ -9,12 +9,14 @@
 #include "steps/expand/ports/path_text.h"
 #include "steps/expand/ports/ports.h"
 
-enum { PATHS_ANCESTOR, PATHS_DESCENDANT, PATHS_LEVEL, PATHS_PATH, PATHS_FIXED_COLUMNS };
+enum { PATHS_ANCESTOR, PATHS_DESCENDANT, PATHS_LEVEL, PATHS_PATH, PATHS_LABEL_PATH };
 
 typedef struct {
     const Expansion *expansion;
     const BoundPort *port;
     Table shape;
+    size_t made_count; /* the columns before those of the edge's row. Any weight is the last */
+    Column labels;     /* by node; without values unless `label_path` is asked for */
     bool is_cyclic;
     Graph graph; /* cut edges are open; those that fail a condition on their rows alone are closed */
     bool tests_each_route; /* `path_condition` reads `start` or `path` */
@@ -31,6 +33,14 @@ typedef struct {
     bool *is_closed;
 } RouteTest;
 
+/* The ids or the labels along the route. */
+typedef struct {
+    size_t column;
+    const Column *pieces; /* by node */
+    Buffer text;
+    size_t *ends; /* by depth */
+} RouteText;
+
 typedef struct {
     const PathsPort *paths;
     RowSink sink;
@@ -41,8 +51,9 @@ typedef struct {
     Graph graph;
     RouteWalk route;
     RouteTest test;
-    Buffer path;
-    size_t *path_ends; /* by depth */
+    RouteText ids;
+    RouteText labels;
+    Decimal *products; /* by depth; NULL without `weight` */
     uint64_t explored;
     size_t turn;
 } PathWalk;
@@ -51,9 +62,12 @@ bool paths_declare(StepBinder *binder, BoundPort *port, Error *error) {
     static const MadeColumn COLUMNS[] = {{"ancestor_id", TYPE_TEXT, FROM_ID},
                                          {"descendant_id", TYPE_TEXT, FROM_ID},
                                          {"level", TYPE_INTEGER, FROM_EDGES | FROM_FIRST_LEVEL},
-                                         {"path", TYPE_TEXT, FROM_ID}};
+                                         {"path", TYPE_TEXT, FROM_ID},
+                                         {"label_path", TYPE_TEXT, FROM_LABEL, .is_optional = true},
+                                         {"weight", TYPE_DECIMAL, FROM_WEIGHT}};
+    const ExpandSettings *settings = binder->details;
     return trace_sources(binder, &port->influences, FROM_REACH | FROM_ORDER | FROM_PATH_CONDITION, error) &&
-           declare_made(binder, port, COLUMNS, COUNT_OF(COLUMNS), error) &&
+           declare_made(binder, port, COLUMNS, COUNT_OF(COLUMNS) - !settings->weight, error) &&
            (!option_lists(binder->spec, "add", "edge_columns") ||
             declare_carried(binder, port, (RoleNames){0}, error));
 }
@@ -119,7 +133,7 @@ static bool put_with_edge_columns(void *context, const Table *batch, Error *erro
     Table whole = {NEW(&arena, Column, paths->shape.column_count, error), paths->shape.column_count,
                    batch->row_count};
     for (size_t i = 0; whole.columns && i < whole.column_count; i++)
-        whole.columns[i] = i < PATHS_FIXED_COLUMNS ? batch->columns[i] : paths->shape.columns[i];
+        whole.columns[i] = i < paths->made_count ? batch->columns[i] : paths->shape.columns[i];
     bool ok = whole.columns &&
               fill_carried(&arena, paths->expansion, paths->port, walk->edge_rows, &whole, error) &&
               walk->sink.put(walk->sink.context, &whole, error);
@@ -127,39 +141,71 @@ static bool put_with_edge_columns(void *context, const Table *batch, Error *erro
     return ok;
 }
 
-/* Takes the step to `node` at `depth`, along the edge on `row`, and lists it if it belongs to this port. */
-static bool take_step(PathWalk *walk, uint32_t node, uint32_t depth, uint32_t row, bool is_listed,
-                      Error *error) {
-    const Expansion *expansion = walk->paths->expansion;
-    PortBatch *batch = &walk->batch;
-    walk->path.length = depth ? walk->path_ends[depth - 1] : 0;
+static void extend_text(RouteText *route, uint32_t node, uint32_t depth, Text separator) {
+    route->text.length = depth ? route->ends[depth - 1] : 0;
     if (depth)
-        buffer_add(&walk->path, expansion->settings.separator);
-    path_add_piece(&walk->path, expansion->ids.texts[node], expansion->settings.separator);
-    walk->path_ends[depth] = walk->path.length;
-    walk->explored += depth || expansion->settings.include_self;
-    if (!allow_routes(expansion, batch->task, walk->explored, error))
-        return false;
-    if (!is_listed)
-        return true;
-    if (walk->path.length > MAX_CELL_BYTES)
+        buffer_add(&route->text, separator);
+    path_add_piece(&route->text, column_value(route->pieces, node).text, separator);
+    route->ends[depth] = route->text.length;
+}
+
+static bool keep_text(PathWalk *walk, const RouteText *route, uint32_t node, Error *error) {
+    if (route->text.length > MAX_CELL_BYTES)
         return FAIL(error, ERROR_CELL_LIMIT,
-                    "the path to \"%.*s\" would pass the limit of %d bytes for a value",
-                    TEXT_ARG(expansion->ids.texts[node]), MAX_CELL_BYTES);
-    size_t at = batch->table.row_count;
+                    "the %s to \"%.*s\" would pass the limit of %d bytes for a value",
+                    walk->batch.table.columns[route->column].name,
+                    TEXT_ARG(walk->paths->expansion->ids.texts[node]), MAX_CELL_BYTES);
+    return batch_keep_text(&walk->batch, route->column, &route->text, error);
+}
+
+static bool extend_product(PathWalk *walk, uint32_t node, uint32_t depth, Error *error) {
+    const Expansion *expansion = walk->paths->expansion;
+    Decimal *product = &walk->products[depth];
+    *product = decimal_from_integer(1);
+    if (!depth || decimal_multiply_rounded(product[-1], expansion->weights[walk->route.edge],
+                                           DECIMAL_MAX_DIGITS, product))
+        return true;
+    error_set(error, ERROR_OVERFLOW, "the weight of a route from \"%.*s\" to \"%.*s\" is out of range",
+              TEXT_ARG(expansion->ids.texts[walk->route.nodes[0]]), TEXT_ARG(expansion->ids.texts[node]));
+    error_hint(error, "A weight has at most 38 digits. Check those along the way.");
+    table_locate(walk->batch.task, &expansion->rows, walk->graph.labels[walk->route.edge], NULL, error);
+    return blame_option(expansion->settings.step, "weight", error);
+}
+
+static bool list_step(PathWalk *walk, uint32_t node, uint32_t depth, Error *error) {
+    Table *table = &walk->batch.table;
+    size_t at = table->row_count;
     walk->ancestors[at] = walk->route.nodes[0];
     walk->descendants[at] = node;
-    walk->edge_rows[at] = row;
-    batch->table.columns[PATHS_LEVEL].integers[at] = level_at(walk, depth);
-    return batch_keep_text(batch, PATHS_PATH, &walk->path, error) && batch_add_row(batch, error);
+    walk->edge_rows[at] = depth ? walk->graph.labels[walk->route.edge] : NO_ROW;
+    table->columns[PATHS_LEVEL].integers[at] = level_at(walk, depth);
+    if (walk->products)
+        table->columns[walk->paths->made_count - 1].decimals[at] = shown_weight(walk->products[depth]);
+    if (walk->labels.ends && !keep_text(walk, &walk->labels, node, error))
+        return false;
+    return keep_text(walk, &walk->ids, node, error) && batch_add_row(&walk->batch, error);
+}
+
+/* Takes the step to `node` at `depth`, along the edge that the route last tried, and lists it if it belongs
+ * to this port. */
+static bool take_step(PathWalk *walk, uint32_t node, uint32_t depth, bool is_listed, Error *error) {
+    const Expansion *expansion = walk->paths->expansion;
+    extend_text(&walk->ids, node, depth, expansion->settings.separator);
+    if (walk->labels.ends)
+        extend_text(&walk->labels, node, depth, expansion->settings.separator);
+    if (walk->products && !extend_product(walk, node, depth, error))
+        return false;
+    walk->explored += depth || expansion->settings.include_self;
+    if (!allow_routes(expansion, walk->batch.task, walk->explored, error))
+        return false;
+    return !is_listed || list_step(walk, node, depth, error);
 }
 
 static bool walk_from(PathWalk *walk, uint32_t start, Error *error) {
     RouteWalk *route = &walk->route;
     bool is_cyclic = walk->paths->is_cyclic;
     route_push(route, start);
-    if (!take_step(walk, start, 0, NO_ROW, !is_cyclic && walk->paths->expansion->settings.include_self,
-                   error) ||
+    if (!take_step(walk, start, 0, !is_cyclic && walk->paths->expansion->settings.include_self, error) ||
         (walk->test.expr && !test_next_edges(walk, error)))
         return false;
     while (route->length) {
@@ -169,8 +215,8 @@ static bool walk_from(PathWalk *walk, uint32_t start, Error *error) {
         RouteMove move = route_move(route);
         if (move != ROUTE_GREW && move != ROUTE_REFUSED)
             continue;
-        if (!take_step(walk, walk->graph.targets[route->edge], depth, walk->graph.labels[route->edge],
-                       is_cyclic == (move == ROUTE_REFUSED), error) ||
+        if (!take_step(walk, walk->graph.targets[route->edge], depth, is_cyclic == (move == ROUTE_REFUSED),
+                       error) ||
             (move == ROUTE_GREW && walk->test.expr && !test_next_edges(walk, error)))
             return false;
     }
@@ -179,23 +225,30 @@ static bool walk_from(PathWalk *walk, uint32_t start, Error *error) {
 
 static bool start_walk(PathWalk *walk, Task *task, Arena *scratch, Error *error) {
     const PathsPort *paths = walk->paths;
-    Table fixed = {paths->shape.columns, PATHS_FIXED_COLUMNS};
-    bool has_edge_columns = paths->shape.column_count > PATHS_FIXED_COLUMNS;
+    Table fixed = {paths->shape.columns, paths->made_count};
+    size_t depths = (size_t)walk->graph.node_count + 1;
+    bool has_edge_columns = paths->shape.column_count > paths->made_count;
     RowSink sink = has_edge_columns ? (RowSink){put_with_edge_columns, walk} : walk->sink;
     if (!batch_start(&walk->batch, task, scratch, &fixed, sink, error))
         return false;
     walk->ancestors = batch_select(&walk->batch, PATHS_ANCESTOR, &paths->expansion->ids, error);
     walk->descendants = batch_select(&walk->batch, PATHS_DESCENDANT, &paths->expansion->ids, error);
     walk->edge_rows = NEW(scratch, uint32_t, BATCH_ROWS, error);
-    walk->path_ends = NEW(scratch, size_t, (size_t)walk->graph.node_count + 1, error);
-    return walk->ancestors && walk->descendants && walk->edge_rows && walk->path_ends &&
+    walk->ids = (RouteText){PATHS_PATH, &paths->expansion->ids, buffer_make(scratch)};
+    walk->labels = (RouteText){PATHS_LABEL_PATH, &paths->labels, buffer_make(scratch)};
+    if (paths->labels.texts && !(walk->labels.ends = NEW(scratch, size_t, depths, error)))
+        return false;
+    if (paths->expansion->weights && !(walk->products = NEW(scratch, Decimal, depths, error)))
+        return false;
+    walk->ids.ends = NEW(scratch, size_t, depths, error);
+    return walk->ancestors && walk->descendants && walk->edge_rows && walk->ids.ends &&
            route_start(&walk->route, scratch, &walk->graph, paths->expansion->settings.max_depth, error) &&
            (!paths->tests_each_route || start_route_test(walk, scratch, error));
 }
 
 static bool produce_paths(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
     const PathsPort *paths = state;
-    PathWalk walk = {.paths = paths, .sink = sink, .graph = paths->graph, .path = buffer_make(scratch)};
+    PathWalk walk = {.paths = paths, .sink = sink, .graph = paths->graph};
     if (paths->is_cyclic && !paths->expansion->graph.is_closed)
         return true;
     if (!start_walk(&walk, task, scratch, error))
@@ -266,7 +319,7 @@ static bool count_routes(StepRun *run, const Expansion *expansion, const Graph *
 
 /* Implied rows may have turned the ids to text, and a port that streams must say so before its first row. */
 static void take_carried_types(const Expansion *expansion, Port *port) {
-    for (size_t i = PATHS_FIXED_COLUMNS; i < port->rows.table.column_count; i++)
+    for (size_t i = carried_of(port->bound).first; i < port->rows.table.column_count; i++)
         port->rows.table.columns[i].type = expansion->rows.columns[carried_source(port->bound, i)].type;
 }
 
@@ -277,7 +330,10 @@ bool paths_fill(StepRun *run, const Expansion *expansion, Error *error) {
     PathsPort *both = NEW(run->arena, PathsPort, 2, error);
     PathsPort common = {.expansion = expansion, .graph = expansion->graph};
     common.graph.is_closed = NULL;
+    common.made_count = carried_of(run->ports[PORT_PATHS].bound).first;
     if (!both)
+        return false;
+    if (option_lists(run->spec, "add", "label_path") && !fill_labels(run, expansion, &common.labels, error))
         return false;
     if (expr_reads_side(condition, SIDE_START) || expr_reads_side(condition, SIDE_PATH)) {
         common.tests_each_route = true;

@@ -10,6 +10,14 @@ bool expr_reads_side(const Expr *expr, size_t side) {
     return false;
 }
 
+Decimal shown_weight(Decimal weight) {
+    enum { WEIGHT_PLACES = 18 };
+    /* Dropping places cannot overflow. */
+    if (weight.scale > WEIGHT_PLACES && decimal_round(weight, WEIGHT_PLACES, ROUND_HALF_AWAY, &weight))
+        return decimal_normalize(weight);
+    return weight;
+}
+
 static bool trace_if(StepBinder *binder, InputColumns *list, bool is_source, size_t column, Error *error) {
     return !is_source || trace_column(binder, list, (InputColumn){0, column}, error);
 }
@@ -33,11 +41,10 @@ bool trace_sources(StepBinder *binder, InputColumns *list, unsigned sources, Err
     const struct {
         unsigned source;
         const Expr *expr;
-    } expressions[] = {{FROM_CONDITION, settings->condition},
-                       {FROM_START, settings->start},
-                       {FROM_FIRST_LEVEL, settings->first_level},
-                       {FROM_WEIGHT, settings->weight},
-                       {FROM_PATH_CONDITION, settings->path_condition}};
+    } expressions[] = {
+        {FROM_CONDITION, settings->condition}, {FROM_START, settings->start},
+        {FROM_SKIP, settings->skip},           {FROM_FIRST_LEVEL, settings->first_level},
+        {FROM_WEIGHT, settings->weight},       {FROM_PATH_CONDITION, settings->path_condition}};
     for (size_t i = 0; i < COUNT_OF(expressions); i++)
         if ((sources & expressions[i].source) &&
             !trace_expression(binder, list, expressions[i].expr, SIDE_INPUTS, error))
@@ -76,7 +83,8 @@ static bool is_called(const Column *column, const char *name) {
 }
 
 bool declare_carried(StepBinder *binder, BoundPort *port, RoleNames names, Error *error) {
-    const Roles *roles = &((const ExpandSettings *)binder->details)->roles;
+    const ExpandSettings *settings = binder->details;
+    const Roles *roles = &settings->roles;
     const Table *input = binder->inputs[0].schema;
     for (size_t i = 0; i < input->column_count; i++) {
         const Column *column = &input->columns[i];
@@ -88,6 +96,9 @@ bool declare_carried(StepBinder *binder, BoundPort *port, RoleNames names, Error
         if (!name || !port_pass(binder, port, (InputColumn){0, i}, name, error))
             return false;
         if (i == roles->id && !trace_sources(binder, &port_last(port)->origins, FROM_ID, error))
+            return false;
+        if (settings_inherit(settings, i) &&
+            !trace_sources(binder, &port_last(port)->influences, FROM_EDGES, error))
             return false;
     }
     return true;

@@ -40,8 +40,9 @@ enum {
     FROM_FIRST_LEVEL = 1 << 6,
     FROM_WEIGHT = 1 << 7,
     FROM_PATH_CONDITION = 1 << 8,
+    FROM_SKIP = 1 << 9,
     FROM_EDGES = FROM_ID | FROM_PARENT,
-    FROM_REACH = FROM_EDGES | FROM_CONDITION | FROM_START,
+    FROM_REACH = FROM_EDGES | FROM_CONDITION | FROM_START | FROM_SKIP,
 };
 
 typedef struct {
@@ -86,5 +87,12 @@ static inline size_t carried_source(const BoundPort *port, size_t column) {
  */
 MUST_USE bool fill_carried(Arena *arena, const Expansion *expansion, const BoundPort *port,
                            const uint32_t *rows, Table *out, Error *error);
+
+/* Gives `column` each node's label, or its id if it has none. */
+MUST_USE bool fill_labels(StepRun *run, const Expansion *expansion, Column *column, Error *error);
+
+/* A product of weights as it is shown. It is rounded only then, so that the order of the factors does not
+ * matter. */
+Decimal shown_weight(Decimal weight);
 
 bool expr_reads_side(const Expr *expr, size_t side);

@@ -1,0 +1,226 @@
+#include "steps/cascade/cascade.h"
+
+#include "steps/expand/ports/ports.h"
+
+static const char *const COMBINATIONS[] = {"sum", "min", "max", NULL};
+
+static const Option OPTIONS[] = {
+    {"hierarchy", OPTION_HIERARCHY, "The `expand` step that draws the hierarchy.", .is_required = true},
+    {"column", OPTION_TEXT, "The name of the column to compute.", .is_required = true},
+    {"link", OPTION_EXPRESSION,
+     "What a link brings down to its child. It reads the link's row, the parent's result as `parent.COLUMN`, "
+     "the parent's other columns likewise, and the hierarchy's weight as `link.weight`. Default: the "
+     "parent's result."},
+    {"combine", OPTION_CHOICE,
+     "How a node's links become one value, `incoming`: their `sum`, `min` or `max`, with nulls left out. "
+     "Default: `sum` for numbers; other values must agree.",
+     .choices = COMBINATIONS},
+    {"value", OPTION_EXPRESSION, "A node's result, from its row and `incoming`, which is null at a top.",
+     .is_required = true},
+    {"type", OPTION_CHOICE, "The column's type, to which `value` is cast. Default: decimal.",
+     .choices = TYPE_NAMES},
+    {0},
+};
+
+static const PortType PORTS[] = {
+    {"result", "`node_id` and the computed column, in the order of the hierarchy's `nodes`.", true}, {0}};
+
+enum { RESULT_NODE_ID, RESULT_VALUE };
+
+bool cascade_parent_table(Arena *arena, const Table *nodes, size_t place, Column computed, Table *out,
+                          Error *error) {
+    *out = *nodes;
+    out->column_count += place == nodes->column_count;
+    out->columns = NEW(arena, Column, out->column_count, error);
+    if (!out->columns)
+        return false;
+    memcpy(out->columns, nodes->columns, nodes->column_count * sizeof(Column));
+    out->columns[place] = computed;
+    return true;
+}
+
+static const char *link_source(StepBinder *binder, const char *name, Error *error) {
+    const char *given = json_string_at(binder->spec, "link");
+    if (given)
+        return given;
+    Buffer source = buffer_make(binder->arena);
+    buffer_add_string(&source, "parent.\"");
+    for (; *name; name++)
+        buffer_add(&source, *name == '"' ? TEXT("\"\"") : (Text){name, 1});
+    buffer_add_byte(&source, '"');
+    const char *text = buffer_string(&source);
+    return buffer_check(&source, error) ? text : NULL;
+}
+
+static bool bind_link(StepBinder *binder, CascadeSettings *settings, Error *error) {
+    static Column weight = {.name = "weight", .type = TYPE_DECIMAL};
+    static const Table LINK = {&weight, 1};
+    const Table *nodes = binder->inputs[0].schema;
+    Table *parent = NEW(binder->arena, Table, 1, error);
+    const char *source = link_source(binder, settings->column.name, error);
+    if (!parent || !source ||
+        !cascade_parent_table(binder->arena, nodes, settings->place, settings->column, parent, error))
+        return false;
+    Scope scope = {{{NULL, nodes}, {"parent", parent, true}, {"link", &LINK, true}},
+                   input_settings(binder, 0)->weight ? LINK_WEIGHT + 1 : LINK_WEIGHT};
+    return bind_expression(binder, source, "link", &scope, &settings->link, error) &&
+           bind_found_all(binder, error);
+}
+
+static bool bind_value(StepBinder *binder, CascadeSettings *settings, Error *error) {
+    Column *incoming = NEW(binder->arena, Column, 1, error);
+    Table *links = NEW(binder->arena, Table, 1, error);
+    if (!incoming || !links)
+        return false;
+    *incoming = (Column){"incoming", expr_type(settings->link), .is_blank = expr_is_blank(settings->link)};
+    *links = (Table){incoming, 1};
+    Scope scope = {{{"node", binder->inputs[0].schema}, {"links", links}}, VALUE_INCOMING + 1};
+    if (!bind_expression(binder, json_string_at(binder->spec, "value"), "value", &scope, &settings->value,
+                         error) ||
+        !bind_found_all(binder, error))
+        return false;
+    Type type = expr_type(settings->value);
+    bool fits = json_object_get(binder->spec, "type") ? type_can_cast(type, settings->column.type)
+                                                      : type_is_number(type);
+    if (fits || expr_is_blank(settings->value))
+        return true;
+    error_set(error, ERROR_TYPE_MISMATCH, "\"value\" is %s, but the column is %s", TYPE_NAMES[type],
+              TYPE_NAMES[settings->column.type]);
+    step_point(binder->step, "value", error);
+    return false;
+}
+
+static bool choose_combination(const StepBinder *binder, CascadeSettings *settings, Error *error) {
+    Type type = expr_type(settings->link);
+    settings->combination = option_choice(binder->spec, "combine", COMBINATIONS);
+    if (type_is_number(type) || expr_is_blank(settings->link))
+        return true;
+    if (!json_object_get(binder->spec, "combine")) {
+        settings->combination = COMBINE_AGREEING;
+        return true;
+    }
+    if (settings->combination != COMBINE_SUM && expr_check_order(settings->link, binder->task, error))
+        return true;
+    if (settings->combination == COMBINE_SUM) {
+        error_set(error, ERROR_TYPE_MISMATCH, "cannot add up the links, since \"link\" is %s",
+                  TYPE_NAMES[type]);
+        error_hint(error, "Set \"combine\" to \"min\" or \"max\".");
+    }
+    step_point(binder->step, "combine", error);
+    return false;
+}
+
+/* A link over a skipped node has only the last of its rows, so a quantity read there would miss the others.
+ */
+static bool inspect_link(const StepBinder *binder, CascadeSettings *settings, Error *error) {
+    const BoundPort *nodes = &binder->inputs[0].step->ports[PORT_NODES];
+    const ExpandSettings *hierarchy = input_settings(binder, 0);
+    size_t count;
+    const ColumnUse *uses = expr_columns(settings->link, &count);
+    for (const ColumnUse *use = uses; use < uses + count; use++) {
+        settings->link_reads_weight |= use->side == LINK_WEIGHT;
+        if (use->side != LINK_ROW || nodes->derivations[use->column].action ||
+            settings_inherit(hierarchy, carried_source(nodes, use->column)))
+            continue;
+        settings->link_reads_row = true;
+        const Column *column = &nodes->schema.columns[use->column];
+        if (!hierarchy->skip || !type_is_number(column->type))
+            continue;
+        error_set(
+            error, ERROR_INVALID_SPEC,
+            "\"link\" cannot read the number \"%s\", since a link over a skipped node stands for several "
+            "rows",
+            column->name);
+        error_hint(error,
+                   "Make it the hierarchy's \"weight\", which multiplies through skipped nodes, and read "
+                   "link.weight. Or read it in \"value\", if it belongs to the node.");
+        step_point(binder->step, "link", error);
+        return false;
+    }
+    return true;
+}
+
+static bool trace_value(StepBinder *binder, const CascadeSettings *settings, Derivation *derivation,
+                        Error *error) {
+    static const size_t ROW_ALONE[] = {0, NO_COLUMN, NO_COLUMN};
+    InputColumns *origins = &derivation->origins;
+    if (!trace_expression(binder, origins, settings->value, ROW_ALONE, error))
+        return false;
+    if (!expr_reads_side(settings->value, VALUE_INCOMING))
+        return true;
+    size_t count;
+    const ColumnUse *uses = expr_columns(settings->link, &count);
+    for (const ColumnUse *use = uses; use < uses + count; use++) {
+        bool is_input = use->side == LINK_ROW || (use->side == LINK_PARENT && use->column != settings->place);
+        if (is_input && !trace_column(binder, origins, (InputColumn){0, use->column}, error))
+            return false;
+    }
+    if (settings->link_reads_weight && !trace_weight(binder, origins, 0, error))
+        return false;
+    return trace_column(binder, &derivation->influences, (InputColumn){0, NODES_ID}, error) &&
+           trace_column(binder, &derivation->influences, (InputColumn){0, NODES_PARENT_ID}, error);
+}
+
+static bool cascade_bind(StepBinder *binder, Error *error) {
+    const Table *nodes = binder->inputs[0].schema;
+    bool has_type = json_object_get(binder->spec, "type") != NULL;
+    CascadeSettings *settings = NEW(binder->arena, CascadeSettings, 1, error);
+    if (!settings)
+        return false;
+    binder->details = settings;
+    binder->passes = PASSES_LISTED;
+    settings->column = (Column){option_text(binder->spec, "column", ""),
+                                has_type ? option_choice(binder->spec, "type", TYPE_NAMES) : TYPE_DECIMAL};
+    settings->place = table_find(nodes, settings->column.name);
+    if (settings->place == NO_COLUMN)
+        settings->place = nodes->column_count;
+    if (!bind_link(binder, settings, error) || !bind_value(binder, settings, error)) {
+        if (error->code == ERROR_TYPE_MISMATCH && !has_type && !*error->hint)
+            error_hint(error, "The computed column is decimal unless \"type\" says otherwise.");
+        return false;
+    }
+    if (!choose_combination(binder, settings, error) || !inspect_link(binder, settings, error))
+        return false;
+    BoundPort *port = binder->ports;
+    return port_pass(binder, port, (InputColumn){0, NODES_ID}, NULL, error) &&
+           port_declare(binder, port, settings->column.name, settings->column, "computed", error) &&
+           trace_value(binder, settings, port_last(port), error);
+}
+
+static bool cascade_check(Step *step, Error *error) {
+    if (*option_text(step->spec, "column", ""))
+        return true;
+    error_set(error, ERROR_INVALID_SPEC, "the computed column needs a name");
+    step_point(step, "column", error);
+    return false;
+}
+
+static bool cascade_run(StepRun *run, Error *error) {
+    Cascade cascade = {run, run->bound->details, input_expansion(run, 0), run->inputs[0].table};
+    if (!expansion_allow_routes(cascade.expansion, run->task, error))
+        return blame_option(run->step, "hierarchy", error);
+    if (!cascade_list(&cascade, error))
+        return false;
+    if (!cascade_descend(&cascade, &run->ports->rows.table.columns[RESULT_VALUE], error))
+        return false;
+    return port_fill(run, run->ports, 0, NULL, cascade.nodes->row_count, error);
+}
+
+static void cascade_describe(const BoundStep *bound, Buffer *out) {
+    buffer_format(out, "computes %s down %s", option_text(bound->spec, "column", ""),
+                  bound->step->inputs[0].step->name);
+}
+
+const StepType CASCADE_STEP = {
+    .op = "cascade",
+    .doc = "Computes a column from the tops of a hierarchy down: each node's value from its own row and its "
+           "parents' values.",
+    .options = OPTIONS,
+    .ports = PORTS,
+    .row_effect = ROWS_JOINED,
+    .trusts_inputs = true,
+    .check = cascade_check,
+    .bind = cascade_bind,
+    .run = cascade_run,
+    .describe = cascade_describe,
+};
