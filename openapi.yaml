@@ -1431,6 +1431,7 @@ components:
       - {$ref: '#/components/schemas/ExpandStep'}
       - {$ref: '#/components/schemas/NestStep'}
       - {$ref: '#/components/schemas/RollupStep'}
+      - {$ref: '#/components/schemas/CascadeStep'}
       - {$ref: '#/components/schemas/DiffStep'}
       discriminator:
         propertyName: op
@@ -1438,7 +1439,7 @@ components:
           select: '#/components/schemas/SelectStep', join: '#/components/schemas/JoinStep', union: '#/components/schemas/UnionStep',
           summarize: '#/components/schemas/SummarizeStep', distinct: '#/components/schemas/DistinctStep', sort: '#/components/schemas/SortStep',
           split: '#/components/schemas/SplitStep', expand: '#/components/schemas/ExpandStep', nest: '#/components/schemas/NestStep',
-          rollup: '#/components/schemas/RollupStep', diff: '#/components/schemas/DiffStep'}
+          rollup: '#/components/schemas/RollupStep', cascade: '#/components/schemas/CascadeStep', diff: '#/components/schemas/DiffStep'}
     ReadStep:
       description: Reads a table from a file, from PostgreSQL, from an earlier job or from the spec itself.
       type: object
@@ -1782,10 +1783,11 @@ components:
             the new row would have.', type: string}
         loops:
           description: '`cut` (default) leaves out the edges that close loops. With `keep`, the closure, descendant
-            counts, roll-ups and look-ups follow them too, and measures over routes are an error. With a `weight`,
-            a loop is cut only if this says so.'
+            counts, roll-ups and look-ups follow them too, and measures over routes are an error. `solve` keeps
+            them too, and makes a pair''s `weight` the sum over all walks that do not come back to the ancestor.
+            With a `weight`, a loop is cut only if this says so.'
           type: string
-          enum: [cut, keep]
+          enum: [cut, keep, solve]
         fail_on:
           description: 'The kinds of problem that fail the job. Default: none, unless the step feeds a target, a
             `rollup` or a `diff`. Then loops, orphans and an id with several labels fail it, but for what a stated
@@ -1812,16 +1814,24 @@ components:
                 type: string
                 enum: [last, first]
         weight: {description: 'A number on an edge''s row, such as a quantity, share or sign. It adds `weight` to
-            `closure`: the sum over routes of the product along each. `rollup` multiplies sums by it.', type: string}
+            `closure`: the sum over routes of the product along each. `paths` gets each route''s product, and `rollup`
+            multiplies sums by it.', type: string}
         duplicate_weights:
           description: 'The weight of an edge that is on several rows: an `error` (default), their `sum`, or the
             `first`.'
           type: string
           enum: [error, sum, first]
+        inherit:
+          description: 'Columns whose nulls take the value of the nearest ancestor that has one. `nodes` gets `COLUMN_from`
+            for each: the id of the node that the value comes from.'
+          type: array
+          items: {type: string}
+        skip: {description: 'A node is left out if this holds on its rows. Its children go to the nearest ancestors
+            that are kept, and weights multiply through it.', type: string}
         add:
           description: 'Extra columns. For `nodes`: `path`, `label_path`, `sort_order` (depth-first, from 1) and
-            `descendant_count`. For `closure`: `max_distance` and `routes`. For `paths` and `cyclic_paths`: `edge_columns`,
-            those of the last edge''s row.'
+            `descendant_count`. For `closure`: `max_distance` and `routes`. For `paths` and `cyclic_paths`: `label_path`,
+            and `edge_columns`, those of the last edge''s row.'
           type: array
           items:
             type: string
@@ -1906,10 +1916,11 @@ components:
           items: {type: string}
         shared:
           description: 'How a `sum` counts a fact that several routes lead to: `once`, or `per_route`, multiplied
-            by the weights along each. Every other aggregate sees a fact once. Default: `per_route` if the hierarchy
+            by the weights along each. With `longest` it is a node''s own sum plus the largest of its children''s
+            totals, as for lead times. Every other aggregate sees a fact once. Default: `per_route` if the hierarchy
             has a `weight`, else `once`.'
           type: string
-          enum: [once, per_route]
+          enum: [once, per_route, longest]
         on_unmatched:
           description: 'Whether to `fail` on a fact whose node is null or unknown, or to `ignore` it. Default: `fail`,
             unless the port `unmatched` is stored or read.'
@@ -1920,6 +1931,30 @@ components:
             subtotals. Default: all, but the job fails if some seem to be counted twice.'
           type: string
           enum: [all, leaves]
+    CascadeStep:
+      description: 'Computes a column from the tops of a hierarchy down: each node''s value from its own row and
+        its parents'' values.'
+      type: object
+      additionalProperties: false
+      required: [op, hierarchy, column, value]
+      properties:
+        op: {const: cascade}
+        name: {type: string}
+        hierarchy: {description: The `expand` step that draws the hierarchy., type: string}
+        column: {description: The name of the column to compute., type: string}
+        link: {description: 'What a link brings down to its child. It reads the link''s row, the parent''s result
+            as `parent.COLUMN`, the parent''s other columns likewise, and the hierarchy''s weight as `link.weight`.
+            Default: the parent''s result.', type: string}
+        combine:
+          description: 'How a node''s links become one value, `incoming`: their `sum`, `min` or `max`, with nulls
+            left out. Default: `sum` for numbers; other values must agree.'
+          type: string
+          enum: [sum, min, max]
+        value: {description: 'A node''s result, from its row and `incoming`, which is null at a top.', type: string}
+        type:
+          description: 'The column''s type, to which `value` is cast. Default: decimal.'
+          type: string
+          enum: [text, integer, decimal, float, boolean, date, timestamp]
     DiffStep:
       description: Lists what changed between two versions of a hierarchy, and tells a move from what it carries
         along.
