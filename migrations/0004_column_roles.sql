@@ -29,7 +29,7 @@ BEGIN
     SELECT coalesce(json_agg(json_build_object(
                'name', entry -> 0, 'type', entry -> 1, 'role', role,
                'source', CASE WHEN role = 'label' AND 'labels' = ANY (hidden) THEN 'c0' ELSE entry ->> 2 END,
-               'is_code', entry -> 3, 'ambiguous_value', entry -> 4) ORDER BY number), '[]')
+               'is_code', entry -> 3, 'ambiguous_value', entry -> 4, 'stray_value', NULL) ORDER BY number), '[]')
     INTO columns
     FROM json_array_elements(old -> 'columns') WITH ORDINALITY AS listed(entry, number),
          espalier.layout_1_role(holds, number - 1, entry ->> 0, first_input) AS role

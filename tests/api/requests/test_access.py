@@ -1,5 +1,6 @@
 """Tokens, the Host and Origin checks, CORS and TLS."""
 
+import re
 import subprocess
 
 import pytest
@@ -20,7 +21,7 @@ def get(api, path, **headers):
 def test_each_route_asks_for_the_right_token(start_daemon):
     daemon = start_daemon(tokens="first-secret,second-secret", read_tokens="reader-secret")
     for template, item in document()["paths"].items():
-        path = template.format(job="none", id="none", name="none")
+        path = re.sub(r"\{\w+\}", "none", template)
         for method in (name.upper() for name in item if name != "parameters"):
             is_public = item[method.lower()].get("security") == []
             is_readable = is_public or (method == "GET" and template.startswith(("/v1/jobs", "/metrics")))
