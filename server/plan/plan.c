@@ -273,7 +273,7 @@ static bool read_job_options(Plan *plan, Error *error) {
             error_point(error, "/%s", option->name);
             return false;
         }
-    return warnings_check_option(plan, error);
+    return warnings_check_option(plan->spec, error);
 }
 
 /* A step reads only earlier ones, so one pass from the last finds all that feed a result. */

@@ -1,5 +1,7 @@
 #include "plan/warnings.h"
 
+#include "steps/core/option.h"
+
 #include <stdio.h>
 
 static const char OPTION[] = "fail_on_warnings";
@@ -37,13 +39,13 @@ static bool check_code(const json_t *value, Error *error) {
     return false;
 }
 
-bool warnings_check_option(const Plan *plan, Error *error) {
-    json_t *value = json_object_get(plan->spec, OPTION);
+bool warnings_check_option(json_t *spec, Error *error) {
+    json_t *value = json_object_get(spec, OPTION);
     if (!value || json_is_boolean(value))
         return true;
     if (!json_is_array(value)) {
-        json_object_set_new(plan->spec, OPTION, json_pack("[O]", value));
-        value = json_object_get(plan->spec, OPTION);
+        json_object_set_new(spec, OPTION, json_pack("[O]", value));
+        value = json_object_get(spec, OPTION);
     }
     for (size_t i = 0; i < json_array_size(value); i++) {
         if (!check_code(json_array_get(value, i), error)) {
@@ -69,13 +71,13 @@ static void gather_warning(const json_t *warning, Error *all) {
     error_gather(all, &fault);
 }
 
-bool warnings_judge(const Plan *plan, Task *task, Error *error) {
-    bool allows_none = option_flag(plan->spec, OPTION, false);
+bool warnings_judge(const json_t *spec, Task *task, Error *error) {
+    bool allows_none = option_flag(spec, OPTION, false);
     error_clear(error);
     pthread_mutex_lock(&task->lock);
     for (size_t i = 0; i < json_array_size(task->warnings); i++) {
         const json_t *warning = json_array_get(task->warnings, i);
-        if (allows_none || option_lists(plan->spec, OPTION, json_string_at(warning, "code")))
+        if (allows_none || option_lists(spec, OPTION, json_string_at(warning, "code")))
             gather_warning(warning, error);
     }
     pthread_mutex_unlock(&task->lock);

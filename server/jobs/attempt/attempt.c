@@ -67,7 +67,7 @@ static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
     ok = inputs.tables &&
          plan_run(&attempt->run, &attempt->plan, &attempt->task, &attempt->arena, &sources, error);
     source_reader_close(inputs.tables);
-    return ok && warnings_judge(&attempt->plan, &attempt->task, error);
+    return ok && warnings_judge(attempt->plan.spec, &attempt->task, error);
 }
 
 /* ---- Ending the job ---- */
@@ -249,7 +249,8 @@ static bool publish(Attempt *attempt, Db *db, Results *results, Publisher *publi
         return false;
     if (!db_begin(db, error) || !results_expose(results, db, error))
         return false;
-    if (!publisher_write_default(publisher, error) || !warnings_judge(&attempt->plan, &attempt->task, error))
+    if (!publisher_write_default(publisher, error) ||
+        !warnings_judge(attempt->plan.spec, &attempt->task, error))
         return false;
     if (publisher_has_remotes(publisher) && !commit_remotes(attempt, publisher, error))
         return false;
@@ -286,7 +287,7 @@ static bool run_and_end(Attempt *attempt, Db *db, Text spec, Error *error) {
         return store_and_publish(attempt, db, error);
     if (attempt->run.has_outputs && !check_targets(attempt, db, error))
         return false;
-    return warnings_judge(&attempt->plan, &attempt->task, error) &&
+    return warnings_judge(attempt->plan.spec, &attempt->task, error) &&
            end_job(attempt, db, (JobEnding){.state = JOB_SUCCEEDED}, error);
 }
 
