@@ -81,8 +81,13 @@ Test(cancel, rollup) {
     cancel_at_each_check(ROLLUP "`hierarchy`: `tree`, " MEASURE("count_distinct"));
     cancel_at_each_check(ROLLUP "`hierarchy`: `graph`, `by`: `kind`, " MEASURE("count_distinct"));
     cancel_at_each_check(ROLLUP "`hierarchy`: `graph`, " MEASURE("mean"));
+    cancel_at_each_check(ROLLUP "`hierarchy`: `tree`, `shared`: `longest`, " MEASURE("sum"));
     cancel_at_each_check("`op`: `rollup`, `facts`: `in`, `node`: `depth`, `hierarchy`: `tree`, "
                          "`on_unmatched`: `ignore`, " MEASURE("concat"));
+}
+
+Test(cancel, cascade) {
+    cancel_at_each_check("`op`: `cascade`, `hierarchy`: `tree`, `column`: `x`, `value`: `incoming + depth`");
 }
 
 Test(cancel, diff) {

@@ -8,10 +8,6 @@
  * test, or the sum would depend on the order of its terms. */
 #include "graph/walks/system.h"
 
-/* Past this, rounding could reach the twelfth place, and a loop that loses nothing could pass for one that
- * loses very little. */
-static const double MAX_GAIN = 1e8;
-
 typedef struct {
     Task *task;
     Arena *arena;

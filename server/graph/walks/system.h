@@ -5,6 +5,10 @@
 #include "base/task.h"
 #include "graph/walks/precise.h"
 
+/* The most that going round may multiply an amount by. Past this, rounding could reach the twelfth place, and
+ * a loop that loses nothing could pass for one that loses very little. */
+#define MAX_GAIN 1e8
+
 typedef struct {
     uint32_t parent;
     uint32_t child;

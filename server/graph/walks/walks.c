@@ -54,17 +54,10 @@ static bool solve_loops(Task *task, Arena *arena, Walks *walks, Error *error) {
     return true;
 }
 
-bool walks_solve(Task *task, Arena *arena, const Graph *graph, const Decimal *weights, Walks *out,
-                 Error *error) {
+bool walks_solve(Task *task, Arena *arena, const Graph *graph, Walks *out, Error *error) {
     assert(!graph->is_closed);
-    out->weights = NEW(arena, Precise, graph->edge_count, error);
-    if (!out->weights || !graph_reverse(task, arena, graph, &out->upward, error))
+    if (!graph_reverse(task, arena, graph, &out->upward, error))
         return false;
-    for (uint32_t edge = 0; edge < graph->edge_count; edge++) {
-        if (!task_tick(task, edge, error))
-            return false;
-        out->weights[edge] = precise_from_decimal(weights[edge]);
-    }
     return !out->loops.count || solve_loops(task, arena, out, error);
 }
 

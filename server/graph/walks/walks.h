@@ -11,8 +11,8 @@ enum { MAX_SOLVED_LOOP = 3000, SOLVED_PLACES = 12 };
 
 /* Never changes once it is solved, so threads can share it. */
 typedef struct {
-    Graph upward;     /* labels are the edges of the graph that was solved */
-    Precise *weights; /* by those labels */
+    Graph upward;           /* labels are the edges of the graph that was solved */
+    const Precise *weights; /* by those labels */
     Loops loops;
     Members members;     /* by loop */
     uint32_t *places;    /* by node: its place among its loop's members */
@@ -27,9 +27,8 @@ static inline uint32_t walks_loop_size(const Walks *walks, uint32_t loop) {
     return walks->members.starts[loop + 1] - walks->members.starts[loop];
 }
 
-/* `graph` has no closed edge, and `weights` is by its edges. The caller has set `out->loops`. */
-MUST_USE bool walks_solve(Task *task, Arena *arena, const Graph *graph, const Decimal *weights, Walks *out,
-                          Error *error);
+/* `graph` has no closed edge. The caller has set `out->weights` and `out->loops`. */
+MUST_USE bool walks_solve(Task *task, Arena *arena, const Graph *graph, Walks *out, Error *error);
 
 typedef struct {
     Task *task;

@@ -61,6 +61,18 @@ CASES = {
     "lookup": ([JOIN | {"type": "lookup"}], "", "name", "name", ""),
     "closure": ([TREE], ".closure", "descendant_id", "id", "boss"),
     "nodes": ([TREE], ".nodes", "pay", "pay", "id boss"),
+    "inherit": ([TREE | {"inherit": ["unit"]}], ".nodes", "unit_from", "id", "boss unit"),
+    "skip": ([TREE | {"skip": "pay < 0"}], ".closure", "descendant_id", "id", "boss pay"),
+    "cascade": (
+        [
+            TREE,
+            {"op": "cascade", "hierarchy": "tree", "column": "x", "link": "parent.pay", "value": "incoming"},
+        ],
+        "",
+        "x",
+        "pay",
+        "id boss",
+    ),
     "rollup": (
         [
             TREE,

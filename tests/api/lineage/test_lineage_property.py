@@ -142,6 +142,8 @@ class Job:
             weight=f"coalesce({pick()}, 1)",
             start=f"up IS NULL OR {pick()} = 2",
             level_columns=2,
+            inherit=[pick()],
+            skip=f"{pick()} = 1",
         )
         options |= {
             "input": name,
@@ -171,7 +173,14 @@ class Job:
             "on_unmatched": "ignore",
             "facts_at": "all",
         }
-        self.add("rollup", {"result": [], "unmatched": []}, **options, **self.some(by=[pick()]))
+        options |= self.some(by=[pick()], shared="longest")
+        self.add("rollup", {"result": [], "unmatched": []}, **options)
+
+    def cascade(self):
+        tree = self.expand()
+        first, second = self.chance.sample(self.tables[self.steps[-1]["input"]][2:], 2)
+        options = {"link": f"parent.x + parent.{first}", "value": f"coalesce(incoming, 0) + {second}"}
+        self.add("cascade", {"result": []}, hierarchy=tree, column="x", **options)
 
     def diff(self):
         self.add(
@@ -204,6 +213,7 @@ KINDS = [
     "rollup",
     "diff",
     "nest",
+    "cascade",
 ]
 
 
@@ -224,7 +234,8 @@ def working_job(api, chance, last_kind):
             getattr(job, kind)()
         reply = api.submit(job.spec(job.data), wait="end")
         if reply.status != 200:
-            assert reply.json["code"] in ("invalid_value", "no_start_nodes"), (reply, job.steps)
+            refusals = ("invalid_value", "no_start_nodes", "several_matches", "routes_over_loop")
+            assert reply.json["code"] in refusals, (reply, job.steps)
         elif any(output["rows"] > 1 for output in reply.json["outputs"].values()):
             return job, reply.json
     pytest.fail(f"no job worked: {reply}")

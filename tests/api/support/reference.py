@@ -14,6 +14,7 @@ RULES = {
     "nest": "analysis",
     "rollup": "analysis",
     "diff": "analysis",
+    "cascade": "links",
 }
 KIND_WORDS = {
     "count": "whole number",

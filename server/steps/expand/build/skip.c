@@ -66,7 +66,9 @@ static bool refuse_skipping_on_loops(const Skipping *skipping, const Graph *grap
     if (!loops_find(skipping->build->task, skipping->build->scratch, graph, &loops, error))
         return false;
     for (uint32_t node = 0; node < graph->node_count; node++) {
-        if (!skipping->is_skipped[node] || loop_of(&loops, node) == NO_LOOP)
+        const Decimal *self_weights = skipping->build->self_weights;
+        bool holds_itself = self_weights && self_weights[number_in_build(skipping, node)].units;
+        if (!skipping->is_skipped[node] || (loop_of(&loops, node) == NO_LOOP && !holds_itself))
             continue;
         error_set(error, ERROR_ROUTES_OVER_LOOP,
                   "cannot carry weights through \"%.*s\", since it is on a loop",
@@ -220,7 +222,7 @@ bool build_skip(Build *build, Error *error) {
     /* 1. Find the nodes to skip, and the bridges over them. */
     if (!skipping.row_nodes || !find_skipped(&skipping, error))
         return false;
-    if (expansion->weights && expansion->graph.is_closed &&
+    if (expansion->weights && (expansion->graph.is_closed || build->self_weights) &&
         !refuse_skipping_on_loops(&skipping, &all_open, error))
         return false;
     if (!draw_bridges(&skipping, &all_open, error))

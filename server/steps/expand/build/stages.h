@@ -44,6 +44,7 @@ typedef struct {
     /* By node. */
     uint16_t *marks;
     uint32_t *own_rows;
+    Decimal *self_weights; /* what each holds of itself; NULL unless loops are solved and some node does */
 
     Graph graph; /* labels are rows. Edges are closed when they are cut, or have an end that is not reached */
     Loops loops;

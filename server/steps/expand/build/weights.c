@@ -25,9 +25,23 @@ static bool refuse_weight(const Build *build, uint32_t row, const char *fault, c
 typedef struct {
     uint32_t *rows;
     uint32_t *parent_rows;
-    uint32_t *edges;
+    uint32_t *edges; /* the place of the weight that each adds to */
     size_t count;
 } Weighing;
+
+static bool start_weighing(const Build *build, size_t most, Weighing *weighing, Error *error) {
+    Arena *scratch = build->scratch;
+    *weighing = (Weighing){NEW(scratch, uint32_t, most, error), NEW(scratch, uint32_t, most, error),
+                           NEW(scratch, uint32_t, most, error)};
+    return weighing->rows && weighing->parent_rows && weighing->edges;
+}
+
+static bool refuse_repeat(const Build *build, uint32_t row, Error *error) {
+    return refuse_weight(build, row, "is repeated, so its weight is unclear",
+                         "Set \"duplicate_weights\" to \"sum\" or \"first\", or leave the repeats out with "
+                         "\"condition\".",
+                         error);
+}
 
 static void add_row(const Build *build, Weighing *weighing, uint32_t row, uint32_t edge) {
     uint32_t parent = build->row_parents[build->expansion->graph.labels[edge]];
@@ -43,9 +57,7 @@ static bool list_rows(const Build *build, Weighing *weighing, Error *error) {
         graph.is_closed = NULL;
     size_t row_count = build->expansion->rows.row_count;
     uint32_t *row_edges = graph_edges_by_label(scratch, &graph, row_count, error);
-    *weighing = (Weighing){NEW(scratch, uint32_t, row_count, error), NEW(scratch, uint32_t, row_count, error),
-                           NEW(scratch, uint32_t, row_count, error)};
-    if (!row_edges || !weighing->rows || !weighing->parent_rows || !weighing->edges)
+    if (!row_edges || !start_weighing(build, row_count, weighing, error))
         return false;
     for (uint32_t row = 0; row < row_count; row++)
         if (row_edges[row] != NO_ROW)
@@ -58,21 +70,14 @@ static bool list_rows(const Build *build, Weighing *weighing, Error *error) {
         if (row_edges[repeat.other_row] == NO_ROW)
             continue;
         if (rule == DUPLICATES_FAIL)
-            return refuse_weight(build, repeat.row, "is repeated, so its weight is unclear",
-                                 "Set \"duplicate_weights\" to \"sum\" or \"first\", or leave the repeats "
-                                 "out with \"condition\".",
-                                 error);
+            return refuse_repeat(build, repeat.row, error);
         add_row(build, weighing, repeat.row, row_edges[repeat.other_row]);
     }
     return true;
 }
 
-static bool weigh_edges(const Build *build, Error *error) {
+static bool add_weights(const Build *build, Weighing weighing, Decimal *weights, Error *error) {
     const Expr *expr = build->settings->weight;
-    Decimal *weights = NEW(build->arena, Decimal, build->expansion->graph.edge_count, error);
-    Weighing weighing;
-    if (!weights || !list_rows(build, &weighing, error))
-        return false;
     Frame frame = {.count = weighing.count, .rows = {weighing.rows, weighing.parent_rows}};
     Column values;
     if (!expr_evaluate(expr, build->task, build->scratch, &frame, &values, error))
@@ -91,8 +96,63 @@ static bool weigh_edges(const Build *build, Error *error) {
             return place_error(build, "weight", expr, weighing.rows[i], error);
         *weight = decimal_normalize(*weight);
     }
-    build->expansion->weights = weights;
     return true;
+}
+
+static bool weigh_edges(const Build *build, Error *error) {
+    Decimal *weights = NEW(build->arena, Decimal, build->expansion->graph.edge_count, error);
+    Weighing weighing;
+    build->expansion->weights = weights;
+    return weights && list_rows(build, &weighing, error) && add_weights(build, weighing, weights, error);
+}
+
+/* The rows on which a node names itself, where it has other parents too. Without those, the row is just a way
+ * to write a root, and no walk could come to it. */
+static bool list_self_links(const Build *build, Weighing *weighing, Error *error) {
+    const ProblemList *links = &build->problems->lists[PROBLEM_SELF_PARENT];
+    if (!start_weighing(build, links->count, weighing, error))
+        return false;
+    for (size_t i = 0; i < links->count; i++) {
+        uint32_t row = links->items[i].row, node = build->row_nodes[row];
+        if (!search_has(&build->levels, node) || !(build->marks[node] & MARK_HAS_EDGE))
+            continue;
+        weighing->rows[weighing->count] = row;
+        weighing->parent_rows[weighing->count++] = build->own_rows[node];
+    }
+    return true;
+}
+
+/* Those rows give no edge, so `condition` and `duplicate_weights` have not yet been applied to them. */
+static bool weigh_self_links(Build *build, Error *error) {
+    const ExpandSettings *settings = build->settings;
+    Weighing links;
+    if (!list_self_links(build, &links, error))
+        return false;
+    if (!links.count)
+        return true;
+    Frame frame = {.count = links.count, .rows = {links.rows, links.parent_rows}};
+    bool *holds = NEW(build->scratch, bool, links.count, error);
+    bool *is_weighed = NEW(build->scratch, bool, build->node_count, error);
+    build->self_weights = NEW(build->scratch, Decimal, build->node_count, error);
+    if (!holds || !is_weighed || !build->self_weights)
+        return false;
+    if (settings->condition && !expr_test(settings->condition, build->task, &frame, holds, error))
+        return blame_option(settings->step, "condition", error);
+    links.count = 0;
+    for (size_t i = 0; i < frame.count; i++) {
+        uint32_t row = links.rows[i], node = build->row_nodes[row];
+        if (settings->condition && !holds[i])
+            continue;
+        if (is_weighed[node] && settings->duplicate_weights == DUPLICATES_FAIL)
+            return refuse_repeat(build, row, error);
+        if (is_weighed[node] && settings->duplicate_weights == DUPLICATES_KEEP_FIRST)
+            continue;
+        is_weighed[node] = true;
+        links.rows[links.count] = row;
+        links.parent_rows[links.count] = build->own_rows[node];
+        links.edges[links.count++] = node;
+    }
+    return add_weights(build, links, build->self_weights, error);
 }
 
 static bool read_first_level(Value value, int64_t *out, Error *error) {
@@ -148,5 +208,7 @@ static bool refuse_loops(const Build *build, Error *error) {
 }
 
 bool build_weigh(Build *build, Error *error) {
-    return refuse_loops(build, error) && weigh_edges(build, error);
+    if (!refuse_loops(build, error) || !weigh_edges(build, error))
+        return false;
+    return !build->settings->solves_loops || weigh_self_links(build, error);
 }
