@@ -100,6 +100,8 @@ static bool draw_all(Task *task, Arena *arena, Arena *scratch, Bridges *bridges,
     if (!labels || !bridges->starts || !graph_build(task, scratch, 2 * node_count, edges, &split, error) ||
         !reach_start(&reach, task, scratch, &split, measures, error))
         return false;
+    if (bridges->weights && !(bridges->returns = NEW(arena, Decimal, node_count, error)))
+        return false;
     size_t count = 0, capacity = 0;
     for (uint32_t node = 0; node < node_count; node++) {
         bridges->failed_node = node;
@@ -107,10 +109,14 @@ static bool draw_all(Task *task, Arena *arena, Arena *scratch, Bridges *bridges,
             !RESERVE(arena, bridges->items, capacity, count + reach.count, error))
             return false;
         find_lowest_labels(&reach, &shortcuts, labels);
-        for (uint32_t place = 1; place < reach.count; place++)
-            if (!bridges->is_skipped[reach.nodes[place]] && reach.nodes[place] != node)
-                bridges->items[count++] = (Bridge){reach.nodes[place], labels[place],
-                                                   measures.weights ? reach.weights[place] : (Decimal){0}};
+        for (uint32_t place = 1; place < reach.count; place++) {
+            Bridge bridge = {reach.nodes[place], labels[place],
+                             measures.weights ? reach.weights[place] : (Decimal){0}};
+            if (bridge.child == node && measures.weights)
+                bridges->returns[node] = bridge.weight;
+            if (bridge.child != node && !bridges->is_skipped[bridge.child])
+                bridges->items[count++] = bridge;
+        }
         if (!task_allow_rows(task, count, "the list of edges", error))
             return false;
         if (count >= NO_NODE)

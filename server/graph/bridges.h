@@ -13,12 +13,13 @@ typedef struct {
 
 typedef struct {
     const Graph *graph;     /* its closed edges count too. Most edges should lead to higher numbers */
-    const Decimal *weights; /* by edge, or NULL. With them, no skipped node may be on a loop */
+    const Decimal *weights; /* by edge, or NULL. With them, no loop may be all of skipped nodes */
     const bool *is_skipped; /* by node */
 
     /* The bridges from node n are those from starts[n] up to starts[n + 1]. */
     uint32_t *starts;
     Bridge *items;
+    Decimal *returns;     /* by node, with weights: what a bridge from it to itself would weigh */
     uint32_t failed_node; /* after an `overflow`, which is left to the caller to word: the node above it */
 } Bridges;
 

@@ -1,9 +1,11 @@
 """The rules along the links: their refusals, their limits, and how they meet the other options."""
 
+import json
 from decimal import Decimal
 
 import pytest
 from expanding import expand, refuse, tree_job
+from harness import ROOT
 
 BILL = "id,parent,qty,phantom / Cart,,1,false / Kit,Cart,2,true / Bolt,Kit,3,false / Seat,Cart,1,false"
 SOLVE = {"weight": "share", "loops": "solve"}
@@ -62,7 +64,7 @@ def test_a_clash_names_the_node_both_values_and_their_sources(api):
 
 def test_look_ups_go_past_a_skipped_node(api):
     job = expand(api, BILL, skip="phantom", weight="qty")
-    above = api.pages(f"/v1/jobs/{job['id']}/ancestors", "nodes", node="Bolt")
+    above = api.pages(f"/v1/jobs/{job['id']}/ancestors", node="Bolt")
     assert [node["node_id"] for node in above] == ["Cart"]
 
 
@@ -79,7 +81,7 @@ def test_look_ups_go_past_a_skipped_node(api):
         (
             "routes_over_loop",
             "child,parent,share / A,P,1 / B,A,0.5 / A,B,0.1",
-            SOLVE | {"skip": "child = 'B'"},
+            SOLVE | {"skip": "child <> 'P'"},
         ),
         ("routes_over_loop", "child,parent,share / A,P,1 / A,A,0.5", SOLVE | {"skip": "child = 'A'"}),
         ("routes_over_loop", "child,parent,share / A,P,1 / A,A,1", SOLVE),
@@ -91,6 +93,29 @@ def test_look_ups_go_past_a_skipped_node(api):
 )
 def test_expand_refuses(api, code, text, options):
     refuse(api, code, text, **options)
+
+
+def test_the_example_of_group_ownership_gives_the_manuals_figures(api):
+    files = {name: (ROOT / "examples" / f"{name}.csv").read_text() for name in ("holdings", "profits")}
+    spec = json.loads((ROOT / "examples" / "group_ownership.json").read_text())
+    job = api.run(spec, files)
+    rows = api.tuples(job, "of_the_holding", "descendant_id", "weight", exact=True)
+    manual = (ROOT / "docs" / "links.md").read_text()
+    assert [f"| {node} | {weight} |" in manual for node, weight in rows] == [True] * 3
+    assert api.tuples(job, "attributable", exact=True)[0] == ("Holding", Decimal("1251.19587628866"))
+
+
+def test_a_dry_run_shows_the_new_columns(api):
+    tree = {"inherit": ["qty"], "skip": "phantom", "weight": "qty"}
+    job = api.run(
+        *cascade(BILL, tree, link="parent.x * link.weight", value="coalesce(incoming, 2)"), dry_run="true"
+    )
+    assert "qty_from" in str(job["steps"][1]["columns"])
+    assert job["steps"][2]["sample"] == [
+        {"node_id": "Cart", "x": 2},
+        {"node_id": "Bolt", "x": 12},
+        {"node_id": "Seat", "x": 2},
+    ]
 
 
 def test_a_loop_that_loses_nothing_is_named_though_thirds_have_no_binary_form(api):

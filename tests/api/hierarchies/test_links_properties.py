@@ -6,7 +6,7 @@ from fractions import Fraction
 from random import Random
 
 import pytest
-from hierarchy_model import Model, Row, distances_from, routes_from
+from hierarchy_model import Model, Row, distances_from, reaches, routes_from
 from links_model import Graph, bridges, job_of, nearest_with, product, run_cases, to_12_places, walks_from
 
 QUANTITIES = ["1", "2", "0.5", "-1", "0", "2.5"]
@@ -118,6 +118,24 @@ def test_solved_weights_and_totals_equal_exact_fractions(api, seed):
                 if (tag := graph.tags[other]) and row.get("tag", tag) == tag
             ]
             assert row["total"] == (to_12_places(sum(amounts)) if amounts else None), graph.csv()
+
+
+def test_skipping_changes_no_solved_weight_between_the_nodes_that_are_kept(api):
+    random = Random(0)
+    graphs = []
+    while len(graphs) < COUNT:
+        graph = Graph(random, SHARES, [0, 0, 1], loops=True)
+        among = [edge for edge in graph.weights if graph.tags[edge[0]] and graph.tags[edge[1]]]
+        if 0 in graph.tags.values() and not any(reaches(child, parent, among) for parent, child in among):
+            graphs.append(graph)
+    cases = [(graph, {"weight": "qty", "loops": "solve", "skip": "tag = 1"}) for graph in graphs]
+    for graph, result in zip(graphs, run_cases(api, cases, closure="tree#.closure"), strict=True):
+        assert weights_of(result["closure"]) == {
+            (node, other): to_12_places(weight)
+            for node in graph.tags
+            for other, weight in walks_from(node, graph.weights).items()
+            if not graph.tags[node] and not graph.tags[other]
+        }, graph.csv()
 
 
 def test_paths_come_depth_first_with_their_products_and_labels(api):

@@ -13,6 +13,7 @@ typedef struct {
     Expansion written;         /* the hierarchy before anything is skipped, whose numbers are used below */
     const uint32_t *row_nodes; /* by row */
     bool *is_skipped;          /* by node */
+    Graph through_skipped;     /* only the edges out of skipped nodes are open */
     Bridges bridges;
 } Skipping;
 
@@ -60,8 +61,20 @@ static bool find_skipped(Skipping *skipping, Error *error) {
     return true;
 }
 
-/* What goes round through such a node would be an edge from a kept node to itself, which no port can show. */
-static bool refuse_skipping_on_loops(const Skipping *skipping, const Graph *graph, Error *error) {
+static bool close_kept_nodes(Skipping *skipping, Error *error) {
+    const Graph *graph = &skipping->written.graph;
+    bool *is_closed = NEW(skipping->build->scratch, bool, graph->edge_count, error);
+    for (uint32_t node = 0; is_closed && node < graph->node_count; node++)
+        for (uint32_t edge = graph->starts[node]; edge < graph->starts[node + 1]; edge++)
+            is_closed[edge] = !skipping->is_skipped[node];
+    skipping->through_skipped = *graph;
+    skipping->through_skipped.is_closed = is_closed;
+    return is_closed != NULL;
+}
+
+/* The routes through such a loop never end, so no bridge could hold their sum exactly. */
+static bool refuse_skipped_loops(const Skipping *skipping, Error *error) {
+    const Graph *graph = &skipping->through_skipped;
     Loops loops;
     if (!loops_find(skipping->build->task, skipping->build->scratch, graph, &loops, error))
         return false;
@@ -71,13 +84,20 @@ static bool refuse_skipping_on_loops(const Skipping *skipping, const Graph *grap
         if (!skipping->is_skipped[node] || (loop_of(&loops, node) == NO_LOOP && !holds_itself))
             continue;
         error_set(error, ERROR_ROUTES_OVER_LOOP,
-                  "cannot carry weights through \"%.*s\", since it is on a loop",
+                  "cannot carry weights through \"%.*s\", since it is on a loop of skipped nodes",
                   TEXT_ARG(skipping->written.ids.texts[node]));
         error_hint(error,
                    "Make \"skip\" false for it, and leave its pairs out of the closure with a filter.");
         return blame_skip(skipping, skipping->written.node_rows[node], error);
     }
     return true;
+}
+
+static bool refuse_overflow(const Skipping *skipping, uint32_t node, Error *error) {
+    error_set(error, ERROR_OVERFLOW, "a weight through the skipped nodes below \"%.*s\" is out of range",
+              TEXT_ARG(skipping->written.ids.texts[node]));
+    error_hint(error, "A weight has at most 38 digits. Check those along the way.");
+    return blame_skip(skipping, skipping->written.node_rows[node], error);
 }
 
 static bool draw_bridges(Skipping *skipping, const Graph *graph, Error *error) {
@@ -88,30 +108,23 @@ static bool draw_bridges(Skipping *skipping, const Graph *graph, Error *error) {
         return true;
     if (error->code != ERROR_OVERFLOW)
         return blame_option(written->settings.step, "skip", error);
-    error_set(error, ERROR_OVERFLOW, "a weight through the skipped nodes below \"%.*s\" is out of range",
-              TEXT_ARG(written->ids.texts[bridges->failed_node]));
-    error_hint(error, "A weight has at most 38 digits. Check those along the way.");
-    return blame_skip(skipping, written->node_rows[bridges->failed_node], error);
+    return refuse_overflow(skipping, bridges->failed_node, error);
 }
 
 /* The nearest kept nodes below a skipped start node take its place. */
-static bool mark_starts(const Skipping *skipping, const Graph *graph, Error *error) {
+static bool mark_starts(const Skipping *skipping, Error *error) {
+    const Graph *graph = &skipping->through_skipped;
     Build *build = skipping->build;
     BreadthSearch search;
-    Graph through_skipped = *graph;
-    bool *is_closed = NEW(build->scratch, bool, graph->edge_count, error);
-    if (!is_closed || !search_start(&search, build->scratch, graph->node_count, error))
+    if (!search_start(&search, build->scratch, graph->node_count, error))
         return false;
     for (uint32_t node = 0; node < graph->node_count; node++) {
         uint16_t *marks = &build->marks[number_in_build(skipping, node)];
         *marks = (*marks & ~(MARK_START | MARK_TOP)) | (skipping->is_skipped[node] ? MARK_SKIPPED : 0);
-        for (uint32_t edge = graph->starts[node]; edge < graph->starts[node + 1]; edge++)
-            is_closed[edge] = !skipping->is_skipped[node];
     }
-    through_skipped.is_closed = is_closed;
     for (uint32_t i = 0; i < skipping->written.start_count; i++)
         search_seed(&search, skipping->written.starts[i]);
-    if (!search_spread(&search, build->task, &through_skipped, ANY_DEPTH, error))
+    if (!search_spread(&search, build->task, graph, ANY_DEPTH, error))
         return false;
     build->start_count = 0;
     for (uint32_t i = 0; i < search.count; i++) {
@@ -205,6 +218,20 @@ static bool take_weights(const Skipping *skipping, Error *error) {
     return true;
 }
 
+/* A node that holds itself through skipped nodes now does so directly. */
+static bool take_returns(const Skipping *skipping, Error *error) {
+    Build *build = skipping->build;
+    if (!build->self_weights &&
+        !(build->self_weights = NEW(build->scratch, Decimal, build->node_count, error)))
+        return false;
+    for (uint32_t node = 0; node < skipping->written.graph.node_count; node++) {
+        Decimal *weight = &build->self_weights[number_in_build(skipping, node)];
+        if (!decimal_add(*weight, skipping->bridges.returns[node], weight))
+            return refuse_overflow(skipping, node, error);
+    }
+    return true;
+}
+
 /* The levels have changed, and with them the cuts. */
 static void report_cuts(Expansion *expansion) {
     const Graph *graph = &expansion->graph;
@@ -220,16 +247,16 @@ bool build_skip(Build *build, Error *error) {
     all_open.is_closed = NULL;
 
     /* 1. Find the nodes to skip, and the bridges over them. */
-    if (!skipping.row_nodes || !find_skipped(&skipping, error))
+    if (!skipping.row_nodes || !find_skipped(&skipping, error) || !close_kept_nodes(&skipping, error))
         return false;
     if (expansion->weights && (expansion->graph.is_closed || build->self_weights) &&
-        !refuse_skipping_on_loops(&skipping, &all_open, error))
+        !refuse_skipped_loops(&skipping, error))
         return false;
     if (!draw_bridges(&skipping, &all_open, error))
         return false;
 
     /* 2. Put those in the build, and settle it again. */
-    if (!mark_starts(&skipping, &all_open, error) || !replace_edges(&skipping, error))
+    if (!mark_starts(&skipping, error) || !replace_edges(&skipping, error))
         return false;
     if (!build_reach_again(build, error))
         return false;
@@ -242,5 +269,7 @@ bool build_skip(Build *build, Error *error) {
     /* 3. Bring up to date what goes by edge. */
     if (expansion->cycles.count)
         report_cuts(expansion);
+    if (build->settings->solves_loops && !take_returns(&skipping, error))
+        return false;
     return !expansion->weights || take_weights(&skipping, error);
 }
