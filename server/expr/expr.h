@@ -3,7 +3,9 @@
  *
  *   syntax/   parses the text into a tree of nodes (node.h).
  *   binding/  copies that tree, finds its columns in the tables' schemas and gives each node a type.
- *   kernels/  evaluates the bound tree over many rows at a time, and calls on functions/ for the rest. */
+ *   kernels/  evaluates the bound tree over many rows at a time, and calls on functions/ for the rest.
+ *
+ * Window functions read other rows than their own, and are worked out beforehand, in windows/. */
 #pragma once
 
 #include "table/source.h"
@@ -29,6 +31,7 @@ typedef struct {
     Side sides[SCOPE_MAX_SIDES];
     size_t side_count;
     const Parameter *parameters; /* may be NULL */
+    bool allows_windows; /* then it has one side, and expr_evaluate_windowed evaluates the expression */
 } Scope;
 
 static inline Scope scope_of(const Table *table) {
@@ -71,8 +74,11 @@ bool expr_is_blank(const Expr *expr);
 /* As column_check_order, for the column whose text it gives. */
 MUST_USE bool expr_check_order(const Expr *expr, Task *task, Error *error);
 
-/* The distinct columns that it reads. */
+/* The distinct columns that it reads, but for those that only the following gives. */
 const ColumnUse *expr_columns(const Expr *expr, size_t *count);
+
+/* Those that the keys of its windows read. */
+const ColumnUse *expr_window_columns(const Expr *expr, size_t *count);
 
 /* It is just one column: the only entry of expr_columns. */
 bool expr_is_column(const Expr *expr);
@@ -81,6 +87,16 @@ bool expr_is_column(const Expr *expr);
  * frame's rows; anything else is flat. Working memory stays bounded however many rows there are. */
 MUST_USE bool expr_evaluate(const Expr *expr, Task *task, Arena *arena, const Frame *frame, Column *out,
                             Error *error);
+
+/* A table's rows, and the orders that windows have put them in, which its expressions share. */
+typedef struct WindowRows WindowRows;
+
+MUST_USE WindowRows *window_rows_start(Task *task, Arena *scratch, const Table *table, Error *error);
+
+/* expr_evaluate on all those rows, for an expression that may call window functions. If it is just a sum of
+ * integers, and one outgrows 64 bits, the column becomes decimal. One thread at a time may use `rows`. */
+MUST_USE bool expr_evaluate_windowed(const Expr *expr, WindowRows *rows, Arena *arena, Column *out,
+                                     Error *error);
 
 /* For a boolean or blank expression: whether it is true, rather than false or null, on each row. */
 MUST_USE bool expr_test(const Expr *expr, Task *task, const Frame *frame, bool *holds, Error *error);
@@ -100,6 +116,9 @@ typedef struct {
     const Expr *right;
     bool nulls_match; /* IS NOT DISTINCT FROM */
     bool is_first;    /* only parts that read a single side come before it */
+    /* For each side, NULL or a test of it alone. Where that is true the comparison need not hold, as in
+     * `hi IS NULL OR p < hi`. An equality has none. */
+    const Expr *waivers[2];
 } CrossTerm;
 
 /* The parts of a condition over two sides that must hold for it to be true (BETWEEN gives two): what a join

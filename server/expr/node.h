@@ -24,6 +24,7 @@ typedef enum {
     NODE_OR,
     NODE_CASE, /* pairs of a condition and a result, then the ELSE */
     NODE_COALESCE,
+    NODE_WINDOW, /* a call of a window function; once bound, it is a column */
     NODE_KIND_COUNT
 } NodeKind;
 
@@ -46,6 +47,8 @@ typedef enum {
 } NodeTyping;
 
 typedef struct Function Function;
+typedef struct Window Window;
+typedef struct WindowCalls WindowCalls;
 
 typedef struct Node {
     NodeKind kind;
@@ -74,6 +77,7 @@ typedef struct Node {
             const Function *function; /* until it is bound, the first of that name */
             const void *prepared;     /* what the function worked out from constant arguments */
         };
+        const Window *window;
     };
 } Node;
 
@@ -84,7 +88,10 @@ struct Expr {
     Scope scope;
     ColumnUse *columns;
     size_t column_count;
-    bool is_term; /* from expr_conjuncts: a frame has rows for one side only, and spelling is not compared */
+    ColumnUse *window_columns;
+    size_t window_column_count;
+    WindowCalls *windows; /* NULL when it has none */
+    bool is_term; /* part of another: a frame has rows for one side only, and spelling is not compared */
 };
 
 static inline const Column *node_column(const Expr *expr, const Node *node) {

@@ -255,6 +255,27 @@ uint32_t *order_table(Task *task, Arena *arena, const SortKey *keys, size_t key_
     return order_rows(task, keys, key_count, rows, count, error) ? rows : NULL;
 }
 
+static inline bool values_differ(Value a, Value b) {
+    if (a.is_null || b.is_null)
+        return a.is_null != b.is_null;
+    bool is_integer = a.type != TYPE_TEXT && a.type != TYPE_DECIMAL && a.type != TYPE_FLOAT;
+    return is_integer ? a.integer != b.integer : value_compare(a, b) != 0;
+}
+
+bool *order_find_changes(Task *task, Arena *arena, const SortKey *keys, size_t key_count, const uint32_t *rows,
+                         size_t count, Error *error) {
+    bool *changes = NEW(arena, bool, count, error);
+    for (const SortKey *key = keys; changes && key < keys + key_count; key++) {
+        for (size_t i = 1; i < count; i++) {
+            if (!changes[i])
+                changes[i] = values_differ(column_value(key->column, rows[i - 1]), column_value(key->column, rows[i]));
+            if (!task_tick(task, i, error))
+                return NULL;
+        }
+    }
+    return changes;
+}
+
 static int compare_numbers(const void *a, const void *b) {
     uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
     return (first > second) - (first < second);

@@ -1,5 +1,6 @@
 /* Binding copies the parsed tree, so one parse can be bound again. This part finds its columns. */
 #include "expr/binding/binder.h"
+#include "expr/windows/window.h"
 
 #include <strings.h>
 
@@ -150,28 +151,40 @@ static bool copy_tree(Binder *binder, const Node *parsed, Node *node, UnknownCol
     return true;
 }
 
-static void list_columns(Expr *expr, const Node *node, bool *listed) {
+typedef struct {
+    ColumnUse *items;
+    size_t count;
+    bool *is_listed; /* by column, then side */
+} ColumnList;
+
+/* `keys` gets the columns of windows' keys, and `list` all others. */
+static void list_columns(const Node *node, ColumnList *list, ColumnList *keys) {
     if (node->kind == NODE_COLUMN || node->kind == NODE_SPELLING) {
-        bool *is_listed = &listed[node->use.column * SCOPE_MAX_SIDES + node->use.side];
+        bool *is_listed = &list->is_listed[node->use.column * SCOPE_MAX_SIDES + node->use.side];
         if (!*is_listed)
-            expr->columns[expr->column_count++] = node->use;
+            list->items[list->count++] = node->use;
         *is_listed = true;
     }
-    for (size_t i = 0; i < node->operand_count; i++)
-        list_columns(expr, node->operands[i], listed);
+    for (size_t i = 0; i < node->operand_count; i++) {
+        bool is_key = node->kind == NODE_WINDOW && i >= node->window->argument_count;
+        list_columns(node->operands[i], is_key ? keys : list, keys);
+    }
 }
 
 bool expr_list_columns(Expr *expr, Arena *arena, Error *error) {
     size_t total = 0;
     for (size_t side = 0; side < expr->scope.side_count; side++)
         total += expr->scope.sides[side].table->column_count;
-    size_t most = total < expr->root->terms + 1 ? total : expr->root->terms + 1;
-    bool *listed = NEW(arena, bool, total *SCOPE_MAX_SIDES, error);
-    if (!listed || !(expr->columns = NEW(arena, ColumnUse, most, error)))
+    size_t most = total < expr->root->terms + 1 ? total : expr->root->terms + 1, marks = total * SCOPE_MAX_SIDES;
+    bool *is_listed = NEW(arena, bool, 2 * marks, error);
+    if (!is_listed || !(expr->columns = NEW(arena, ColumnUse, 2 * most, error)))
         return false;
-    expr->column_count = 0;
-    list_columns(expr, expr->root, listed);
-    arena_release(arena, listed);
+    ColumnList list = {expr->columns, 0, is_listed}, keys = {expr->columns + most, 0, is_listed + marks};
+    list_columns(expr->root, &list, &keys);
+    expr->column_count = list.count;
+    expr->window_columns = keys.items;
+    expr->window_column_count = keys.count;
+    arena_release(arena, is_listed);
     return true;
 }
 
@@ -193,6 +206,7 @@ static bool check_is_no_name(const Expr *expr, Arena *arena, Error *error) {
 
 bool expr_bind(Expr *expr, Task *task, Arena *arena, const Scope *scope, Error *error) {
     expr->scope = *scope;
+    expr->windows = NULL;
     Binder binder = {expr, task, arena, error};
     UnknownColumns misses = {0};
     Node *root = NEW(arena, Node, 1, error);
@@ -211,12 +225,13 @@ Type expr_type(const Expr *expr) {
 }
 
 Column expr_schema(const Expr *expr) {
-    if (!expr_is_column(expr))
+    bool is_call = expr->parsed->kind == NODE_WINDOW;
+    if (!is_call && !expr_is_column(expr))
         return (Column){.type = expr_type(expr),
                         .is_blank = expr_is_blank(expr),
                         .ambiguity = node_ambiguity(expr, expr->root)};
-    Column schema =
-        column_schema(&expr->scope.sides[expr->columns[0].side].table->columns[expr->columns[0].column]);
+    ColumnUse use = is_call ? (ColumnUse){1, 0} : expr->columns[0];
+    Column schema = column_schema(&expr->scope.sides[use.side].table->columns[use.column]);
     schema.name = NULL;
     return schema;
 }
@@ -228,6 +243,11 @@ bool expr_is_blank(const Expr *expr) {
 const ColumnUse *expr_columns(const Expr *expr, size_t *count) {
     *count = expr->column_count;
     return expr->columns;
+}
+
+const ColumnUse *expr_window_columns(const Expr *expr, size_t *count) {
+    *count = expr->window_column_count;
+    return expr->window_columns;
 }
 
 bool expr_is_column(const Expr *expr) {

@@ -1,11 +1,11 @@
-/* What the parts of the binder share: bind.c finds columns, typing.c types each kind of node, and coerce.c
- * brings operands to the types that their places need. */
+/* What the parts of the binder share: bind.c finds columns, typing.c types each kind of node, coerce.c
+ * brings operands to the types that their places need, and windows.c sets window functions apart. */
 #pragma once
 
 #include "expr/node.h"
 
 typedef struct {
-    const Expr *expr;
+    Expr *expr;
     Task *task;
     Arena *arena;
     Error *error;
@@ -13,6 +13,9 @@ typedef struct {
 
 /* Types a tree whose columns are found, and works out the parts that read none. */
 MUST_USE bool settle_types(Binder *binder, Node *node);
+
+/* The rule for a window function's call, whose operands have their types. */
+MUST_USE bool type_window(Binder *binder, Node *node);
 
 /* Turns a node whose operands are all constants into one. If that fails over a value, the node stays, to
  * fail only on a row that reaches it. */

@@ -183,6 +183,7 @@ bool settle_types(Binder *binder, Node *node) {
         [NODE_OR] = type_logic,
         [NODE_CASE] = type_case,
         [NODE_COALESCE] = type_coalesce,
+        [NODE_WINDOW] = type_window,
     };
     if (node->kind == NODE_COLUMN)
         type_column(binder, node);

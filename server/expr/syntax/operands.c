@@ -28,15 +28,6 @@ static bool type_of_token(Token token, Type *type) {
     return false;
 }
 
-/* Stretches the source of `node` from `first` to the last token taken. */
-static Node *span(const Parser *parser, Node *node, Text first) {
-    Text last = parser->previous.text;
-    if (!node || parser->failed)
-        return NULL;
-    node->source = (Text){first.bytes, (size_t)(last.bytes + last.length - first.bytes)};
-    return node;
-}
-
 static const char *take_content(Parser *parser) {
     Token token = parser_take(parser);
     const char *content = parser->failed ? NULL : token_content(parser->arena, token, parser->error);
@@ -150,7 +141,7 @@ Node *parse_cast(Parser *parser, Node *operand) {
                            parser_accept(parser, ",") ? parse_size(parser, 0, DECIMAL_MAX_DIGITS)
                                                       : make_integer(parser, 0));
     parser_expect(parser, ")");
-    return span(parser, node, node ? node->source : name.text);
+    return parser_span(parser, node, node ? node->source : name.text);
 }
 
 Node *parse_interval(Parser *parser, Node *moment, int sign) {
@@ -248,6 +239,7 @@ static Node *refuse_function(Parser *parser, Token name) {
              name.text.bytes);
     Nearest nearest = {.wanted = wanted};
     function_offer_names(&nearest);
+    offer_window_functions(&nearest);
     for (size_t i = 0; i < COUNT_OF(SPECIAL_FORMS); i++)
         nearest_offer(&nearest, SPECIAL_FORMS[i].name);
     parser_refuse(parser, name.text,
@@ -279,7 +271,7 @@ static Node *parse_call(Parser *parser) {
     parser_take(parser);
     Node *node = parse_arguments(parser, name);
     parser_expect(parser, ")");
-    if (!span(parser, node, name.text))
+    if (!parser_span(parser, node, name.text))
         return NULL;
     if (node->kind != NODE_CALL || function_takes(node->function, node->operand_count))
         return node;
@@ -302,7 +294,7 @@ static Node *parse_word(Parser *parser) {
     if (parser_accept(parser, "TRUE") || parser_accept(parser, "FALSE"))
         return make_constant(parser, (Value){.type = TYPE_BOOLEAN, .integer = token_is(word, "TRUE")});
     if (token_is(next, "("))
-        return parse_call(parser);
+        return names_window_function(word) ? parse_window_call(parser) : parse_call(parser);
     if (parser_accept(parser, "current_date")) {
         Node *node = make_node(parser, NODE_CALL);
         if (node)
@@ -340,5 +332,5 @@ static Node *parse_unspanned(Parser *parser) {
 
 Node *parse_operand(Parser *parser) {
     Text first = parser->token.text;
-    return span(parser, parse_unspanned(parser), first);
+    return parser_span(parser, parse_unspanned(parser), first);
 }

@@ -70,6 +70,14 @@ void parser_expect(Parser *parser, const char *word) {
         parser_refuse(parser, parser->token.text, hint_for_stray_token(parser), "expected \"%s\"", word);
 }
 
+Node *parser_span(const Parser *parser, Node *node, Text first) {
+    Text last = parser->previous.text;
+    if (!node || parser->failed)
+        return NULL;
+    node->source = (Text){first.bytes, (size_t)(last.bytes + last.length - first.bytes)};
+    return node;
+}
+
 Node *make_node(Parser *parser, NodeKind kind) {
     if (parser->failed)
         return NULL;

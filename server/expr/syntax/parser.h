@@ -1,4 +1,5 @@
-/* What the two halves of the parser share: parser.c reads operators, and operands.c what stands between them.
+/* What the parts of the parser share: parser.c reads operators, operands.c what stands between them, and
+ * windows.c the calls of window functions.
  *
  * The first failure is kept and turns the rest of the source into its end, so the grammar needs no checks:
  * after a failure, nodes are NULL and every loop stops. */
@@ -14,6 +15,7 @@ typedef struct {
     Token previous; /* the last that was taken */
     size_t nesting;
     size_t node_count;
+    bool is_in_window; /* among the arguments or keys of a window function */
     bool failed;
     Error *error;
 } Parser;
@@ -47,6 +49,9 @@ Node *parser_stop(Parser *parser);
 /* Stops it with `invalid_expression`, unless it has stopped already. */
 Node *parser_refuse(Parser *parser, Text part, const char *hint, const char *format, ...) PRINTF_LIKE(4, 5);
 
+/* Stretches the source of `node` from `first` to the last token taken. NULL once the parser has stopped. */
+Node *parser_span(const Parser *parser, Node *node, Text first);
+
 /* A new node's source is the last token taken. Adding an operand stretches it over that and all since. */
 Node *make_node(Parser *parser, NodeKind kind);
 Node *add_operand(Parser *parser, Node *node, Node *operand);
@@ -65,3 +70,9 @@ Node *parse_cast(Parser *parser, Node *operand);
 
 /* Reads INTERVAL '…', and moves `moment` by it: forward when `sign` is 1, back when it is -1. */
 Node *parse_interval(Parser *parser, Node *moment, int sign);
+
+bool names_window_function(Token name);
+void offer_window_functions(Nearest *nearest);
+
+/* From the function's name to the end of its OVER. */
+Node *parse_window_call(Parser *parser);

@@ -10,7 +10,7 @@ static const char *const MISSING_CHOICES[] = {"error", "drop", NULL};
 static const Option ENTRY_FIELDS[] = {
     {"name", OPTION_TEXT, "The column's name in the result.", .is_required = true},
     {"value", OPTION_EXPRESSION,
-     "An expression; just a column renames that column. Default: the input's column called `name`."},
+     "An expression, which may call window functions; just a column renames that column. Default: the input's column called `name`."},
     {"type", OPTION_CHOICE, "Casts the value to this type. Default: the value's own.", .choices = TYPE_NAMES},
     {0},
 };
@@ -82,6 +82,7 @@ static bool bind_entry(StepBinder *binder, Select *select, const json_t *spec, s
     const Table *table = binder->inputs[0].schema;
     const char *value = option_text(spec, "value", NULL);
     Scope scope = scope_of(table);
+    scope.allows_windows = true;
     Entry entry = {index, option_text(spec, "name", ""), NO_COLUMN};
     char option[OPTION_SIZE];
     snprintf(option, sizeof option, "columns/%zu%s", index, value ? "/value" : "");
@@ -145,6 +146,11 @@ static bool declare_entry(StepBinder *binder, const Entry *entry, Error *error) 
         schema = column_schema_as(&schema, entry->type);
     if (!port_declare(binder, port, entry->name, schema, entry->value ? "computed" : "cast", error))
         return false;
+    size_t key_count = 0;
+    const ColumnUse *keys = entry->value ? expr_window_columns(entry->value, &key_count) : NULL;
+    for (size_t i = 0; i < key_count; i++)
+        if (!trace_column(binder, &port_last(port)->influences, (InputColumn){0, keys[i].column}, error))
+            return false;
     return trace_column(binder, &port_last(port)->origins, source, error) &&
            trace_expression(binder, &port_last(port)->origins, entry->value, INPUTS, error);
 }
@@ -201,13 +207,11 @@ static bool select_bind(StepBinder *binder, Error *error) {
     return bind_found_all(binder, error) && declare_columns(binder, select, error);
 }
 
-static bool compute_entry(StepRun *run, const Entry *entry, Column *out, Error *error) {
+static bool compute_entry(StepRun *run, WindowRows *rows, const Entry *entry, Column *out, Error *error) {
     const Table *table = run->inputs[0].table;
     Column column;
     if (entry->value) {
-        Frame frame = {.count = table->row_count};
-        const Expr *value = run_expression(run, entry->value, error);
-        if (!value || !expr_evaluate(value, run->task, run->arena, &frame, &column, error))
+        if (!expr_evaluate_windowed(entry->value, rows, run->arena, &column, error))
             return false;
         column.name = entry->name;
     } else {
@@ -222,9 +226,12 @@ static bool compute_entry(StepRun *run, const Entry *entry, Column *out, Error *
 
 static bool select_run(StepRun *run, Error *error) {
     const Select *select = run->bound->details;
+    WindowRows *rows = window_rows_start(run->task, run->scratch, run->inputs[0].table, error);
+    if (!rows)
+        return false;
     for (size_t i = 0; i < select->count; i++) {
         const Entry *entry = &select->entries[i];
-        if (!is_passed(entry) && !compute_entry(run, entry, &run->ports->rows.table.columns[i], error)) {
+        if (!is_passed(entry) && !compute_entry(run, rows, entry, &run->ports->rows.table.columns[i], error)) {
             point_at_entry(run->step, entry, error);
             return false;
         }
