@@ -12,6 +12,8 @@
     X(DISTINCT_STEP)  \
     X(SORT_STEP)      \
     X(SPLIT_STEP)     \
+    X(UNPIVOT_STEP)   \
+    X(PIVOT_STEP)     \
     X(EXPAND_STEP)    \
     X(NEST_STEP)      \
     X(ROLLUP_STEP)    \

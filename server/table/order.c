@@ -262,13 +262,14 @@ static inline bool values_differ(Value a, Value b) {
     return is_integer ? a.integer != b.integer : value_compare(a, b) != 0;
 }
 
-bool *order_find_changes(Task *task, Arena *arena, const SortKey *keys, size_t key_count, const uint32_t *rows,
-                         size_t count, Error *error) {
+bool *order_find_changes(Task *task, Arena *arena, const SortKey *keys, size_t key_count,
+                         const uint32_t *rows, size_t count, Error *error) {
     bool *changes = NEW(arena, bool, count, error);
     for (const SortKey *key = keys; changes && key < keys + key_count; key++) {
         for (size_t i = 1; i < count; i++) {
             if (!changes[i])
-                changes[i] = values_differ(column_value(key->column, rows[i - 1]), column_value(key->column, rows[i]));
+                changes[i] =
+                    values_differ(column_value(key->column, rows[i - 1]), column_value(key->column, rows[i]));
             if (!task_tick(task, i, error))
                 return NULL;
         }

@@ -34,6 +34,10 @@ static const char SPEC[] =
     " {`name`: `sizes`, `op`: `summarize`, `input`: `tree.closure`, `by`: [`ancestor_id`], `measures`:"
     "  [{`name`: `below`, `aggregate`: `concat`, `of`: `descendant_id`}, {`name`: `m`, `aggregate`: "
     "`stddev`, `of`: `distance`}]},"
+    " {`name`: `long`, `op`: `unpivot`, `input`: `extra`, `keep`: `id`},"
+    " {`name`: `wide`, `op`: `pivot`, `input`: `long`, `names_from`: `name`, `of`: `value`},"
+    " {`name`: `ranked`, `op`: `select`, `input`: `named`, `columns`: {`name`: `w`, `value`:"
+    "  `lag(cost, 1, 0) OVER (ORDER BY id) + sum(cost) OVER (PARTITION BY qty > 9 ROWS 1 PRECEDING)`}},"
     " {`name`: `nested`, `op`: `nest`, `input`: `tree`, `levels`: [`level_0`, `level_1`]},"
     " {`name`: `flat`, `op`: `expand`, `input`: `nested`},"
     " {`name`: `listed`, `op`: `nest`, `input`: `tree`, `depth`: `level`, `label`: `node_id`, `ids`: "
@@ -52,6 +56,7 @@ static const char SPEC[] =
     "`tree.edges`,"
     "  `problems`: `tree.problems`, `totals`: `totals`, `sizes`: `sizes`, `closure`: `flat.closure`, "
     "`changes`: `changes`,"
+    "  `wide`: `wide`, `ranked`: `ranked`,"
     "  `listed`: `listed`, `kinds`: `kinds`, `lost`: `kinds.unmatched`, `grouped`: `grouped`}}";
 
 static bool add_cycles(void *context, const Table *batch, Error *error) {

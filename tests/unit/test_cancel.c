@@ -93,3 +93,10 @@ Test(cancel, cascade) {
 Test(cancel, diff) {
     cancel_at_each_check("`op`: `diff`, `before`: `tree`, `after`: `graph`, `compare`: [`level`, `kind`]");
 }
+
+Test(cancel, reshaping) {
+    cancel_at_each_check("`op`: `select`, `input`: `in`, `columns`: {`name`: `w`, `value`: `rank() OVER "
+                         "(PARTITION BY kind ORDER BY depth) + min(id) OVER (ROWS 9 PRECEDING)`}");
+    cancel_at_each_check("`op`: `unpivot`, `input`: `in`, `columns`: [`kind`, `depth`]");
+    cancel_at_each_check("`op`: `pivot`, `input`: `in`, `by`: `id`, `names_from`: `kind`, `of`: `depth`");
+}

@@ -175,7 +175,8 @@ bool expr_list_columns(Expr *expr, Arena *arena, Error *error) {
     size_t total = 0;
     for (size_t side = 0; side < expr->scope.side_count; side++)
         total += expr->scope.sides[side].table->column_count;
-    size_t most = total < expr->root->terms + 1 ? total : expr->root->terms + 1, marks = total * SCOPE_MAX_SIDES;
+    size_t most = total < expr->root->terms + 1 ? total : expr->root->terms + 1,
+           marks = total * SCOPE_MAX_SIDES;
     bool *is_listed = NEW(arena, bool, 2 * marks, error);
     if (!is_listed || !(expr->columns = NEW(arena, ColumnUse, 2 * most, error)))
         return false;

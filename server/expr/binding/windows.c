@@ -113,7 +113,8 @@ bool type_window(Binder *binder, Node *node) {
         return refuse_call(binder, node, "a window function can only be used in a select step",
                            "Make it a column with a select step, and use that column here.");
     WindowCall call = {node->window, node->source};
-    if (!type_arguments(binder, node) || !bind_offsets(binder, node, &call) || !bind_operands(binder, node, &call))
+    if (!type_arguments(binder, node) || !bind_offsets(binder, node, &call) ||
+        !bind_operands(binder, node, &call))
         return false;
     return become_result(binder, node, &call);
 }

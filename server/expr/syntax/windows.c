@@ -128,7 +128,8 @@ static BoundKind parse_bound(Parser *parser, Node *node, const Window *window) {
     }
     bool is_unbounded = parser_accept(parser, "UNBOUNDED");
     if (!is_unbounded && !window->counts_rows)
-        parser_refuse(parser, parser->token.text, "Count rows, as in ROWS BETWEEN 2 PRECEDING AND CURRENT ROW.",
+        parser_refuse(parser, parser->token.text,
+                      "Count rows, as in ROWS BETWEEN 2 PRECEDING AND CURRENT ROW.",
                       "RANGE takes only UNBOUNDED and CURRENT ROW");
     if (!is_unbounded)
         add_operand(parser, node, parse_expression(parser, BINDS_TEXT));
@@ -156,7 +157,8 @@ static void parse_frame(Parser *parser, Node *node, Window *window) {
     }
     if (bounds[FRAME_START] > bounds[FRAME_END] || bounds[FRAME_START] == BOUND_PARTITION_END ||
         bounds[FRAME_END] == BOUND_PARTITION_START)
-        parser_refuse(parser, keyword, "Write ROWS BETWEEN 2 PRECEDING AND 2 FOLLOWING: the earlier row first.",
+        parser_refuse(parser, keyword,
+                      "Write ROWS BETWEEN 2 PRECEDING AND 2 FOLLOWING: the earlier row first.",
                       "the frame ends before it starts");
 }
 
@@ -168,8 +170,8 @@ static void parse_over(Parser *parser, Token name, Node *node, Window *window) {
         parser_refuse(parser, name.text, hint, "expected OVER after the function");
     }
     if (!parser_accept(parser, "("))
-        parser_refuse(parser, parser->token.text, "Windows have no names. Write OVER (PARTITION BY x ORDER BY y).",
-                      "expected \"(\"");
+        parser_refuse(parser, parser->token.text,
+                      "Windows have no names. Write OVER (PARTITION BY x ORDER BY y).", "expected \"(\"");
     parse_keys(parser, node, window);
     parse_frame(parser, node, window);
     if (token_is(parser->token, "GROUPS") || token_is(parser->token, "EXCLUDE"))

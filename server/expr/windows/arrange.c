@@ -4,8 +4,8 @@
 #include "table/order.h"
 
 /* Makes the members of each partition follow `order`. */
-static bool deal_rows(Task *task, Arena *scratch, const uint32_t *numbers, const uint32_t *order, size_t count,
-                      Arena *arena, Arrangement *out, Error *error) {
+static bool deal_rows(Task *task, Arena *scratch, const uint32_t *numbers, const uint32_t *order,
+                      size_t count, Arena *arena, Arrangement *out, Error *error) {
     if (!order)
         return keys_members(task, arena, numbers, count, out->partition_count, &out->partitions, error);
     uint32_t *sorted_numbers = NEW(scratch, uint32_t, count, error);

@@ -101,7 +101,7 @@ typedef struct {
 } CallResult;
 
 static bool run_call(WindowRows *rows, const WindowCall *call, Arena *scratch, CallResult result,
-                          Error *error) {
+                     Error *error) {
     const Window *window = call->window;
     WindowWalk walk = {call, find_arrangement(rows, call, scratch, error), rows->task, rows->table,
                        .result = result.column};
@@ -110,10 +110,11 @@ static bool run_call(WindowRows *rows, const WindowCall *call, Arena *scratch, C
     bool picks = window_picks(window->function);
     Column arguments[2] = {0};
     for (size_t i = 0; i < window->argument_count; i++)
-        if (!evaluate_operand(rows, call->operands[i], picks && i == 0 ? result.arena : scratch, &arguments[i],
-                              error))
+        if (!evaluate_operand(rows, call->operands[i], picks && i == 0 ? result.arena : scratch,
+                              &arguments[i], error))
             return false;
-    if (window_aggregates(window->function) && !put_in_order(&walk, arguments[0], scratch, &walk.values, error))
+    if (window_aggregates(window->function) &&
+        !put_in_order(&walk, arguments[0], scratch, &walk.values, error))
         return false;
     if (window->argument_count > 1 && !put_in_order(&walk, arguments[1], scratch, &walk.distances, error))
         return false;
@@ -132,8 +133,8 @@ static bool fill_result(WindowRows *rows, const WindowCall *call, CallResult res
     return ok;
 }
 
-static bool evaluate_over_results(const Expr *expr, WindowRows *rows, Arena *scratch, Arena *arena, Column *out,
-                                  Error *error) {
+static bool evaluate_over_results(const Expr *expr, WindowRows *rows, Arena *scratch, Arena *arena,
+                                  Column *out, Error *error) {
     const WindowCalls *calls = expr->windows;
     Table results = {.column_count = calls ? calls->results.column_count : 0,
                      .row_count = rows->table->row_count};

@@ -1,5 +1,5 @@
-/* Nothing is ever subtracted from a total: a minimum has no inverse, a float would keep the rounding of values
- * long gone, and a decimal their scale. Instead the frame is kept as a queue of two stacks.
+/* Nothing is ever subtracted from a total: a minimum has no inverse, a float would keep the rounding of
+ * values long gone, and a decimal their scale. Instead the frame is kept as a queue of two stacks.
  *
  *   1. A place that enters the frame is added to one total, the back.
  *   2. The front has a total for each of its places, from there to its end. So when a place leaves the frame,
@@ -28,7 +28,8 @@ static inline Total total_at(const WindowWalk *walk, size_t place) {
     if (values->type == TYPE_FLOAT)
         return (Total){.real = values->reals[place], .count = 1};
     bool is_decimal = values->type == TYPE_DECIMAL;
-    return (Total){.sum = is_decimal ? values->decimals[place] : decimal_from_integer(values->integers[place]),
+    return (Total){.sum =
+                       is_decimal ? values->decimals[place] : decimal_from_integer(values->integers[place]),
                    .count = 1};
 }
 
@@ -56,7 +57,8 @@ static inline bool combine(const WindowWalk *walk, Total *total, Total later, Er
         return add_sums(walk->values.type, total, &later, error);
     if (function == WINDOW_COUNT)
         return true;
-    int order = value_compare(column_value(&walk->values, later.place), column_value(&walk->values, total->place));
+    int order =
+        value_compare(column_value(&walk->values, later.place), column_value(&walk->values, total->place));
     if (function == WINDOW_MIN ? order <= 0 : order >= 0)
         total->place = later.place;
     return true;
@@ -85,7 +87,8 @@ static bool fill_front(Totals *totals, Places frame, Error *error) {
 
 static bool is_added_afresh(const Totals *totals, Places frame) {
     bool keeps_nothing = frame.start >= totals->end;
-    return keeps_nothing || (totals->walk->values.type == TYPE_FLOAT && frame.end - frame.start <= NARROW_FRAME);
+    return keeps_nothing ||
+           (totals->walk->values.type == TYPE_FLOAT && frame.end - frame.start <= NARROW_FRAME);
 }
 
 bool totals_slide(Totals *totals, Places frame, Total *out, Error *error) {

@@ -1,4 +1,4 @@
-/* Measures, and the running totals behind them: shared by `summarize` and `rollup`. */
+/* Measures, and the running totals behind them: shared by `summarize`, `pivot` and `rollup`. */
 #pragma once
 
 #include "steps/core/port.h"
@@ -19,6 +19,9 @@ typedef enum {
     AGGREGATE_VAR_POP,
     AGGREGATE_CONCAT,
 } Aggregate;
+
+/* The choices of the option `aggregate`. */
+extern const char *const AGGREGATE_NAMES[];
 
 /* The fields of the option {.name = "measures", .kind = OPTION_RECORD, .is_list = true}. */
 extern const Option MEASURE_FIELDS[];
@@ -46,6 +49,11 @@ MUST_USE bool measures_check(const Step *step, Error *error);
 
 /* Reads the option `measures`. Unknown columns are noted as misses. */
 MUST_USE bool measures_bind(StepBinder *binder, size_t input, Measures *out, Error *error);
+
+/* The same two for a step whose own options `aggregate`, `of` and `separator` are its one measure. Without
+ * `aggregate`, that is the first value. */
+MUST_USE bool own_measure_check(const Step *step, Error *error);
+MUST_USE bool own_measure_bind(StepBinder *binder, Measures *out, Error *error);
 
 /* After bind_found_all: checks the types, and adds a column with its origins for each measure. */
 MUST_USE bool measures_declare(StepBinder *binder, BoundPort *port, const Measures *measures, Error *error);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 /* In the order of Aggregate, then the two other names. */
-static const char *const AGGREGATE_NAMES[] = {
+const char *const AGGREGATE_NAMES[] = {
     "sum",  "min",         "max",        "first",    "last",    "count",  "count_all", "count_distinct",
     "mean", "stddev_samp", "stddev_pop", "var_samp", "var_pop", "concat", "stddev",    "variance",
     NULL};
@@ -25,21 +25,29 @@ const Option MEASURE_FIELDS[] = {
 };
 
 static Aggregate aggregate_of(const json_t *entry) {
+    if (!json_object_get(entry, "aggregate"))
+        return AGGREGATE_FIRST;
     int choice = option_choice(entry, "aggregate", AGGREGATE_NAMES);
     if (choice == NAME_STDDEV)
         return AGGREGATE_STDDEV_SAMP;
     return choice == NAME_VARIANCE ? AGGREGATE_VAR_SAMP : (Aggregate)choice;
 }
 
+enum { OPTION_SIZE = 64 };
+
+static const char *measure_option(const Step *step, size_t index, const char *field, char out[OPTION_SIZE]) {
+    snprintf(out, OPTION_SIZE, "measures/%zu/%s", index, field);
+    return json_object_get(step->spec, "measures") ? out : field;
+}
+
 static void point_at_measure(const Step *step, size_t index, const char *field, Error *error) {
-    char option[64];
-    snprintf(option, sizeof option, "measures/%zu/%s", index, field);
-    step_point(step, option, error);
+    char option[OPTION_SIZE];
+    step_point(step, measure_option(step, index, field, option), error);
 }
 
 static bool check_measure(const Step *step, const json_t *entry, size_t index, Error *error) {
     Aggregate aggregate = aggregate_of(entry);
-    const char *name = option_text(entry, "name", "");
+    const char *name = option_text(entry, "name", step->name);
     bool has_of = json_object_get(entry, "of") != NULL;
     if (has_of == (aggregate == AGGREGATE_COUNT_ALL)) {
         error_set(error, ERROR_INVALID_SPEC, "the measure \"%s\" %s \"of\"", name,
@@ -66,26 +74,33 @@ bool measures_check(const Step *step, Error *error) {
     return true;
 }
 
+bool own_measure_check(const Step *step, Error *error) {
+    return check_measure(step, step->spec, 0, error);
+}
+
+static bool bind_measure(StepBinder *binder, const json_t *entry, Measures *measures, Error *error) {
+    Scope scope = scope_of(binder->inputs[measures->input].schema);
+    char scratch[OPTION_SIZE];
+    const char *option = measure_option(binder->step, measures->count, "of", scratch);
+    Measure *measure = &measures->items[measures->count++];
+    *measure = (Measure){.name = option_text(entry, "name", binder->step->name),
+                         .aggregate = aggregate_of(entry),
+                         .separator = text_of(option_text(entry, "separator", ","))};
+    return bind_expression(binder, option_text(entry, "of", NULL), option, &scope, &measure->of, error);
+}
+
 bool measures_bind(StepBinder *binder, size_t input, Measures *out, Error *error) {
     const json_t *list = json_object_get(binder->spec, "measures");
-    const Table *table = binder->inputs[input].schema;
-    Scope scope = scope_of(table);
-    *out =
-        (Measures){NEW(binder->arena, Measure, json_array_size(list), error), json_array_size(list), input};
-    if (!out->items)
-        return false;
-    for (size_t i = 0; i < out->count; i++) {
-        const json_t *entry = json_array_get(list, i);
-        Measure *measure = &out->items[i];
-        *measure = (Measure){.name = option_text(entry, "name", NULL),
-                             .aggregate = aggregate_of(entry),
-                             .separator = text_of(option_text(entry, "separator", ","))};
-        const char *option = arena_format(binder->arena, error, "measures/%zu/of", i);
-        if (!option ||
-            !bind_expression(binder, option_text(entry, "of", NULL), option, &scope, &measure->of, error))
+    *out = (Measures){NEW(binder->arena, Measure, json_array_size(list), error), .input = input};
+    for (size_t i = 0; out->items && i < json_array_size(list); i++)
+        if (!bind_measure(binder, json_array_get(list, i), out, error))
             return false;
-    }
-    return true;
+    return out->items != NULL;
+}
+
+bool own_measure_bind(StepBinder *binder, Measures *out, Error *error) {
+    *out = (Measures){NEW(binder->arena, Measure, 1, error)};
+    return out->items && bind_measure(binder, binder->spec, out, error);
 }
 
 static bool needs_numbers(Aggregate aggregate) {

@@ -121,6 +121,13 @@ MUST_USE bool bind_require(const StepBinder *binder, const char *option, Error *
 
 /* ---- Saying where values come from ---- */
 
+static inline bool columns_include(const InputColumns *list, InputColumn column) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].input == column.input && list->items[i].column == column.column)
+            return true;
+    return false;
+}
+
 /* Adds to a list of origins or influences. NO_COLUMN, a NULL `expr` and repeats add nothing. */
 MUST_USE bool trace_column(StepBinder *binder, InputColumns *list, InputColumn column, Error *error);
 

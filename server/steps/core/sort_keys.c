@@ -13,8 +13,8 @@ const Option SORT_KEY_FIELDS[] = {
     {0},
 };
 
-bool sort_keys_bind(StepBinder *binder, const char *option, SortKeys *out, Error *error) {
-    const Table *schema = binder->inputs[0].schema;
+bool sort_keys_bind_input(StepBinder *binder, size_t input, const char *option, SortKeys *out, Error *error) {
+    const Table *schema = binder->inputs[input].schema;
     const json_t *keys = json_object_get(binder->spec, option);
     *out = (SortKeys){NEW(binder->arena, SortKey, json_array_size(keys), error)};
     for (size_t i = 0; out->items && i < json_array_size(keys); i++) {
@@ -22,13 +22,13 @@ bool sort_keys_bind(StepBinder *binder, const char *option, SortKeys *out, Error
         const char *place = arena_format(binder->arena, error, "%s/%zu", option, i);
         if (!place)
             return false;
-        size_t column = bind_column(binder, 0, option_text(key, "column", ""), place);
+        size_t column = bind_column(binder, input, option_text(key, "column", ""), place);
         if (column != NO_COLUMN && !column_check_order(binder->task, &schema->columns[column], error)) {
             step_point(binder->step, place, error);
             return false;
         }
         size_t count = out->columns.count;
-        if (!trace_column(binder, &out->columns, (InputColumn){0, column}, error))
+        if (!trace_column(binder, &out->columns, (InputColumn){input, column}, error))
             return false;
         /* A column that came before has no ties left to break. */
         if (out->columns.count > count)
@@ -38,7 +38,7 @@ bool sort_keys_bind(StepBinder *binder, const char *option, SortKeys *out, Error
     return out->items != NULL;
 }
 
-uint32_t *sort_keys_order(const SortKeys *keys, Task *task, Arena *arena, const Table *table, Error *error) {
+SortKey *sort_keys_over(const SortKeys *keys, Arena *arena, const Table *table, Error *error) {
     SortKey *items = NEW(arena, SortKey, keys->columns.count, error);
     if (!items)
         return NULL;
@@ -46,5 +46,10 @@ uint32_t *sort_keys_order(const SortKeys *keys, Task *task, Arena *arena, const 
         items[i] = keys->items[i];
         items[i].column = &table->columns[keys->columns.items[i].column];
     }
-    return order_table(task, arena, items, keys->columns.count, table->row_count, error);
+    return items;
+}
+
+uint32_t *sort_keys_order(const SortKeys *keys, Task *task, Arena *arena, const Table *table, Error *error) {
+    const SortKey *items = sort_keys_over(keys, arena, table, error);
+    return items ? order_table(task, arena, items, keys->columns.count, table->row_count, error) : NULL;
 }

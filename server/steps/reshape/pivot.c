@@ -1,8 +1,8 @@
 /* The `pivot` step: a column for each value of a column.
  *
- * The rows are grouped twice: by the `by` columns, into the result's rows, and by those and `names_from`, into
- * its cells. The aggregate is worked out once, over the cells that exist and one empty cell more. Each new
- * column is then a selection from that, in which a missing cell is the empty one. */
+ * The rows are grouped twice: by the `by` columns, into the result's rows, and by those and `names_from`,
+ * into its cells. The aggregate is worked out once, over the cells that exist and one empty cell more. Each
+ * new column is then a selection from that, in which a missing cell is the empty one. */
 #include "base/limits.h"
 #include "steps/aggregate/aggregate.h"
 #include "steps/core/passing.h"
@@ -23,14 +23,16 @@ static const Option OPTIONS[] = {
      .choices = AGGREGATE_NAMES},
     {"separator", OPTION_TEXT, "What `concat` puts between values. Default: a comma."},
     {"names", OPTION_TEXT,
-     "The new columns, in order, whether or not a row has each. Rows with any other name are left out, and the "
+     "The new columns, in order, whether or not a row has each. Rows with any other name are left out, and "
+     "the "
      "job warns. Default: all values of `names_from`, in order of first appearance.",
      .is_list = true},
     {0},
 };
 
 static const PortType PORTS[] = {
-    {"result", "The `by` columns and the new ones: a row for each group, in order of first appearance.", true},
+    {"result", "The `by` columns and the new ones: a row for each group, in order of first appearance.",
+     true},
     {0},
 };
 
@@ -76,7 +78,8 @@ static bool pivot_resolve(StepRun *run, Error *error) {
     if (!keys_group(run->task, run->scratch, column, 1, table->row_count, &names, error))
         return false;
     if (names.count > MAX_COLUMNS) {
-        error_set(error, ERROR_COLUMN_LIMIT, "\"%.*s\" has %zu values, and a table cannot have more than %d columns",
+        error_set(error, ERROR_COLUMN_LIMIT,
+                  "\"%.*s\" has %zu values, and a table cannot have more than %d columns",
                   TEXT_ARG(text_of(column->name)), names.count, MAX_COLUMNS);
         return refuse_names(run, column, names.first_rows[MAX_COLUMNS], error);
     }
@@ -84,7 +87,8 @@ static bool pivot_resolve(StepRun *run, Error *error) {
         char scratch[VALUE_TEXT_SIZE];
         Text name = name_on_row(column, names.first_rows[i], scratch);
         if (name.length > MAX_ID_BYTES) {
-            error_set(error, ERROR_CELL_LIMIT, "a value of more than %d bytes cannot name a column", MAX_ID_BYTES);
+            error_set(error, ERROR_CELL_LIMIT, "a value of more than %d bytes cannot name a column",
+                      MAX_ID_BYTES);
             return refuse_names(run, column, names.first_rows[i], error);
         }
         json_array_append_new(json_object_get(run->spec, "names"), json_from_text(name));
@@ -113,10 +117,12 @@ static bool declare_name(StepBinder *binder, const Pivot *pivot, const char *nam
     named.name = arena_string(binder->arena, text_of(name), error);
     if (!named.name || !measures_declare(binder, port, &(Measures){&named, 1}, error)) {
         if (error->code == ERROR_DUPLICATE_COLUMN || error->code == ERROR_COLUMN_LIMIT)
-            step_point(binder->step, json_object_get(binder->step->spec, "names") ? "names" : "names_from", error);
+            step_point(binder->step, json_object_get(binder->step->spec, "names") ? "names" : "names_from",
+                       error);
         return false;
     }
-    port_last(port)->action = "pivoted";
+    if (!json_object_get(binder->spec, "aggregate"))
+        port_last(port)->action = "pivoted";
     return trace_column(binder, &port_last(port)->influences, pivot->names_from, error);
 }
 
@@ -124,7 +130,8 @@ static bool declare_columns(StepBinder *binder, Pivot *pivot, Error *error) {
     BoundPort *port = binder->ports;
     for (size_t i = 0; i < pivot->by.count; i++) {
         InputColumn column = pivot->by.items[i];
-        if (!port_pass(binder, port, column, NULL, error) || !trace_column(binder, &port->influences, column, error) ||
+        if (!port_pass(binder, port, column, NULL, error) ||
+            !trace_column(binder, &port->influences, column, error) ||
             !trace_column(binder, &pivot->cell_keys, column, error))
             return false;
     }
@@ -146,8 +153,8 @@ static bool pivot_bind(StepBinder *binder, Error *error) {
     if (!pivot || !bind_require(binder, "names", error))
         return false;
     pivot->names_from = (InputColumn){0, bind_option_column(binder, 0, "names_from")};
-    if (!bind_column_list(binder, "by", &pivot->by, error) || !own_measure_bind(binder, &pivot->measure, error) ||
-        !bind_found_all(binder, error))
+    if (!bind_column_list(binder, "by", &pivot->by, error) ||
+        !own_measure_bind(binder, &pivot->measure, error) || !bind_found_all(binder, error))
         return false;
     bool lists_by = json_object_get(binder->spec, "by") != NULL;
     binder->passes = lists_by ? PASSES_LISTED : PASSES_ALL;
@@ -215,11 +222,13 @@ static bool drop_unlisted(Grid *grid, Error *error) {
     return true;
 }
 
-static bool refuse_second_value(const Grid *grid, const Column *values, size_t first, size_t second, Error *error) {
+static bool refuse_second_value(const Grid *grid, const Column *values, size_t first, size_t second,
+                                Error *error) {
     Task *task = grid->run->task;
     char scratch[3][VALUE_TEXT_SIZE];
     Text name = name_on_row(grid->names_from, second, scratch[0]);
-    Text one = column_spelling(values, first, scratch[1]), other = column_spelling(values, second, scratch[2]);
+    Text one = column_spelling(values, first, scratch[1]),
+         other = column_spelling(values, second, scratch[2]);
     error_set(error, ERROR_REPEATED_KEYS,
               "rows %" PRIu64 " and %" PRIu64 " give one cell of \"%.*s\" two values, \"%.*s\" and \"%.*s\"",
               table_row_number(task, grid->table, first), table_row_number(task, grid->table, second),
@@ -256,7 +265,8 @@ static bool aggregate_cells(const Grid *grid, Column *out, Error *error) {
     if (!json_object_get(run->spec, "aggregate") && !check_single_values(grid, &measure.values, error))
         return false;
     Accumulator *accumulator = accumulator_start(run, &measure, grid->cells.count + 1, error);
-    if (!accumulator || !accumulator_add(accumulator, NULL, grid->cells.numbers, grid->table->row_count, error))
+    if (!accumulator ||
+        !accumulator_add(accumulator, NULL, grid->cells.numbers, grid->table->row_count, error))
         return false;
     return accumulator_finish(accumulator, out, error);
 }
@@ -308,7 +318,8 @@ static bool pivot_run(StepRun *run, Error *error) {
 static void pivot_describe(const BoundStep *bound, Buffer *out) {
     const Pivot *pivot = bound->details;
     buffer_format(out, "turns the values of %s into columns%s",
-                  bound->inputs[0].schema->columns[pivot->names_from.column].name, pivot->by.count ? ", by " : "");
+                  bound->inputs[0].schema->columns[pivot->names_from.column].name,
+                  pivot->by.count ? ", by " : "");
     describe_columns(bound, &pivot->by, out);
 }
 

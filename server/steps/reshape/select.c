@@ -10,7 +10,8 @@ static const char *const MISSING_CHOICES[] = {"error", "drop", NULL};
 static const Option ENTRY_FIELDS[] = {
     {"name", OPTION_TEXT, "The column's name in the result.", .is_required = true},
     {"value", OPTION_EXPRESSION,
-     "An expression, which may call window functions; just a column renames that column. Default: the input's column called `name`."},
+     "An expression, which may call window functions; just a column renames that column. Default: the "
+     "input's column called `name`."},
     {"type", OPTION_CHOICE, "Casts the value to this type. Default: the value's own.", .choices = TYPE_NAMES},
     {0},
 };
@@ -231,7 +232,8 @@ static bool select_run(StepRun *run, Error *error) {
         return false;
     for (size_t i = 0; i < select->count; i++) {
         const Entry *entry = &select->entries[i];
-        if (!is_passed(entry) && !compute_entry(run, rows, entry, &run->ports->rows.table.columns[i], error)) {
+        if (!is_passed(entry) &&
+            !compute_entry(run, rows, entry, &run->ports->rows.table.columns[i], error)) {
             point_at_entry(run->step, entry, error);
             return false;
         }

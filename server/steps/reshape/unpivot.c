@@ -7,7 +7,8 @@ static const Option OPTIONS[] = {
     {"input", OPTION_INPUT, "The table with a column for each month, year or the like.", .is_required = true},
     {"keep", OPTION_COLUMN, "The columns that stay, repeated on each new row. Default: all but `columns`.",
      .is_list = true},
-    {"columns", OPTION_COLUMN, "The columns whose cells become rows. Default: all but `keep`.", .is_list = true},
+    {"columns", OPTION_COLUMN, "The columns whose cells become rows. Default: all but `keep`.",
+     .is_list = true},
     {"names_to", OPTION_TEXT, "The new column that says which column a cell was in. Default: `name`."},
     {"values_to", OPTION_TEXT, "The new column that holds the cells. Default: `value`."},
     {"keep_nulls", OPTION_BOOLEAN, "Gives a null cell a row too. Default: false."},
@@ -15,7 +16,8 @@ static const Option OPTIONS[] = {
 };
 
 static const PortType PORTS[] = {
-    {"result", "The kept columns, then the name and the value: row by row, and each row's cells in order.", true},
+    {"result", "The kept columns, then the name and the value: row by row, and each row's cells in order.",
+     true},
     {0},
 };
 
@@ -75,7 +77,8 @@ static StackPart *list_parts(Arena *arena, const Unpivot *unpivot, const Table *
 
 static bool declare_new(StepBinder *binder, const char *option, const char *fallback, Column schema,
                         const char *action, Error *error) {
-    if (port_declare(binder, binder->ports, option_text(binder->spec, option, fallback), schema, action, error))
+    if (port_declare(binder, binder->ports, option_text(binder->spec, option, fallback), schema, action,
+                     error))
         return true;
     step_point(binder->step, option, error);
     return false;
@@ -94,7 +97,8 @@ static bool unpivot_bind(StepBinder *binder, Error *error) {
     const StackPart *parts = list_parts(binder->arena, unpivot, binder->inputs[0].schema, error);
     if (!parts || !declare_new(binder, "names_to", "name", (Column){.type = TYPE_TEXT}, "added", error))
         return false;
-    if (!declare_new(binder, "values_to", "value", stack_schema(parts, unpivot->turned.count), "unpivoted", error))
+    if (!declare_new(binder, "values_to", "value", stack_schema(parts, unpivot->turned.count), "unpivoted",
+                     error))
         return false;
     port_last(port)->origins = unpivot->turned;
     if (!unpivot->keeps_nulls)
@@ -145,7 +149,8 @@ static bool unpivot_run(StepRun *run, Error *error) {
         return false;
     if (!(cells.rows = NEW(run->arena, uint32_t, cells.count, error)) ||
         !(cells.parts = NEW(run->arena, uint32_t, cells.count, error)) ||
-        !(cells.slots = NEW(run->arena, uint32_t, cells.count, error)) || !walk_cells(run, parts, &cells, error))
+        !(cells.slots = NEW(run->arena, uint32_t, cells.count, error)) ||
+        !walk_cells(run, parts, &cells, error))
         return false;
     Column *names = &run->ports->rows.table.columns[unpivot->kept.count], *values = names + 1;
     if (!column_allocate(run->arena, names, part_count, error) ||
