@@ -5,7 +5,6 @@ from random import Random
 import pytest
 from table_steps import (
     Comparison,
-    column_names,
     column_types,
     fail_steps,
     random_rows,
@@ -37,7 +36,7 @@ def test_both_give_what_postgres_gives(api, pg, size):
                 result=f"SELECT n, b, name, v FROM l, LATERAL (VALUES {cells}) c (place, name, v)"
                 f" WHERE {keep_nulls} OR v IS NOT NULL ORDER BY n, place",
             )
-    names = ["b", "a", "é", "nowhere"]
+    names = ["A", "a", "é", "nowhere"]
     for by in (["i"], ["b", "day"]):
         for aggregate, of, sql in [
             ("sum", "d * 2", "sum(d * 2)"),
@@ -89,7 +88,10 @@ def test_listed_names_fix_the_columns_and_warn_of_the_rest(api):
 
 def test_a_dry_run_finds_the_columns(api):
     job = run_steps(api, LONG, pivot(), dry_run=True)
-    assert column_names(job) == ["account", "Jan", "Feb"]
+    assert job["steps"][1]["sample"] == [
+        {"account": "A", "Jan": 1, "Feb": 2},
+        {"account": "B", "Jan": 3, "Feb": None},
+    ]
 
 
 def test_two_values_for_a_cell_are_named(api):
