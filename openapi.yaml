@@ -1428,6 +1428,8 @@ components:
       - {$ref: '#/components/schemas/DistinctStep'}
       - {$ref: '#/components/schemas/SortStep'}
       - {$ref: '#/components/schemas/SplitStep'}
+      - {$ref: '#/components/schemas/UnpivotStep'}
+      - {$ref: '#/components/schemas/PivotStep'}
       - {$ref: '#/components/schemas/ExpandStep'}
       - {$ref: '#/components/schemas/NestStep'}
       - {$ref: '#/components/schemas/RollupStep'}
@@ -1438,8 +1440,9 @@ components:
         mapping: {read: '#/components/schemas/ReadStep', filter: '#/components/schemas/FilterStep', check: '#/components/schemas/CheckStep',
           select: '#/components/schemas/SelectStep', join: '#/components/schemas/JoinStep', union: '#/components/schemas/UnionStep',
           summarize: '#/components/schemas/SummarizeStep', distinct: '#/components/schemas/DistinctStep', sort: '#/components/schemas/SortStep',
-          split: '#/components/schemas/SplitStep', expand: '#/components/schemas/ExpandStep', nest: '#/components/schemas/NestStep',
-          rollup: '#/components/schemas/RollupStep', cascade: '#/components/schemas/CascadeStep', diff: '#/components/schemas/DiffStep'}
+          split: '#/components/schemas/SplitStep', unpivot: '#/components/schemas/UnpivotStep', pivot: '#/components/schemas/PivotStep',
+          expand: '#/components/schemas/ExpandStep', nest: '#/components/schemas/NestStep', rollup: '#/components/schemas/RollupStep',
+          cascade: '#/components/schemas/CascadeStep', diff: '#/components/schemas/DiffStep'}
     ReadStep:
       description: Reads a table from a file, from PostgreSQL, from an earlier job or from the spec itself.
       type: object
@@ -1556,8 +1559,8 @@ components:
             required: [name]
             properties:
               name: {description: The column's name in the result., type: string}
-              value: {description: 'An expression; just a column renames that column. Default: the input''s column
-                  called `name`.', type: string}
+              value: {description: 'An expression, which may call window functions; just a column renames that column.
+                  Default: the input''s column called `name`.', type: string}
               type:
                 description: 'Casts the value to this type. Default: the value''s own.'
                 type: string
@@ -1739,6 +1742,54 @@ components:
         input: {description: The rows to split., type: string}
         column: {description: The column whose cells hold several values. It becomes text., type: string}
         separator: {description: 'What stands between the values. Default: a comma.', type: string}
+    UnpivotStep:
+      description: 'Turns columns into rows: one for each cell, with its column''s name and its value.'
+      type: object
+      additionalProperties: false
+      required: [op, input]
+      properties:
+        op: {const: unpivot}
+        name: {type: string}
+        input: {description: 'The table with a column for each month, year or the like.', type: string}
+        keep:
+          description: 'The columns that stay, repeated on each new row. Default: all but `columns`.'
+          type: array
+          items: {type: string}
+        columns:
+          description: 'The columns whose cells become rows. Default: all but `keep`.'
+          type: array
+          items: {type: string}
+        names_to: {description: 'The new column that says which column a cell was in. Default: `name`.', type: string}
+        values_to: {description: 'The new column that holds the cells. Default: `value`.', type: string}
+        keep_nulls: {description: 'Gives a null cell a row too. Default: false.', type: boolean}
+    PivotStep:
+      description: 'Turns rows into columns: one for each value of a column, such as each month.'
+      type: object
+      additionalProperties: false
+      required: [op, input, names_from]
+      properties:
+        op: {const: pivot}
+        name: {type: string}
+        input: {description: 'The table with a row for each month, year or the like.', type: string}
+        by:
+          description: 'The columns that make a row of the result. Default: all that neither `names_from` nor `of`
+            reads.'
+          type: array
+          items: {type: string}
+        names_from: {description: The column whose values name the new columns., type: string}
+        of: {description: The column or expression that fills them. `count_all` takes none., type: string}
+        aggregate:
+          description: 'How a cell''s values become one, as in `summarize`. Default: two values for a cell fail
+            the job with `repeated_keys`.'
+          type: string
+          enum: [sum, min, max, first, last, count, count_all, count_distinct, mean, stddev_samp, stddev_pop, var_samp,
+            var_pop, concat, stddev, variance]
+        separator: {description: 'What `concat` puts between values. Default: a comma.', type: string}
+        names:
+          description: 'The new columns, in order, whether or not a row has each. Rows with any other name are left
+            out, and the job warns. Default: all values of `names_from`, in order of first appearance.'
+          type: array
+          items: {type: string}
     ExpandStep:
       description: Turns rows that each name a parent into nodes, ancestor-descendant pairs and paths, and reports
         the loops, orphans and other faults in them.
