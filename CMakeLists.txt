@@ -34,7 +34,7 @@ include_directories(server .)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package expat jansson libcrypto libmicrohttpd libpcre2-8 libpq libsodium libutf8proc libxxhash
+foreach(package expat jansson libcrypto libcurl libmicrohttpd libpcre2-8 libpq libsodium libutf8proc libxxhash
                 libzip xlsxwriter zlib)
   pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET ${package})
 endforeach()
@@ -73,7 +73,8 @@ add_layer(server/steps shapes expr graph formats)
 add_layer(server/plan steps)
 add_layer(server/lineage formats)
 add_layer(server/store table PkgConfig::libpq PkgConfig::libcrypto)
-add_layer(server/jobs plan store)
+add_layer(server/webhooks store lineage PkgConfig::libcurl)
+add_layer(server/jobs plan store webhooks)
 add_layer(api jobs lineage PkgConfig::libmicrohttpd)
 embed_files(store MIGRATION_FILES migrations "[.]sql$")
 embed_files(api WEB_FILES api/console "[.](html|css|js|svg)$" ${CMAKE_SOURCE_DIR}/openapi.yaml)

@@ -18,6 +18,7 @@ security:
   - {}
 tags:
   - {name: Jobs, description: "Submitting work, waiting for it and removing it."}
+  - {name: Specs, description: Specs that are kept under a name.}
   - {name: Results, description: "What a job stored, and what it found wrong with the data."}
   - {name: Browsing, description: Look-ups in a job's hierarchy.}
   - {name: Lineage, description: Where each column comes from.}
@@ -52,16 +53,11 @@ paths:
           schema: {$ref: "#/components/schemas/JobName"}
         - name: options
           in: query
-          description: The other fields of the short form, each as a parameter of its own.
+          description: The other fields of the short form, and each `param.NAME`, as parameters of their own.
           style: form
           explode: true
           schema: {type: object}
-        - name: Idempotency-Key
-          in: header
-          description: >-
-            The same key gives the same job. With another spec or other file contents it gives
-            `idempotency_mismatch`.
-          schema: {type: string, minLength: 1, maxLength: 255}
+        - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
         content:
           application/json:
@@ -133,7 +129,7 @@ paths:
     delete:
       tags: [Jobs]
       operationId: deleteJob
-      summary: Delete a job with its results
+      summary: Delete a job with its results, and the files that came with it
       description: Fails with `wrong_state` while the job runs, and `in_use` while a view or an unfinished job reads its results.
       responses:
         "204": {description: The job is gone.}
@@ -347,6 +343,129 @@ paths:
         4XX: {$ref: "#/components/responses/Problem"}
         5XX: {$ref: "#/components/responses/Problem"}
 
+  /v1/specs:
+    get:
+      tags: [Specs]
+      operationId: listSpecs
+      summary: List saved specs, newest first
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: The newest version of each, without its `spec`.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [specs, next_cursor]
+                properties:
+                  specs: {type: array, items: {$ref: "#/components/schemas/SavedSpec"}}
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+        4XX: {$ref: "#/components/responses/Problem"}
+        5XX: {$ref: "#/components/responses/Problem"}
+
+  /v1/specs/{name}:
+    parameters:
+      - $ref: "#/components/parameters/SpecName"
+    put:
+      tags: [Specs]
+      operationId: saveSpec
+      summary: Check a spec and save it
+      description: It becomes a new version, unless it is the same as the newest.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/SpecToSave"}
+      responses:
+        "200": {$ref: "#/components/responses/SavedSpec"}
+        "201": {$ref: "#/components/responses/SavedSpec"}
+        4XX: {$ref: "#/components/responses/Problem"}
+        5XX: {$ref: "#/components/responses/Problem"}
+    get:
+      tags: [Specs]
+      operationId: showSpec
+      summary: Show a saved spec
+      parameters:
+        - $ref: "#/components/parameters/SpecVersion"
+      responses:
+        "200": {$ref: "#/components/responses/SavedSpec"}
+        4XX: {$ref: "#/components/responses/Problem"}
+        5XX: {$ref: "#/components/responses/Problem"}
+    delete:
+      tags: [Specs]
+      operationId: deleteSpec
+      summary: Delete a saved spec with all its versions
+      responses:
+        "204": {description: The spec is gone. Its jobs stay.}
+        4XX: {$ref: "#/components/responses/Problem"}
+        5XX: {$ref: "#/components/responses/Problem"}
+
+  /v1/specs/{name}/versions:
+    parameters:
+      - $ref: "#/components/parameters/SpecName"
+    get:
+      tags: [Specs]
+      operationId: listSpecVersions
+      summary: List a spec's versions, newest first
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: Each version, without its `spec`.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [versions, next_cursor]
+                properties:
+                  versions: {type: array, items: {$ref: "#/components/schemas/SavedSpec"}}
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+        4XX: {$ref: "#/components/responses/Problem"}
+        5XX: {$ref: "#/components/responses/Problem"}
+
+  /v1/specs/{name}/jobs:
+    parameters:
+      - $ref: "#/components/parameters/SpecName"
+    post:
+      tags: [Specs]
+      operationId: runSpec
+      summary: Run a saved spec
+      description: >-
+        The job has the spec's name and records its version. Files, parameters and fields that the spec leaves
+        out, such as `dry_run`, are sent as for any job.
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/SpecVersion"
+        - $ref: "#/components/parameters/Filename"
+        - name: options
+          in: query
+          description: Each `param.NAME`, and fields of the job, as parameters of their own.
+          style: form
+          explode: true
+          schema: {type: object, additionalProperties: {type: [string, number, boolean]}}
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/x-www-form-urlencoded:
+            schema: {type: object, additionalProperties: {type: string}}
+          multipart/form-data:
+            schema:
+              type: object
+              description: Parts are files if they have a filename, and else fields.
+              additionalProperties: {type: string}
+          application/octet-stream:
+            schema: {$ref: "#/components/schemas/Bytes"}
+      responses:
+        "200": {$ref: "#/components/responses/SucceededJob"}
+        "202": {$ref: "#/components/responses/AcceptedJob"}
+        4XX: {$ref: "#/components/responses/Problem"}
+        5XX: {$ref: "#/components/responses/Problem"}
+
   /v1/workflows/lineage:
     post:
       tags: [Lineage]
@@ -545,6 +664,25 @@ paths:
         4XX: {$ref: "#/components/responses/Problem"}
         5XX: {$ref: "#/components/responses/Problem"}
 
+  /v1/storage:
+    get:
+      tags: [Service]
+      operationId: showStorage
+      summary: What takes the room in the database
+      parameters:
+        - name: limit
+          in: query
+          description: The length of each list.
+          schema: {type: integer, minimum: 1, maximum: 1000, default: 20}
+      responses:
+        "200":
+          description: The totals, and the largest names, jobs and uploads.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Storage"}
+        4XX: {$ref: "#/components/responses/Problem"}
+        5XX: {$ref: "#/components/responses/Problem"}
+
   /v1/steps:
     get:
       tags: [Service]
@@ -688,8 +826,8 @@ components:
       in: path
       required: true
       description: >-
-        A job's id; or a name, which means the newest succeeded job of that name; or `name@latest`, the newest
-        in any state. A dry run is found by its id alone.
+        A job's id; or a name, which means the newest succeeded job of that name; or `name@previous`, the one
+        before that; or `name@latest`, the newest in any state. A dry run is found by its id alone.
       schema: {type: string}
     Upload:
       name: id
@@ -697,6 +835,24 @@ components:
       required: true
       description: The upload's id.
       schema: {$ref: "#/components/schemas/Id"}
+    SpecName:
+      name: name
+      in: path
+      required: true
+      description: The saved spec's name, which its jobs get too.
+      schema: {$ref: "#/components/schemas/JobName"}
+    SpecVersion:
+      name: version
+      in: query
+      description: An earlier version, in place of the newest.
+      schema: {type: integer, minimum: 1}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: >-
+        The same key gives the same job. With another spec or other file contents it gives
+        `idempotency_mismatch`. A job that failed or was cancelled with nothing published gives its key up.
+      schema: {type: string, minLength: 1, maxLength: 255}
     Wait:
       name: wait
       in: query
@@ -765,6 +921,11 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/WholeJob"}
+    SavedSpec:
+      description: One version of a saved spec.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/SavedSpec"}
     SucceededJob:
       description: The job succeeded within `wait`.
       headers:
@@ -886,6 +1047,21 @@ components:
           maxProperties: 100
           description: What to store, by name. Without it, the last step's default ports are stored.
           additionalProperties: {$ref: "#/components/schemas/OutputSpec"}
+        params:
+          type: object
+          maxProperties: 100
+          description: >-
+            Values that are given with each job. An expression reads one as `param.NAME`, and any option's value
+            may be `{"param": "NAME"}`.
+          additionalProperties: {$ref: "#/components/schemas/Parameter"}
+        notify:
+          type: [array, string]
+          items: {type: string}
+          description: The webhooks that are told when the job ends.
+        keep_runs:
+          type: integer
+          minimum: 1
+          description: Once the job has succeeded, deletes the jobs of its name that are older than this many succeeded ones.
         dry_run:
           type: boolean
           description: Runs the steps and checks the targets, but publishes nothing. Each step shows a sample.
@@ -898,6 +1074,75 @@ components:
             - {type: array, items: {type: string}}
         timeout_seconds: {type: integer, minimum: 0, description: Lowers the server's time limit.}
         max_rows: {type: integer, minimum: 0, description: Lowers the server's row limit.}
+
+    Parameter:
+      type: object
+      additionalProperties: false
+      required: [type]
+      properties:
+        type: {$ref: "#/components/schemas/ColumnType"}
+        description: {type: string}
+        default: {type: [string, number, boolean, "null"]}
+        value: {type: [string, number, boolean, "null"], description: What this job was given.}
+
+    SpecToSave:
+      type: object
+      additionalProperties: true
+      description: 'A spec or a short form, in which any option may be `{"param": "NAME"}`.'
+
+    SavedSpec:
+      type: object
+      additionalProperties: false
+      required: [name, version, created_at, saved_at]
+      properties:
+        name: {$ref: "#/components/schemas/JobName"}
+        version: {type: integer, minimum: 1}
+        created_at: {$ref: "#/components/schemas/Time"}
+        saved_at: {$ref: "#/components/schemas/Time", description: Of this version.}
+        spec: {$ref: "#/components/schemas/SpecToSave", description: As it was sent. Not in lists.}
+
+    Storage:
+      type: object
+      additionalProperties: false
+      required: [database_bytes, jobs, result_bytes, upload_bytes, record_bytes, names, largest_jobs, largest_uploads]
+      properties:
+        database_bytes: {$ref: "#/components/schemas/Count", description: "All of it, with the targets on `default`."}
+        jobs: {$ref: "#/components/schemas/Count"}
+        result_bytes: {$ref: "#/components/schemas/Count", description: "Jobs' tables, with their indexes."}
+        upload_bytes: {$ref: "#/components/schemas/Count"}
+        record_bytes: {$ref: "#/components/schemas/Count", description: "The records of jobs, specs and notices."}
+        names:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, jobs, result_bytes]
+            properties:
+              name: {type: [string, "null"]}
+              jobs: {$ref: "#/components/schemas/Count"}
+              result_bytes: {$ref: "#/components/schemas/Count"}
+        largest_jobs:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [id, name, finished_at, result_bytes]
+            properties:
+              id: {$ref: "#/components/schemas/Id"}
+              name: {type: [string, "null"]}
+              finished_at: {$ref: "#/components/schemas/Time"}
+              result_bytes: {$ref: "#/components/schemas/Count"}
+        largest_uploads:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [id, filename, size, jobs]
+            properties:
+              id: {$ref: "#/components/schemas/Id"}
+              filename: {type: [string, "null"]}
+              size: {$ref: "#/components/schemas/Count"}
+              jobs: {$ref: "#/components/schemas/Count", description: Those that read it.}
 
     ShortForm:
       type: object
@@ -956,6 +1201,7 @@ components:
       properties:
         id: {$ref: "#/components/schemas/Id"}
         name: {type: [string, "null"]}
+        spec_version: {type: [integer, "null"], description: Of the saved spec that it ran.}
         state: {$ref: "#/components/schemas/JobState"}
         dry_run: {type: boolean}
         redacted:

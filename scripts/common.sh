@@ -1,7 +1,7 @@
 # What the scripts share. Sourced from the repository's root.
 # shellcheck shell=bash disable=SC2034
 
-BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libexpat1-dev libjansson-dev
+BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libcurl4-openssl-dev libexpat1-dev libjansson-dev
     libmicrohttpd-dev libpcre2-dev libpq-dev libsodium-dev libssl-dev libutf8proc-dev libxlsxwriter-dev
     libxxhash-dev libzip-dev zlib1g-dev)
 RUN_PACKAGES=(postgresql curl)

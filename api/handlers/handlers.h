@@ -14,7 +14,13 @@ Handler handle_upload_preview;
 /* connections.c; path[0] is the connection's name */
 Handler handle_connection_list, handle_connection_tables;
 
-/* jobs.c. Here and below, path[0] is a job's id, name or name@latest */
+/* specs.c; path[0] is the spec's name */
+Handler check_spec_save, handle_spec_save, handle_spec_list, handle_spec_show, handle_spec_delete;
+
+/* The saved spec that the path and `version` mean, as it is shown. */
+json_t *find_saved_spec(Request *request, Error *error);
+
+/* jobs.c. Here and below, path[0] is a job's id or name; for a submit, that of a saved spec, if any */
 Handler check_job_submit, handle_job_submit, handle_job_list, handle_job_show, handle_job_cancel,
     handle_job_delete;
 
@@ -28,7 +34,7 @@ Handler handle_job_nodes, handle_job_descendants, handle_job_ancestors;
 Handler handle_job_lineage, handle_workflow_lineage;
 
 /* health.c */
-Handler handle_health, handle_readiness, handle_metrics;
+Handler handle_health, handle_readiness, handle_metrics, handle_storage;
 
 /* web.c; path[0] is the file's name */
 Handler handle_console_page, handle_console_file, handle_openapi, handle_step_list;

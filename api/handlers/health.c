@@ -2,6 +2,8 @@
 #include "api/handlers/handlers.h"
 #include "api/http/site.h"
 
+enum { DEFAULT_LARGEST = 20, MOST_LARGEST = 1000 };
+
 static bool reply_status(Request *request, const char *status, Error *error) {
     return reply_json(request, 200, json_pack("{ssss}", "status", status, "version", ESPALIER_VERSION),
                       error);
@@ -14,6 +16,16 @@ bool handle_health(Request *request, Error *error) {
 bool handle_readiness(Request *request, Error *error) {
     return QUERY_ALLOW_NONE(request, error) && service_check_ready(request->service, error) &&
            reply_status(request, "ready", error);
+}
+
+bool handle_storage(Request *request, Error *error) {
+    int64_t limit = DEFAULT_LARGEST;
+    if (!QUERY_ALLOW(request, error, "limit") ||
+        !query_integer(request, "limit", 1, MOST_LARGEST, &limit, error))
+        return false;
+    Db *db = request_database(request, error);
+    json_t *report = db ? usage_report(db, (size_t)limit, error) : NULL;
+    return report && reply_json(request, 200, report, error);
 }
 
 bool handle_metrics(Request *request, Error *error) {

@@ -74,12 +74,14 @@ static bool reply_outcome(Request *request, const char *id, double wait_seconds,
 /* ---- Submitting ---- */
 
 /* Any other parameter is a field of the spec's short form. */
-static bool is_route_parameter(const char *name) {
-    return strcmp(name, "wait") == 0 || strcmp(name, "filename") == 0;
+static bool is_route_parameter(const Request *request, const char *name) {
+    bool runs_saved_spec = request->path[0] != NULL;
+    return strcmp(name, "wait") == 0 || strcmp(name, "filename") == 0 ||
+           (runs_saved_spec && strcmp(name, "version") == 0);
 }
 
 static bool check_parameter(const Request *request, const RequestField *field, Error *error) {
-    if (is_route_parameter(field->name))
+    if (is_route_parameter(request, field->name))
         return query_check_single(request, field, error);
     Nearest nearest = {.wanted = field->name};
     nearest_offer(&nearest, "wait");
@@ -107,30 +109,54 @@ static json_t *make_spec(Request *request, Error *error) {
         return NULL;
     size_t count = 0;
     for (size_t i = 0; i < request->query_count; i++)
-        if (!is_route_parameter(request->query[i].name))
+        if (!is_route_parameter(request, request->query[i].name))
             fields[count++] = (SpecField){request->query[i].name, request->query[i].value};
     for (size_t i = 0; i < request->form_count; i++) {
-        if (is_route_parameter(request->form[i].name)) {
+        if (is_route_parameter(request, request->form[i].name)) {
             error_set(error, ERROR_UNKNOWN_PARAMETER, "\"%s\" is not a form field", request->form[i].name);
-            error_hint(error, "Put it in the query: /v1/jobs?%s=...", request->form[i].name);
+            error_hint(error, "Put it in the query: ?%s=...", request->form[i].name);
             return NULL;
         }
         fields[count++] = (SpecField){request->form[i].name, request->form[i].value, true};
     }
     for (size_t i = 0; i < request->file_count; i++)
         files[i] = (SpecFile){request->files[i].part, request->files[i].receipt.id};
-    Submission submission = {request->spec, fields, count, files, request->file_count};
+    Submission submission = {
+        request->spec, fields, count, files, request->file_count, .saved_name = request->path[0]};
     return submission_to_spec(&submission, &request->task.budget, error);
 }
 
+/* Puts the saved spec where a request's own would be. */
+static bool take_saved_spec(Request *request, int64_t *version, Error *error) {
+    if (request->spec.length && !text_is(text_trim(request->spec), "{}")) {
+        error_set(error, ERROR_MALFORMED_REQUEST, "a job of a saved spec cannot bring a spec of its own");
+        error_hint(error, "Give its parameters in the query or a form, as param.NAME=VALUE.");
+        return false;
+    }
+    json_t *saved = find_saved_spec(request, error);
+    request_release_database(request);
+    if (!saved)
+        return false;
+    Buffer text = buffer_make(&request->body->texts);
+    json_write(&text, json_object_get(saved, "spec"));
+    *version = json_integer_value(json_object_get(saved, "version"));
+    json_decref(saved);
+    request->spec = buffer_text(&text);
+    return buffer_check(&text, error);
+}
+
 static bool submit(Request *request, JobRef *job, Error *error) {
+    int64_t version = 0;
+    if (request->path[0] && !take_saved_spec(request, &version, error))
+        return false;
     UploadReceipt *uploads = NEW(&request->arena, UploadReceipt, request->file_count, error);
     json_t *spec = uploads ? make_spec(request, error) : NULL;
     if (!spec)
         return false;
     for (size_t i = 0; i < request->file_count; i++)
         uploads[i] = request->files[i].receipt;
-    JobRequest wanted = {spec, request_header(request, "Idempotency-Key"), uploads, request->file_count};
+    JobRequest wanted = {spec, request_header(request, "Idempotency-Key"), uploads, request->file_count,
+                         version};
     bool is_new = false;
     bool is_queued = service_submit(request->service, &wanted, job, &is_new, error);
     json_decref(spec);

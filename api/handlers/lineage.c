@@ -31,8 +31,11 @@ static bool reply_event(Request *request, Db *db, const char *id, Lineage *linea
     Buffer body = buffer_make(&request->arena);
     json_t *job = job_show(db, id, error);
     job_redact(request, job);
-    bool ok = job && lineage_write_event(lineage, job, &body, error) &&
+    const Connections *connections = &service_settings(request->service)->connections;
+    json_t *databases = request->access == ACCESS_FULL ? connections_locate(connections) : NULL;
+    bool ok = job && lineage_write_event(lineage, job, databases, &body, error) &&
               reply_buffer(request, MEDIA_JSON, &body, error);
+    json_decref(databases);
     json_decref(job);
     return ok;
 }

@@ -62,7 +62,7 @@ bool access_check_site(const Request *request, Error *error) {
     const Settings *settings = service_settings(request->service);
     if (access_has_tokens(settings))
         return true;
-    const char *host = request_header(request, "Host");
+    const char *host = request->host;
     if (host && !settings->is_insecure && !is_own_host(settings, host)) {
         error_set(error, ERROR_FOREIGN_HOST, "this server does not answer to the name \"%.*s\"",
                   TEXT_ARG(text_of(host)));
@@ -127,9 +127,9 @@ bool handle_preflight(Request *request, Error *error) {
     const char *origin = request_header(request, "Origin");
     if (!is_listed_origin(service_settings(request->service), origin))
         return refuse_origin(origin, error);
-    reply_header(request, "Access-Control-Allow-Methods", "GET, HEAD, POST, DELETE");
+    reply_header(request, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
     reply_header(request, "Access-Control-Allow-Headers",
-                 "Authorization, Content-Type, Idempotency-Key, X-Request-Id");
+                 "Authorization, Content-Encoding, Content-Type, Idempotency-Key, X-Request-Id");
     reply_header(request, "Access-Control-Max-Age", "7200");
     return reply_empty(request);
 }

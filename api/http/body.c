@@ -252,12 +252,36 @@ static bool begin_part(void *context, const char *name, const char *filename, Er
 
 /* ---- The whole body ---- */
 
+static bool add_unpacked(void *context, Text bytes, Error *error) {
+    RequestBody *body = context;
+    body->unpacked += bytes.length;
+    if (!check_body_size(body, body->unpacked, error))
+        return false;
+    return body->multipart ? multipart_add(body->multipart, bytes, error) : add_to_part(body, bytes, error);
+}
+
+static bool choose_decoding(RequestBody *body, Error *error) {
+    Text coding = text_trim(text_of(request_header(body->request, "Content-Encoding")));
+    if (!coding.length || text_equal_folded(coding, TEXT("identity")))
+        return true;
+    if (text_equal_folded(coding, TEXT("gzip")) || text_equal_folded(coding, TEXT("x-gzip"))) {
+        body->inflater = inflater_start(&body->texts, (ByteSink){body, add_unpacked}, error);
+        return body->inflater != NULL;
+    }
+    error_set(error, ERROR_UNSUPPORTED_MEDIA_TYPE, "the Content-Encoding \"%.*s\" is not supported",
+              TEXT_ARG(coding));
+    error_hint(error, "Send the body as it is, or in gzip.");
+    return false;
+}
+
 bool body_begin(RequestBody *body, Request *request, BodyKind kind, Budget *shared, Error *error) {
     *body = (RequestBody){
         .request = request, .kind = kind, .shared = shared, .texts = arena_make(&request->task.budget)};
     begin_content(body);
     if (kind == BODY_IGNORED)
         return true;
+    if (!choose_decoding(body, error))
+        return false;
     const char *filename = query_text(request, "filename");
     bool is_multipart = has_media_type(request, "multipart/form-data");
     body->most_received = most_file_bytes(body);
@@ -283,10 +307,12 @@ bool body_add(RequestBody *body, Text piece, Error *error) {
                FAIL(error, ERROR_MALFORMED_REQUEST, "this route takes no body");
     if (!check_body_size(body, body->received, error))
         return false;
-    return body->multipart ? multipart_add(body->multipart, piece, error) : add_to_part(body, piece, error);
+    return body->inflater ? inflater_add(body->inflater, piece, error) : add_unpacked(body, piece, error);
 }
 
 bool body_finish(RequestBody *body, Error *error) {
+    if (body->inflater && !inflater_finish(body->inflater, error))
+        return false;
     return (!body->multipart || multipart_finish(body->multipart, error)) && end_part(body, error);
 }
 

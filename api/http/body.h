@@ -1,6 +1,7 @@
 /* Sorts a request's body, as it arrives, into the Request's spec, form fields and files. */
 #pragma once
 
+#include "api/http/inflate.h"
 #include "api/http/multipart.h"
 #include "api/http/route.h"
 
@@ -16,7 +17,9 @@ struct RequestBody {
     Arena texts; /* the spec and the form; freed early, since a request may wait for its job long after */
     sem_t *heavy_slot; /* the request's share of heavy work, if it has one, which ends with the body */
     Multipart *multipart;
+    Inflater *inflater; /* NULL unless the body is compressed */
     uint64_t received;
+    uint64_t unpacked; /* the limits hold for this as well */
     uint64_t most_received;
     uint64_t file_bytes;
     uint64_t text_bytes;

@@ -17,6 +17,7 @@
 #include "base/json_memory.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum {
     MAX_REQUEST_ID_BYTES = 64,
@@ -40,6 +41,34 @@ typedef struct {
 } Exchange;
 
 static const HttpRoute PREFLIGHT = {"OPTIONS", "*", ACCESS_PUBLIC, handle_preflight};
+
+/* A request line may have a whole URL, as is sent to a proxy. Gives its host, or nothing if it has just a
+ * path. */
+static Text host_in(const char *target) {
+    size_t scheme = strcspn(target, ":");
+    bool is_http = (scheme == 4 || scheme == 5) && strncasecmp(target, "https", scheme) == 0;
+    if (!is_http || strncmp(target + scheme, "://", 3) != 0)
+        return (Text){0};
+    const char *host = target + scheme + 3;
+    return (Text){host, strcspn(host, "/")};
+}
+
+static const char *path_in(const char *target) {
+    Text host = host_in(target);
+    if (!host.length)
+        return target;
+    return host.bytes[host.length] ? host.bytes + host.length : "/";
+}
+
+/* RFC 9112 has the host of such a URL count instead of the header. */
+static bool choose_host(Request *request, const char *target, Error *error) {
+    Text host = host_in(target);
+    if (host.length && memchr(host.bytes, '@', host.length))
+        return FAIL(error, ERROR_MALFORMED_REQUEST, "the request's URL cannot have a user or a password");
+    request->host =
+        host.length ? arena_string(&request->arena, host, error) : request_header(request, "Host");
+    return request->host || !host.length;
+}
 
 static void choose_id(Exchange *exchange) {
     static const char ALLOWED[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:";
@@ -96,9 +125,10 @@ static bool check_room(const Exchange *exchange, Error *error) {
 }
 
 /* Every check that the headers allow. */
-static bool admit(Exchange *exchange, const char *method, const char *path, Error *error) {
+static bool admit(Exchange *exchange, const char *method, const char *target, Error *error) {
     Request *request = &exchange->request;
-    if (!access_check_site(request, error))
+    const char *path = path_in(target);
+    if (!choose_host(request, target, error) || !access_check_site(request, error))
         return false;
     Text parameters[MAX_PATH_PARAMETERS] = {0};
     const HttpRoute *route = access_is_preflight(request, method)
@@ -174,11 +204,11 @@ static enum MHD_Result answer(Exchange *exchange, const char *path, bool is_done
     return reply_send(request) ? MHD_YES : MHD_NO;
 }
 
-static enum MHD_Result take_headers(Exchange *exchange, const char *method, const char *path) {
+static enum MHD_Result take_headers(Exchange *exchange, const char *method, const char *target) {
     const Request *request = &exchange->request;
-    if (!admit(exchange, method, path, &exchange->error) &&
+    if (!admit(exchange, method, target, &exchange->error) &&
         (request_header(request, "Expect") || body_declared_length(request) > MAX_DISCARDED_BYTES))
-        return answer(exchange, path, false);
+        return answer(exchange, path_in(target), false);
     client_await_body(exchange->client, 0);
     return MHD_YES;
 }
@@ -197,13 +227,14 @@ static enum MHD_Result take_piece(Exchange *exchange, Text piece) {
     return MHD_YES;
 }
 
-enum MHD_Result exchange_advance(void *site, struct MHD_Connection *connection, const char *path,
+enum MHD_Result exchange_advance(void *site, struct MHD_Connection *connection, const char *target,
                                  const char *method, const char *version, const char *bytes, size_t *length,
                                  void **state) {
     Exchange *exchange = *state;
+    const char *path = path_in(target);
     if (!exchange) {
         *state = exchange = exchange_create(site, connection, method, path, version);
-        return exchange ? take_headers(exchange, method, path) : MHD_NO;
+        return exchange ? take_headers(exchange, method, target) : MHD_NO;
     }
     if (!client_arrived(exchange->client))
         return MHD_NO;

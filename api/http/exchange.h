@@ -3,7 +3,7 @@
 
 #include <microhttpd.h>
 
-enum MHD_Result exchange_advance(void *site, struct MHD_Connection *connection, const char *path,
+enum MHD_Result exchange_advance(void *site, struct MHD_Connection *connection, const char *target,
                                  const char *method, const char *version, const char *bytes, size_t *length,
                                  void **state);
 void exchange_end(void *site, struct MHD_Connection *connection, void **state,

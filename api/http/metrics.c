@@ -119,6 +119,18 @@ static void write_jobs(const ServiceFigures *figures, Buffer *out) {
                 figures->job_memory_bytes);
 }
 
+static void write_usage(const UsageFigures *usage, Buffer *out) {
+    write_value(out, "espalier_jobs_kept", "Jobs in the database.", usage->jobs);
+    declare(out, "espalier_storage_bytes", "The room that they and their files take.");
+    const char *const kinds[] = {"results", "uploads", "records"};
+    const uint64_t bytes[] = {usage->result_bytes, usage->upload_bytes, usage->record_bytes};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        buffer_format(out, "espalier_storage_bytes{kind=\"%s\"} %" PRIu64 "\n", kinds[i], bytes[i]);
+    write_value(out, "espalier_notices_pending", "Notices that no webhook has accepted yet.", usage->notices);
+    write_value(out, "espalier_notices_oldest_seconds", "The age of the oldest.",
+                usage->oldest_notice_seconds);
+}
+
 static void write_by_pool(Buffer *out, const char *name, const char *help, uint64_t requests,
                           uint64_t workers) {
     declare(out, name, help);
@@ -173,6 +185,8 @@ void metrics_write(const RequestMetrics *metrics, const ServerFigures *figures, 
     write_value(out, "espalier_http_requests_waiting", "Requests that wait for a job.",
                 figures->service.waiting_requests);
     write_jobs(&figures->service, out);
+    if (figures->service.has_usage)
+        write_usage(&figures->service.usage, out);
     write_pools(figures->service.request_pool, figures->service.worker_pool, out);
     write_resident_memory(out);
     write_open_descriptors(out);

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     Service *service;
     const char *id;
+    const char *host;   /* that the client asked for; may be NULL */
     AccessLevel access; /* the caller's */
     Task task;          /* caps the request's memory; stopped when the server stops or the client leaves */
     Arena arena;        /* charged to the task */

@@ -4,10 +4,11 @@
 
 #include "base/clock.h"
 #include "store/records/housekeeping.h"
+#include "store/records/notices.h"
 
 #include <math.h>
 
-enum { SECONDS_PER_DAY = 86400, LEASES_PER_ROUND = 20, STATEMENT_SECONDS = 120 };
+enum { SECONDS_PER_HOUR = 3600, SECONDS_PER_DAY = 86400, LEASES_PER_ROUND = 20, STATEMENT_SECONDS = 120 };
 
 /* After the database was away, living daemons need a moment to renew their leases. */
 static const double LONGEST_GRACE_SECONDS = 3;
@@ -15,7 +16,7 @@ static const double LONGEST_GRACE_SECONDS = 3;
 typedef struct {
     Service *service;
     Db *db;
-    double retain_seconds;
+    Retention retention;
     double next_round;
     bool expires_jobs;        /* a round of retention takes the jobs first, a batch at a time */
     int64_t expired_sequence; /* of the last job that it has looked at */
@@ -113,28 +114,32 @@ static bool expire_job(Db *db, const char *id, Error *error) {
 
 static void expire(Janitor *janitor) {
     Error error = {0};
+    if (!janitor->expires_jobs)
+        janitor->expires_jobs = atomic_exchange(&janitor->service->wants_expiry, false);
     if (janitor->expires_jobs) {
-        DbResult *jobs = housekeeping_expired_jobs(janitor->db, janitor->retain_seconds,
-                                                   janitor->expired_sequence, &error);
+        DbResult *jobs =
+            housekeeping_expired_jobs(janitor->db, janitor->retention, janitor->expired_sequence, &error);
         janitor->expires_jobs = jobs && db_row_count(jobs);
         janitor->expired_sequence =
             janitor->expires_jobs ? db_get_integer(jobs, db_row_count(jobs) - 1, 1) : 0;
         for_each_job(janitor, jobs, expire_job);
-    } else if (janitor->expires_uploads) {
+    }
+    if (!janitor->expires_jobs && janitor->expires_uploads) {
         bool has_more;
         janitor->expires_uploads =
-            uploads_sweep(janitor->db, janitor->retain_seconds, &has_more, &error) && has_more;
+            uploads_sweep(janitor->db, janitor->retention.job_seconds, &has_more, &error) && has_more;
     }
 }
 
-static void begin_round(Janitor *janitor) {
+static bool begin_round(Janitor *janitor, Error *error) {
     double interval = LEASES_PER_ROUND * janitor->service->settings->lease_seconds;
-    if (janitor->retain_seconds > 0)
-        interval = fmin(interval, janitor->retain_seconds / 2);
+    interval = fmin(interval, janitor->retention.dry_run_seconds / 2);
+    if (janitor->retention.job_seconds > 0)
+        interval = fmin(interval, janitor->retention.job_seconds / 2);
     janitor->next_round = clock_seconds() + interval;
     janitor->service->wants_stray_search = true;
-    janitor->expires_jobs = janitor->retain_seconds > 0;
-    janitor->expires_uploads = true;
+    janitor->expires_jobs = janitor->expires_uploads = true;
+    return notices_give_up(janitor->db, error);
 }
 
 /* Returns when the connection fails or the service stops. */
@@ -145,18 +150,21 @@ static void tidy(Janitor *janitor, Error *error) {
     do {
         if (clock_seconds() >= rescues_from && !rescue(janitor, error))
             return;
-        if (clock_seconds() >= janitor->next_round && !janitor->expires_uploads)
-            begin_round(janitor);
+        if (clock_seconds() >= janitor->next_round && !janitor->expires_uploads &&
+            !begin_round(janitor, error))
+            return;
         sweep(janitor);
         expire(janitor);
-    } while (service_pause(service, janitor->expires_uploads ? 0 : service->tick_seconds) &&
+    } while (service_pause(service,
+                           janitor->expires_jobs || janitor->expires_uploads ? 0 : service->tick_seconds) &&
              db_is_idle(janitor->db));
 }
 
 void *janitor_main(void *context) {
     Service *service = context;
     Janitor janitor = {.service = service,
-                       .retain_seconds = service->settings->retain_days * SECONDS_PER_DAY};
+                       .retention = {service->settings->retain_days * SECONDS_PER_DAY,
+                                     service->settings->retain_dry_run_hours * SECONDS_PER_HOUR}};
     do {
         Error error = {0};
         janitor.db = db_open(service->settings->database_url, &service->lifetime, &error);

@@ -5,6 +5,7 @@
 #include "base/json_memory.h"
 #include "base/parallel.h"
 #include "store/records/migrations.h"
+#include "webhooks/sender.h"
 
 #include <math.h>
 #include <poll.h>
@@ -24,8 +25,9 @@ static size_t spare_connection_count(const Settings *settings) {
 }
 
 size_t service_connection_count(const Settings *settings) {
-    /* A worker may also read `default` as a source. The lease renewer and the janitor have one each. */
-    return (size_t)(settings->pool_size + 3 * settings->workers) + spare_connection_count(settings) + 2;
+    /* A worker may also read `default` as a source. Each of the service's own threads has one. */
+    size_t threads = settings->webhooks.count ? 3 : 2;
+    return (size_t)(settings->pool_size + 3 * settings->workers) + spare_connection_count(settings) + threads;
 }
 
 static bool create_pools(Service *service, Error *error) {
@@ -61,11 +63,27 @@ static void thread_join(Thread *thread) {
     thread->is_started = false;
 }
 
+static void *sender_main(void *context) {
+    Service *service = context;
+    const Settings *settings = service->settings;
+    sender_run(&(SenderOptions){.webhooks = &settings->webhooks,
+                                .connections = &settings->connections,
+                                .database_url = settings->database_url,
+                                .limits = settings_limits(settings),
+                                .retry_seconds = settings->retry_seconds,
+                                .tick_seconds = service->tick_seconds,
+                                .lifetime = &service->lifetime,
+                                .stop_descriptor = service->stop_descriptor});
+    return NULL;
+}
+
 bool service_begin_work(Service *service, Error *error) {
     for (size_t i = 0; i < service->worker_count; i++)
         service->workers[i].service = service;
     bool ok = thread_start(&service->lease_renewer, lease_renewer_main, service, error) &&
               thread_start(&service->janitor, janitor_main, service, error);
+    if (ok && service->settings->webhooks.count)
+        ok = thread_start(&service->sender, sender_main, service, error);
     for (size_t i = 0; ok && i < service->worker_count; i++)
         ok = thread_start(&service->workers[i].thread, worker_main, &service->workers[i], error);
     return ok;
@@ -127,6 +145,7 @@ void service_stop(Service *service) {
     eventfd_write(service->stop_descriptor, 1);
     thread_join(&service->lease_renewer);
     thread_join(&service->janitor);
+    thread_join(&service->sender);
     pool_destroy(service->request_pool);
     pool_destroy(service->worker_pool);
     pool_destroy(service->spare_pool);
@@ -286,6 +305,7 @@ ServiceFigures service_figures(Service *service) {
     task_init(&probe, (Limits){.seconds = PROBE_SECONDS});
     Db *db = pool_take(service->request_pool, &probe, &error);
     figures.has_queue = db && job_queue_figures(db, &figures.queue, &error);
+    figures.has_usage = figures.has_queue && usage_figures(db, &figures.usage, &error);
     pool_give(service->request_pool, db);
     task_destroy(&probe);
     return figures;

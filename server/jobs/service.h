@@ -4,6 +4,7 @@
 #include "jobs/settings.h"
 #include "store/records/job_records.h"
 #include "store/records/uploads.h"
+#include "store/records/usage.h"
 
 typedef struct Service Service;
 
@@ -36,10 +37,14 @@ typedef struct {
     const char *idempotency_key;  /* may be NULL */
     const UploadReceipt *uploads; /* the files that came with the request, after upload_finish */
     size_t upload_count;
+    int64_t spec_version; /* 0 unless the spec is a saved one */
 } JobRequest;
 
-/* Checks the uploads and connections that the spec names, and queues the job durably. `*is_new` is false
- * when the key gave an earlier job; pass it to upload_close as `is_kept`. */
+/* Refuses a spec, from submission_to_spec, that names a connection or webhook which this daemon lacks. */
+MUST_USE bool service_check_spec(Service *service, json_t *spec, Error *error);
+
+/* Checks the uploads, connections and webhooks that the spec names, and queues the job durably. `*is_new` is
+ * false when the key gave an earlier job; pass it to upload_close as `is_kept`. */
 MUST_USE bool service_submit(Service *service, const JobRequest *request, JobRef *job, bool *is_new,
                              Error *error);
 
@@ -64,6 +69,8 @@ json_t *service_wait(Service *service, const char *id, JobWait wait, Error *erro
 typedef struct {
     bool has_queue; /* false while the database is away */
     QueueFigures queue;
+    bool has_usage;
+    UsageFigures usage;
     uint64_t submitted;
     uint64_t ended[JOB_STATE_COUNT];
     uint64_t retries;

@@ -3,6 +3,7 @@
  *   workers        claim jobs and run them, one at a time
  *   lease renewer  renews this daemon's leases, and tells workers and waiters of every change in the queue
  *   janitor        rescues the jobs of lost daemons, and removes leftovers and expired jobs
+ *   sender         posts notices, if the daemon has any webhook
  *
  * Notifications only make things prompt: whatever one would have told is also polled for at each tick. */
 #pragma once
@@ -33,12 +34,14 @@ struct Service {
     Waiters waiters;
     Thread lease_renewer;
     Thread janitor;
-    Task lifetime;       /* of those two threads, which end when it is stopped */
+    Thread sender;
+    Task lifetime;       /* of those three threads, which end when it is stopped */
     int stop_descriptor; /* becomes readable then, to wake them */
     atomic_bool is_draining;
     atomic_bool is_stopping; /* the time to drain is up */
     atomic_bool is_drained;
     atomic_bool wants_stray_search; /* for tables that no job owns */
+    atomic_bool wants_expiry;       /* a job with `keep_runs` has succeeded */
     pthread_mutex_t claiming; /* one claim at a time, so that each sees whether a last attempt is running */
 
     Monitor monitor; /* guards the rest; signalled for idle workers */

@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "base/parallel.h"
+#include "jobs/settings_internal.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -10,7 +11,6 @@
 #include <unistd.h>
 
 #define VARIABLE_PREFIX "ESPALIER_"
-#define FILE_SUFFIX "-file"
 
 enum { MAX_NAME_BYTES = 80, UNPACK_FACTOR = 10, LEAST_JOB_MEMORY_MB = 128 };
 
@@ -60,16 +60,22 @@ static const Setting SETTINGS[] = {
     {"retry-seconds", SETTING_AMOUNT, AT(retry_seconds), "1", "The first wait after a passing fault", 0, 1e6},
     {"drain-seconds", SETTING_AMOUNT, AT(drain_seconds), "5", "For running jobs to end on SIGTERM", 0, 1e6},
     {"retain-days", SETTING_AMOUNT, AT(retain_days), NULL, "Keep jobs and uploads only this long", 1e-6, 1e5},
+    {"retain-dry-run-hours", SETTING_AMOUNT, AT(retain_dry_run_hours), "24", "Keep dry runs this long", 1e-4,
+     1e6},
+    {"openlineage-url", SETTING_TEXT, AT(openlineage_url), NULL,
+     "Where each job's OpenLineage events are posted", .is_secret = true},
+    {"openlineage-api-key", SETTING_TEXT, AT(openlineage_api_key), NULL, "A bearer token for that",
+     .is_secret = true},
     {"log-format", SETTING_TEXT, AT(log_format), "text", "text or json"},
     {"log-level", SETTING_TEXT, AT(log_level), "info", "debug, info, warning or error"},
 };
 
 static void print_setting(FILE *out, const Setting *setting) {
-    fprintf(out, "  --%-23s %s", setting->name, setting->doc);
+    fprintf(out, "  --%-25s %s", setting->name, setting->doc);
     if (setting->fallback)
         fprintf(out, " (%s)", setting->fallback);
     if (setting->is_secret)
-        fprintf(out, "\n  --%s%-*s The same, from a file", setting->name, 23 - (int)strlen(setting->name),
+        fprintf(out, "\n  --%s%-*s The same, from a file", setting->name, 25 - (int)strlen(setting->name),
                 FILE_SUFFIX);
     fputc('\n', out);
 }
@@ -81,6 +87,9 @@ void settings_print_help(FILE *out) {
                                   .is_secret = true});
     print_setting(
         out, &(Setting){"target-NAME", .doc = "The URL of one that they may also write", .is_secret = true});
+    print_setting(out, &(Setting){"webhook-NAME", .doc = "A URL that jobs may notify", .is_secret = true});
+    print_setting(
+        out, &(Setting){"webhook-NAME-secret", .doc = "The key that signs its notices", .is_secret = true});
 }
 
 /* ---- One value ---- */
@@ -154,60 +163,10 @@ static const char *read_secret(Arena *arena, const char *flag, const char *path,
     return kept;
 }
 
-/* ---- Connections ---- */
-
-static bool check_url(const char *flag, const char *url, Error *error) {
-    if (db_url_is_valid(url))
-        return true;
-    error_set(error, ERROR_INVALID_PARAMETER, "--%s is not a valid Postgres URL", flag);
-    error_hint(error, "Write postgresql://user:password@host:port/database. Within a part, write / as %%2F, "
-                      "@ as %%40 and %% as %%25.");
-    return false;
-}
-
-static bool add_connection(Settings *settings, const char *flag, const char *url, Error *error) {
-    Text written = text_of(strchr(flag, '-') + 1);
-    if (text_ends_with(written, TEXT(FILE_SUFFIX)))
-        written.length -= strlen(FILE_SUFFIX);
-    char *name = arena_string(&settings->arena, written, error);
-    if (!name)
-        return false;
-    for (char *dash; (dash = strchr(name, '-'));)
-        *dash = '_';
-    if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] ||
-        !strcmp(name, DEFAULT_CONNECTION))
-        return FAIL(error, ERROR_INVALID_PARAMETER, "a connection cannot be called \"%s\"", name);
-    if (!check_url(flag, url, error))
-        return false;
-    Connections *connections = &settings->connections;
-    Connection added = {.name = name, .url = url, .is_writable = flag[0] == 't'};
-    size_t at = 1;
-    while (at < connections->count && strcmp(connections->items[at].name, name) != 0)
-        at++;
-    if (at < connections->count && connections->items[at].is_writable != added.is_writable) {
-        error_set(error, ERROR_INVALID_PARAMETER, "connection \"%s\" is both a source and a target", name);
-        error_hint(error, "A target can be read as well, so leave the source out.");
-        return false;
-    }
-    connections->items[at] = added;
-    connections->count += at == connections->count;
-    return true;
-}
-
-static int by_name(const void *a, const void *b) {
-    return strcmp(((const Connection *)a)->name, ((const Connection *)b)->name);
-}
-
-void settings_use_database(Settings *settings, const char *url) {
-    settings->database_url = url;
-    settings->connections.items[0] =
-        (Connection){.name = DEFAULT_CONNECTION, .url = url, .is_writable = true, .is_default = true};
-}
-
 /* ---- Flags and variables ---- */
 
 typedef struct {
-    const Setting *setting; /* NULL for a connection */
+    const Setting *setting; /* NULL for a connection or a webhook */
     bool is_file;
 } Meaning;
 
@@ -220,15 +179,14 @@ static bool look_up(const char *name, Meaning *out, Nearest *nearest) {
             out->setting = setting;
         nearest_offer(nearest, setting->name);
     }
-    return out->setting || text_starts_with(text_of(name), TEXT("source-")) ||
-           text_starts_with(text_of(name), TEXT("target-"));
+    return out->setting || is_endpoint_flag(name);
 }
 
 static bool apply(Settings *settings, Meaning meaning, const char *name, const char *value, Error *error) {
     if (meaning.is_file && !(value = read_secret(&settings->arena, name, value, error)))
         return false;
     return meaning.setting ? assign(settings, meaning.setting, value, error)
-                           : add_connection(settings, name, value, error);
+                           : endpoints_add(settings, name, value, error);
 }
 
 /* Copies what stands before any "=" as a flag's name. Returns what follows it, or NULL. */
@@ -377,7 +335,7 @@ static bool check_origins(StringList origins, Error *error) {
 static bool complete(Settings *settings, Error *error) {
     if (!settings->tls_cert != !settings->tls_key)
         return FAIL(error, ERROR_INVALID_PARAMETER, "--tls-cert and --tls-key go together");
-    if (settings->database_url && !check_url("database-url", settings->database_url, error))
+    if (!endpoints_complete(settings, error))
         return false;
     if (!settings->job_memory_mb) {
         double share = (double)(machine_memory_bytes() >> 20) * JOBS_SHARE_OF_MEMORY;
@@ -385,7 +343,6 @@ static bool complete(Settings *settings, Error *error) {
             (int64_t)fmax(LEAST_JOB_MEMORY_MB, share / fmax(1, (double)settings->workers));
     }
     settings_use_database(settings, settings->database_url);
-    qsort(settings->connections.items + 1, settings->connections.count - 1, sizeof(Connection), by_name);
     return check_tokens("tokens", settings->tokens, error) &&
            check_tokens("read-tokens", settings->read_tokens, error) &&
            check_origins(settings->cors_origins, error) && split_listen(settings, error) &&
@@ -399,7 +356,8 @@ bool settings_load(Settings *settings, char *const *flags, size_t flag_count, ch
     while (environment[variable_count])
         variable_count++;
     settings->connections.items = NEW(&settings->arena, Connection, 1 + variable_count + flag_count, error);
-    bool ok = settings->connections.items != NULL;
+    settings->webhooks.items = NEW(&settings->arena, Webhook, 1 + variable_count + flag_count, error);
+    bool ok = settings->connections.items && settings->webhooks.items;
     for (const Setting *setting = SETTINGS; ok && setting < SETTINGS + COUNT_OF(SETTINGS); setting++)
         ok = !setting->fallback || assign(settings, setting, setting->fallback, error);
     for (size_t i = 0; ok && i < variable_count; i++)
@@ -414,6 +372,12 @@ bool settings_load(Settings *settings, char *const *flags, size_t flag_count, ch
 
 void settings_free(Settings *settings) {
     arena_free(&settings->arena);
+}
+
+void settings_use_database(Settings *settings, const char *url) {
+    settings->database_url = url;
+    settings->connections.items[0] =
+        (Connection){.name = DEFAULT_CONNECTION, .url = url, .is_writable = true, .is_default = true};
 }
 
 Limits settings_limits(const Settings *settings) {

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "store/pg/connections.h"
+#include "webhooks/webhooks.h"
 
 #include <stdio.h>
 
@@ -31,6 +32,10 @@ typedef struct {
     int64_t pool_size;
     Connections connections;
 
+    const char *openlineage_url;
+    const char *openlineage_api_key;
+    Webhooks webhooks; /* the OpenLineage endpoint is one of them */
+
     int64_t workers;
     int64_t max_upload_mb;
     int64_t job_memory_mb;
@@ -43,6 +48,7 @@ typedef struct {
     double retry_seconds;
     double drain_seconds;
     double retain_days; /* 0 keeps for ever */
+    double retain_dry_run_hours;
 
     const char *log_format;
     const char *log_level;

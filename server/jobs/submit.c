@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "plan/plan.h"
 #include "store/external/targets.h"
+#include "store/records/notices.h"
 
 #include <ctype.h>
 
@@ -40,6 +41,34 @@ static bool check_upload_ids(const Plan *plan, Error *error) {
     return true;
 }
 
+static bool check_webhooks(const Plan *plan, const Webhooks *webhooks, Error *error) {
+    const json_t *names = json_object_get(plan->spec, "notify");
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        /* An empty name is a form's field that was left blank. */
+        if (*name && !webhooks_check_name(webhooks, name, error)) {
+            error_point(error, "/notify/%zu", i);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool make_checked_plan(const Settings *settings, json_t *spec, Plan *plan, Arena *arena,
+                              Error *error) {
+    return plan_make(plan, arena, spec, error) && check_connections(plan, &settings->connections, error) &&
+           check_webhooks(plan, &settings->webhooks, error) && check_upload_ids(plan, error);
+}
+
+bool service_check_spec(Service *service, json_t *spec, Error *error) {
+    Arena arena = arena_make(NULL);
+    Plan plan;
+    bool ok = make_checked_plan(service->settings, spec, &plan, &arena, error);
+    plan_free(&plan);
+    arena_free(&arena);
+    return ok;
+}
+
 static const char *finish_list(Buffer *list, Error *error) {
     return buffer_check(list, error) ? buffer_string(list) : NULL;
 }
@@ -53,6 +82,19 @@ static const char *list_ids(const Plan *plan, const char *option, Arena *arena, 
             buffer_format(&ids, "%s%s", ids.length ? "," : "", id);
     }
     return finish_list(&ids, error);
+}
+
+/* A dry run changes nothing, so nobody is told of it. */
+static bool list_webhooks(const Plan *plan, const Webhooks *webhooks, Arena *arena, NewJob *job,
+                          Error *error) {
+    Buffer names = buffer_make(arena);
+    for (size_t i = 0; !plan->is_dry_run && i < webhooks->count; i++) {
+        const char *name = webhooks->items[i].name;
+        if (option_lists(plan->spec, "notify", name) || strcmp(name, OPENLINEAGE_WEBHOOK) == 0)
+            buffer_format(&names, "%s%s", names.length ? "," : "", name);
+    }
+    job->notify = finish_list(&names, error);
+    return job->notify != NULL;
 }
 
 /* Two spellings of one table may get different keys. Their jobs then race, and the target's markers refuse
@@ -121,6 +163,8 @@ static bool describe_job(const JobRequest *request, const Plan *plan, Arena *are
                     .is_dry_run = plan->is_dry_run,
                     .spec = buffer_text(&spec),
                     .idempotency_key = request->idempotency_key,
+                    .spec_version = request->spec_version,
+                    .keep_runs = plan->keep_runs,
                     .uploads = list_ids(plan, "upload", arena, error),
                     .own_uploads = finish_list(&own_uploads, error),
                     .read_jobs = list_ids(plan, "job", arena, error)};
@@ -143,11 +187,10 @@ bool service_submit(Service *service, const JobRequest *request, JobRef *job, bo
     Plan plan = {0};
     NewJob wanted;
     *is_new = false;
-    bool ok = plan_make(&plan, &arena, request->spec, error) &&
-              check_connections(&plan, &service->settings->connections, error) &&
-              check_upload_ids(&plan, error);
+    bool ok = make_checked_plan(service->settings, request->spec, &plan, &arena, error);
     if (ok) {
         ok = describe_job(request, &plan, &arena, &wanted, error) &&
+             list_webhooks(&plan, &service->settings->webhooks, &arena, &wanted, error) &&
              enqueue(service, &wanted, job, is_new, error);
         if (!ok && error->code == ERROR_UNKNOWN_UPLOAD)
             point_at_missing_upload(&plan, error);

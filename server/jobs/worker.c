@@ -179,6 +179,8 @@ static bool run_next_job(Worker *worker) {
     if (attempt_run(&attempt, db, claim.spec, &error)) {
         pool_give(service->worker_pool, db);
         service_note_outcome(service, JOB_SUCCEEDED, NULL);
+        if (attempt.plan.keep_runs)
+            service->wants_expiry = true;
     } else {
         settle_failure(service, &attempt, &claim, db, &error);
     }

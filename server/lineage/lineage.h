@@ -23,5 +23,7 @@ MUST_USE bool lineage_write_xlsx(Lineage *lineage, Buffer *out, Error *error);
 MUST_USE bool lineage_write_mermaid(Lineage *lineage, Buffer *out, Error *error);
 MUST_USE bool lineage_write_dot(Lineage *lineage, Buffer *out, Error *error);
 
-/* An OpenLineage run event. `job` is the job as the API shows it. */
-MUST_USE bool lineage_write_event(Lineage *lineage, const json_t *job, Buffer *out, Error *error);
+/* An OpenLineage run event. `job` is the job as the API shows it. `databases` is
+ * {connection: {server, database}}; one that it lacks, as all do if it is NULL, goes by its name alone. */
+MUST_USE bool lineage_write_event(Lineage *lineage, const json_t *job, const json_t *databases, Buffer *out,
+                                  Error *error);

@@ -90,6 +90,8 @@ static bool add_named_output(Plan *plan, Arena *arena, const char *name, json_t 
         error_hint(error, "It is %s", OUTPUT_OPTION.doc);
         goto failed;
     }
+    if (!parameters_fill(&plan->parameters, OUTPUT_FIELDS, value, pointer, error))
+        return false;
     if (json_is_object(value) && !options_check(OUTPUT_FIELDS, value, NULL, pointer, error))
         return false;
     if (!plan_find_port(plan, plan->step_count, option_text(value, "from", json_string_value(value)), &from,

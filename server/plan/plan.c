@@ -14,6 +14,13 @@ const Option JOB_OPTIONS[] = {
     {"steps", OPTION_ANY, "The steps, in order. Each has a `name`, an `op` and that op's options.",
      .is_required = true},
     {"outputs", OPTION_ANY, "What to store, by name. Default: the last step's default ports."},
+    {"params", OPTION_ANY,
+     "Values that are given with each job, by name. Each has a `type`, and may have a `default` and a "
+     "`description`."},
+    {"notify", OPTION_TEXT, "The webhooks that are told when the job ends.", .is_list = true},
+    {"keep_runs", OPTION_COUNT,
+     "Once the job has succeeded, deletes the jobs of its name that are older than this many succeeded "
+     "ones."},
     {"dry_run", OPTION_BOOLEAN,
      "Runs the steps and checks the targets, shows each step's first 20 rows, and stores nothing."},
     {"check_keys", OPTION_BOOLEAN, "Makes a dry run stop at the first join's key check."},
@@ -198,7 +205,9 @@ static bool check_step(Plan *plan, Step *step, json_t *spec, Error *error) {
     static const char *const COMMON[] = {"name", "op", NULL};
     char pointer[32];
     snprintf(pointer, sizeof pointer, "/steps/%zu", step->index);
-    return find_type(step, error) && name_step(plan, step, error) &&
+    if (!find_type(step, error) || !name_step(plan, step, error))
+        return false;
+    return parameters_fill(&plan->parameters, step->type->options, spec, pointer, error) &&
            options_check(step->type->options, spec, COMMON, pointer, error);
 }
 
@@ -207,7 +216,7 @@ static bool check_steps(Plan *plan, const json_t *list, Error *error) {
     for (size_t i = 0; i < plan->step_count; i++) {
         Step *step = &plan->steps[i];
         json_t *spec = json_array_get(list, i);
-        *step = (Step){.index = i, .spec = spec};
+        *step = (Step){.index = i, .spec = spec, .parameters = plan->parameters.list};
         Error fault = {0};
         if (check_step(plan, step, spec, &fault))
             continue;
@@ -251,12 +260,11 @@ static bool read_job_options(Plan *plan, Error *error) {
     plan->checks_keys = option_flag(spec, "check_keys", false);
     plan->timeout_seconds = option_count(spec, "timeout_seconds", 0);
     plan->max_rows = option_count(spec, "max_rows", 0);
+    plan->keep_runs = option_count(spec, "keep_runs", 0);
     if (plan->name && !is_job_name(text_of(plan->name))) {
         error_set(error, ERROR_INVALID_SPEC, "a job cannot be called \"%.*s\"",
                   TEXT_ARG(text_of(plan->name)));
-        error_hint(
-            error,
-            "A name is a lower-case letter, then up to 39 lower-case letters, digits and underscores.");
+        error_hint(error, JOB_NAME_HINT);
         error_point(error, "/name");
         return false;
     }
@@ -264,6 +272,12 @@ static bool read_job_options(Plan *plan, Error *error) {
         error_set(error, ERROR_INVALID_SPEC, "\"check_keys\" works only in a dry run");
         error_hint(error, "Add \"dry_run\": true.");
         error_point(error, "/check_keys");
+        return false;
+    }
+    if (plan->keep_runs && !plan->name) {
+        error_set(error, ERROR_INVALID_SPEC, "\"keep_runs\" needs a \"name\"");
+        error_hint(error, "The runs that it counts are the jobs of one name.");
+        error_point(error, "/keep_runs");
         return false;
     }
     for (const Option *option = JOB_OPTIONS; option->name; option++)
@@ -293,6 +307,9 @@ bool plan_make(Plan *plan, Arena *arena, json_t *spec, Error *error) {
     *plan = (Plan){.spec = json_incref(spec)};
     if (!json_is_object(spec))
         return FAIL(error, ERROR_INVALID_SPEC, "the spec must be a JSON object");
+    if (!parameters_read(spec, arena, &plan->parameters, error) ||
+        !parameters_fill(&plan->parameters, JOB_OPTIONS, spec, "", error))
+        return false;
     if (!options_check(JOB_OPTIONS, spec, NULL, "", error) || !read_job_options(plan, error))
         return false;
     if (!make_steps(plan, arena, error) || !plan_choose_outputs(plan, arena, error))

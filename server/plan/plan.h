@@ -1,6 +1,7 @@
 /* A spec, checked and wired: what to run and what to keep. Making one reads no data. */
 #pragma once
 
+#include "plan/parameters.h"
 #include "steps/core/bind.h"
 #include "table/target.h"
 
@@ -24,6 +25,8 @@ typedef struct {
     bool checks_keys;
     int64_t timeout_seconds; /* 0 when the spec sets none */
     int64_t max_rows;        /* likewise */
+    int64_t keep_runs;       /* likewise */
+    Parameters parameters;
     Step *steps;
     size_t step_count;
     Output *outputs;
@@ -44,3 +47,5 @@ size_t step_main_port(const Step *step);
 
 /* [a-z][a-z0-9_]{0,39} */
 bool is_job_name(Text name);
+#define JOB_NAME_HINT \
+    "A name is a lower-case letter, then up to 39 lower-case letters, digits and underscores."

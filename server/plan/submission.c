@@ -27,9 +27,13 @@ static const Option *find_field(const char *name, size_t *owner, Nearest *neares
     return NULL;
 }
 
+static bool gives_parameter(const char *field) {
+    return text_starts_with(text_of(field), TEXT(PARAMETER_PREFIX));
+}
+
 bool submission_takes_field(const char *name, Nearest *nearest) {
     size_t owner;
-    return find_field(name, &owner, nearest) != NULL;
+    return gives_parameter(name) || find_field(name, &owner, nearest) != NULL;
 }
 
 static bool refuse_field(const char *name, ErrorCode code, Error *error) {
@@ -90,6 +94,10 @@ static bool unfold_short_form(json_t *spec, const Submission *submission, Error 
     json_t *read = json_array_get(steps, 0);
     if (names_a_source(read))
         return true;
+    if (submission->is_being_saved) {
+        json_object_set_new(read, "file", json_string("file"));
+        return true;
+    }
     if (submission->file_count) {
         json_object_set_new(read, "file", json_from_text(text_of(submission->files[0].part)));
         return true;
@@ -128,6 +136,8 @@ static bool bind_file(const Submission *submission, const Step *step, json_t *sp
 }
 
 static bool bind_files(const Submission *submission, Plan *plan, Arena *arena, Error *error) {
+    if (submission->is_being_saved)
+        return true;
     bool *is_used = NEW(arena, bool, submission->file_count, error);
     if (!is_used)
         return false;
@@ -146,12 +156,44 @@ static bool bind_files(const Submission *submission, Plan *plan, Arena *arena, E
     return true;
 }
 
+/* Another name is refused rather than replaced, since the steps may use it to mean the spec's earlier jobs.
+ */
+static bool take_saved_name(json_t *spec, const char *name, Error *error) {
+    const json_t *own = json_object_get(spec, "name");
+    if (!own || json_is_null(own) || text_is(json_to_text(own), name)) {
+        json_object_set_new(spec, "name", json_string(name));
+        return true;
+    }
+    error_set(error, ERROR_INVALID_SPEC, "a spec that is saved as \"%s\" cannot have another \"name\"", name);
+    error_hint(error, "Its jobs get the name that it is saved under, so leave \"name\" out.");
+    error_point(error, "/name");
+    return false;
+}
+
+static bool give_parameters(json_t *spec, const Submission *submission, Budget *budget, Error *error) {
+    Arena scratch = arena_make(budget);
+    Parameters declared;
+    bool ok = parameters_read(spec, &scratch, &declared, error);
+    arena_free(&scratch);
+    for (size_t i = 0; ok && i < submission->field_count; i++) {
+        const SpecField *field = &submission->fields[i];
+        bool is_left_blank = field->is_from_form && !field->value.length;
+        if (gives_parameter(field->name) && !is_left_blank)
+            ok = parameters_assign(spec, field->name, field->value, error);
+    }
+    return ok && (submission->is_being_saved ? parameters_check_open : parameters_check_given)(spec, error);
+}
+
 static bool complete_spec(json_t *spec, const Submission *submission, Budget *budget, Error *error) {
     if (!json_is_object(spec) || json_is_exact(spec))
         return FAIL(error, ERROR_INVALID_SPEC, "the spec must be a JSON object");
+    if (submission->saved_name && !take_saved_name(spec, submission->saved_name, error))
+        return false;
     for (size_t i = 0; i < submission->field_count; i++)
-        if (!add_field(spec, &submission->fields[i], error))
+        if (!gives_parameter(submission->fields[i].name) && !add_field(spec, &submission->fields[i], error))
             return false;
+    if (!give_parameters(spec, submission, budget, error))
+        return false;
     bool is_short = !json_object_get(spec, "steps");
     if (is_short && !unfold_short_form(spec, submission, error))
         return false;

@@ -72,6 +72,8 @@ static json_t *source_to_json(const BoundStep *bound) {
         json_set_string(json, "sheet", source->sheet);
     json_set_string(json, "connection", source->connection);
     json_set_string(json, "table", source->table);
+    if (source->schema.catalog)
+        json_set_string(json, "relation", strchr(source->schema.catalog->qualified_name, ':') + 1);
     json_set_string(json, "job", source->job);
     json_set_string(json, "output", source->output);
     return json;

@@ -1,7 +1,7 @@
 /* What a step's `bind` declared, as JSON that is kept with the job and read by the lineage model:
  *
  *   {"tools": [{"id": "both", "kind": "join", "role": "JOIN", "action": "joins on Unit", "selection": "all",
- *               "source": {"file" | "connection", "table" | "job", "output"},        read steps only
+ *               "source": {"file" | "connection", "table", "relation" | "job", "output"},
  *               "inputs": [{"port": "left", "from": "staff", "from_port": "result"}],
  *               "ports": [{"name": "result", "inputs": [0, 1], "influences": [[0, "Unit"]],
  *                          "fields": [{"name": "Unit", "type": "text", "action": null,
@@ -11,6 +11,7 @@
  * A pair is an index into `inputs` and a field of that input; in a read, null and a field of its source. A
  * port's `inputs` are those that give it any value. A null `action` passes the field on, renamed if the names
  * differ. `role` is OpenLineage's word for the fields that decide the rows. `target` is {connection, table}.
+ * Only a step that reads has a `source`, whose `relation` is the "schema.table" that its `table` meant.
  */
 #pragma once
 

@@ -15,25 +15,39 @@ typedef struct {
 typedef struct {
     Lineage *lineage;
     const char *job;
+    const json_t *outputs; /* the job's */
+    const json_t *databases;
     Dataset *datasets; /* by a tool's order */
     Tracer tracer;
     Buffer *out;
 } Event;
 
-/* Connections go by their names, since their hosts are never shown. */
+/* OpenLineage's convention is postgres://HOST:PORT and DATABASE.SCHEMA.TABLE. The table is the one that the
+ * job found, however its spec spelled it, so that one job's target and another's source are the same. */
+static Dataset name_table(const Event *event, const Tool *tool, const json_t *place) {
+    const json_t *published = json_object_get(json_object_get(event->outputs, tool->name), "published");
+    const char *table = tool->result ? json_string_at(published, "table") : json_string_at(place, "relation");
+    const char *connection = json_string_at(place, "connection");
+    table = table ? table : json_string_at(place, "table");
+    connection = connection ? connection : "default";
+    const json_t *database = json_object_get(event->databases, connection);
+    if (!database)
+        return (Dataset){lineage_format(event->lineage, "postgres://%s", connection), table};
+    return (Dataset){lineage_format(event->lineage, "postgres://%s", json_string_at(database, "server")),
+                     lineage_format(event->lineage, "%s.%s", json_string_at(database, "database"), table)};
+}
+
 static Dataset name_dataset(const Event *event, const Tool *tool) {
     Lineage *lineage = event->lineage;
     const json_t *place = tool->result ? json_object_get(tool->dataset, "target") : tool->dataset;
-    const char *table = json_string_at(place, "table"), *connection = json_string_at(place, "connection");
     const char *file = json_string_at(place, "file"), *sheet = json_string_at(place, "sheet");
     const char *job = json_string_at(place, "job"), *output = json_string_at(place, "output");
-    if (table)
-        return (Dataset){lineage_format(lineage, "postgres://%s", connection ? connection : "default"),
-                         table};
+    if (json_string_at(place, "table"))
+        return name_table(event, tool, place);
     if (file)
         return (Dataset){"file", sheet ? lineage_format(lineage, "%s/%s", file, sheet) : file};
     if (job && output)
-        return (Dataset){"espalier", lineage_format(lineage, "%s.%s", job, output)};
+        return (Dataset){"espalier", lineage_format(lineage, "%.*s.%s", (int)strcspn(job, "@"), job, output)};
     return (Dataset){"espalier", lineage_format(lineage, "%s.%s", event->job, tool->name)};
 }
 
@@ -130,19 +144,25 @@ static void write_datasets(Event *event) {
 static const char *event_type(const json_t *job) {
     Text state = text_of(json_string_at(job, "state"));
     if (text_is(state, "succeeded"))
-        return json_is_true(json_object_get(json_object_get(job, "spec"), "dry_run")) ? "OTHER" : "COMPLETE";
+        return json_is_true(json_object_get(job, "dry_run")) ? "OTHER" : "COMPLETE";
+    if (text_is(state, "running"))
+        return "START";
     return text_is(state, "cancelled") ? "ABORT" : "FAIL";
 }
 
-bool lineage_write_event(Lineage *lineage, const json_t *job, Buffer *out, Error *error) {
+bool lineage_write_event(Lineage *lineage, const json_t *job, const json_t *databases, Buffer *out,
+                         Error *error) {
     const char *id = json_string_at(job, "id"), *name = json_string_at(job, "name");
     Event event = {.lineage = lineage,
                    .job = name ? name : id,
+                   .outputs = json_object_get(job, "outputs"),
+                   .databases = databases,
                    .datasets = POOLED(lineage, Dataset, lineage->tool_count + 1),
                    .tracer = {.lineage = lineage},
                    .out = out};
     write_string(out, "{\"eventType\":", event_type(job));
-    write_string(out, ",\"eventTime\":", json_string_at(job, "finished_at"));
+    const char *finished = json_string_at(job, "finished_at");
+    write_string(out, ",\"eventTime\":", finished ? finished : json_string_at(job, "started_at"));
     buffer_add_string(out, ",\"producer\":" PRODUCER ",\"schemaURL\":\"" SPEC
                            "2-0-2/OpenLineage.json#/$defs/RunEvent\"");
     write_string(out, ",\"run\":{\"runId\":", id);

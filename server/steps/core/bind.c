@@ -79,8 +79,10 @@ bool bind_expression(StepBinder *binder, const char *source, const char *option,
     *out = NULL;
     if (!source)
         return true;
+    Scope whole = *scope;
+    whole.parameters = binder->step->parameters;
     Expr *expr = expr_parse(binder->arena, source, error);
-    if (expr && expr_bind(expr, binder->task, binder->arena, scope, error)) {
+    if (expr && expr_bind(expr, binder->task, binder->arena, &whole, error)) {
         *out = expr;
         return true;
     }

@@ -77,9 +77,10 @@ typedef struct {
 struct Step {
     const StepType *type;
     const char *name;
-    size_t index;       /* among the plan's steps */
-    const json_t *spec; /* its checked options, as they were given */
-    StepInput *inputs;  /* in the order of the type's options */
+    size_t index;                       /* among the plan's steps */
+    const json_t *spec;                 /* its checked options, as they were given */
+    const struct Parameter *parameters; /* the job's, which its expressions may read */
+    StepInput *inputs;                  /* in the order of the type's options */
     size_t input_count;
     PortUse *ports; /* in the order of the type's ports */
     size_t port_count;

@@ -141,6 +141,7 @@ static bool read_bind(StepBinder *binder, Error *error) {
  * be refused, so it is bound once more. */
 static const Expr *bind_where_to_rows(StepRun *run, const Table *source, Error *error) {
     Scope scope = scope_of(source);
+    scope.parameters = run->step->parameters;
     Expr *where = expr_parse(run->scratch, json_string_at(run->spec, "where"), error);
     if (where && expr_bind(where, run->task, run->scratch, &scope, error))
         return where;

@@ -15,6 +15,13 @@ const Connection *connections_find(const Connections *connections, const char *n
     return NULL;
 }
 
+json_t *connections_locate(const Connections *connections) {
+    json_t *places = json_object();
+    for (size_t i = 0; i < connections->count; i++)
+        json_object_set_new(places, connections->items[i].name, db_url_locate(connections->items[i].url));
+    return places;
+}
+
 Db *connection_open(const Connection *connection, const char *begin, Task *task, Error *error) {
     Db *db = db_open_transaction(connection->url, begin, task, error);
     if (!db && error->code == ERROR_DATABASE_UNAVAILABLE) {

@@ -20,5 +20,8 @@ typedef struct {
 /* NULL, with `unknown_connection` and the nearest name, when there is none. */
 const Connection *connections_find(const Connections *connections, const char *name, Error *error);
 
+/* {name: what db_url_locate gives} */
+json_t *connections_locate(const Connections *connections);
+
 /* As db_open_transaction. A failure names the connection. */
 MUST_USE Db *connection_open(const Connection *connection, const char *begin, Task *task, Error *error);

@@ -53,6 +53,10 @@ bool db_url_is_valid(const char *url);
 /* Whether `text` seems to hold a URL or a password, and so must not be repeated. */
 bool db_url_is_in(const char *text);
 
+/* {server: "host:port", database}, with libpq's defaults filled in. Of several hosts the first is taken, and
+ * a Unix socket counts as localhost. */
+json_t *db_url_locate(const char *url);
+
 /* Writes `url` as a connection string that is safe on a command line: its password goes to PGPASSWORD. */
 MUST_USE bool db_export_url(const char *url, Buffer *out);
 

@@ -39,6 +39,43 @@ bool db_url_is_valid(const char *url) {
     return is_valid;
 }
 
+static const char *value_in(const PQconninfoOption *options, const char *keyword) {
+    for (; options && options->keyword; options++)
+        if (strcmp(options->keyword, keyword) == 0 && options->val && *options->val)
+            return options->val;
+    return NULL;
+}
+
+static const char *effective_value(PQconninfoOption *const layers[2], const char *keyword,
+                                   const char *fallback) {
+    const char *value = value_in(layers[0], keyword);
+    if (!value)
+        value = value_in(layers[1], keyword);
+    return value ? value : fallback;
+}
+
+static Text first_listed(const char *list, const char *fallback) {
+    size_t length = strcspn(list, ",");
+    return length ? (Text){list, length} : text_of(fallback);
+}
+
+json_t *db_url_locate(const char *url) {
+    PQconninfoOption *const layers[] = {PQconninfoParse(url, NULL), PQconndefaults()};
+    Text host =
+        first_listed(effective_value(layers, "host", effective_value(layers, "hostaddr", "")), "localhost");
+    Text port = first_listed(effective_value(layers, "port", ""), "5432");
+    if (host.bytes[0] == '/' || host.bytes[0] == '@')
+        host = TEXT("localhost");
+    bool is_ipv6 = memchr(host.bytes, ':', host.length) != NULL;
+    json_t *server = json_sprintf(is_ipv6 ? "[%.*s]:%.*s" : "%.*s:%.*s", (int)host.length, host.bytes,
+                                  (int)port.length, port.bytes);
+    json_t *place = json_pack("{s:o, s:s}", "server", server, "database",
+                              effective_value(layers, "dbname", effective_value(layers, "user", "")));
+    PQconninfoFree(layers[0]);
+    PQconninfoFree(layers[1]);
+    return place;
+}
+
 static void add_option(Buffer *out, const char *keyword, const char *value) {
     buffer_format(out, "%s%s='", out->length ? " " : "", keyword);
     for (const char *at = value; *at; at++) {

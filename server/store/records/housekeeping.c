@@ -12,13 +12,25 @@ static const char JOBS_WITH_STRAYS[] =
     " WHERE NOT EXISTS (SELECT FROM espalier.results WHERE job_id = job AND attempt = made_by)"
     "  AND NOT EXISTS (SELECT FROM espalier.jobs WHERE id = job AND attempt = made_by AND state = 'running')";
 
-/* Trying to drop what a view reads would fail too, but only after keeping that view's readers waiting. */
+/* A name's newest succeeded job says how many runs are kept, and `cuts` has the oldest of those.
+ *
+ * Trying to drop what a view reads would fail too, but only after keeping that view's readers waiting. */
 static const char EXPIRED_JOBS[] =
-    "SELECT id, sequence FROM espalier.jobs AS job"
-    " WHERE sequence > $2 AND finished_at < now() - $1 * interval '1 second'"
-    "  AND (name IS NULL OR is_dry_run OR state <> 'succeeded' OR EXISTS ("
-    "   SELECT FROM espalier.jobs AS later WHERE later.name = job.name AND later.sequence > job.sequence"
-    "    AND later.state = 'succeeded' AND NOT later.is_dry_run))"
+    "WITH runs AS NOT MATERIALIZED (SELECT * FROM espalier.jobs WHERE state = 'succeeded' AND NOT "
+    "is_dry_run),"
+    " cuts AS MATERIALIZED ("
+    "  SELECT name, (SELECT sequence FROM runs WHERE name = limited.name"
+    "   ORDER BY sequence DESC OFFSET newest.keep_runs - 1 LIMIT 1) AS oldest_kept"
+    "  FROM (SELECT DISTINCT name FROM espalier.jobs WHERE keep_runs IS NOT NULL) AS limited,"
+    "   LATERAL (SELECT keep_runs FROM runs WHERE name = limited.name ORDER BY sequence DESC LIMIT 1) AS "
+    "newest"
+    "  WHERE newest.keep_runs IS NOT NULL)"
+    " SELECT id, sequence FROM espalier.jobs AS job LEFT JOIN cuts USING (name)"
+    " WHERE sequence > $2 AND finished_at IS NOT NULL AND (sequence < oldest_kept"
+    "  OR is_dry_run AND finished_at < now() - $3 * interval '1 second'"
+    "  OR $1::float8 > 0 AND finished_at < now() - $1 * interval '1 second'"
+    "   AND (name IS NULL OR is_dry_run OR state <> 'succeeded'"
+    "    OR EXISTS (SELECT FROM runs WHERE name = job.name AND sequence > job.sequence)))"
     "  AND NOT EXISTS ("
     "   SELECT FROM json_each(job.outputs) AS output"
     "   JOIN pg_depend ON refclassid = 'pg_class'::regclass AND classid = 'pg_rewrite'::regclass"
@@ -35,8 +47,11 @@ DbResult *housekeeping_jobs_with_strays(Db *db, Error *error) {
     return db_query(db, JOBS_WITH_STRAYS, DB_NONE, error);
 }
 
-DbResult *housekeeping_expired_jobs(Db *db, double retain_seconds, int64_t sequence, Error *error) {
-    return db_query(db, EXPIRED_JOBS, DB_WITH(DB_REAL(retain_seconds), db_integer(sequence)), error);
+DbResult *housekeeping_expired_jobs(Db *db, Retention retention, int64_t sequence, Error *error) {
+    return db_query(
+        db, EXPIRED_JOBS,
+        DB_WITH(DB_REAL(retention.job_seconds), db_integer(sequence), DB_REAL(retention.dry_run_seconds)),
+        error);
 }
 
 static const char FIND_OWNING_ATTEMPT[] =

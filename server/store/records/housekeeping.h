@@ -12,8 +12,15 @@ MUST_USE DbResult *housekeeping_marked_jobs(Db *db, Error *error);
  * the whole catalog, and finds what a worker wrote after its lease had ended. */
 MUST_USE DbResult *housekeeping_jobs_with_strays(Db *db, Error *error);
 
-/* Some jobs after `sequence` that may be expired, in order, each with its sequence as well. */
-MUST_USE DbResult *housekeeping_expired_jobs(Db *db, double retain_seconds, int64_t sequence, Error *error);
+/* How long jobs are kept after they have ended. */
+typedef struct {
+    double job_seconds; /* 0 is for ever */
+    double dry_run_seconds;
+} Retention;
+
+/* Some jobs after `sequence` that are too old, or past their name's `keep_runs`. They come in order, each
+ * with its sequence as well. */
+MUST_USE DbResult *housekeeping_expired_jobs(Db *db, Retention retention, int64_t sequence, Error *error);
 
 /* Drops the relations of all of a job's attempts but the one that is running or has ended it. */
 MUST_USE bool housekeeping_sweep(Db *db, const char *job_id, Error *error);

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "store/records/listing.h"
 #include "store/records/queue.h"
+#include "store/records/uploads.h"
 #include "store/results/results.h"
 
 #include <stdlib.h>
@@ -16,7 +17,8 @@
     " look for its id in their espalier_published.', error ->> 'hint')))::json ELSE error END"
 
 #define JOB_JSON(details)                                                                            \
-    "json_build_object('id', id, 'name', name, 'state', state, 'attempt', attempt,"                  \
+    "json_build_object('id', id, 'name', name, 'spec_version', spec_version, 'state', state,"        \
+    " 'attempt', attempt,"                                                                           \
     " 'dry_run', is_dry_run, 'created_at', " DB_RFC3339("created_at") ","                            \
     " 'started_at', " DB_RFC3339("started_at") ", 'finished_at', " DB_RFC3339("finished_at") ","     \
     " 'progress', coalesce(progress, '{\"step\": null, \"phase\": null, \"rows\": 0, \"fraction\": 0}')," \
@@ -46,11 +48,23 @@ static bool find_job(Db *db, const char *sql, Text key, const char *reference, J
 #define SELECT_JOB "SELECT " JOB_REF_COLUMNS " FROM espalier.jobs WHERE "
 #define NEWEST_OF_NAME "name = $1 AND NOT is_dry_run ORDER BY sequence DESC LIMIT 1"
 
+static bool find_previous(Db *db, Text name, const char *reference, JobRef *out, Error *error) {
+    if (find_job(db, SELECT_JOB "state = 'succeeded' AND " NEWEST_OF_NAME " OFFSET 1", name, reference, out,
+                 error))
+        return true;
+    if (error->code == ERROR_NOT_FOUND)
+        error_hint(error, "It is the succeeded job before the newest, so \"%.*s\" needs two.",
+                   TEXT_ARG(name));
+    return false;
+}
+
 bool job_resolve(Db *db, const char *reference, JobRef *out, Error *error) {
-    const Text latest = TEXT("@latest");
+    const Text latest = TEXT("@latest"), previous = TEXT("@previous");
     Text key = text_of(reference);
     if (is_uuid(key))
         return find_job(db, SELECT_JOB "id = $1::uuid", key, reference, out, error);
+    if (text_ends_with(key, previous))
+        return find_previous(db, text_slice(key, 0, key.length - previous.length), reference, out, error);
     if (text_ends_with(key, latest))
         return find_job(db, SELECT_JOB NEWEST_OF_NAME, text_slice(key, 0, key.length - latest.length),
                         reference, out, error);
@@ -140,15 +154,18 @@ static bool check_not_running(JobRef job, Error *error) {
 static const char FIND_READER[] = "SELECT id FROM espalier.jobs, jsonb_each_text(read_jobs) AS named"
                                   " WHERE state IN ('queued', 'running') AND named.value = $1 LIMIT 1";
 
-/* The lock comes first, so that the checks see a worker's claim, or a reader that is being submitted. */
+/* The locks come first, so that the checks see a worker's claim, or a reader that is being submitted. They
+ * are taken in the order that a submit takes them. */
 static bool delete_in_transaction(Db *db, JobRef job, Error *error) {
+    if (!uploads_lock_sent(db, job.id, error))
+        return false;
     JobRef locked;
     if (!find_job(db, SELECT_JOB "id = $1::uuid FOR UPDATE", text_of(job.id), job.id, &locked, error))
         return false;
     if (!check_not_running(locked, error) ||
         !listing_check_unneeded(db, FIND_READER, job.id, "the job's outputs", error))
         return false;
-    if (!results_drop(db, job.id, 0, error))
+    if (!results_drop(db, job.id, 0, error) || !uploads_delete_sent(db, job.id, error))
         return false;
     return db_run(db, "DELETE FROM espalier.jobs WHERE id = $1", DB_WITH(db_string(job.id)), error);
 }

@@ -3,8 +3,8 @@
 
 #include "store/records/job_ref.h"
 
-/* `reference` is an id, a name (its newest succeeded job that is no dry run) or `name@latest` (its newest
- * job that is no dry run). A miss is `not_found`. */
+/* `reference` is an id, a name (its newest succeeded job that is no dry run), `name@previous` (the
+ * one before that) or `name@latest` (its newest job that is no dry run). A miss is `not_found`. */
 MUST_USE bool job_resolve(Db *db, const char *reference, JobRef *out, Error *error);
 
 /* The job object, with exact numbers (base/json.h). Its `error` is a problem object with `job_id`. */
@@ -25,8 +25,8 @@ json_t *job_list(Db *db, JobFilter filter, Error *error);
  * when the job has succeeded or failed, or has begun to commit its targets. */
 MUST_USE bool job_cancel(Db *db, const char *id, bool *was_queued, Error *error);
 
-/* With its results. Fails with `wrong_state` while it runs, and `in_use` while a view reads them or an
- * unfinished job needs them. */
+/* With its results, and the files that came with it unless another job reads them. Fails with `wrong_state`
+ * while it runs, and `in_use` while a view reads them or an unfinished job needs them. */
 MUST_USE bool job_delete(Db *db, const char *id, Error *error);
 
 /* As in plan/trace.h. Fails with `wrong_state` when the job has none. */

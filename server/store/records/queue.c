@@ -65,17 +65,24 @@ static const char SUBMIT[] =
     " earlier AS (SELECT id FROM espalier.jobs WHERE id = ANY(" IDS("$10") ") FOR KEY SHARE),"
     " job AS ("
     "  INSERT INTO espalier.jobs"
-    "   (id, name, is_dry_run, spec, idempotency_key, fingerprint, read_jobs, order_keys, waits_for)"
+    "   (id, name, is_dry_run, spec, idempotency_key, fingerprint, read_jobs, order_keys, waits_for,"
+    "    notify, spec_version, keep_runs)"
     "  SELECT $1, $2, $3, $4::json, $5, $6, (SELECT jsonb_object_agg(id, id) FROM earlier),"
-    "   string_to_array($11, ','), string_to_array($12, ',')"
+    "   string_to_array($11, ','), string_to_array($12, ','), string_to_array($13, ','),"
+    "   nullif($14, 0), nullif($15::bigint, 0)"
     "  WHERE " IDS("$7") " <@ ARRAY(SELECT id FROM needed)"
     "   AND NOT EXISTS (SELECT FROM espalier.jobs WHERE state = 'queued' OFFSET $9::bigint - 1)"
     "  ON CONFLICT (idempotency_key) DO NOTHING RETURNING *),"
     " linked AS (INSERT INTO espalier.job_uploads SELECT job.id, needed.id FROM job, needed),"
     " shown AS ("
-    "  UPDATE espalier.uploads SET is_visible = true"
+    "  UPDATE espalier.uploads SET is_visible = true, came_with_job = true"
     "  WHERE id = ANY(" IDS("$7") ") AND NOT is_visible AND EXISTS (SELECT FROM job))"
     " SELECT " JOB_REF_COLUMNS " FROM job";
+
+/* A job that had begun to commit may have published, so it keeps its key however it ended. */
+static const char FREE_KEY[] =
+    "UPDATE espalier.jobs SET idempotency_key = NULL"
+    " WHERE idempotency_key = $1 AND state IN ('failed', 'cancelled') AND NOT is_committing";
 
 static const char FIND_MISSING_UPLOAD[] =
     "SELECT wanted, wanted = ANY(" IDS("$2") ") FROM unnest(" IDS("$1") ") AS wanted"
@@ -117,6 +124,8 @@ static bool find_earlier_job(Db *db, const NewJob *job, JobRef *out, Error *erro
 }
 
 bool queue_submit(Db *db, const NewJob *job, JobRef *out, bool *is_new, Error *error) {
+    if (job->idempotency_key && !db_run(db, FREE_KEY, DB_WITH(db_string(job->idempotency_key)), error))
+        return false;
     char id[UUID_SIZE];
     uuid_generate(id);
     DbResult *result =
@@ -124,7 +133,8 @@ bool queue_submit(Db *db, const NewJob *job, JobRef *out, bool *is_new, Error *e
                  DB_WITH(db_string(id), db_string(job->name), db_boolean(job->is_dry_run), db_text(job->spec),
                          db_string(job->idempotency_key), db_string(job->fingerprint),
                          db_string(job->uploads), db_string(job->own_uploads), db_integer(job->max_queued),
-                         db_string(job->read_jobs), db_string(job->order_keys), db_string(job->waits_for)),
+                         db_string(job->read_jobs), db_string(job->order_keys), db_string(job->waits_for),
+                         db_string(job->notify), db_integer(job->spec_version), db_integer(job->keep_runs)),
                  error);
     if (!result)
         return false;
@@ -165,7 +175,8 @@ static const char END[] =
     "UPDATE espalier.jobs SET state = $3, finished_at = clock_timestamp(), lease_until = NULL,"
     "  progress = $4::json, spec = coalesce($5::json, spec), steps = $6::json, outputs = $7::json,"
     "  problems = $8::json, warnings = $9::json, lineage = $10::json, cycles = $11, error = $12::json,"
-    "  needs_sweep = needs_sweep OR $13"
+    "  needs_sweep = needs_sweep OR $13,"
+    "  stored_bytes = CASE WHEN $7 IS NULL THEN 0 ELSE espalier.bytes_of_attempt(id, attempt) END"
     " WHERE " THIS_ATTEMPT " AND (NOT is_cancelling OR $3 = 'cancelled')";
 
 /* The lock on the job that is read makes a DELETE of it wait, and then see this. */

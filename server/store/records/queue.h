@@ -25,10 +25,14 @@ typedef struct {
     const char *read_jobs;       /* the jobs whose outputs it names by id, likewise */
     const char *order_keys;      /* names for what it changes, likewise */
     const char *waits_for;       /* it starts only once every earlier job with one of these keys has ended */
+    const char *notify;          /* the webhooks to tell of it, separated by commas */
+    int64_t spec_version;        /* 0 unless it runs a saved spec */
+    int64_t keep_runs;           /* 0 keeps all */
     int64_t max_queued;
 } NewJob;
 
-/* Fails with `queue_full`, `unknown_upload` or `idempotency_mismatch`. */
+/* An earlier job with the same key is given instead, unless it came to nothing.
+ * Fails with `queue_full`, `unknown_upload` or `idempotency_mismatch`. */
 MUST_USE bool queue_submit(Db *db, const NewJob *job, JobRef *out, bool *is_new, Error *error);
 
 typedef struct {

@@ -193,6 +193,22 @@ bool upload_delete(Db *db, const char *id, Error *error) {
     return db_end(db, db_begin_brief(db, error) && delete_in_transaction(db, id, error), error);
 }
 
+#define SENT_FILES_OF_JOB                                                                                \
+    " espalier.uploads WHERE came_with_job AND id IN (SELECT upload_id FROM espalier.job_uploads WHERE " \
+    "job_id = $1)"
+
+bool uploads_lock_sent(Db *db, const char *job_id, Error *error) {
+    return db_run(db, "SELECT FROM" SENT_FILES_OF_JOB " ORDER BY id FOR UPDATE", DB_WITH(db_string(job_id)),
+                  error);
+}
+
+bool uploads_delete_sent(Db *db, const char *job_id, Error *error) {
+    return db_run(db,
+                  "DELETE FROM" SENT_FILES_OF_JOB
+                  " AND NOT EXISTS (SELECT FROM espalier.job_uploads WHERE upload_id = id AND job_id <> $1)",
+                  DB_WITH(db_string(job_id)), error);
+}
+
 bool upload_fail_unknown(const char *id, Error *error) {
     error_set(error, ERROR_UNKNOWN_UPLOAD, "upload \"%.*s\" does not exist", TEXT_ARG(text_of(id)));
     error_hint(error, "Give the id that POST /v1/uploads returned. GET /v1/uploads lists them.");

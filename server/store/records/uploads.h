@@ -41,6 +41,11 @@ json_t *upload_list(Db *db, size_t limit, const char *cursor, Error *error);
 /* Fails with `not_found`, or with `in_use` while an unfinished job needs it. */
 MUST_USE bool upload_delete(Db *db, const char *id, Error *error);
 
+/* For the transaction that deletes a job. The first locks those of its files that came with a job, and the
+ * second deletes the ones among them that no other job reads. */
+MUST_USE bool uploads_lock_sent(Db *db, const char *job_id, Error *error);
+MUST_USE bool uploads_delete_sent(Db *db, const char *job_id, Error *error);
+
 /* A miss is `unknown_upload`. */
 MUST_USE bool upload_read(Db *db, const char *id, Arena *arena, File *out, Error *error);
 

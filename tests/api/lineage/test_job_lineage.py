@@ -196,7 +196,7 @@ def test_each_sheet_is_a_dataset_of_its_own(api):
     assert [dataset["name"] for dataset in inputs] == ["pay.xlsx/North", "pay.xlsx/South", "pay.xlsx"]
 
 
-def test_the_openlineage_event_tells_direct_from_indirect(api):
+def test_the_openlineage_event_tells_direct_from_indirect(api, warehouse):
     job = run(
         api,
         JOIN | {"name": "j"},
@@ -213,7 +213,7 @@ def test_the_openlineage_event_tells_direct_from_indirect(api):
     )
     assert event["inputs"] == [{"namespace": "file", "name": f"{name}.csv"} for name in FILES]
     (output,) = event["outputs"]
-    assert (output["namespace"], output["name"]) == ("postgres://dw", "public.lineage_payroll")
+    assert output["name"] == warehouse.value("SELECT current_database()") + ".public.lineage_payroll"
     facet = output["facets"]["columnLineage"]
     assert "/facets/1-2-0/ColumnLineageDatasetFacet.json" in facet["_schemaURL"] and facet["_producer"]
     assert {name: roles(field["inputFields"]) for name, field in facet["fields"].items()} == {

@@ -66,7 +66,7 @@ def check_carrying_on(api, pg):
 def check_upgrade(point, start_daemon, cluster):
     pg = cluster.create_database()
     upgrading.restore(point, pg)
-    api = start_daemon(database_url=pg.url, workers=0).api
+    api = start_daemon(database_url=pg.url, workers=0, retain_dry_run_hours=1e6).api
     assert bookkeeping(pg) == bookkeeping(start_daemon(workers=0).pg), "a released migration was edited"
     assert len(point["replies"]) > 100
     for address, reply in point["replies"].items():
