@@ -50,7 +50,8 @@ static size_t string_end(Text text, size_t opening_quote) {
 }
 
 /* Copies `text` to `marked` with a marker for each number that jansson would change; leaves `marked` empty
- * if there is none. With `stops_early`, cuts `text` off where its first object or list closes. Returns an
+ * if there is none. With `stops_early`, cuts `text` off where its first object or list closes, and
+ * writes null for NaN, as files need. Returns an
  * estimate of the parsed size. */
 static size_t mark_numbers(Text *whole, bool stops_early, Buffer *marked) {
     Text text = *whole;
@@ -64,6 +65,11 @@ static size_t mark_numbers(Text *whole, bool stops_early, Buffer *marked) {
         depth += byte == '{' || byte == '[';
         if ((byte == '}' || byte == ']') && --depth == 0 && stops_early)
             text.length = end;
+        if (byte == 'N' && stops_early && text_starts_with(text_slice(text, at, text.length), TEXT("NaN"))) {
+            buffer_add(marked, text_slice(text, copied, at));
+            buffer_add_string(marked, "null");
+            copied = end = at + strlen("NaN");
+        }
         if ((byte != '-' && !isdigit((unsigned char)byte)) || number_end(text, at) == at)
             continue;
         end = number_end(text, at);
@@ -83,12 +89,49 @@ static size_t mark_numbers(Text *whole, bool stops_early, Buffer *marked) {
     return parsed_size + text.length;
 }
 
+/* In our own words, since jansson's speak of its flags and tokens. */
+static const char *describe_fault(const json_error_t *fault) {
+    switch (json_error_code(fault)) {
+    case json_error_stack_overflow:
+        return "it is nested more than 2,048 levels deep";
+    case json_error_invalid_utf8:
+        return "it has bytes that are not UTF-8";
+    case json_error_premature_end_of_input:
+        return "it ends too soon";
+    case json_error_end_of_input_expected:
+        return "text follows its end";
+    case json_error_null_character:
+    case json_error_null_byte_in_key:
+        return "a string holds the character U+0000";
+    case json_error_duplicate_key:
+        return "an object has the same key twice";
+    default:
+        return "something is missing, misspelled or out of place";
+    }
+}
+
+/* What the text holds just before the fault, from the last comma or bracket on. */
+static Text text_before(Text text, size_t fault) {
+    enum { MOST_BYTES = 40 };
+    size_t end = fault < text.length ? fault : text.length;
+    size_t start = end;
+    while (start > 0 && end - start < MOST_BYTES && (start == end || !has_at(text, start, ",[{\n")))
+        start--;
+    while (start < end && (text.bytes[start] & 0xC0) == 0x80)
+        start++;
+    Text before = text_trim(text_slice(text, start, end));
+    before.length = text_valid_length(before);
+    return text_find(before, TEXT("\\u0001")) == SIZE_MAX ? before : TEXT("");
+}
+
 static json_t *load(Text text, Error *error) {
     json_error_t fault;
     json_t *json = json_loadb(text.length ? text.bytes : "", text.length,
                               JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &fault);
     if (!json && json_memory_check(error)) {
-        error_set(error, ERROR_MALFORMED_JSON, "not valid JSON: %s", fault.text);
+        Text before = text_before(text, fault.position > 0 ? (size_t)fault.position : 0);
+        error_set(error, ERROR_MALFORMED_JSON, "not valid JSON: %s%s%.*s", describe_fault(&fault),
+                  before.length ? ", near " : "", TEXT_ARG(before));
         error_locate(error, (Location){.row = fault.line > 0 ? (uint64_t)fault.line : 1});
     }
     return json;

@@ -12,7 +12,7 @@
 
 #include <strings.h>
 
-const char *const FORMAT_NAMES[] = {"csv", "xlsx", "xls", "json", "ndjson", NULL};
+const char *const FORMAT_NAMES[] = {"csv", "xlsx", "xls", "ods", "json", "ndjson", NULL};
 
 /* Kinds of file that are sent by mistake, often under a name that ends in .xls or .csv. */
 static bool refuse_foreign(Text bytes, Error *error) {
@@ -77,7 +77,7 @@ static bool read_unpacked(Reading *reading, File *file, Grid *out, Error *error)
     FileFormat found = is_archive(bytes)         ? FORMAT_XLSX
                        : is_compound_file(bytes) ? FORMAT_XLS
                                                  : FORMAT_UNKNOWN;
-    bool wants_workbook = *format == FORMAT_XLSX || *format == FORMAT_XLS;
+    bool wants_workbook = *format == FORMAT_XLSX || *format == FORMAT_XLS || *format == FORMAT_ODS;
     if (*format != FORMAT_UNKNOWN && wants_workbook != (found != FORMAT_UNKNOWN)) {
         error_set(error, ERROR_MALFORMED_FILE, "\"format\" is \"%s\", but the file is %s workbook",
                   FORMAT_NAMES[*format], wants_workbook ? "not a" : "a");
@@ -95,7 +95,9 @@ static bool read_unpacked(Reading *reading, File *file, Grid *out, Error *error)
 bool read_file(Reading *reading, File *file, Grid *out, Error *error) {
     bool ok = decode_gzip(reading, file, error) && read_unpacked(reading, file, out, error) &&
               task_allow_rows(reading->task, out->row_count, "the file", error);
-    if (!ok)
+    if (ok)
+        reading->options.indent = out->indented_name;
+    else
         error_locate(error, (Location){.file = reading->file});
     return ok;
 }

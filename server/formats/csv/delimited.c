@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "formats/csv/delimited_internal.h"
+#include "formats/csv/delimiter.h"
 #include "formats/infer/infer.h"
 
 #include <inttypes.h>
@@ -39,6 +40,7 @@ static bool read_record(Scanner *scanner, RowOrigin origin, Head *head, Error *e
 static bool read_head(const Reading *reading, DelimitedBody body, Arena *scratch, Head *head, Error *error) {
     Scanner *scanner = &body.scanner;
     scanner->arena = scratch;
+    scanner->keeps_indents = reading->options.seeks_indent;
     head->grid = (Grid){.arena = scratch};
     for (size_t turn = 0; head->grid.row_count < SAMPLE_ROWS && scanner_find_record(scanner); turn++) {
         uint64_t line = scanner->line;
@@ -118,14 +120,16 @@ static void warn_of_uncut_lines(const Reading *reading, const Grid *grid) {
                   "the file was read as one column, \"%.*s\"", TEXT_ARG(text_of(name)));
 }
 
-static void warn_of_lost_line_ends(const Reading *reading, Text text, const Grid *grid) {
-    if (grid->row_count == 0 && !memchr(text.bytes, '\n', text.length) &&
-        !memchr(text.bytes, '\r', text.length))
-        task_warn(reading->task,
-                  (Warning){"one_line",
-                            "curl -d drops a file's line ends. Send it with --data-binary or -F.",
-                            {.file = reading->file}},
-                  "the file is a single line, so it has a header and no rows");
+static bool refuse_lost_line_ends(Text text, Error *error) {
+    if (text_trim(text).length == 0 ||
+        find_cell_end(text.bytes, text.bytes + text.length, '\n') < text.bytes + text.length)
+        return true;
+    error_set(error, ERROR_AMBIGUOUS_FILE,
+              "the file has no line end, so all of its rows may have run together");
+    error_hint(error, "curl -d drops line ends: send the file with --data-binary or -F. If it is just one "
+                      "row, set \"header_row\".");
+    error_locate(error, (Location){.row = 1});
+    return false;
 }
 
 static bool read_rest(Reading *reading, const Head *head, DelimitedBody body, Arena *scratch, Grid *out,
@@ -154,14 +158,22 @@ static bool read_rest(Reading *reading, const Head *head, DelimitedBody body, Ar
         !header_explain(reading, &head->grid, head->header, &is_presumed, error))
         return false;
     reading->options.header_row = has_header ? row_number(&head->grid, head->header) : HEADER_NONE;
+    /* Only a file whose first rows are indented pays for a second pass to trim its cells. */
+    body.scanner.keeps_indents =
+        reading->options.seeks_indent &&
+        (reading->options.indent ||
+         find_indented_column(&head->grid, has_header ? head->header + 1 : 0) != NO_COLUMN);
     Irregularities found;
     if (!read_delimited_body(reading, &body, out, &found, error))
         return false;
     if (is_presumed && !header_cross_check(reading, names, head->grid.origins[0], out, error))
         return false;
-    if (!name_columns(reading, out, names, false, error) || !settle_odd_rows(reading, out, error))
+    if (!name_columns(reading, out, names, false, error))
         return false;
-    return settle_irregularities(reading, &body, out, found, error);
+    if ((body.scanner.keeps_indents && !measure_indents(reading, out, error)) ||
+        !settle_odd_rows(reading, out, error))
+        return false;
+    return settle_irregularities(reading, &body, out, found, error) && add_depth_column(out, error);
 }
 
 static bool read_all(Reading *reading, DelimitedBody body, Arena *scratch, Grid *out, Error *error) {
@@ -173,6 +185,8 @@ static bool read_all(Reading *reading, DelimitedBody body, Arena *scratch, Grid 
     if (!options->delimiter)
         options->delimiter = hinted ? hinted : detect_delimiter(body.scanner);
     body.scanner.delimiter = options->delimiter;
+    if (options->delimiter == DELIMITER_SPACES && !cut_at_spaces(&body.scanner, reading->arena, error))
+        return false;
     if (options->last_row) {
         Scanner rest = body.scanner;
         if (!skip_records(reading->task, &rest, options->last_row, error))
@@ -199,12 +213,12 @@ static bool read_all(Reading *reading, DelimitedBody body, Arena *scratch, Grid 
 bool read_delimited(Reading *reading, Text text, Grid *out, Error *error) {
     if (text_ends_with(text, TEXT("\x1A"))) /* how DOS programs end a file */
         text.length--;
+    if (reading->options.header_row == HEADER_UNKNOWN && !refuse_lost_line_ends(text, error))
+        return false;
     DelimitedBody body = {.scanner = {.at = text.bytes, .end = text.bytes + text.length, .line = 1}};
     Arena scratch = arena_make(reading->arena->budget);
     bool ok = task_add_source(reading->task, reading->file, NULL, &body.source, error) &&
               read_all(reading, body, &scratch, out, error);
-    if (ok)
-        warn_of_lost_line_ends(reading, text, out);
     arena_free(&scratch);
     return ok;
 }

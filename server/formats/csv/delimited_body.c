@@ -122,9 +122,8 @@ static bool fail_wide_row(const Scan *scan, uint64_t line, Text cell, Error *err
               "line %" PRIu64 " has too many cells: \"%.*s\" comes after the last of the %zu columns", line,
               TEXT_ARG(cell), scan->body->width);
     if (scan->body->width == 1)
-        error_hint(error,
-                   "If the file has just one column, set \"delimiter\" to one that it does not hold, such "
-                   "as \"tab\". If its first line is a title, set \"header_row\".");
+        error_hint(error, "If the file has just one column, set \"delimiter\" to \"none\". "
+                          "If its first line is a title, set \"header_row\".");
     else
         error_hint(error,
                    "Put quotes around a value that holds the delimiter. If every row is like this, check "
@@ -136,7 +135,7 @@ static bool fail_wide_row(const Scan *scan, uint64_t line, Text cell, Error *err
 static inline bool scan_record(const Scan *scan, Scanner *scanner, size_t row, size_t *width, Error *error) {
     const GridColumn *columns = scan->grid->columns;
     const size_t column_count = scan->grid->column_count;
-    const bool trims = scan->reading->options.trims;
+    const bool trims = scan->reading->options.trims && !scanner->keeps_indents;
     const uint64_t line = scanner->line;
     size_t count = 0;
     size_t lengths = 0;
@@ -181,7 +180,9 @@ static bool scan_part(void *context, size_t index, Error *error) {
     const DelimitedBody *body = scan->body;
     TextPart *part = &scan->parts[index];
     Task *task = scan->reading->task;
-    Scanner scanner = {part->start, part->end, part->first_line, body->scanner.delimiter, &part->arena};
+    Scanner scanner = {part->start,      part->end,
+                       part->first_line, body->scanner.delimiter,
+                       &part->arena,     body->scanner.keeps_indents};
     size_t row = part->first_row;
     Irregularities *found = &part->found;
     *found = (Irregularities){0};

@@ -61,7 +61,9 @@ static bool has_line(const Grid *grid, uint64_t line) {
 
 static void warn_of_irregularities(const Reading *reading, const DelimitedBody *body, const Grid *grid,
                                    Irregularities found) {
-    if (found.ragged_rows > 1 || has_line(grid, found.ragged_line))
+    /* The parents in an indented list often have nothing but their label. */
+    bool is_expected = grid->depths && found.ragged_width == 1;
+    if (!is_expected && (found.ragged_rows > 1 || has_line(grid, found.ragged_line)))
         task_warn(
             reading->task,
             (Warning){"ragged_rows",

@@ -6,19 +6,19 @@
 #include <inttypes.h>
 #include <strings.h>
 
-enum { DETECTION_RECORDS = 100, DETECTION_BYTES = 1 << 20, PURE_START_BONUS = 3 };
-
 static const char *skip_spaces(const Scanner *scanner, const char *at) {
     while (at < scanner->end && *at == ' ' && scanner->delimiter != ' ')
         at++;
     return at;
 }
 
-static bool undouble_quotes(Scanner *scanner, Text *cell, Error *error) {
-    char *copy = arena_bytes(scanner->arena, cell->length, error);
+/* Puts `indent` before the cell, and makes one quote of each pair. */
+static bool copy_quoted(Scanner *scanner, Text indent, Text *cell, Error *error) {
+    char *copy = arena_bytes(scanner->arena, indent.length + cell->length, error);
     if (!copy)
         return false;
-    size_t length = 0;
+    memcpy(copy, indent.bytes, indent.length);
+    size_t length = indent.length;
     for (size_t i = 0; i < cell->length; i += cell->bytes[i] == '"' ? 2 : 1)
         copy[length++] = cell->bytes[i];
     *cell = (Text){copy, length};
@@ -64,9 +64,10 @@ bool scan_quoted(Scanner *scanner, Text *cell, Error *error) {
         return is_plain ? scan_unquoted(scanner, cell) : fail_quote(scanner, error);
     }
     *cell = (Text){open + 1, (size_t)(close - open - 1)};
+    Text indent = {scanner->at, scanner->keeps_indents ? (size_t)(open - scanner->at) : 0};
     scanner->at = after;
     scanner->line += has_lines ? count_line_ends(*cell) : 0;
-    return !has_doubled || !scanner->arena || undouble_quotes(scanner, cell, error);
+    return !(has_doubled || indent.length) || !scanner->arena || copy_quoted(scanner, indent, cell, error);
 }
 
 bool scan_width(Scanner *scanner, size_t *width, Error *error) {
@@ -96,60 +97,4 @@ char scanner_take_hint(Scanner *scanner) {
             return 0;
     scanner_skip_to(scanner, scanner->line + 1);
     return start[4];
-}
-
-static const char DELIMITERS[] = "\t;,|"; /* the earlier wins a tie: commas are also found inside values */
-
-static bool has_other_delimiter(Text record, char delimiter) {
-    for (const char *other = DELIMITERS; *other; other++)
-        if (*other != delimiter && memchr(record.bytes, *other, record.length))
-            return true;
-    return false;
-}
-
-/* A point for each record that the delimiter cuts, another if into the usual number of cells, and a bonus
- * if the first such record, likely the header, has no rival in it. */
-static size_t score_delimiter(Scanner scanner) {
-    size_t widths[DETECTION_RECORDS];
-    size_t cut = 0;
-    size_t records = 0;
-    size_t bonus = 0;
-    bool cuts_first = false;
-    const char *start = scanner.at;
-    for (;
-         records < DETECTION_RECORDS && scanner.at - start < DETECTION_BYTES && scanner_find_record(&scanner);
-         records++) {
-        const char *record = scanner.at;
-        Error ignored = {0};
-        if (!scan_width(&scanner, &widths[cut], &ignored) && widths[cut] <= GRID_MAX_WIDTH)
-            break;
-        if (widths[cut] < 2)
-            continue;
-        cuts_first |= records == 0;
-        if (cut++ == 0 &&
-            !has_other_delimiter((Text){record, (size_t)(scanner.at - record)}, scanner.delimiter))
-            bonus = PURE_START_BONUS;
-    }
-    size_t usual = 0;
-    for (size_t i = 0; i < cut; i++) {
-        size_t alike = 0;
-        for (size_t j = 0; j < cut; j++)
-            alike += widths[j] == widths[i];
-        usual = alike > usual ? alike : usual;
-    }
-    return cuts_first || 4 * cut > records ? cut + usual + bonus : 0;
-}
-
-char detect_delimiter(Scanner scanner) {
-    char best = ',';
-    size_t best_score = 0;
-    for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
-        scanner.delimiter = *delimiter;
-        size_t score = score_delimiter(scanner);
-        if (score > best_score) {
-            best = *delimiter;
-            best_score = score;
-        }
-    }
-    return best;
 }

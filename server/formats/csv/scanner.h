@@ -13,7 +13,8 @@ typedef struct {
     const char *end; /* of a line; at least 16 readable bytes follow */
     uint64_t line;   /* that `at` is on */
     char delimiter;
-    Arena *arena; /* for cells with doubled quotes */
+    Arena *arena;       /* for cells with doubled quotes */
+    bool keeps_indents; /* spaces before an opening quote belong to the cell */
 } Scanner;
 
 typedef enum { SCAN_FAILED, SCAN_CELL, SCAN_LAST_CELL } ScanResult;
@@ -93,6 +94,3 @@ void scanner_skip_to(Scanner *scanner, uint64_t line);
 
 /* Takes a first line such as "sep=;", and returns its delimiter; else 0. */
 char scanner_take_hint(Scanner *scanner);
-
-/* Comma, semicolon, tab or pipe: the one that cuts the first records most evenly. */
-char detect_delimiter(Scanner scanner);

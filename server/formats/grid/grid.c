@@ -94,6 +94,8 @@ void grid_drop_first_rows(Grid *grid, size_t count) {
 static void move_row(Grid *grid, size_t from, size_t to) {
     assert(to < from);
     grid->origins[to] = grid->origins[from];
+    if (grid->depths)
+        grid->depths[to] = grid->depths[from];
     for (GridColumn *column = grid->columns; column < grid->columns + grid->column_count; column++) {
         if (column->cells)
             column->cells[to] = column->cells[from];

@@ -6,6 +6,7 @@
 #include "table/values/value.h"
 
 enum { GRID_MAX_WIDTH = 16384 }; /* a sheet's */
+enum { NO_DEPTH = UINT16_MAX };
 
 typedef struct {
     const char *name;
@@ -33,6 +34,11 @@ typedef struct {
     size_t row_capacity;
     bool lacks_exponents; /* known to have no "E+", so that no cell can be a rounded code */
     bool is_ascii;        /* known to be, so that nothing needs normalising */
+
+    /* For an indented list. */
+    const char *indented_name;
+    uint16_t *depths; /* by row, until they become a column: how far it is indented, or NO_DEPTH */
+    bool has_parents_below;
 } Grid;
 
 static inline Text grid_cell(const Grid *grid, size_t row, size_t column) {

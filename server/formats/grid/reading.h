@@ -3,12 +3,35 @@
 
 #include "base/task.h"
 
-typedef enum { FORMAT_CSV, FORMAT_XLSX, FORMAT_XLS, FORMAT_JSON, FORMAT_NDJSON, FORMAT_UNKNOWN } FileFormat;
+typedef enum {
+    FORMAT_CSV,
+    FORMAT_XLSX,
+    FORMAT_XLS,
+    FORMAT_ODS,
+    FORMAT_JSON,
+    FORMAT_NDJSON,
+    FORMAT_UNKNOWN
+} FileFormat;
 typedef enum { ORDER_DMY, ORDER_MDY, ORDER_UNKNOWN } DateOrder;
 
 typedef enum { ODD_ROWS_UNSTATED, ODD_ROWS_KEEP, ODD_ROWS_SKIP } OddRows;
 
 enum { HEADER_NONE = 0, HEADER_UNKNOWN = -1 };
+
+/* Two delimiters that are no character. UTF-8 never has these bytes. */
+#define DELIMITER_NONE ((char)0xFF)
+#define DELIMITER_SPACES ((char)0xFE)
+
+typedef struct {
+    const char *rows_key;
+    const Text *children_keys;
+    size_t children_key_count;
+    const char *parents_key;
+    const char *id_key;
+    const char *label_key;
+    bool keeps_nesting; /* "flatten" is false */
+    bool is_flattened;
+} JsonOptions;
 
 /* Readers fill in what is unknown (or 0, or NULL), where one value holds for the whole file. */
 typedef struct {
@@ -29,6 +52,9 @@ typedef struct {
     size_t null_value_count;
     bool keeps_empty; /* an empty text is a value */
     bool trims;
+    bool seeks_indent;
+    const char *indent; /* the indented column */
+    JsonOptions json;
 } FileOptions;
 
 static inline bool is_past_last_row(const FileOptions *options, uint64_t row) {

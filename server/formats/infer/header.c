@@ -5,6 +5,7 @@
  * gets a warning, and a first row that could as well be something else is refused. */
 #include "formats/infer/infer.h"
 
+#include "formats/infer/indent.h"
 #include "formats/infer/sample.h"
 #include "formats/spelling/spelling.h"
 #include "table/dictionary.h"
@@ -146,10 +147,85 @@ static bool starts_with_parent(const Sample *sample) {
     return false;
 }
 
+static bool has_end(const Sample *sample, size_t row, Text end) {
+    return text_equal(end, sample_cell(sample, row, 0)) || text_equal(end, sample_cell(sample, row, 1));
+}
+
+/* Whether the first row is a link like those below it: it has an end in common with the next, or both of its
+ * ends are found again. */
+static bool starts_with_link(const Sample *sample) {
+    if (sample->width < 2 || sample->rows < 3 || rows_are_equal(sample, 0, 1))
+        return false;
+    size_t found = 0;
+    for (size_t end = 0; end < 2; end++) {
+        Text cell = sample_cell(sample, 0, end);
+        if (cell.length == 0)
+            return false;
+        if (text_equal(cell, sample_cell(sample, 1, end)))
+            return true;
+        bool recurs = false;
+        for (size_t row = 1; row < sample->rows && !recurs; row++)
+            recurs = has_end(sample, row, cell) && !has_end(sample, row, sample_cell(sample, 0, !end));
+        found += recurs;
+    }
+    return found == 2;
+}
+
+static bool is_list_heading(Text cell) {
+    static const char *const WORDS[] = {"category",  "categories", "account", "accounts",   "item", "title",
+                                        "hierarchy", "outline",    "unit",    "department", "task"};
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+        if (text_equal_folded(cell, text_of(WORDS[i])))
+            return true;
+    return is_usual_name(cell);
+}
+
+/* The offset of the first character that may part a path's labels, or the cell's length. */
+static size_t find_separator(Text cell) {
+    size_t at = 0;
+    while (at < cell.length && !strchr(">/\\|:", cell.bytes[at]))
+        at++;
+    return at;
+}
+
+/* Whether a row of one cell is a line of an outline or a path, like those below it. */
+static bool starts_list(const Sample *sample, size_t row) {
+    Text cell = sample_cell(sample, row, 0);
+    size_t indent = indent_width(grid_cell(sample->grid, row, sample->columns[0]));
+    size_t separator = find_separator(cell);
+    size_t deeper = 0;
+    size_t paths = 0;
+    if (cell.length == 0 || row + 1 == sample->rows || text_starts_with(cell, TEXT("# ")))
+        return false;
+    for (size_t below = row + 1; below < sample->rows; below++) {
+        Text other = sample_cell(sample, below, 0);
+        Text rest = text_trim(text_slice(other, cell.length, other.length));
+        if (text_starts_with(other, cell) && rest.length &&
+            (find_separator(rest) == 0 || rest.bytes[0] == '.'))
+            return true;
+        deeper += indent_width(grid_cell(sample->grid, below, sample->columns[0])) != indent;
+        paths += separator < cell.length && memchr(other.bytes, cell.bytes[separator], other.length);
+    }
+    bool has_child = indent_width(grid_cell(sample->grid, row + 1, sample->columns[0])) > indent;
+    bool follows_comment = row > 0 && text_starts_with(sample_cell(sample, row - 1, 0), TEXT("# "));
+    size_t others = sample->rows - row - 1;
+    if (2 * paths > others || (has_child && !is_list_heading(cell)))
+        return true;
+    return !is_list_heading(cell) && (4 * deeper >= others || is_digit(cell.bytes[0]) || follows_comment);
+}
+
 static bool reads_as_data(const Sample *sample, RowProfile profile, size_t row) {
     if (profile.contrasts > 0 || profile.names > 1)
         return false;
-    return profile.matches > 0 || (row == 0 && profile.names == 0 && starts_with_parent(sample));
+    if (profile.matches > 0 || (sample->width == 1 && starts_list(sample, row)))
+        return true;
+    if (row > 0 || profile.names > 0)
+        return false;
+    bool heads_outline = profile.filled == 1 && sample->rows > 1 && sample->classes[0][0] != CELL_EMPTY &&
+                         sample->width > 1 &&
+                         indent_width(grid_cell(sample->grid, 1, sample->columns[0])) >
+                             indent_width(grid_cell(sample->grid, 0, sample->columns[0]));
+    return heads_outline || starts_with_parent(sample) || starts_with_link(sample);
 }
 
 static Text first_cell(const Sample *sample, size_t row) {

@@ -30,6 +30,22 @@ bool header_fail_empty(const Reading *reading, Error *error);
  * tell them from data. */
 MUST_USE bool settle_odd_rows(const Reading *reading, Grid *grid, Error *error);
 
+/* The first of the grid's columns whose first rows, from `first` on, are indented like a list; else
+ * NO_COLUMN.
+ */
+size_t find_indented_column(const Grid *grid, size_t first);
+
+/* For a grid with names and untrimmed cells: measures the indented column, if the options ask for one and it
+ * is there, into the grid's `depths`. Then trims every cell. */
+MUST_USE bool measure_indents(const Reading *reading, Grid *grid, Error *error);
+
+/* Once odd rows are gone: makes a last column of the `depths`, if there are any. */
+MUST_USE bool add_depth_column(Grid *grid, Error *error);
+
+/* The column called `name` or, if that is NULL, the first in which nearly all of the first rows have words.
+ */
+size_t find_label_column(const Grid *grid, const char *name);
+
 /* Names the columns from the `names` option, then from `header` (a text for each column, or NULL), and
  * drops those with neither a name nor a value: all of them, or only the last ones. */
 MUST_USE bool name_columns(const Reading *reading, Grid *grid, const Text *header, bool drops_all_empty,

@@ -4,6 +4,7 @@
  * file or only warns. What the options state always wins. Totals have a module of their own. */
 #include "formats/infer/odd_rows.h"
 
+#include "formats/infer/indent.h"
 #include "formats/infer/infer.h"
 #include "formats/spelling/spelling.h"
 #include "table/dictionary.h"
@@ -12,7 +13,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MOST_UNIT_BYTES = 16, MOST_FOOTER_ROWS = 20, MOST_GAPS_SEEN = 1000, MOST_ROWS_SEEN = 1000 };
+enum {
+    MOST_CODE_LETTERS = 3,
+    MOST_UNIT_BYTES = 16,
+    MOST_FOOTER_ROWS = 20,
+    MOST_GAPS_SEEN = 1000,
+    MOST_ROWS_SEEN = 1000
+};
 
 static Text first_value(const Grid *grid, size_t row) {
     Text cell = {0};
@@ -34,6 +41,8 @@ bool review_decide(RowReview *review, OddRow odd, Error *error) {
     const FileOptions *options = &review->reading->options;
     const Grid *grid = review->grid;
     assert(odd.row + odd.count <= review->end);
+    if (is_indented_parent(grid, odd.row))
+        return true;
     if ((odd.position == POSITION_START && (options->first_row || review->is_headless)) ||
         (odd.position == POSITION_END && options->last_row && options->odd_rows != ODD_ROWS_SKIP))
         odd.certainty = CERTAINTY_FAINT;
@@ -144,17 +153,27 @@ static size_t count_usual_names(const Grid *grid, size_t row) {
 
 typedef enum { HEADINGS_NONE, HEADINGS_SAME, HEADINGS_OTHER } Headings;
 
+/* Another export may write the names in another case. But under the header a,b,c, the row A,B,C is data. */
+static bool has_telling_heading(const Grid *grid, size_t width) {
+    for (size_t column = 0; column < width; column++)
+        if (grid->columns[column].heading.length > MOST_CODE_LETTERS ||
+            is_usual_name(grid->columns[column].heading))
+            return true;
+    return false;
+}
+
 /* Whether a row is the header again, or most of its names with others or in another order. */
 static Headings compare_with_header(const Grid *grid, size_t row) {
     size_t width = grid->column_count < SAMPLE_COLUMNS ? grid->column_count : SAMPLE_COLUMNS;
+    bool (*equal)(Text, Text) = has_telling_heading(grid, width) ? text_equal_folded : text_equal;
     size_t same = 0;
     size_t known = 0;
     uint64_t seen = 0;
     for (size_t column = 0; column < width; column++) {
         Text cell = trim_cell(grid_cell(grid, row, column));
-        same += text_equal_folded(cell, grid->columns[column].heading);
+        same += equal(cell, grid->columns[column].heading);
         for (size_t other = 0; cell.length && other < width; other++)
-            if (!(seen >> other & 1) && text_equal_folded(cell, grid->columns[other].heading)) {
+            if (!(seen >> other & 1) && equal(cell, grid->columns[other].heading)) {
                 seen |= UINT64_C(1) << other;
                 known++;
                 break;
@@ -294,6 +313,8 @@ static size_t find_footer(const RowReview *review) {
     const Grid *grid = review->grid;
     size_t footer = review->end;
     for (size_t row = footer - 1; row > 0 && review->end - row <= MOST_FOOTER_ROWS; row--) {
+        if (grid->depths && grid->depths[row] != NO_DEPTH && grid->depths[row] > grid->depths[0])
+            break; /* an indented row belongs to the list */
         if (starts_footer(grid, row) || is_words_among_codes(&review->sample, row))
             footer = row;
         else if (count_filled(grid, row) > 2 || classify_cell(grid_cell(grid, row, 0)) == CELL_NUMBER ||
@@ -381,7 +402,7 @@ static bool review_rows(RowReview *review, Error *error) {
         return false;
     if (!review_totals(review, error))
         return false;
-    return review_headings(review, footer, error);
+    return review->grid->depths || review_headings(review, footer, error);
 }
 
 bool settle_odd_rows(const Reading *reading, Grid *grid, Error *error) {

@@ -3,16 +3,16 @@
  * 1. List the rows that have a label such as "Total" and numbers after it.
  * 2. Stop if another row names one of them, as children name their parent: then they are nodes.
  * 3. Add up each column, and see whose numbers equal the sum of a run of rows above them.
- * A table whose first rows and last row have no such label costs nothing more. */
+ * In an indented list, a parent is always data, and its figures are no terms: its children's are. */
+#include "formats/infer/indent.h"
 #include "formats/infer/odd_rows.h"
 #include "formats/spelling/spelling.h"
 #include "table/dictionary.h"
 #include "table/table.h"
 
-#include <assert.h>
 #include <math.h>
 
-enum { LABEL_COLUMNS = 16, LABEL_ROWS = 1000, MOST_LABEL_BYTES = 200, MOST_LONG_SEARCHES = 50 };
+enum { LABEL_COLUMNS = 16, MOST_LABEL_BYTES = 200, MOST_LONG_SEARCHES = 50 };
 
 typedef struct {
     size_t row;
@@ -103,6 +103,30 @@ static size_t find_label(const Grid *grid, size_t row, unsigned columns) {
     return NO_COLUMN;
 }
 
+/* Every cell of a large file passes through here, so it only looks for three letters of those words. */
+static bool may_hold_totals_word(Text cell) {
+    uint32_t last = 0;
+    for (size_t i = 0; i < cell.length; i++) {
+        last = (last << 8 | (uint8_t)cell.bytes[i] | ' ') & 0xFFFFFF;
+        if (last == ('o' << 16 | 't' << 8 | 'a') || last == ('s' << 16 | 'u' << 8 | 'm') ||
+            last == ('a' << 16 | 'm' << 8 | 't') || last == ('z' << 16 | 'e' << 8 | 'm') || (last & 0x80))
+            return true;
+    }
+    return false;
+}
+
+static bool has_label(const Text *cells, size_t rows) {
+    for (size_t row = 0; cells && row < rows; row++) {
+        Text cell = cells[row];
+        if (cell.length < strlen("sum") || cell.length > MOST_LABEL_BYTES ||
+            (is_digit(cell.bytes[0]) && is_digit(cell.bytes[cell.length - 1])))
+            continue;
+        if (may_hold_totals_word(cell) && is_totals_label(trim_cell(cell)))
+            return true;
+    }
+    return false;
+}
+
 static bool add_row(Totals *totals, TotalsRow row, Error *error) {
     if (!RESERVE(&totals->review->scratch, totals->rows, totals->capacity, totals->count + 1, error))
         return false;
@@ -115,14 +139,16 @@ static bool list_rows(Totals *totals, Error *error) {
     const Grid *grid = review->grid;
     const size_t last = review->end - 1;
     unsigned label_columns = 0;
-    for (size_t row = 0; row <= last; row = row == LABEL_ROWS && row < last ? last : row + 1) {
-        size_t column = find_label(grid, row, (1U << LABEL_COLUMNS) - 1);
-        label_columns |= column == NO_COLUMN ? 0 : 1U << column;
+    for (size_t column = 0; column < grid->column_count && column < LABEL_COLUMNS; column++) {
+        label_columns |= (unsigned)has_label(grid->columns[column].cells, review->end) << column;
+        if (!task_check(review->reading->task, error))
+            return false;
     }
     for (size_t row = 0; label_columns && row <= last; row++) {
         if (!task_tick(review->reading->task, row, error))
             return false;
-        size_t column = review_skips(review, row) ? NO_COLUMN : find_label(grid, row, label_columns);
+        bool is_settled = review_skips(review, row) || is_indented_parent(grid, row);
+        size_t column = is_settled ? NO_COLUMN : find_label(grid, row, label_columns);
         TotalsRow found = column == NO_COLUMN ? (TotalsRow){0} : describe_row(grid, row, column);
         bool has_figures =
             found.numbers || (row == last && found.has_unsaved_formula && is_bare_label(found.label));
@@ -208,8 +234,9 @@ static bool is_sum_of(double total, int32_t places, RunningSum from, RunningSum 
     return terms > 0 && fabsl(to.sum - from.sum - total) <= rounding + 1e-9 + 1e-13 * fabs(total);
 }
 
-/* A total covers the rows since the table's start or since an earlier total. `starts` is a stack of the
- * running sum at each such place; a total that covers several groups takes their starts off it. */
+/* A total covers the rows since the table's start, an earlier total or an indented list's parent. `starts` is
+ * a stack of the running sum at each such place; a total that covers several groups takes their starts off
+ * it. */
 static bool add_up(Totals *totals, size_t column, char mark, RunningSum *starts, Error *error) {
     const RowReview *review = totals->review;
     const GridColumn *cells = &review->grid->columns[column];
@@ -223,6 +250,10 @@ static bool add_up(Totals *totals, size_t column, char mark, RunningSum *starts,
         int32_t places;
         if (!task_tick(review->reading->task, row, error))
             return false;
+        if (is_indented_parent(review->grid, row)) {
+            starts[depth++] = running;
+            continue;
+        }
         if (review_skips(review, row) || !read_amount(cells, row, mark, &amount, &places))
             continue;
         size_t start = candidate && (candidate->numbers >> column & 1) ? depth : 0;
@@ -236,7 +267,6 @@ static bool add_up(Totals *totals, size_t column, char mark, RunningSum *starts,
         size_t terms = running.terms - starts[start - 1].terms;
         candidate->sums |= UINT64_C(1) << column;
         candidate->terms = terms > candidate->terms ? terms : candidate->terms;
-        assert(start <= totals->count);
         starts[start] = running;
         depth = start + 1;
     }
@@ -253,7 +283,9 @@ static bool add_up(Totals *totals, size_t column, char mark, RunningSum *starts,
 
 /* The columns have no types yet, so what does not add up with a decimal point is tried with a comma. */
 static bool add_up_columns(Totals *totals, Error *error) {
-    RunningSum *starts = NEW(&totals->review->scratch, RunningSum, totals->count + 1, error);
+    RowReview *review = totals->review;
+    RunningSum *starts =
+        NEW(&review->scratch, RunningSum, (review->grid->depths ? review->end : totals->count) + 1, error);
     if (!starts)
         return false;
     for (const char *mark = ".,"; *mark; mark++) {

@@ -68,8 +68,8 @@ static bool survey_part(void *context, size_t index, Error *error) {
 /* Whether 1.234 can be taken for a decimal: where files like this one use points, or another column does. */
 static bool trusts_point(const GridTyping *typing) {
     const FileOptions *options = &typing->reading->options;
-    bool trusts =
-        options->delimiter == ',' || options->format == FORMAT_JSON || options->format == FORMAT_NDJSON;
+    bool trusts = options->delimiter == ',' || options->delimiter == DELIMITER_NONE ||
+                  options->format == FORMAT_JSON || options->format == FORMAT_NDJSON;
     for (size_t i = 0; i < typing->grid->column_count; i++) {
         Verdict verdict =
             survey_verdict(typing->reading, &typing->grid->columns[i], &typing->work[i].survey, false);

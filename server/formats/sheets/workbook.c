@@ -66,10 +66,13 @@ static bool take_header(SheetCells *cells, int64_t *header_row, Error *error) {
     if (!sheet_fill_merges(cells, names, error) || !name_columns(book->reading, grid, names, true, error))
         return false;
     arena_release(&book->scratch, names);
+    if (book->reading->options.seeks_indent &&
+        (!sheet_indent_groups(cells, error) || !measure_indents(book->reading, grid, error)))
+        return false;
     if (!settle_odd_rows(book->reading, grid, error))
         return false;
     forget_outer_formulas(grid);
-    return true;
+    return add_depth_column(grid, error);
 }
 
 /* An empty sheet gives a grid without columns. */
@@ -171,6 +174,7 @@ typedef struct {
     Dictionary columns; /* by name, in lower case unless one sheet has it in two cases */
     Grid labels;        /* one column: each row's sheet */
     size_t sheet_count;
+    size_t depth_column; /* of indented lists */
     bool columns_differ;
 } SheetStack;
 
@@ -205,8 +209,8 @@ static bool stack_sheet(SheetStack *stack, const Sheet *sheet, Grid *table, Erro
             !grid_put(&stack->labels, first + row, 0, text_of(sheet->name), false, error))
             return false;
     bool is_taken[MAX_COLUMNS] = {0};
+    uint32_t target = 0;
     for (GridColumn *column = table->columns; column < table->columns + table->column_count; column++) {
-        uint32_t target;
         if (!task_check(task, error) || !find_stacked(stack, column->name, is_taken, &target, error))
             return false;
         is_taken[target] = true;
@@ -220,6 +224,10 @@ static bool stack_sheet(SheetStack *stack, const Sheet *sheet, Grid *table, Erro
     }
     stack->columns_differ |= table->column_count != stack->columns.count;
     stack->sheet_count++;
+    if (table->indented_name) {
+        stack->grid->indented_name = table->indented_name;
+        stack->depth_column = target;
+    }
     return true;
 }
 
@@ -237,6 +245,12 @@ static bool finish_stack(SheetStack *stack, Error *error) {
     label->name = "sheet";
     label->is_declared = true;
     label->declared = TYPE_TEXT;
+    if (grid->indented_name) { /* depths come last */
+        GridColumn *depths = &grid->columns[stack->depth_column];
+        GridColumn moved = *depths;
+        memmove(depths, depths + 1, (size_t)(label - depths) * sizeof *depths);
+        *label = moved;
+    }
     return grid_settle(grid, error) && rename_repeats(grid, &stack->book->scratch, error);
 }
 

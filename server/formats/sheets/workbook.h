@@ -24,6 +24,11 @@ typedef struct {
     uint32_t last_row;
 } Merge;
 
+typedef struct {
+    uint16_t format_id;
+    uint8_t indent;
+} CellStyle;
+
 /* Receives one sheet. */
 typedef struct {
     Workbook *book;
@@ -31,6 +36,10 @@ typedef struct {
     bool is_probe; /* stop at the first cell, by failing without an error */
     bool has_data;
     uint32_t source;
+    unsigned cell_indent; /* set by the reader: the levels of indentation in the current cell's format */
+    uint8_t *row_levels;  /* by row of the sheet, as far as any is grouped */
+    size_t level_count;
+    size_t level_capacity;
     Grid grid;
     Merge *merges; /* those of several rows */
     size_t merge_count;
@@ -53,7 +62,7 @@ struct Workbook {
     CellFormat *formats; /* by id: the workbook's own, over the built-in ones */
     size_t format_count;
     size_t format_capacity;
-    uint16_t *styles; /* the format's id for each style */
+    CellStyle *styles;
     size_t style_count;
     size_t style_capacity;
 };
@@ -68,6 +77,7 @@ MUST_USE bool book_add_string(Workbook *book, Text text, Error *error);
 MUST_USE bool book_add_format(Workbook *book, int64_t id, const char *code, Error *error);
 MUST_USE bool book_add_style(Workbook *book, int64_t format_id, Error *error);
 CellFormat book_format(const Workbook *book, int64_t style);
+unsigned book_indent(const Workbook *book, int64_t style);
 
 MUST_USE bool sheet_put(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error);
 MUST_USE bool sheet_put_shared(SheetCells *cells, CellPlace place, int64_t index, Error *error);
@@ -79,6 +89,11 @@ MUST_USE bool sheet_put_error(SheetCells *cells, CellPlace place, Text shown, Er
 
 /* A null, with a warning and a flaw on its column. */
 MUST_USE bool sheet_put_unsaved_formula(SheetCells *cells, CellPlace place, Error *error);
+
+MUST_USE bool sheet_note_group(SheetCells *cells, uint32_t row, int64_t level, Error *error);
+
+/* For a grid with names: where no text is indented, indents the labels by their rows' groups. */
+MUST_USE bool sheet_indent_groups(SheetCells *cells, Error *error);
 
 MUST_USE bool sheet_note_merge(SheetCells *cells, CellPlace first, uint32_t last_row, Error *error);
 

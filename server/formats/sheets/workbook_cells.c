@@ -7,7 +7,23 @@
 #include <math.h>
 #include <utf8proc.h>
 
-enum { REFERENCE_SIZE = 16, LONG_CELL_BYTES = 4096 };
+enum { REFERENCE_SIZE = 16, LONG_CELL_BYTES = 4096, SHEET_ROWS = 1 << 20, SPACES_PER_INDENT = 3 };
+
+/* A list's indentation is measured once the table is known, and its cells are trimmed then. */
+static Text trim_unless_measured(const Reading *reading, Text text) {
+    return reading->options.trims && !reading->options.seeks_indent ? trim_cell(text) : text;
+}
+
+static bool indent_text(Arena *arena, unsigned levels, Text *text, Error *error) {
+    size_t spaces = (size_t)levels * SPACES_PER_INDENT;
+    char *copy = arena_bytes(arena, spaces + text->length, error);
+    if (!copy)
+        return false;
+    memset(copy, ' ', spaces);
+    memcpy(copy + spaces, text->bytes, text->length);
+    *text = (Text){copy, spaces + text->length};
+    return true;
+}
 
 void add_code_unit(Buffer *out, uint32_t unit, uint32_t *pending) {
     bool is_first_half = unit >= 0xD800 && unit < 0xDC00;
@@ -32,7 +48,7 @@ bool book_add_sheet(Workbook *book, Sheet sheet, Error *error) {
 }
 
 bool book_add_string(Workbook *book, Text text, Error *error) {
-    text = book->reading->options.trims ? trim_cell(text) : text;
+    text = trim_unless_measured(book->reading, text);
     if (!arena_keep(book->reading->arena, &text, error) ||
         !RESERVE(&book->scratch, book->strings, book->string_capacity, book->string_count + 1, error))
         return false;
@@ -54,13 +70,18 @@ bool book_add_format(Workbook *book, int64_t id, const char *code, Error *error)
 bool book_add_style(Workbook *book, int64_t format_id, Error *error) {
     if (!RESERVE(&book->scratch, book->styles, book->style_capacity, book->style_count + 1, error))
         return false;
-    book->styles[book->style_count++] = format_id >= 0 && format_id <= UINT16_MAX ? (uint16_t)format_id : 0;
+    book->styles[book->style_count++] =
+        (CellStyle){format_id >= 0 && format_id <= UINT16_MAX ? (uint16_t)format_id : 0};
     return true;
 }
 
 CellFormat book_format(const Workbook *book, int64_t style) {
-    size_t id = style >= 0 && (size_t)style < book->style_count ? book->styles[style] : 0;
+    size_t id = style >= 0 && (size_t)style < book->style_count ? book->styles[style].format_id : 0;
     return id < book->format_count ? book->formats[id] : cell_format_built_in((int64_t)id);
+}
+
+unsigned book_indent(const Workbook *book, int64_t style) {
+    return style >= 0 && (size_t)style < book->style_count ? book->styles[style].indent : 0;
 }
 
 /* Its column's letters, as in "AB". */
@@ -103,13 +124,16 @@ static bool put_kept(SheetCells *cells, CellPlace place, Text text, bool is_nati
         return true;
     if (!reach_row(cells, place, error))
         return false;
+    if (cells->cell_indent && cells->book->reading->options.seeks_indent &&
+        !indent_text(cells->grid.arena, cells->cell_indent, &text, error))
+        return false;
     return grid_put(&cells->grid, cells->grid.row_count - 1, place.column, text, is_native, error) ||
            fail_at(cells, place, error);
 }
 
 bool sheet_put(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error) {
     const Reading *reading = cells->book->reading;
-    text = reading->options.trims ? trim_cell(text) : text;
+    text = trim_unless_measured(reading, text);
     return arena_keep(reading->arena, &text, error) && put_kept(cells, place, text, is_native, error);
 }
 
@@ -167,6 +191,37 @@ bool sheet_put_unsaved_formula(SheetCells *cells, CellPlace place, Error *error)
     return true;
 }
 
+bool sheet_note_group(SheetCells *cells, uint32_t row, int64_t level, Error *error) {
+    if (level <= 0 || row > SHEET_ROWS || cells->is_probe || !cells->book->reading->options.seeks_indent)
+        return true;
+    if (!RESERVE(&cells->book->scratch, cells->row_levels, cells->level_capacity, (size_t)row + 1, error))
+        return false;
+    while (cells->level_count <= row)
+        cells->row_levels[cells->level_count++] = 0;
+    cells->row_levels[row] = level < UINT8_MAX ? (uint8_t)level : UINT8_MAX;
+    return true;
+}
+
+bool sheet_indent_groups(SheetCells *cells, Error *error) {
+    Grid *grid = &cells->grid;
+    const char *name = cells->book->reading->options.indent;
+    size_t column = cells->level_count ? find_label_column(grid, name) : NO_COLUMN;
+    size_t indented = column == NO_COLUMN ? NO_COLUMN : find_indented_column(grid, 0);
+    if (column == NO_COLUMN || (name ? indented == column : indented != NO_COLUMN))
+        return true;
+    for (size_t row = 0; row < grid->row_count; row++) {
+        Text label = trim_cell(grid_cell(grid, row, column));
+        uint32_t number = row_number(grid, row);
+        if (label.length == 0)
+            continue;
+        if (!indent_text(grid->arena, number < cells->level_count ? cells->row_levels[number] : 0, &label,
+                         error))
+            return false;
+        grid->columns[column].cells[row] = label;
+    }
+    return true;
+}
+
 bool sheet_note_merge(SheetCells *cells, CellPlace first, uint32_t last_row, Error *error) {
     if (last_row <= first.row || first.column >= cells->grid.column_count)
         return true;
@@ -200,7 +255,7 @@ bool sheet_fill_merges(SheetCells *cells, const Text *header, Error *error) {
             return false;
         if (!column->cells || first == grid->row_count || row_number(grid, first) != merge->first.row)
             continue;
-        if (is_amount(column->cells[first], trim_cell(header[merge->first.column]))) {
+        if (is_amount(trim_cell(column->cells[first]), trim_cell(header[merge->first.column]))) {
             char letters[REFERENCE_SIZE];
             Location location = locate(cells, merge->first, letters);
             task_warn(

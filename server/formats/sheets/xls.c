@@ -24,6 +24,7 @@ enum {
     RECORD_LABEL = 0x0204,
     RECORD_BOOL_ERR = 0x0205,
     RECORD_STRING = 0x0207,
+    RECORD_ROW = 0x0208,
     RECORD_RK = 0x027E,
     RECORD_FORMAT = 0x041E,
     RECORD_BOF = 0x0809,
@@ -149,6 +150,7 @@ static bool read_cell(SheetCells *cells, RecordStream *records, Error *error) {
     place.row = (uint32_t)take(records, 2) + 1;
     place.column = (uint32_t)take(records, 2);
     int64_t style = (int64_t)take(records, 2);
+    cells->cell_indent = book_indent(cells->book, style);
     if (type == RECORD_LABEL_SST)
         return sheet_put_shared(cells, place, (int64_t)take(records, 4), error);
     if (type == RECORD_NUMBER)
@@ -187,6 +189,11 @@ static bool read_sheet_record(SheetCells *cells, RecordStream *records, Error *e
     case RECORD_STRING:
         return !records->formula.row ||
                sheet_put(cells, records->formula, text_of(take_string(records, 2)), false, error);
+    case RECORD_ROW: {
+        uint32_t row = (uint32_t)take(records, 2) + 1;
+        skip(records, 10);
+        return sheet_note_group(cells, row, (int64_t)(take(records, 1) & 7), error);
+    }
     case RECORD_MERGE_CELLS:
         return read_merges(cells, records, error);
     default:
@@ -231,6 +238,15 @@ static bool read_sheet_entry(Workbook *book, RecordStream *records, Error *error
     return !has_cells || book_add_sheet(book, sheet, error);
 }
 
+static bool read_style(Workbook *book, RecordStream *records, Error *error) {
+    enum { ALIGNED_RIGHT = 3 };
+    if (!book_add_style(book, (int64_t)(take(records, 4) >> 16), error))
+        return false;
+    uint64_t layout = records->end >= records->at + 5 ? take(records, 5) : 0;
+    book->styles[book->style_count - 1].indent = (layout >> 16 & 7) == ALIGNED_RIGHT ? 0 : layout >> 32 & 0xF;
+    return true;
+}
+
 static bool fail_encrypted(Error *error) {
     error_set(error, ERROR_ENCRYPTED_FILE, "the workbook is encrypted");
     error_hint(error, "Open it with its password, and save a copy without one.");
@@ -249,7 +265,7 @@ static bool read_workbook_record(Workbook *book, RecordStream *records, Error *e
         return book_add_format(book, id, take_string(records, 2), error);
     }
     case RECORD_XF:
-        return book_add_style(book, (int64_t)(take(records, 4) >> 16), error);
+        return read_style(book, records, error);
     case RECORD_BOUND_SHEET:
         return read_sheet_entry(book, records, error);
     case RECORD_SST:

@@ -99,6 +99,11 @@ static bool start_style(void *context, const XmlElement *element, Error *error) 
     const char *code = xml_attribute(element, "formatCode");
     if (styles->in_formats && code)
         return book_add_format(styles->book, xlsx_integer(element, "numFmtId", -1), code, error);
+    if (styles->in_cell_styles && styles->book->style_count && strcmp(element->name, "alignment") == 0) {
+        int64_t indent = xlsx_integer(element, "indent", 0);
+        bool is_from_right = text_is(text_of(xml_attribute(element, "horizontal")), "right");
+        styles->book->styles[styles->book->style_count - 1].indent = is_from_right ? 0 : (uint8_t)indent;
+    }
     return !styles->in_cell_styles || element->depth != 3 ||
            book_add_style(styles->book, xlsx_integer(element, "numFmtId", 0), error);
 }

@@ -92,6 +92,7 @@ static bool start_cell(PartReader *reader, const XmlElement *element, Error *err
         }
     }
     reader->next_column = reader->place.column + 1;
+    reader->cells->cell_indent = book_indent(reader->book, reader->style);
     reader->text.length = 0;
     reader->has_formula = reader->has_value = reader->has_inline_string = false;
     return true;
@@ -162,16 +163,18 @@ static bool start_element(void *context, const XmlElement *element, Error *error
     if (!reader->in_data) {
         if (is_named(name, "mergeCell"))
             return note_merge(reader, xml_attribute(element, "ref"), error);
-    } else if (is_named(name, "c")) {
+    } else if (reader->cells && is_named(name, "c")) {
         return start_cell(reader, element, error);
     } else if (is_named(name, "v")) {
         reader->has_value = true;
         reader->is_collecting = !reader->has_inline_string;
     } else if (is_named(name, "t")) {
         reader->is_collecting = !reader->in_phonetic;
-    } else if (is_named(name, "row")) {
+    } else if (reader->cells && is_named(name, "row")) {
         reader->place.row = (uint32_t)xlsx_integer(element, "r", (int64_t)reader->place.row + 1);
         reader->next_column = 0;
+        return sheet_note_group(reader->cells, reader->place.row, xlsx_integer(element, "outlineLevel", 0),
+                                error);
     } else if (is_named(name, "si") || is_named(name, "is")) {
         reader->text.length = 0;
         reader->has_inline_string = true;

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 
-enum { COMMON_OPTION_COUNT = 3, MOST_NULL_VALUES = 100 };
+enum { COMMON_OPTION_COUNT = 3, MOST_NULL_VALUES = 100, MOST_CHILDREN_KEYS = 100 };
 
 static const char *const DECIMAL_MARKS[] = {".", ",", NULL};
 static const char *const DATE_ORDERS[] = {"dmy", "mdy", NULL};
@@ -40,7 +40,9 @@ const Option READ_OPTIONS[] = {
      "are, and refuse the file over a doubtful one.",
      .choices = ODD_ROWS},
     {"names", OPTION_TEXT, "Names for the first columns, in order.", .is_list = true},
-    {"delimiter", OPTION_TEXT, "The character between cells, or `tab`. Default: detected."},
+    {"delimiter", OPTION_TEXT,
+     "The character between cells; or `tab`, `spaces` for any run of them, or `none` for one column. "
+     "Default: detected."},
     {"decimal_mark", OPTION_CHOICE, "Default: detected for each column.", .choices = DECIMAL_MARKS},
     {"date_order", OPTION_CHOICE,
      "Whether 03/04/2024 starts with its day. Default: detected for each column.", .choices = DATE_ORDERS},
@@ -49,6 +51,22 @@ const Option READ_OPTIONS[] = {
      "Values that mean null, beside the empty cell. An empty list keeps empty cells as empty text.",
      .is_list = true},
     {"trim", OPTION_BOOLEAN, "Whether the spaces around a value go. Default: true."},
+    {"indent", OPTION_ANY,
+     "The column of an indented list, or true to look for one. Its spaces, tabs, indent format or grouped "
+     "rows "
+     "give a last column `depth`. Default: false.",
+     .schema = "{\"type\": [\"string\", \"boolean\"]}"},
+    {"fill_down", OPTION_COLUMN, "Columns in which an empty cell takes the value above it.", .is_list = true},
+    {"flatten", OPTION_BOOLEAN,
+     "Whether a hierarchy in JSON becomes rows of `node_id`, `parent_id` and `label`. Default: true."},
+    {"rows_key", OPTION_TEXT,
+     "In JSON that is one object, the key that holds the rows; `*` if its keys are the names of nodes. "
+     "Default: detected."},
+    {"children_key", OPTION_TEXT, "The keys under which JSON objects have their children. Default: detected.",
+     .is_list = true},
+    {"parents_key", OPTION_TEXT, "The key under which JSON objects have their parents. Default: detected."},
+    {"id_key", OPTION_TEXT, "The key that gives `node_id`. Default: detected for each object."},
+    {"label_key", OPTION_TEXT, "The key that gives `label`. Default: detected for each object."},
     {0},
 };
 
@@ -58,6 +76,10 @@ const Option *const FILE_OPTIONS = READ_OPTIONS + SOURCE_OPTION_COUNT + COMMON_O
 static char delimiter_of(const char *text) {
     if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)
         return '\t';
+    if (strcmp(text, "spaces") == 0)
+        return DELIMITER_SPACES;
+    if (strcmp(text, "none") == 0)
+        return DELIMITER_NONE;
     return strlen(text) == 1 && !strchr("\"\r\n", text[0]) ? text[0] : 0;
 }
 
@@ -95,6 +117,8 @@ static bool check_size(const json_t *spec, const char *option, size_t least, siz
 
 bool read_options_check(const json_t *spec, const char **culprit, Error *error) {
     if (!check_size(spec, "columns", 1, MAX_COLUMNS, culprit, error) ||
+        !check_size(spec, "children_key", 1, MOST_CHILDREN_KEYS, culprit, error) ||
+        !check_size(spec, "fill_down", 0, MAX_COLUMNS, culprit, error) ||
         !check_size(spec, "names", 0, MAX_COLUMNS, culprit, error) ||
         !check_size(spec, "null_values", 0, MOST_NULL_VALUES, culprit, error))
         return false;
@@ -108,9 +132,17 @@ bool read_options_check(const json_t *spec, const char **culprit, Error *error) 
     if (delimiter && !delimiter_of(delimiter)) {
         error_set(error, ERROR_INVALID_SPEC, "\"delimiter\" cannot be \"%.*s\"",
                   TEXT_ARG(text_of(delimiter)));
-        error_hint(error, "Give one ASCII character other than a quote or a line end, or \"tab\".");
+        error_hint(
+            error,
+            "Give one ASCII character other than a quote or a line end, or \"tab\", \"spaces\" or \"none\".");
         return false;
     }
+    *culprit = "indent";
+    const json_t *indent = json_object_get(spec, "indent");
+    if (indent && !json_is_boolean(indent) && !json_is_string(indent))
+        return FAIL(error, ERROR_INVALID_SPEC, "\"indent\" must be true, false or a column's name");
+    if (json_is_string(indent) && !option_flag(spec, "trim", true))
+        return FAIL(error, ERROR_INVALID_SPEC, "\"indent\" trims the values, so \"trim\" cannot be false");
     *culprit = "types";
     json_t *types = json_object_get(spec, "types");
     return !types || check_types(types, error);
@@ -143,7 +175,19 @@ bool file_options_parse(Arena *arena, const json_t *spec, FileOptions *out, Erro
                         : ODD_ROWS_UNSTATED,
         .keeps_empty = null_values && json_array_size(null_values) == 0,
         .trims = option_flag(spec, "trim", true),
+        .indent = json_string_at(spec, "indent"),
+        .json = {.rows_key = json_string_at(spec, "rows_key"),
+                 .parents_key = json_string_at(spec, "parents_key"),
+                 .id_key = json_string_at(spec, "id_key"),
+                 .label_key = json_string_at(spec, "label_key"),
+                 .keeps_nesting = !option_flag(spec, "flatten", true)},
     };
+    out->seeks_indent = out->trims && (out->indent || json_is_true(json_object_get(spec, "indent")));
+    const json_t *children_keys = out->json.keeps_nesting ? NULL : json_object_get(spec, "children_key");
+    if (out->json.keeps_nesting)
+        out->json.parents_key = NULL;
+    if (!(out->json.children_keys = texts_of(arena, children_keys, &out->json.children_key_count, error)))
+        return false;
     return (out->names = texts_of(arena, json_object_get(spec, "names"), &out->name_count, error)) &&
            (out->null_values = texts_of(arena, null_values, &out->null_value_count, error));
 }
@@ -154,8 +198,21 @@ json_t *file_options_to_json(const FileOptions *options) {
     json_set_string(json, "sheet", options->sheet);
     if (options->header_row != HEADER_UNKNOWN)
         json_object_set_new(json, "header_row", json_integer(options->header_row));
-    json_set_string(json, "delimiter", (char[]){options->delimiter, '\0'});
+    json_set_string(json, "delimiter",
+                    options->delimiter == DELIMITER_NONE     ? "none"
+                    : options->delimiter == DELIMITER_SPACES ? "spaces"
+                                                             : (char[]){options->delimiter, '\0'});
     json_set_string(json, "decimal_mark", (char[]){options->decimal_mark, '\0'});
     json_set_string(json, "date_order", DATE_ORDERS[options->date_order]);
+    json_set_string(json, "indent", options->indent);
+    if (!options->json.is_flattened)
+        return json;
+    json_object_set_new(json, "flatten", json_true());
+    json_set_string(json, "parents_key", options->json.parents_key);
+    if (options->json.children_key_count)
+        json_object_set_new(json, "children_key", json_array());
+    for (size_t i = 0; i < options->json.children_key_count; i++)
+        json_array_append_new(json_object_get(json, "children_key"),
+                              json_from_text(options->json.children_keys[i]));
     return json;
 }

@@ -3,7 +3,18 @@
 #include "steps/read/file_options.h"
 #include "table/cast.h"
 
-/* Tells the grid which columns are unused, and which have declared types. `bind` reports unknown names. */
+static void fill_down(GridColumn *column, size_t rows) {
+    for (size_t row = 1; column->cells && row < rows; row++) {
+        if (column->cells[row].length)
+            continue;
+        column->cells[row] = column->cells[row - 1];
+        if (column->is_native)
+            column->is_native[row] = column->is_native[row - 1];
+    }
+}
+
+/* Fills columns down, and tells the grid which columns are unused, and which have declared types. `bind`
+ * reports unknown names. */
 static bool mark_columns(StepRun *run, Grid *grid, Error *error) {
     Table names = {NEW(run->scratch, Column, grid->column_count, error), grid->column_count};
     if (!names.columns)
@@ -19,6 +30,14 @@ static bool mark_columns(StepRun *run, Grid *grid, Error *error) {
         size_t column = table_find(&names, json_string_value(json_array_get(listed, i)));
         if (column != NO_COLUMN)
             grid->columns[column].is_unused = false;
+    }
+    const json_t *filled = json_object_get(run->spec, "fill_down");
+    for (size_t i = 0; i < json_array_size(filled); i++) {
+        size_t column = table_find(&names, json_string_value(json_array_get(filled, i)));
+        if (column != NO_COLUMN)
+            fill_down(&grid->columns[column], grid->row_count);
+        if (!task_check(run->task, error))
+            return false;
     }
     const char *name;
     json_t *type;
@@ -75,6 +94,9 @@ static bool load_upload(StepRun *run, const char *id, LoadedSource *out, Error *
             run_guess(run, option, json_incref(value));
     }
     json_decref(used);
+    if (json_is_true(json_object_get(run->spec, "indent")))
+        run_guess(run, "indent",
+                  reading->options.indent ? json_string(reading->options.indent) : json_false());
     return true;
 }
 

@@ -132,6 +132,9 @@ static bool read_bind(StepBinder *binder, Error *error) {
         return false;
     if (!bind_kept(binder, read, error) || !bind_types(binder, read, error))
         return false;
+    const json_t *filled = json_object_get(binder->spec, "fill_down");
+    for (size_t i = 0; i < json_array_size(filled); i++)
+        (void)bind_column(binder, NO_COLUMN, json_string_value(json_array_get(filled, i)), "fill_down");
     Scope scope = scope_of(&read->typed);
     return bind_condition(binder, "where", &scope, &read->where, error) && bind_found_all(binder, error) &&
            declare_result(binder, read, error);

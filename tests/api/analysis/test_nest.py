@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 from analysis import csv_text, lineage_of, random_edges
-from table_steps import column_names, fail_steps, run_steps, spec_of, warnings_of
+from table_steps import column_names, fail_steps, run_steps, warnings_of
 
 LEVELS = {"levels": ["a", "b", "c"]}
 LIST = {"depth": "depth", "label": "item"}
@@ -16,10 +16,7 @@ def nest(**options):
 
 
 def run_nest(api, text, **options):
-    """Under the header a,b,c, a row such as A,B,C would be taken for the header again."""
-    spec = spec_of(["t"], nest(**options), outputs=BOTH_PORTS)
-    spec["steps"][0]["odd_rows"] = "keep"
-    return api.run(spec, {"t": text})
+    return run_steps(api, {"t": text}, nest(**options), outputs=BOTH_PORTS)
 
 
 def ids_of(api, job, output="result"):

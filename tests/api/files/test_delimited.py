@@ -113,8 +113,6 @@ def test_last_row_keeps_a_row_that_runs_over_several_lines(api):
         ("id,name,\n1,Bo,\n2,Ann,new\n3,Cy,\n", "unnamed_column", 3),
         ("id,parent\nA,\n\ufeffid,parent\nB,A\n", "repeated_header", 3),
         ('"id,parent"\n"A,"\n"B,A"\n', "one_column", None),
-        ("id    parent\nA\nB     A\n", "one_column", None),
-        ("id,parentA,B,AC,A", "one_line", None),
     ],
 )
 def test_rows_that_may_have_slipped_are_named(api, text, code, row):
@@ -178,8 +176,65 @@ def test_a_file_keeps_its_last_letter(api, encoding, top):
 def test_a_file_of_one_column(api):
     assert Preview(api, "path\nFood|Fruit\n\nFood|Nuts\n").rows == [["Food|Fruit"], ["Food|Nuts"]]
     text = "name\nSmith, John\nLee, Ann\nBo\n"
-    assert "just one column" in refused(api, text, "malformed_file")["hint"]
-    assert Preview(api, text, delimiter="tab").column(0) == ["Smith, John", "Lee, Ann", "Bo"]
+    assert "just one column" in refused(api, text, "malformed_file", delimiter=",")["hint"]
+    preview = Preview(api, text)
+    assert (preview.read["delimiter"], preview.column(0)) == ("none", ["Smith, John", "Lee, Ann", "Bo"])
+
+
+@pytest.mark.parametrize(
+    ("heading", "lines"),
+    [
+        ("", ["Food", "Food > Fruit", "Food > Fruit > Apples, red", "Home"]),
+        ("", ["Food, drink", "Food, drink > Tea", "Food, drink > Tea > Green, loose"]),
+        ("", ["Food > Fruit > Apples", "Food > Bread", "Home > Pans, pots"]),
+        ("", ["1 - Food", "7 - Food > Fruit", "3 - Food > Nuts, seeds"]),
+        ("", ["Assets", "Assets:Bank", "Debts"]),
+        ("", ["Food", "Food|Fruit", "Food|Fruit|Apples"]),
+        ("# Version: 2021\n", ["Arts", "Food", "Food > Fruit, dried", "Food > Bread"]),
+        ("Category\n", ["Food", "Food > Fruit, dried", "Food > Bread"]),
+        ("name\n", ["Ann Lee", "Bo Chan", "Cy Young"]),
+        ("path\n", [f"Food/{n}" for n in range(150)] + ["Food/a,b"]),
+    ],
+)
+def test_a_list_of_one_column_keeps_its_first_line_and_its_commas(api, heading, lines):
+    assert Preview(api, heading + "\n".join(lines), limit=200).rows == [[line] for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("id    parent\nA\nB     A\nC \t A  \n", TREE),
+        ("1 2\n1 3\n3 4\n", [[1, 2], [1, 3], [3, 4]]),
+        ("# links\n1 2\n1 3\n3 4\n", [[1, 2], [1, 3], [3, 4]]),
+        ("bike wheel\nbike seat\nwheel rim\n", [["bike", "wheel"], ["bike", "seat"], ["wheel", "rim"]]),
+        ("bike,wheel\nwheel,rim\nbike,seat\n", [["bike", "wheel"], ["wheel", "rim"], ["bike", "seat"]]),
+    ],
+)
+def test_links_may_lack_a_header_or_be_cut_by_spaces(api, text, rows):
+    assert Preview(api, text).rows == rows
+
+
+def test_quotes_keep_spaces_in_a_file_that_is_cut_by_them(api):
+    text = 'id name\n1  "Ann ""A"" Lee"\n 2 5"\n'
+    assert Preview(api, text, delimiter="spaces").rows == [[1, 'Ann "A" Lee'], [2, '5"']]
+
+
+@pytest.mark.parametrize("row", ["A,B,C", "A,A,A", "B,A,C"])
+def test_a_row_that_only_resembles_the_header_is_data(api, row):
+    preview = Preview(api, f"a,b,c\nX,Y,Z\n{row}\nP,Q,R\n")
+    assert (preview.rows[1], len(preview.rows), preview.warnings) == (row.split(","), 3, {})
+
+
+@pytest.mark.parametrize("text", ["id,parentA,B,AC,A", "id,parent1,2,13,1"])
+def test_a_file_whose_line_ends_were_lost_is_refused(api, text):
+    assert "--data-binary" in refused(api, text, "ambiguous_file")["hint"]
+    assert Preview(api, text, header_row=0).rows != []
+
+
+def test_fill_down(api):
+    text = "assembly,part\nBike,Wheel\n,Seat\nWheel,Rim\n,\n,Hub\n"
+    assert Preview(api, text, fill_down="assembly").column(0) == ["Bike", "Bike", "Wheel", "Wheel"]
+    refused(api, text, "unknown_column", fill_down="asembly")
 
 
 def test_quotes_inside_a_value_are_part_of_it(api):

@@ -40,7 +40,7 @@ def test_a_list_may_be_wrapped_more_than_once(api):
     [{"id": "HQ", "children": [{"id": "A"}]}, {"id": "HQ", "pay": 1, "staff": [{"id": "A", "pay": 2}]}],
 )
 def test_a_top_is_not_dropped_as_the_wrapper_of_its_children(api, top):
-    assert Preview(api, json.dumps(top)).column(0) == ["HQ"]
+    assert Preview(api, json.dumps(top)).column(0) == ["HQ", "A"]
 
 
 def test_first_row_and_last_row_count_objects(api):
@@ -53,10 +53,8 @@ def test_first_row_and_last_row_count_objects(api):
 @pytest.mark.parametrize(
     ("value", "code"),
     [
-        ([{"id": 1, "children": [{"id": 2}]}], "nested_rows"),
+        ([{"id": 1, "authors": [{"name": "Ann"}], "editors": [{"name": "Bo"}]}], "nested_rows"),
         ({"name": "Staff", "items": [{"name": "Ann"}]}, "wrapped_rows"),
-        ({"A": None, "B": "A"}, "one_object"),
-        ({"id": ["A", "B"], "parent": [None, "A"]}, "one_object"),
     ],
 )
 def test_other_shapes_than_a_flat_list_are_named(api, value, code):
@@ -67,7 +65,7 @@ def test_other_shapes_than_a_flat_list_are_named(api, value, code):
     ("text", "line"),
     [
         ('[\n{"id": 1},\n{"id": 2},\n]', 4),
-        ('[{"id": 1},\n{"id":\n NaN}]', 3),
+        ('[{"id": 1},\n{"id":\n None}]', 3),
         ('{"id": 1}\n{"id": 2, "id": 3}\n', 2),
         ('[{"id": 1},\n{"id": 2', 2),
         ('[{"id": 1}]\n[{"id": 2}]', 2),
@@ -85,3 +83,49 @@ def test_broken_json_names_its_line(api, text, line):
 def test_limits(api):
     refused(api, json.dumps([{f"key {i}": 1} for i in range(1501)]), "column_limit")
     refused(api, "[]", "empty_file")
+
+
+def test_nan_is_null(api):
+    text = json.dumps([{"id": "NaN", "n": float("nan")}, {"id": "B", "n": 1.5}])
+    assert Preview(api, text).rows == [["NaN", None], ["B", Decimal("1.5")]]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"id": ["A", "B"], "parent": [None, "A"]},
+        {"id": {"0": "A", "1": "B"}, "parent": {"0": None, "1": "A"}},
+        {"A": {"parent": None}, "B": {"parent": "A"}},
+        {"A": None, "B": "A"},
+    ],
+)
+def test_a_table_may_be_one_object(api, table):
+    assert Preview(api, json.dumps(table)).rows == [["A", None], ["B", "A"]]
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {"count": 3},
+        {"next": "/units?page=2"},
+        {"has_more": True},
+        {"meta": {"total": 40}},
+        {"previous": "/u"},
+    ],
+)
+def test_one_page_of_a_longer_list_is_refused(api, sign):
+    page = json.dumps({"results": [{"n": 1}, {"n": 2}], **sign})
+    assert "rows_key" in refused(api, page, "ambiguous_file")["hint"]
+    assert Preview(api, page, rows_key="results").rows == [[1], [2]]
+
+
+def test_a_whole_list_is_no_page(api):
+    whole = {"count": 2, "next": None, "has_more": False, "results": [{"n": 1}, {"n": 2}]}
+    assert Preview(api, json.dumps(whole)).rows == [[1], [2]]
+
+
+def test_several_tables_are_not_taken_for_branches(api):
+    text = json.dumps({"nodes": [{"id": "A"}, {"id": "B"}], "links": [{"source": "A", "target": "B"}]})
+    assert "rows_key" in refused(api, text, "ambiguous_file")["hint"]
+    assert Preview(api, text, rows_key="links").rows == [["A", "B"]]
+    refused(api, text, "malformed_file", rows_key="edges")

@@ -142,3 +142,9 @@ def test_a_report_with_subtotals_gives_the_sum_of_its_lines(api, seed):
     job = api.run({"steps": steps}, {"report": text})
     assert api.tuples(job, exact=True) == [(sum(amounts),)]
     assert {warning["code"] for warning in job["warnings"]} == {"totals_row"}
+
+
+def test_a_subtotal_is_found_far_down_a_table(api):
+    rows = "".join(f"North,Shop {n},2\n" for n in range(1500))
+    preview = Preview(api, f"region,shop,sales\n{rows}North total,,3000\nSouth,Kiosk,7\n", limit=0)
+    assert list(preview.warnings) == ["totals_row"] and "skipped" in preview.warnings["totals_row"]["detail"]
