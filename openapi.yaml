@@ -1720,7 +1720,7 @@ components:
         format:
           description: 'The kind of file. Default: detected from its bytes.'
           type: string
-          enum: [csv, xlsx, xls, json, ndjson]
+          enum: [csv, xlsx, xls, ods, json, ndjson]
         sheet: {description: 'A workbook''s sheet; `*` stacks all visible ones and adds a column `sheet`. Default:
             the first visible one with data.', type: string}
         header_row: {description: 'The row with the columns'' names, from 1; 0 means none. Default: detected.',
@@ -1738,7 +1738,8 @@ components:
           description: Names for the first columns, in order.
           type: array
           items: {type: string}
-        delimiter: {description: 'The character between cells, or `tab`. Default: detected.', type: string}
+        delimiter: {description: 'The character between cells; or `tab`, `spaces` for any run of them, or `none`
+            for one column. Default: detected.', type: string}
         decimal_mark:
           description: 'Default: detected for each column.'
           type: string
@@ -1754,6 +1755,25 @@ components:
           type: array
           items: {type: string}
         trim: {description: 'Whether the spaces around a value go. Default: true.', type: boolean}
+        indent:
+          description: 'The column of an indented list, or true to look for one. Its spaces, tabs, indent format
+            or grouped rows give a last column `depth`. Default: false.'
+          type: [string, boolean]
+        fill_down:
+          description: Columns in which an empty cell takes the value above it.
+          type: array
+          items: {type: string}
+        flatten: {description: 'Whether a hierarchy in JSON becomes rows of `node_id`, `parent_id` and `label`.
+            Default: true.', type: boolean}
+        rows_key: {description: 'In JSON that is one object, the key that holds the rows; `*` if its keys are the
+            names of nodes. Default: detected.', type: string}
+        children_key:
+          description: 'The keys under which JSON objects have their children. Default: detected.'
+          type: array
+          items: {type: string}
+        parents_key: {description: 'The key under which JSON objects have their parents. Default: detected.', type: string}
+        id_key: {description: 'The key that gives `node_id`. Default: detected for each object.', type: string}
+        label_key: {description: 'The key that gives `label`. Default: detected for each object.', type: string}
     FilterStep:
       description: Keeps the rows on which a condition is true.
       type: object
