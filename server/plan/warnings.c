@@ -13,7 +13,7 @@ static const char *const CODES[] = {
     "flat",           "footer_row",        "formula_without_value", "guessed",
     "heading_row",    "max_depth_reached", "merged_cells",          "missing_id",
     "mixed_units",    "multiple_parents",  "near_misses",           "nested_rows",
-    "no_header",      "no_matches",        "number_or_list",        "one_column",
+    "no_header",      "no_matches", "no_nodes",        "number_or_list",        "one_column",
     "one_line",       "one_object",        "other_sheets",          "placeholder",
     "ragged_rows",    "read_as_text",      "repeated_header",       "repeated_keys",
     "root_marker",    "rounded_numbers",   "rows_in_quotes",        "second_table",

@@ -124,6 +124,8 @@ static bool has_room(const Error *faults) {
 }
 
 static json_t *plain_list(const Option *option, json_t *value, const char *pointer, Error *faults) {
+    if (option->is_mostly_lone && json_array_size(value) <= 1)
+        return plain_item(option, json_array_size(value) ? json_array_get(value, 0) : value, pointer, faults);
     json_t *list = json_array();
     if (!json_is_array(value))
         json_array_append_new(list, plain_item(option, value, pointer, faults));

@@ -27,6 +27,7 @@ typedef struct Option {
     const struct Option *fields;
     const char *shorthand; /* a string in place of a record stands for {shorthand: string} */
     const char *schema;    /* OPTION_ANY: its JSON Schema, for the reference */
+    bool is_mostly_lone;   /* a list that cannot be empty, and whose plain form for one item is that item */
 } Option;
 
 /* Checks `object` against `options` and rewrites it in its plain form: no nulls, lists as lists, records as

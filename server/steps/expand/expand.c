@@ -1,9 +1,11 @@
-/* The `expand` step. build/ works out the hierarchy, and ports/ turns that into tables. */
+/* The `expand` step. build/ works out the hierarchy, ports/ turns that into tables, and stamps/ adds
+ * what `by` and `valid` ask for. */
 #include "steps/expand/expand.h"
 
 #include "steps/expand/build/build.h"
 #include "steps/expand/options.h"
-#include "steps/expand/ports/ports.h"
+#include "steps/expand/stamps/stamps.h"
+#include "steps/expand/summary.h"
 
 #include <assert.h>
 
@@ -13,6 +15,7 @@ typedef struct {
     Expansion expansion;
     Findings findings;
     Hierarchy hierarchy;
+    bool has_findings;
     bool has_hierarchy;
 } ExpandState;
 
@@ -22,7 +25,7 @@ static const ExpandState *state_of(const StepRun *run) {
 
 const Findings *expand_findings(const StepRun *run) {
     const ExpandState *state = state_of(run);
-    return state && state->expansion.has_report ? &state->findings : NULL;
+    return state && state->has_findings ? &state->findings : NULL;
 }
 
 const Hierarchy *expand_hierarchy(const StepRun *run) {
@@ -36,12 +39,22 @@ const Expansion *input_expansion(const StepRun *run, size_t input) {
     return &state->expansion;
 }
 
+bool input_refuse_dated(const StepBinder *binder, size_t input, const char *what, Error *error) {
+    const StepInput *named = &binder->step->inputs[input];
+    if (!is_dated(input_settings(binder, input)))
+        return true;
+    error_set(error, ERROR_INVALID_SPEC, "\"%s\" is dated, and %s needs the hierarchy of one instant",
+              named->step->name, what);
+    error_hint(error, "Give that step an \"as_of\", such as \"today\". For two days, use two steps.");
+    return blame_option(binder->step, named->option, error);
+}
+
 /* The column of `nodes` that holds an input's column. */
 static size_t nodes_column(const BoundStep *expand, size_t source) {
     const BoundPort *port = &expand->ports[PORT_NODES];
     const Roles *roles = &((const ExpandSettings *)expand->details)->roles;
-    for (size_t i = carried_of(port).first; i < port->schema.column_count; i++)
-        if (carried_source(port, i) == source)
+    for (size_t i = 0; i < port->schema.column_count; i++)
+        if (!port->derivations[i].action && carried_source(port, i) == source)
             return i;
     return source == roles->id ? NODES_ID : source == roles->parent ? NODES_PARENT_ID : NODES_LABEL;
 }
@@ -58,6 +71,16 @@ bool trace_weight(StepBinder *binder, InputColumns *list, size_t input, Error *e
     return true;
 }
 
+static void report_guessed_end(StepRun *run, const Expansion *expansion) {
+    const Validity *valid = &expansion->settings.valid;
+    if (!expansion->calendar.last || valid->to == NO_COLUMN || valid->end != END_UNKNOWN)
+        return;
+    json_t *completed = json_copy(json_object_get(run->spec, "valid"));
+    EndRule end = expansion->calendar.is_inclusive ? END_INCLUSIVE : END_EXCLUSIVE;
+    json_object_set_new(completed, "end", json_string(END_RULES[end]));
+    run_guess(run, "valid", completed);
+}
+
 /* Leaves the expansion in the run's state, with its findings even if it fails. */
 static bool build_state(StepRun *run, const BoundStep *bound, Error *error) {
     ExpandState *state = run->state = NEW(run->arena, ExpandState, 1, error);
@@ -66,10 +89,16 @@ static bool build_state(StepRun *run, const BoundStep *bound, Error *error) {
     const Expansion *expansion = &state->expansion;
     bool ok = expansion_build(run->task, run->arena, run->inputs[0].table, bound->details, &state->expansion,
                               error);
+    report_guessed_end(run, expansion);
+    if (!expansion->has_report)
+        return false;
     state->findings = (Findings){problem_rows(expansion), cycle_rows(expansion)};
     for (int kind = 0; kind < PROBLEM_KIND_COUNT; kind++)
         state->findings.problem_counts[kind] = expansion->problems.lists[kind].count;
-    return ok;
+    Error second = {0};
+    state->has_findings = stamp_findings(run, expansion, &bound->ports[PORT_PROBLEMS].schema, &state->findings,
+                                         ok ? error : &second);
+    return ok && state->has_findings;
 }
 
 /* A column for every level needs the depth, so the hierarchy is built here already, and `run` finds it done.
@@ -102,43 +131,18 @@ static bool expand_bind(StepBinder *binder, Error *error) {
     if (!settings || !settings_bind(binder, settings, error))
         return false;
     binder->details = settings;
-    return nodes_declare(binder, error) && closure_declare(binder, error) && edges_declare(binder, error) &&
-           paths_declare(binder, &binder->ports[PORT_PATHS], error) &&
-           paths_declare(binder, &binder->ports[PORT_CYCLIC_PATHS], error) && problems_declare(binder, error);
-}
-
-/* A chart of the nodes by level: each bar counts `width` levels. */
-static json_t *chart_levels(const Expansion *expansion) {
-    enum { MAX_BARS = 100 };
-    uint32_t width = expansion->max_level / MAX_BARS + 1;
-    uint32_t counts[MAX_BARS] = {0};
-    for (uint32_t node = 0; node < expansion->graph.node_count; node++)
-        counts[expansion->levels[node] / width]++;
-    json_t *bars = json_array();
-    for (uint32_t bar = 0; bar <= expansion->max_level / width; bar++)
-        json_array_append_new(bars, json_integer(counts[bar]));
-    return json_pack("{s:I, s:o}", "width", (json_int_t)width, "nodes", bars);
-}
-
-static void summarize(StepRun *run, const Expansion *expansion) {
-    const struct {
-        const char *name;
-        size_t count;
-    } counts[] = {{"rows", run->inputs[0].table->row_count}, {"nodes", expansion->all_node_count},
-                  {"edges", expansion->all_edge_count},      {"tops", expansion->forest.top_count},
-                  {"reached", expansion->graph.node_count},  {"max_level", expansion->max_level}};
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        json_object_set_new(run->summary, counts[i].name, json_integer((json_int_t)counts[i].count));
-    json_object_set_new(run->summary, "levels", chart_levels(expansion));
+    if (!nodes_declare(binder, error) || !closure_declare(binder, error) || !edges_declare(binder, error))
+        return false;
+    if (!paths_declare(binder, &binder->ports[PORT_PATHS], error) ||
+        !paths_declare(binder, &binder->ports[PORT_CYCLIC_PATHS], error))
+        return false;
+    return problems_declare(binder, error) && stamps_declare(binder, settings, error);
 }
 
 static bool hand_over_hierarchy(StepRun *run, ExpandState *state, Error *error) {
     const Expansion *expansion = &state->expansion;
     Hierarchy *hierarchy = &state->hierarchy;
-    *hierarchy = (Hierarchy){.nodes = run->ports[PORT_NODES].rows.table,
-                             .node_roles = nodes_roles(run, error),
-                             .closure_roles = closure_roles(run, error),
-                             .is_label_guessed = json_object_get(run->guesses, "label") != NULL,
+    *hierarchy = (Hierarchy){.is_label_guessed = json_object_get(run->guesses, "label") != NULL,
                              .is_edge_list = expansion->settings.roles.is_edge_list,
                              .parents = expansion->forest.parents,
                              .depths = expansion->levels,
@@ -147,8 +151,9 @@ static bool hand_over_hierarchy(StepRun *run, ExpandState *state, Error *error) 
                              .is_forest = expansion->is_forest,
                              .keeps_loops = expansion->settings.keeps_loops,
                              .include_self = expansion->settings.include_self};
-    state->has_hierarchy = hierarchy->node_roles && hierarchy->closure_roles &&
-                           (expansion->is_forest || links_fill(run, expansion, &hierarchy->links, error));
+    state->has_hierarchy = (expansion->is_forest || links_fill(run, expansion, &hierarchy->links, error)) &&
+                           stamps_add(run, expansion, hierarchy, error);
+    run->ports[PORT_PROBLEMS].rows = state->findings.problems;
     return state->has_hierarchy;
 }
 
@@ -158,8 +163,8 @@ static bool expand_run(StepRun *run, Error *error) {
     ExpandState *state = run->state;
     const Expansion *expansion = &state->expansion;
     Port *ports = run->ports;
-    summarize(run, expansion);
-    ports[PORT_PROBLEMS].rows = state->findings.problems;
+    if (!summarize(run, expansion, error) || !stamps_hide(run, expansion, error))
+        return false;
     /* The ports that can pass a limit come first, so that a refusal is quick. */
     if ((ports[PORT_PATHS].is_wanted || ports[PORT_CYCLIC_PATHS].is_wanted) &&
         !paths_fill(run, expansion, error))
@@ -173,10 +178,18 @@ static bool expand_run(StepRun *run, Error *error) {
 }
 
 static void expand_describe(const BoundStep *bound, Buffer *out) {
-    const Roles *roles = &((const ExpandSettings *)bound->details)->roles;
-    const Column *columns = bound->inputs[0].schema->columns;
+    const ExpandSettings *settings = bound->details;
     const char *condition = json_string_at(bound->spec, "condition");
-    buffer_format(out, "expands %s under %s", columns[roles->id].name, columns[roles->parent].name);
+    buffer_add_string(out, "expands ");
+    describe_columns(bound, &settings->id_parts, out);
+    buffer_add_string(out, " under ");
+    describe_columns(bound, &settings->parent_parts, out);
+    buffer_add_string(out, settings->by.count ? " by " : "");
+    describe_columns(bound, &settings->by, out);
+    if (settings->valid.is_given)
+        buffer_format(out, " valid from %s", bound->inputs[0].schema->columns[settings->valid.from].name);
+    if (settings->valid.as_of)
+        buffer_format(out, " as of %s", settings->valid.as_of);
     if (condition)
         buffer_format(out, " where %s", condition);
 }

@@ -9,6 +9,9 @@ const Findings *expand_findings(const StepRun *run);
 /* NULL unless the step is an `expand` that succeeded. */
 const Hierarchy *expand_hierarchy(const StepRun *run);
 
+/* The columns of the first input that an option names: one, or a list. Unknown ones are noted as misses. */
+MUST_USE bool bind_id_parts(StepBinder *binder, const char *option, InputColumns *out, Error *error);
+
 /* These are for an input of the kind OPTION_HIERARCHY. */
 
 static inline const ExpandSettings *input_settings(const StepBinder *binder, size_t input) {
@@ -16,6 +19,15 @@ static inline const ExpandSettings *input_settings(const StepBinder *binder, siz
 }
 
 const Expansion *input_expansion(const StepRun *run, size_t input);
+
+/* The column of its `nodes` that has its nth `by` column. */
+static inline InputColumn input_by_column(const StepBinder *binder, size_t input, size_t nth) {
+    return (InputColumn){input, input_settings(binder, input)->plain_widths[0] + nth};
+}
+
+/* For a step that cannot read a dated hierarchy: refuses one. `what` ends "... needs the hierarchy of one
+ * instant". */
+MUST_USE bool input_refuse_dated(const StepBinder *binder, size_t input, const char *what, Error *error);
 
 /* Adds the columns of that input that hold what `weight` reads. */
 MUST_USE bool trace_weight(StepBinder *binder, InputColumns *list, size_t input, Error *error);

@@ -9,17 +9,47 @@ const char *const LOOP_RULES[] = {"cut", "keep", "solve", NULL};
 static const char *const ADDITIONS[] = {"path",         "label_path", "sort_order",   "descendant_count",
                                         "max_distance", "routes",     "edge_columns", NULL};
 
+const char *const END_RULES[] = {"inclusive", "exclusive", NULL};
+const char *const AMBIGUITY_RULES[] = {"fail", "guess", NULL};
+
+static const Option VALID_FIELDS[] = {
+    {"from", OPTION_COLUMN, "The column with the first instant at which a row holds.", .is_required = true},
+    {"to", OPTION_COLUMN, "The column where its period ends."},
+    {"end", OPTION_CHOICE, "Whether a row still holds at `to`.", .choices = END_RULES},
+    {0},
+};
+
 const Option EXPAND_OPTIONS[] = {
     {"input", OPTION_INPUT, "The rows that draw the hierarchy.", .is_required = true},
     {"id", OPTION_COLUMN,
      "The node's id, in a table of nodes, where a parent with no row is missing. Guessed if `child` is left "
-     "out too."},
+     "out too. It may have several columns.",
+     .is_list = true, .is_mostly_lone = true},
     {"child", OPTION_COLUMN,
-     "The child's id, in a list of edges, where an id seen only as a parent is a root. Give it or `id`."},
-    {"parent", OPTION_COLUMN, "The parent's id. Guessed if left out."},
+     "The child's id, in a list of edges, where an id seen only as a parent is a root. Give it or `id`.",
+     .is_list = true, .is_mostly_lone = true},
+    {"parent", OPTION_COLUMN, "The parent's id, in as many columns as the node's. Guessed if left out.",
+     .is_list = true, .is_mostly_lone = true},
     {"label", OPTION_COLUMN,
      "What to show for a node. Guessed from the columns' names if left out; the id stands in for a missing "
      "one."},
+    {"by", OPTION_COLUMN,
+     "Columns whose every combination of values is a hierarchy of its own, such as a company. Every port gets "
+     "them. `[]` says that the rows are one graph.",
+     .is_list = true},
+    {"valid", OPTION_ANY,
+     "When each row holds: the columns `from` and `to`, and whether the `end` is `inclusive` or `exclusive`, "
+     "which is guessed if left out. Without `to`, a row holds until its id's next. Every port gets "
+     "`valid_from` and `valid_to`. `false` says that the rows are one graph.",
+     .schema = "{\"oneOf\": [{\"type\": \"boolean\", \"enum\": [false]}, {\"type\": \"object\", \"required\": [\"from\"], "
+               "\"additionalProperties\": false, \"properties\": {\"from\": {\"type\": \"string\"}, "
+               "\"to\": {\"type\": \"string\"}, \"end\": {\"type\": \"string\", \"enum\": [\"inclusive\", \"exclusive\"]}}}]}"},
+    {"as_of", OPTION_TEXT,
+     "With `valid`: a date, timestamp, integer or `today`. The result is the plain hierarchy of that instant."},
+    {"on_ambiguous", OPTION_CHOICE,
+     "When ids repeat with other parents, and some columns look like the `valid` or `by` that would explain "
+     "it: `fail` (default), or `guess` those options, as the short form does.",
+     .choices = AMBIGUITY_RULES},
     {"root_values", OPTION_TEXT,
      "Parent values that mean \"none\", beside null, such as `0` or `XX`. Default: none, since 0 can be a "
      "real id.",
@@ -130,6 +160,33 @@ static bool is_level_count(const json_t *value) {
            (json_is_integer(value) && count >= 0 && count <= MAX_LEVEL_COLUMNS);
 }
 
+static bool check_validity(const Step *step, Error *error) {
+    json_t *valid = json_object_get(step->spec, "valid");
+    bool may_be_guessed = !valid && option_choice(step->spec, "on_ambiguous", AMBIGUITY_RULES);
+    if (valid && !json_is_false(valid) && (!json_is_object(valid) || json_is_exact(valid)))
+        return refuse(step, "valid", "\"valid\" must be an object, or false",
+                      "Name the columns, as in {\"from\": \"start_date\", \"to\": \"end_date\"}.", error);
+    if (!json_is_object(valid))
+        return !json_object_get(step->spec, "as_of") || may_be_guessed ||
+               refuse(step, "as_of", "\"as_of\" goes with \"valid\"",
+                      "Say in \"valid\" which columns have each row's period.", error);
+    Error place = {0};
+    step_point(step, "valid", &place);
+    if (!options_check(VALID_FIELDS, valid, NULL, place.pointer, error))
+        return false;
+    return json_object_get(valid, "to") || !json_object_get(valid, "end") ||
+           option_choice(valid, "end", END_RULES) == END_EXCLUSIVE ||
+           refuse(step, "valid/end", "an inclusive \"end\" goes with \"to\"",
+                  "Without \"to\", a row holds until its id's next begins, which is exclusive.", error);
+}
+
+static bool check_id_widths(const Step *step, Error *error) {
+    const json_t *id = json_object_get(step->spec, json_object_get(step->spec, "child") ? "child" : "id");
+    return json_array_size(id) == json_array_size(json_object_get(step->spec, "parent")) ||
+           refuse(step, "parent", "the id and the parent must have as many columns as each other",
+                  "List both, with the columns in the same order. A column can be in both lists.", error);
+}
+
 bool expand_check(Step *step, Error *error) {
     const json_t *spec = step->spec;
     bool adopts = option_choice(spec, "orphans", ORPHAN_RULES) == ORPHANS_ADOPT;
@@ -149,5 +206,5 @@ bool expand_check(Step *step, Error *error) {
     if (json_object_get(spec, "path_condition"))
         for (size_t i = 0; i < step->port_count; i++)
             step->ports[i].is_default = i == PORT_PATHS || i == PORT_CYCLIC_PATHS;
-    return check_separator(step, error);
+    return check_validity(step, error) && check_id_widths(step, error) && check_separator(step, error);
 }

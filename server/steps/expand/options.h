@@ -8,6 +8,8 @@ enum { MAX_LEVEL_COLUMNS = 200 };
 extern const char *const ORPHAN_RULES[];
 extern const char *const DUPLICATE_WEIGHT_RULES[];
 extern const char *const LOOP_RULES[];
+extern const char *const END_RULES[];
+extern const char *const AMBIGUITY_RULES[];
 extern const Option EXPAND_OPTIONS[];
 extern const PortType EXPAND_PORTS[];
 

@@ -1,6 +1,6 @@
 /* Gathers what the cycle report needs while the nodes that are not reached are still at hand. */
 #include "steps/expand/build/stages.h"
-#include "table/keys.h"
+#include "steps/expand/dated/history.h"
 
 /* Lists the nodes on loops in the report's order: sorted by id, then grouped by loop, so that the loops come
  * in the order of their first ids. */
@@ -73,7 +73,9 @@ static bool keep_inner_edges(const Build *build, CycleReport *report, const uint
 /* One search goes on from loop to loop, so a node counts under the first loop that reaches it. */
 static bool count_nodes_below(const Build *build, CycleReport *report, const uint32_t *nodes, Error *error) {
     BreadthSearch below;
-    if (!search_start(&below, build->scratch, build->node_count, error))
+    const Expansion *expansion = build->expansion;
+    uint32_t *row_entries = new_unset(build->scratch, expansion->rows.row_count, error);
+    if (!row_entries || !search_start(&below, build->scratch, build->node_count, error))
         return false;
     for (uint32_t entry = 0; entry < report->count; entry++) {
         uint32_t counted = below.count;
@@ -82,11 +84,16 @@ static bool count_nodes_below(const Build *build, CycleReport *report, const uin
         all_open.is_closed = NULL;
         if (!search_spread(&below, build->task, &all_open, ANY_DEPTH, error))
             return false;
-        for (; counted < below.count; counted++)
-            report->nodes_below[entry] += !search_has(&build->from_roots, below.found[counted]) &&
-                                          loop_of(&build->loops, below.found[counted]) == NO_LOOP;
+        for (; counted < below.count; counted++) {
+            uint32_t node = below.found[counted];
+            if (search_has(&build->from_roots, node) || loop_of(&build->loops, node) != NO_LOOP)
+                continue;
+            report->nodes_below[entry]++;
+            row_entries[build->own_rows[node]] = entry;
+        }
     }
-    return true;
+    return !is_dated(build->settings) || history_of_rows(build->task, build->arena, expansion, row_entries,
+                                                         report->count, &report->below_by_time, error);
 }
 
 bool build_report_cycles(Build *build, Error *error) {

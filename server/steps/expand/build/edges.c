@@ -13,8 +13,11 @@ static bool note(Build *build, ProblemKind kind, uint32_t row, Error *error) {
 static bool read_row(Build *build, uint32_t row, Error *error) {
     uint32_t node = build->row_nodes[row];
     uint32_t parent = build->row_parents[row];
-    if (node == NO_NODE)
+    if (node == NO_NODE && column_is_null(&build->problems->ids, row))
         return note(build, PROBLEM_MISSING_ID, row, error);
+    if (node == NO_NODE)
+        return problems_note(build->problems, build->arena, PROBLEM_INVALID_PERIOD,
+                             (Problem){row, CAUSE_REVERSED_PERIOD}, error);
     uint16_t *marks = &build->marks[node];
     if (build->own_rows[node] == NO_ROW) {
         build->own_rows[node] = row;
@@ -91,15 +94,15 @@ static bool apply_condition(Build *build, Error *error) {
     return true;
 }
 
-/* Points the orphans' rows at `parent`. With NO_NODE they become roots instead. */
-static void assign_orphans(Build *build, uint32_t parent) {
+/* Points the orphans' rows at their adopters. With NULL they become roots instead. */
+static void assign_orphans(Build *build, const uint32_t *adopters) {
     const ProblemList *orphans = &build->problems->lists[PROBLEM_ORPHAN];
     for (size_t i = 0; i < orphans->count; i++) {
         uint32_t row = orphans->items[i].row;
         uint16_t *marks = &build->marks[build->row_nodes[row]];
         if (*marks & MARK_ORPHAN) {
-            build->row_parents[row] = parent;
-            *marks |= parent == NO_NODE ? MARK_ROOT : 0;
+            build->row_parents[row] = adopters ? adopters[row] : NO_NODE;
+            *marks |= adopters ? 0 : MARK_ROOT;
         }
     }
 }
@@ -111,23 +114,42 @@ static void refuse_adopter(Build *build, const char *fault, uint32_t row) {
     step_point(build->settings->step, "adopt_into", build->refusal);
     if (row != NO_ROW)
         table_locate(build->task, &build->expansion->rows, row, NULL, build->refusal);
-    assign_orphans(build, NO_NODE);
+    assign_orphans(build, NULL);
+}
+
+/* A period or a partition that has no orphans needs no adopter. */
+static void adopt_orphans(Build *build) {
+    const ProblemList *orphans = &build->problems->lists[PROBLEM_ORPHAN];
+    bool has_adopter = !build->node_count;
+    for (size_t row = 0; !has_adopter && row < build->input->row_count; row++)
+        has_adopter = build->row_adopters[row] != NO_NODE;
+    if (!has_adopter)
+        refuse_adopter(build, "does not exist", NO_ROW);
+    for (size_t i = 0; i < orphans->count && !build->refusal->code; i++) {
+        uint32_t row = orphans->items[i].row;
+        if ((build->marks[build->row_nodes[row]] & MARK_ORPHAN) && build->row_adopters[row] == NO_NODE)
+            refuse_adopter(build, "does not exist in the period or hierarchy of one", row);
+    }
+    if (!build->refusal->code)
+        assign_orphans(build, build->row_adopters);
 }
 
 /* An adopter at or below an orphan would close a loop, so this searches upward from it. */
-static bool check_adopter(Build *build, uint32_t adopter, Error *error) {
+static bool check_adopter(Build *build, Error *error) {
     EdgeList upward = {build->row_nodes, build->row_parents, NULL, build->expansion->rows.row_count};
     Graph graph;
     BreadthSearch above;
     if (!graph_build(build->task, build->scratch, build->node_count, upward, &graph, error) ||
         !search_start(&above, build->scratch, build->node_count, error))
         return false;
-    search_seed(&above, adopter);
+    for (size_t row = 0; row < build->input->row_count; row++)
+        if (build->row_adopters[row] != NO_NODE)
+            search_seed(&above, build->row_adopters[row]);
     if (!search_spread(&above, build->task, &graph, ANY_DEPTH, error))
         return false;
     for (uint32_t i = 0; i < above.count && !build->refusal->code; i++)
         if (build->marks[above.found[i]] & MARK_ORPHAN)
-            refuse_adopter(build, i ? "is below one" : "is one itself", build->own_rows[above.found[i]]);
+            refuse_adopter(build, above.distances[above.found[i]] ? "is below one" : "is one itself", build->own_rows[above.found[i]]);
     search_release(&above, build->scratch);
     graph_release(build->scratch, &graph);
     return true;
@@ -188,24 +210,18 @@ static bool note_multiple_parents(Build *build, Error *error) {
     return true;
 }
 
-static bool choose_edge_rows(Build *build, Error *error) {
-    const char *adopt_into = build->settings->adopt_into;
-    uint32_t adopter = adopt_into ? dictionary_find(&build->ids, text_of(adopt_into)) : NO_NODE;
-    if (adopter != NO_NODE)
-        assign_orphans(build, adopter);
-    else if (adopt_into)
-        refuse_adopter(build, "does not exist", NO_ROW);
+bool build_choose_edges(Build *build, Error *error) {
+    if (build->row_adopters)
+        adopt_orphans(build);
     if (build->settings->condition && !apply_condition(build, error))
         return false;
-    if (adopter != NO_NODE && !check_adopter(build, adopter, error))
-        return false;
-    return !build->repeats_ids || merge_repeats(build, error);
+    return !build->row_adopters || build->refusal->code || check_adopter(build, error);
 }
 
 bool build_find_edges(Build *build, Error *error) {
     const ExpandSettings *settings = build->settings;
     size_t rows = build->expansion->rows.row_count;
-    if (!choose_edge_rows(build, error) || !note_multiple_parents(build, error))
+    if ((build->repeats_ids && !merge_repeats(build, error)) || !note_multiple_parents(build, error))
         return false;
     if (settings->order.columns.count) {
         build->sibling_order =

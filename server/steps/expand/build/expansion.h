@@ -1,12 +1,16 @@
 /* A hierarchy, worked out from rows and settings: what the ports of `expand` show, and what `rollup` and
  * `diff` read. Its nodes are the reached ones. They are numbered in load order, parents before children, so
- * every edge that is not cut leads to a higher number. */
+ * every edge that is not cut leads to a higher number.
+ *
+ * With `by`, the hierarchies lie side by side as one graph. With `valid`, its nodes are versions, and its rows
+ * are copies of the input's, one for each version: see dated/versions.c. */
 #pragma once
 
 #include "graph/forest.h"
 #include "graph/walks/walks.h"
 #include "steps/expand/build/problems.h"
 #include "steps/expand/build/settings.h"
+#include "steps/expand/dated/calendar.h"
 
 /* The loops, reached or not, as a small graph of their own. Its nodes are numbered loop by loop and by id
  * within each, so that every list in an entry of the report is a run of numbers. */
@@ -18,11 +22,36 @@ typedef struct {
     Text *ids;              /* by node */
     Graph graph;            /* labels are rows */
     bool *is_cut;           /* by row */
+    History below_by_time;  /* by loop: `nodes_below` in a dated hierarchy, if any node is below a loop */
 } CycleReport;
+
+/* The hierarchies that `by` tells apart. */
+typedef struct {
+    uint32_t count;
+    const uint32_t *of_rows; /* NULL without `by` */
+} Partitions;
+
+/* In a dated hierarchy, a timeline is the reached versions of one node. */
+typedef struct {
+    uint32_t count;
+    const uint32_t *keys;  /* by version: its timeline */
+    const uint32_t *heads; /* by version: the one that its children hang from */
+    Periods periods;       /* by version */
+    Members versions;      /* by timeline, in the order of time */
+    History children;      /* by timeline: how many it has */
+} Timelines;
 
 typedef struct {
     ExpandSettings settings; /* with its expressions reading `rows`, but for `path_condition` */
     Table rows;              /* the input's, then one for each id that is only a parent in a list of edges */
+
+    Partitions partitions;
+
+    /* With `valid`. All but the calendar are left empty by `as_of`. */
+    Calendar calendar;
+    Periods periods;         /* by row */
+    const uint32_t *sources; /* by row but for implied ones: the input's row that it copies */
+    Timelines timelines;
 
     /* What is wrong with the rows. Once `has_report` is set these can be read, even if the build fails. */
     Problems problems;
@@ -53,6 +82,7 @@ typedef struct {
 
     /* The ids that `start`, `condition` or `max_depth` left out on purpose. */
     Column excluded_ids;
+    const uint32_t *excluded_rows;
     uint32_t excluded_count;
 
     const uint32_t *starts; /* in sibling order */
@@ -62,6 +92,14 @@ typedef struct {
     uint32_t all_edge_count; /* likewise */
     uint32_t lost_to_loops;  /* nodes left out because they are on or below a loop that no root reaches */
 } Expansion;
+
+static inline uint32_t row_partition(const Expansion *expansion, size_t row) {
+    return expansion->partitions.of_rows ? expansion->partitions.of_rows[row] : 0;
+}
+
+static inline uint32_t node_partition(const Expansion *expansion, uint32_t node) {
+    return row_partition(expansion, expansion->node_rows[node]);
+}
 
 /* Points `error` at the step and its option, which nothing else does while a producer runs. Gives false. */
 bool blame_option(const Step *step, const char *option, Error *error);

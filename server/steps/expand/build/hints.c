@@ -8,37 +8,52 @@
     "Ids are compared as they are spelled. If they are the same, correct one; whole numbers match once " \
     "the read step's \"types\" declares both columns as integer."
 
-/* The distinct missing parents, and the first node whose id is nearly each. */
+/* The missing parents, and the first node whose id is nearly each. */
 typedef struct {
-    Dictionary parents;
     Dictionary loose;        /* their loose forms */
     uint32_t *loose_numbers; /* by parent */
     uint32_t *near_nodes;    /* by loose form */
-    Buffer buffer;
+    Buffer form;
+    Buffer key;
 } MissingParents;
 
-static bool find_near_nodes(const Build *build, MissingParents *missing, Error *error) {
-    size_t count = missing->parents.count;
+static bool start_missing(const Build *build, MissingParents *missing, size_t count, Error *error) {
     missing->loose_numbers = NEW(build->scratch, uint32_t, count, error);
     missing->near_nodes = new_unset(build->scratch, count, error);
-    if (!missing->loose_numbers || !missing->near_nodes ||
-        !dictionary_start(&missing->loose, build->scratch, count, error))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        Text loose = loose_form(missing->parents.texts[i], &missing->buffer);
-        if (!task_tick(build->task, i, error) || !arena_keep(build->scratch, &loose, error) ||
-            !dictionary_add(&missing->loose, loose, &missing->loose_numbers[i], error))
-            return false;
-    }
+    return missing->loose_numbers && missing->near_nodes &&
+           dictionary_start(&missing->loose, build->scratch, 0, error);
+}
+
+static Text loose_key(const Build *build, MissingParents *missing, uint32_t row, Text id) {
+    return build_key_text(build, row, loose_form(id, &missing->form), &missing->key);
+}
+
+static bool add_missing(const Build *build, MissingParents *missing, size_t parent, Text loose, Error *error) {
+    uint32_t *number = &missing->loose_numbers[parent];
+    *number = dictionary_find(&missing->loose, loose);
+    return task_tick(build->task, parent, error) &&
+           (*number != NO_ROW ||
+            (arena_keep(build->scratch, &loose, error) && dictionary_add(&missing->loose, loose, number, error)));
+}
+
+static bool find_near_nodes(const Build *build, MissingParents *missing, Error *error) {
     for (uint32_t node = build->listed_count; node-- > 0;) {
         if (!task_tick(build->task, node, error))
             return false;
-        uint32_t number =
-            dictionary_find(&missing->loose, loose_form(build->ids.texts[node], &missing->buffer));
+        Text loose = loose_key(build, missing, build->own_rows[node], build->ids.texts[node]);
+        uint32_t number = dictionary_find(&missing->loose, loose);
         if (number != NO_ROW)
             missing->near_nodes[number] = node;
     }
-    return buffer_check(&missing->buffer, error);
+    return true;
+}
+
+/* The first node with a row that has this id, in the partition of `row`. */
+static uint32_t find_listed(const Build *build, MissingParents *missing, uint32_t row, Text id) {
+    uint32_t node = dictionary_find(&build->keys, build_key_text(build, row, id, &missing->key));
+    if (node != NO_NODE && build->versions.firsts)
+        node = build->versions.firsts[node];
+    return node < build->listed_count ? node : NO_NODE;
 }
 
 static uint32_t near_node(const MissingParents *missing, uint32_t parent) {
@@ -46,14 +61,14 @@ static uint32_t near_node(const MissingParents *missing, uint32_t parent) {
 }
 
 /* The first node that a cell such as "A, B" lists. */
-static uint32_t first_listed_node(const Build *build, Text parent) {
+static uint32_t first_listed_node(const Build *build, MissingParents *missing, uint32_t row, Text parent) {
     static const char *const SEPARATORS[] = {",", ";", "|", "\n"};
     for (size_t i = 0; i < COUNT_OF(SEPARATORS); i++) {
         Text rest = parent;
         Text piece;
         while (text_next_piece(&rest, text_of(SEPARATORS[i]), &piece) && piece.length < parent.length) {
-            uint32_t node = dictionary_find(&build->ids, text_trim(piece));
-            if (node < build->listed_count)
+            uint32_t node = find_listed(build, missing, row, text_trim(piece));
+            if (node != NO_NODE)
                 return node;
         }
     }
@@ -74,14 +89,16 @@ static Warning warning_at(const Build *build, const char *code, const char *hint
 
 static bool hint_orphans(Build *build, MissingParents *missing, Error *error) {
     ProblemList *orphans = &build->problems->lists[PROBLEM_ORPHAN];
-    const Text *parents = build->problems->parents.texts;
-    uint32_t *numbers = NEW(build->scratch, uint32_t, orphans->count, error);
-    if (!numbers)
+    bool lacks_one_parent = true;
+    if (!start_missing(build, missing, orphans->count, error))
         return false;
-    for (size_t i = 0; i < orphans->count; i++)
-        if (!task_tick(build->task, i, error) ||
-            !dictionary_add(&missing->parents, parents[orphans->items[i].row], &numbers[i], error))
+    for (size_t i = 0; i < orphans->count; i++) {
+        uint32_t row = orphans->items[i].row;
+        Text parent = problem_parent(build->problems, row);
+        lacks_one_parent &= text_equal(parent, problem_parent(build->problems, orphans->items[0].row));
+        if (!add_missing(build, missing, i, loose_key(build, missing, row, parent), error))
             return false;
+    }
     if (!find_near_nodes(build, missing, error))
         return false;
     bool lacks_root_row = !has_root_row(build);
@@ -90,31 +107,33 @@ static bool hint_orphans(Build *build, MissingParents *missing, Error *error) {
         if (!task_tick(build->task, i, error))
             return false;
         Problem *problem = &orphans->items[i];
-        Text parent = parents[problem->row];
-        uint32_t near = near_node(missing, numbers[i]);
-        uint32_t listed = near == NO_NODE ? first_listed_node(build, parent) : NO_NODE;
-        if (near != NO_NODE)
+        Text parent = problem_parent(build->problems, problem->row);
+        uint32_t near = near_node(missing, (uint32_t)i);
+        uint32_t listed = near == NO_NODE ? first_listed_node(build, missing, problem->row, parent) : NO_NODE;
+        if (build->versions.keys && find_listed(build, missing, problem->row, parent) != NO_NODE)
+            problem->cause = CAUSE_PARENT_NOT_THEN;
+        else if (near != NO_NODE)
             *problem = (Problem){problem->row, CAUSE_NEAR_MISS, build->own_rows[near]};
         else if (listed != NO_NODE)
             *problem = (Problem){problem->row, CAUSE_SEVERAL_PARENTS, build->own_rows[listed]};
         else if (looks_like_root_marker(parent))
             problem->cause = CAUSE_ROOT_MARKER;
         else if (lacks_root_row)
-            problem->cause = missing->parents.count == 1 ? CAUSE_ONLY_MISSING_PARENT : CAUSE_NO_ROOT_ROW;
-        if (near != NO_NODE && !first_near_miss)
+            problem->cause = lacks_one_parent ? CAUSE_ONLY_MISSING_PARENT : CAUSE_NO_ROOT_ROW;
+        if (problem->cause == CAUSE_NEAR_MISS && !first_near_miss)
             first_near_miss = problem;
     }
     if (first_near_miss)
         task_warn(build->task, warning_at(build, "near_misses", NEAR_MISS_HINT, first_near_miss->row),
                   "parent \"%.*s\" is missing, though it is nearly the id \"%.*s\"",
-                  TEXT_ARG(parents[first_near_miss->row]),
-                  TEXT_ARG(build->problems->ids.texts[first_near_miss->other_row]));
+                  TEXT_ARG(problem_parent(build->problems, first_near_miss->row)),
+                  TEXT_ARG(problem_id(build->problems, first_near_miss->other_row)));
     return true;
 }
 
 /* Gives the likely fault, or CAUSE_UNKNOWN if the root may well be meant. `like` gets the id that it is
  * nearly, or lists. */
-static Cause warn_of_implied_root(const Build *build, uint32_t node, uint32_t *like, uint32_t row) {
+static Cause warn_of_implied_root(const Build *build, MissingParents *missing, uint32_t node, uint32_t *like, uint32_t row) {
     Task *task = build->task;
     Text id = build->ids.texts[node];
     if (*like != NO_NODE) {
@@ -123,7 +142,7 @@ static Cause warn_of_implied_root(const Build *build, uint32_t node, uint32_t *l
                   TEXT_ARG(build->ids.texts[*like]));
         return CAUSE_NEAR_MISS;
     }
-    *like = first_listed_node(build, id);
+    *like = first_listed_node(build, missing, row, id);
     if (*like != NO_NODE) {
         task_warn(task, warning_at(build, "several_parents", "A \"split\" step parts them.", row),
                   "parent \"%.*s\" became a root, though it seems to list several ids", TEXT_ARG(id));
@@ -135,24 +154,36 @@ static Cause warn_of_implied_root(const Build *build, uint32_t node, uint32_t *l
     return looks_like_null(id) ? CAUSE_ROOT_MARKER : CAUSE_UNKNOWN;
 }
 
+static bool has_some_version(const Build *build, const BreadthSearch *search, uint32_t first) {
+    for (uint32_t node = first; node < build->listed_count && node_key(build, node) == node_key(build, first); node++)
+        if (search_has(search, node))
+            return true;
+    return false;
+}
+
 /* In a list of edges a faulty parent is no orphan but a root of its own, so it gets a warning. It is taken
  * for a mistake unless the id that it resembles is below it, as "Food" may be below "Food, Drink". */
 static bool warn_of_implied_roots(Build *build, MissingParents *missing, Error *error) {
     Graph graph = build->graph;
     graph.is_closed = NULL;
-    missing->parents.texts = build->ids.texts + build->listed_count;
-    missing->parents.count = build->node_count - build->listed_count;
+    uint32_t count = build->node_count - build->listed_count;
     BreadthSearch below = {0};
+    if (!start_missing(build, missing, count, error))
+        return false;
+    for (uint32_t i = 0, node = build->listed_count; i < count; i++, node++)
+        if (!add_missing(build, missing, i, loose_key(build, missing, build->own_rows[node], build->ids.texts[node]), error))
+            return false;
     if (!find_near_nodes(build, missing, error))
         return false;
-    for (uint32_t i = 0; i < missing->parents.count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         uint32_t node = build->listed_count + i, like = near_node(missing, i);
         if (!task_tick(build->task, i, error))
             return false;
-        if (graph.starts[node] == graph.starts[node + 1])
+        /* An id that has rows in another period is no mistake. */
+        if (graph.starts[node] == graph.starts[node + 1] || node_key(build, node) < build->listed_key_count)
             continue;
         uint32_t row = graph.labels[graph.starts[node]];
-        Cause cause = warn_of_implied_root(build, node, &like, row);
+        Cause cause = warn_of_implied_root(build, missing, node, &like, row);
         if (!cause || build->false_root_cause)
             continue;
         /* The search keeps what it has found, so that all roots together cost one pass. */
@@ -161,7 +192,7 @@ static bool warn_of_implied_roots(Build *build, MissingParents *missing, Error *
         search_seed(&below, node);
         if (!search_spread(&below, build->task, &graph, ANY_DEPTH, error))
             return false;
-        if (like == NO_NODE || !search_has(&below, like)) {
+        if (like == NO_NODE || !has_some_version(build, &below, like)) {
             build->false_root_row = row;
             build->false_root_cause = cause;
         }
@@ -170,9 +201,11 @@ static bool warn_of_implied_roots(Build *build, MissingParents *missing, Error *
 }
 
 bool build_find_causes(Build *build, Error *error) {
-    MissingParents missing = {.buffer = buffer_make(build->scratch)};
+    MissingParents missing = {.form = buffer_make(build->scratch), .key = buffer_make(build->scratch)};
+    bool ok = true;
     if (build->problems->lists[PROBLEM_ORPHAN].count)
-        return dictionary_start(&missing.parents, build->scratch, 0, error) &&
-               hint_orphans(build, &missing, error);
-    return build->listed_count == build->node_count || warn_of_implied_roots(build, &missing, error);
+        ok = hint_orphans(build, &missing, error);
+    else if (build->listed_count < build->node_count)
+        ok = warn_of_implied_roots(build, &missing, error);
+    return ok && buffer_check(&missing.form, error) && buffer_check(&missing.key, error);
 }

@@ -1,90 +1,65 @@
 /* Gives each id a node number. The ids of the rows come first. In a list of edges, the ids that are only
- * parents follow, and each of those gets an implied row that holds just its id, so that every node has a row
- * for expressions to read. */
+ * parents follow. With `by`, an id is looked up with its partition's number in front of it, so any number of
+ * hierarchies share one dictionary and one graph. */
 #include "base/limits.h"
-#include "shapes/ids.h"
 #include "steps/expand/build/stages.h"
-#include "table/keys.h"
-#include "table/stack.h"
 
-static bool mark_root_values(Build *build, size_t rows, Error *error) {
-    const Dictionary *markers = &build->settings->root_values;
-    if (!markers->count)
+enum { PREFIX_BYTES = sizeof(uint32_t) };
+
+Text build_key_text(const Build *build, size_t row, Text id, Buffer *buffer) {
+    const uint32_t *partitions = build->expansion->partitions.of_rows;
+    if (!partitions)
+        return id;
+    buffer->length = 0;
+    buffer_add(buffer, (Text){(const char *)&partitions[row], PREFIX_BYTES});
+    buffer_add(buffer, id);
+    return buffer_text(buffer);
+}
+
+static bool number_partitions(Build *build, Error *error) {
+    const InputColumns *by = &build->settings->by;
+    build->expansion->partitions = (Partitions){1};
+    if (!by->count)
         return true;
-    uint32_t *found = build->row_parents;
-    if (!dictionary_find_column(markers, build->task, &build->problems->parents, rows, found, error))
+    Column *columns = NEW(build->scratch, Column, by->count, error);
+    if (!columns)
         return false;
-    for (size_t row = 0; row < rows; row++)
-        build->is_root_row[row] |= found[row] != NO_ROW;
+    for (size_t i = 0; i < by->count; i++)
+        columns[i] = build->input->columns[by->items[i].column];
+    Groups groups;
+    if (!keys_group(build->task, build->arena, columns, by->count, build->input->row_count, &groups, error))
+        return false;
+    build->expansion->partitions = (Partitions){(uint32_t)groups.count, groups.numbers};
     return true;
 }
 
-static bool is_declared_number(const Column *column) {
-    return !column->is_spelled && (column->type == TYPE_INTEGER || column->type == TYPE_DECIMAL);
-}
-
-/* Whether the ids and parents are declared numbers, of which two may be equal and yet print differently. */
-static bool differ_in_scale(const StackPart parts[2]) {
-    uint64_t scales = 0;
-    for (size_t i = 0; i < 2; i++) {
-        const Column *column = parts[i].column;
-        if (column->is_blank)
+/* Turns a flat column of ids into one of keys. */
+static bool prefix_partitions(const Build *build, Column *ids, Error *error) {
+    const uint32_t *partitions = build->expansion->partitions.of_rows;
+    size_t rows = build->input->row_count;
+    if (!partitions)
+        return true;
+    Text *keys = NEW(build->scratch, Text, rows, error);
+    for (size_t row = 0; keys && row < rows; row++) {
+        if (column_is_null(ids, row))
             continue;
-        if (!is_declared_number(column))
+        Text id = ids->texts[row];
+        char *bytes = arena_bytes(build->scratch, PREFIX_BYTES + id.length, error);
+        if (!bytes || !task_tick(build->task, row, error))
             return false;
-        scales |= column->type == TYPE_INTEGER;
-        for (size_t row = 0; column->type == TYPE_DECIMAL && row < parts[i].rows; row++)
-            if (!column_is_null(column, row))
-                scales |= UINT64_C(1) << column_value(column, row).decimal.scale;
+        memcpy(mempcpy(bytes, &partitions[row], PREFIX_BYTES), id.bytes, id.length);
+        keys[row] = (Text){bytes, PREFIX_BYTES + id.length};
     }
-    return scales & (scales - 1);
+    ids->texts = keys;
+    return keys != NULL;
 }
 
-/* Gives equal numbers one text: that of the first id that has the value, else of the first parent. */
-static bool respell_equal_numbers(Build *build, size_t rows, Error *error) {
-    const Column *columns = build->input->columns;
-    const Roles *roles = &build->settings->roles;
-    StackPart parts[] = {{&columns[roles->id], rows}, {&columns[roles->parent], rows}};
-    if (!differ_in_scale(parts))
-        return true;
-    Column *ids = &build->problems->ids, *parents = &build->problems->parents;
-    Column numbers = {.type = TYPE_DECIMAL};
-    Groups groups;
-    Text *texts = NEW(build->arena, Text, 2 * rows, error);
-    if (!texts || !stack_columns(build->task, build->scratch, parts, 2, &numbers, error) ||
-        !keys_group(build->task, build->scratch, &numbers, 1, 2 * rows, &groups, error))
-        return false;
-    for (size_t row = 0; row < 2 * rows; row++) {
-        size_t first = groups.first_rows[groups.numbers[row]];
-        if (!column_is_null(&numbers, row))
-            texts[row] = first < rows ? ids->texts[first] : parents->texts[first - rows];
-    }
-    ids->texts = texts;
-    parents->texts = texts + rows;
-    return task_check(build->task, error);
-}
-
-/* Whether a parent may be a whole number with a needless fraction. Declared numbers go by value anyway. */
-static bool may_have_float_parents(const Column *ids, const Column *parents) {
-    return parents->type != TYPE_INTEGER && !(is_declared_number(ids) && is_declared_number(parents));
-}
-
-/* Gives each row the text of its id and of its parent, and finds the parents that `root_values` lists. */
-static bool spell_ids(Build *build, size_t rows, Error *error) {
-    const Column *ids = &build->input->columns[build->settings->roles.id];
-    const Column *parents = &build->input->columns[build->settings->roles.parent];
-    Problems *spelled = build->problems;
-    if (!column_spell(build->arena, ids, rows, &spelled->ids, error) || !task_check(build->task, error) ||
-        !column_spell(build->arena, parents, rows, &spelled->parents, error))
-        return false;
-    if (!mark_root_values(build, rows, error) || !respell_equal_numbers(build, rows, error))
-        return false;
-    if (!may_have_float_parents(ids, parents) || !ids_are_whole(&spelled->ids, rows))
-        return true;
-    if (!drop_zero_fractions(build->task, build->arena, &spelled->parents, rows, error))
-        return false;
-    /* Once more, since a root value may be listed as 0 or as 0.0. */
-    return mark_root_values(build, rows, error);
+static bool number_ids(Build *build, size_t rows, Error *error) {
+    Column ids = build->problems->ids;
+    if (build->is_void)
+        ids.nulls = (bool *)build->is_void;
+    return prefix_partitions(build, &ids, error) && dictionary_start(&build->keys, build->scratch, rows, error) &&
+           dictionary_add_column(&build->keys, build->task, &ids, rows, build->row_nodes, error);
 }
 
 static bool number_parents(Build *build, size_t rows, Error *error) {
@@ -94,9 +69,46 @@ static bool number_parents(Build *build, size_t rows, Error *error) {
     for (size_t row = 0; row < rows; row++)
         build->is_root_row[row] |= column_is_null(&named, row) || build->row_nodes[row] == NO_NODE;
     named.nulls = build->is_root_row;
-    if (build->settings->roles.is_edge_list)
-        return dictionary_add_column(&build->ids, task, &named, rows, build->row_parents, error);
-    return dictionary_find_column(&build->ids, task, &named, rows, build->row_parents, error);
+    if (!prefix_partitions(build, &named, error))
+        return false;
+    bool ok = build->settings->roles.is_edge_list
+                  ? dictionary_add_column(&build->keys, task, &named, rows, build->row_parents, error)
+                  : dictionary_find_column(&build->keys, task, &named, rows, build->row_parents, error);
+    if (named.texts != build->problems->parents.texts)
+        arena_release(build->scratch, named.texts);
+    return ok;
+}
+
+static bool find_adopters(Build *build, size_t rows, Error *error) {
+    if (!build->settings->adopt_into)
+        return true;
+    Text id = text_of(build->settings->adopt_into);
+    Buffer buffer = buffer_make(build->scratch);
+    uint32_t *adopters = build->row_adopters = NEW(build->scratch, uint32_t, rows, error);
+    for (size_t row = 0; adopters && row < rows; row++) {
+        bool is_same = row && row_partition(build->expansion, row) == row_partition(build->expansion, row - 1);
+        adopters[row] =
+            is_same ? adopters[row - 1] : dictionary_find(&build->keys, build_key_text(build, row, id, &buffer));
+        if (!task_tick(build->task, row, error))
+            return false;
+    }
+    return adopters && buffer_check(&buffer, error);
+}
+
+bool build_identify(Build *build, Error *error) {
+    size_t rows = build->input->row_count;
+    build->row_nodes = NEW(build->scratch, uint32_t, rows, error);
+    build->row_parents = NEW(build->scratch, uint32_t, rows, error);
+    build->is_root_row = NEW(build->scratch, bool, rows, error);
+    if (!build->row_nodes || !build->row_parents || !build->is_root_row || !build_spell_ids(build, error))
+        return false;
+    if (!number_partitions(build, error) || !number_ids(build, rows, error))
+        return false;
+    build->listed_count = build->listed_key_count = (uint32_t)build->keys.count;
+    if (!number_parents(build, rows, error))
+        return false;
+    build->node_count = (uint32_t)build->keys.count;
+    return find_adopters(build, rows, error);
 }
 
 static bool check_id_lengths(const Build *build, Error *error) {
@@ -118,87 +130,19 @@ static bool check_id_lengths(const Build *build, Error *error) {
     return false;
 }
 
-static bool implied_ids_fit(const Build *build, Type type) {
-    for (uint32_t node = build->listed_count; type != TYPE_TEXT && node < build->node_count; node++) {
-        char scratch[VALUE_TEXT_SIZE];
-        Value value;
-        Text id = build->ids.texts[node];
-        if (!value_parse(id, type, &value) || !text_equal(value_format(value, scratch), id))
+bool build_name_nodes(Build *build, Error *error) {
+    build->ids = (Column){.type = TYPE_TEXT, .texts = build->keys.texts};
+    if (!build->versions.keys && !build->expansion->partitions.of_rows)
+        return check_id_lengths(build, error);
+    Text *ids = build->ids.texts = NEW(build->scratch, Text, build->node_count, error);
+    for (size_t row = 0; ids && row < build->input->row_count; row++) {
+        uint32_t node = build->row_nodes[row], parent = build->row_parents[row];
+        if (node != NO_NODE)
+            ids[node] = problem_id(build->problems, row);
+        if (parent != NO_NODE && parent >= build->listed_count)
+            ids[parent] = problem_parent(build->problems, row);
+        if (!task_tick(build->task, row, error))
             return false;
     }
-    return true;
-}
-
-/* The child column with the implied ids after its own. It turns to text if one of them is not of its type. */
-static bool extend_ids(const Build *build, const Column *listed, size_t listed_rows, Column *out,
-                       Error *error) {
-    Arena *arena = build->arena;
-    size_t rows = build->expansion->rows.row_count;
-    if (!implied_ids_fit(build, listed->type))
-        listed = &build->problems->ids;
-    Text *spellings = listed->spellings ? NEW(arena, Text, rows, error) : NULL;
-    *out = *listed;
-    if ((listed->spellings && !spellings) || !column_allocate(arena, out, rows, error))
-        return false;
-    out->spellings = spellings;
-    for (size_t row = 0; row < rows; row++) {
-        uint32_t node = build->row_nodes[row];
-        Value value = {.type = TYPE_TEXT, .text = node == NO_NODE ? TEXT("") : build->ids.texts[node]};
-        if (spellings)
-            spellings[row] = value.text;
-        if (row < listed_rows)
-            value = column_value(listed, row);
-        else if (out->type != TYPE_TEXT)
-            value.is_null = !value_parse(value.text, out->type, &value);
-        column_set(out, row, value);
-    }
-    return true;
-}
-
-static bool extend_row_arrays(Build *build, size_t listed_rows, size_t rows, Error *error) {
-    Arena *scratch = build->scratch;
-    if (!(build->row_nodes = arena_resize(scratch, build->row_nodes, rows, sizeof(uint32_t), error)) ||
-        !(build->row_parents = arena_resize(scratch, build->row_parents, rows, sizeof(uint32_t), error)) ||
-        !(build->is_root_row = arena_resize(scratch, build->is_root_row, rows, sizeof(bool), error)))
-        return false;
-    for (size_t row = listed_rows; row < rows; row++) {
-        build->row_nodes[row] = build->listed_count + (uint32_t)(row - listed_rows);
-        build->row_parents[row] = NO_NODE;
-        build->is_root_row[row] = true;
-    }
-    return true;
-}
-
-static bool add_implied_rows(Build *build, Error *error) {
-    const Table *input = build->input;
-    Table *extended = &build->expansion->rows;
-    size_t id = build->settings->roles.id;
-    size_t rows = input->row_count + (build->node_count - build->listed_count);
-    uint32_t *selection = new_unset(build->arena, rows, error);
-    if (!selection)
-        return false;
-    for (size_t row = 0; row < input->row_count; row++)
-        selection[row] = (uint32_t)row;
-    return table_select(build->arena, input, selection, rows, extended, error) &&
-           extend_row_arrays(build, input->row_count, rows, error) &&
-           extend_ids(build, &input->columns[id], input->row_count, &extended->columns[id], error);
-}
-
-bool build_identify(Build *build, Error *error) {
-    size_t rows = build->input->row_count;
-    build->row_nodes = NEW(build->scratch, uint32_t, rows, error);
-    build->row_parents = NEW(build->scratch, uint32_t, rows, error);
-    build->is_root_row = NEW(build->scratch, bool, rows, error);
-    if (!build->row_nodes || !build->row_parents || !build->is_root_row || !spell_ids(build, rows, error))
-        return false;
-    if (!dictionary_start(&build->ids, build->scratch, rows, error) ||
-        !dictionary_add_column(&build->ids, build->task, &build->problems->ids, rows, build->row_nodes,
-                               error))
-        return false;
-    build->listed_count = (uint32_t)build->ids.count;
-    if (!number_parents(build, rows, error))
-        return false;
-    build->node_count = (uint32_t)build->ids.count;
-    return check_id_lengths(build, error) &&
-           (build->node_count == build->listed_count || add_implied_rows(build, error));
+    return ids && check_id_lengths(build, error);
 }

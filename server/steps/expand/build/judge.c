@@ -13,7 +13,7 @@ static bool is_fatal(const Build *build, ProblemKind kind, Problem problem) {
     if (kind == PROBLEM_ORPHAN)
         return !build->settings->states_orphans;
     if (kind != PROBLEM_CYCLE && kind != PROBLEM_BELOW_CYCLE)
-        return false;
+        return kind == PROBLEM_INVALID_PERIOD;
     /* `loops` says how to walk a loop, which is no help with one that is never reached. */
     uint32_t node = build->row_nodes[problem.row];
     bool is_reached = search_has(&build->from_roots, node) || search_has(&build->levels, node);
@@ -25,6 +25,8 @@ static void hint_remedy(const Build *build, ProblemKind kind, Problem problem, B
     buffer_add_string(hint, hint->length ? " " : "");
     if (kind == PROBLEM_ORPHAN)
         buffer_add_string(hint, "Mend the parent, or set \"orphans\" to \"root\", \"drop\" or \"adopt\". ");
+    else if (kind == PROBLEM_INVALID_PERIOD)
+        buffer_add_string(hint, "Mend its bounds, or filter it out. ");
     else if (search_has(&build->from_roots, build->row_nodes[problem.row]))
         buffer_add_string(hint, "Mend the loop, or set \"loops\" to \"cut\" or \"keep\". ");
     else
@@ -38,13 +40,18 @@ static bool check_problems(const Build *build, Error *error) {
     const Problem *first = NULL;
     for (ProblemKind kind = 0; kind < PROBLEM_KIND_COUNT; kind++) {
         const ProblemList *list = &build->problems->lists[kind];
+        const uint32_t *sources = build->expansion->sources;
         size_t count = 0;
+        uint32_t counted = NO_ROW;
         for (size_t i = 0; i < list->count; i++) {
             if (!task_tick(build->task, i, error))
                 return false;
             if (!is_fatal(build, kind, list->items[i]))
                 continue;
-            count++;
+            /* The copies that a dated hierarchy makes of a row are adjacent, and count once. */
+            uint32_t row = sources ? sources[list->items[i].row] : list->items[i].row;
+            count += row != counted;
+            counted = row;
             if (!first && build->settings->is_strict)
                 hint_remedy(build, kind, list->items[i], &hint);
             first = first ? first : &list->items[i];
@@ -73,7 +80,7 @@ static bool check_implied_roots(const Build *build, Error *error) {
         return true;
     const Column *parents = &build->problems->parents;
     error_set(error, ERROR_HIERARCHY_PROBLEMS, "parent \"%.*s\" would become a root, though it %s",
-              TEXT_ARG(parents->texts[build->false_root_row]),
+              TEXT_ARG(problem_parent(build->problems, build->false_root_row)),
               cause == CAUSE_NEAR_MISS     ? "differs from an id only in letter case, spaces or zeros"
               : cause == CAUSE_ROOT_MARKER ? "seems to mean that there is no parent"
                                            : "seems to list several ids");
@@ -141,7 +148,7 @@ static bool refuse_no_start(const Build *build, Error *error) {
     } else if (marker_row != NO_ROW) {
         error_hint(error,
                    "No node is a root. If the parent \"%.*s\" means \"none\", add it to \"root_values\".",
-                   TEXT_ARG(build->problems->parents.texts[marker_row]));
+                   TEXT_ARG(problem_parent(build->problems, marker_row)));
     } else if (build->loops.count) {
         error_hint(error, "No node is a root. Mend a loop that the job's /cycles lists, or set \"start\".");
     } else {
@@ -160,5 +167,9 @@ bool build_judge(const Build *build, Error *error) {
         return false;
     if (is_strict && (!check_implied_roots(build, error) || !check_labels(build, error)))
         return false;
-    return build->start_count || refuse_no_start(build, error);
+    const char *as_of = build->settings->valid.as_of;
+    if (as_of && !build->start_count)
+        task_warn(build->task, (Warning){"no_nodes", "Check \"as_of\" against the rows' periods."},
+                  "the hierarchy has no start node as of %.*s", TEXT_ARG(text_of(as_of)));
+    return build->start_count || as_of || refuse_no_start(build, error);
 }

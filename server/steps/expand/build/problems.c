@@ -15,19 +15,18 @@ bool problems_note(Problems *problems, Arena *arena, ProblemKind kind, Problem p
 }
 
 void problem_hint(const Problems *problems, const Table *rows, Problem problem, Buffer *out) {
-    const Text *ids = problems->ids.texts;
     uint32_t other_row = problem.cause ? origin_row(table_origin(rows, problem.other_row)) : 0;
     switch (problem.cause) {
     case CAUSE_UNKNOWN:
         break;
     case CAUSE_NEAR_MISS:
         buffer_format(out, "Did you mean \"%.*s\"? That id differs only in letter case, spaces or zeros.",
-                      TEXT_ARG(ids[problem.other_row]));
+                      TEXT_ARG(problem_id(problems, problem.other_row)));
         break;
     case CAUSE_ROOT_MARKER:
     case CAUSE_ONLY_MISSING_PARENT:
         buffer_format(out, "If \"%.*s\" means that there is no parent, add it to \"root_values\".",
-                      TEXT_ARG(problems->parents.texts[problem.row]));
+                      TEXT_ARG(problem_parent(problems, problem.row)));
         if (problem.cause == CAUSE_ONLY_MISSING_PARENT)
             buffer_add_string(out, " If it is a top that has no row, give \"child\" in place of \"id\".");
         break;
@@ -36,7 +35,7 @@ void problem_hint(const Problems *problems, const Table *rows, Problem problem, 
         break;
     case CAUSE_SEVERAL_PARENTS:
         buffer_format(out, "The cell seems to list \"%.*s\" and other parents. A \"split\" step parts them.",
-                      TEXT_ARG(ids[problem.other_row]));
+                      TEXT_ARG(problem_id(problems, problem.other_row)));
         break;
     case CAUSE_SAME_ID:
     case CAUSE_SAME_EDGE:
@@ -47,6 +46,12 @@ void problem_hint(const Problems *problems, const Table *rows, Problem problem, 
     case CAUSE_SHARED_ID:
         buffer_add_string(out,
                           "The id is on several rows. If they are different things, give each its own id.");
+        break;
+    case CAUSE_PARENT_NOT_THEN:
+        buffer_add_string(out, "Its parent has rows, but none that holds then.");
+        break;
+    case CAUSE_REVERSED_PERIOD:
+        buffer_add_string(out, "Its period ends before it starts, so the row never holds.");
         break;
     case CAUSE_DROPPED:
         buffer_add_string(out, "Its parent is missing, and \"orphans\" is \"drop\".");

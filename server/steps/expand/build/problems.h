@@ -29,6 +29,8 @@ typedef enum {
     CAUSE_SAME_ID,         /* as the other row */
     CAUSE_SAME_EDGE,       /* as the other row */
     CAUSE_SHARED_ID,       /* its id is on several rows, which may be different things */
+    CAUSE_PARENT_NOT_THEN,     /* its parent has rows only in other periods */
+    CAUSE_REVERSED_PERIOD,
     CAUSE_DROPPED,
     CAUSE_CONDITION,
 } Cause;
@@ -50,6 +52,14 @@ typedef struct {
     Column parents; /* likewise */
     ProblemList lists[PROBLEM_KIND_COUNT];
 } Problems;
+
+static inline Text problem_id(const Problems *problems, size_t row) {
+    return column_value(&problems->ids, row).text;
+}
+
+static inline Text problem_parent(const Problems *problems, size_t row) {
+    return column_value(&problems->parents, row).text;
+}
 
 MUST_USE bool problems_note(Problems *problems, Arena *arena, ProblemKind kind, Problem problem,
                             Error *error);

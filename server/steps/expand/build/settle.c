@@ -101,7 +101,7 @@ static bool settle_nodes(const Build *build, const LoadOrder *order, Error *erro
     }
     expansion->ids = (Column){.type = TYPE_TEXT, .texts = ids};
     expansion->forest.parents = parents;
-    expansion->max_level = levels[build->levels.found[order->count - 1]];
+    expansion->max_level = order->count ? levels[build->levels.found[order->count - 1]] : 0;
     return true;
 }
 
@@ -118,12 +118,18 @@ static bool keep_row_nodes(const Build *build, const LoadOrder *order, Error *er
 static bool keep_excluded_ids(const Build *build, Error *error) {
     Expansion *expansion = build->expansion;
     Text *ids = NEW(build->arena, Text, build->node_count - build->levels.count, error);
-    for (uint32_t node = 0; ids && node < build->node_count; node++)
-        if (!search_has(&build->levels, node) && !(build->marks[node] & MARK_SKIPPED) &&
-            (build->settings->start || !(build->marks[node] & MARK_LOST)))
-            ids[expansion->excluded_count++] = build->ids.texts[node];
+    uint32_t *rows = NEW(build->arena, uint32_t, build->node_count - build->levels.count, error);
+    if (!ids || !rows)
+        return false;
+    for (uint32_t node = 0; node < build->node_count; node++) {
+        if (search_has(&build->levels, node) || (build->marks[node] & MARK_SKIPPED) || (!build->settings->start && (build->marks[node] & MARK_LOST)))
+            continue;
+        rows[expansion->excluded_count] = build->own_rows[node];
+        ids[expansion->excluded_count++] = build->ids.texts[node];
+    }
     expansion->excluded_ids = (Column){.type = TYPE_TEXT, .texts = ids};
-    return ids != NULL;
+    expansion->excluded_rows = rows;
+    return true;
 }
 
 /* The nodes with `mark`, in the sibling order of their own rows. */
@@ -162,7 +168,6 @@ static bool settle_edges(const Build *build, const LoadOrder *order, Error *erro
 bool build_settle(Build *build, Error *error) {
     Expansion *expansion = build->expansion;
     LoadOrder order = {.load_levels = build->levels.distances, .count = build->levels.count};
-    assert(build->top_count > 0);
     /* In a forest, the longest distance is the shortest. */
     if (count_open_edges(&build->graph) > order.count - build->top_count)
         order.load_levels = graph_longest_distances(build->task, build->scratch, &build->graph, error);

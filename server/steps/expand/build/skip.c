@@ -133,7 +133,7 @@ static bool mark_starts(const Skipping *skipping, Error *error) {
             build->start_count++;
         }
     }
-    if (build->start_count)
+    if (build->start_count || build->settings->valid.as_of)
         return true;
     error_set(error, ERROR_NO_START_NODES, "the hierarchy has no start node");
     error_hint(error, "\"skip\" holds for every node.");

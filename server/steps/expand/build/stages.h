@@ -19,6 +19,16 @@ enum {
     MARK_SKIPPED = 1 << 10,
 };
 
+/* The nodes of a dated hierarchy. Those of one key that have rows are adjacent. */
+typedef struct {
+    uint32_t count;
+    uint32_t listed_count;
+    uint32_t *keys;
+    Periods periods;
+    bool *is_echo;
+    uint32_t *firsts; /* by key: its first version, or NO_NODE */
+} Versions;
+
 typedef struct {
     Task *task;
     Arena *arena;   /* for the expansion */
@@ -29,7 +39,12 @@ typedef struct {
     Problems *problems;
     Error *refusal; /* a fault in the data that fails the step once its report is ready */
 
-    Dictionary ids;
+    /* A key is an id within a partition. It is also the node, unless the hierarchy is dated. */
+    Dictionary keys;
+    uint32_t listed_key_count;
+    Versions versions;
+
+    Column ids; /* by node */
     uint32_t node_count;
     uint32_t listed_count; /* nodes from here on have only an implied row */
     bool repeats_ids;
@@ -37,6 +52,8 @@ typedef struct {
     /* By row. */
     uint32_t *row_nodes;
     uint32_t *row_parents; /* after build_find_edges, NO_NODE unless the row is the one that gives an edge */
+    uint32_t *row_adopters; /* the node that would adopt it; NULL without `adopt_into` */
+    const bool *is_void;    /* with `as_of`: its period is invalid, so it has no node */
     bool *is_root_row;
     bool *fails_condition;   /* NULL without `condition` */
     uint32_t *sibling_order; /* the rows by `order_by`; NULL without it */
@@ -56,9 +73,22 @@ typedef struct {
     Cause false_root_cause;  /* CAUSE_UNKNOWN if there is none */
 } Build;
 
+static inline uint32_t node_key(const Build *build, uint32_t node) {
+    return build->versions.keys ? build->versions.keys[node] : node;
+}
+
+/* What `id` is looked up by in the partition of `row`. It may be written to `buffer`. */
+Text build_key_text(const Build *build, size_t row, Text id, Buffer *buffer);
+
+/* A part of build_identify: sets the problems' `ids` and `parents`, and finds the rows of root values. */
+MUST_USE bool build_spell_ids(Build *build, Error *error);
+
 /* The stages, in the order that build.c runs them. */
 MUST_USE bool build_identify(Build *build, Error *error);
+MUST_USE bool build_name_nodes(Build *build, Error *error);
+MUST_USE bool build_add_implied_rows(Build *build, Error *error);
 MUST_USE bool build_find_roots(Build *build, Error *error);
+MUST_USE bool build_choose_edges(Build *build, Error *error);
 MUST_USE bool build_find_edges(Build *build, Error *error);
 MUST_USE bool build_find_loops(Build *build, Error *error);
 MUST_USE bool build_reach(Build *build, Error *error);

@@ -15,7 +15,7 @@ static bool place_error(const Build *build, const char *option, const Expr *expr
 static bool refuse_weight(const Build *build, uint32_t row, const char *fault, const char *hint,
                           Error *error) {
     error_set(error, ERROR_INVALID_WEIGHT, "the edge from \"%.*s\" to \"%.*s\" %s",
-              TEXT_ARG(build->problems->parents.texts[row]), TEXT_ARG(build->problems->ids.texts[row]),
+              TEXT_ARG(problem_parent(build->problems, row)), TEXT_ARG(problem_id(build->problems, row)),
               fault);
     error_hint(error, "%s", hint);
     return place_error(build, "weight", build->settings->weight, row, error);
@@ -201,7 +201,7 @@ static bool refuse_loops(const Build *build, Error *error) {
     uint32_t row = graph->labels[edge];
     error_set(error, ERROR_ROUTES_OVER_LOOP,
               "cannot weigh routes, since the edge from \"%.*s\" to \"%.*s\" closes a loop",
-              TEXT_ARG(build->ids.texts[build->row_parents[row]]), TEXT_ARG(build->problems->ids.texts[row]));
+              TEXT_ARG(build->ids.texts[build->row_parents[row]]), TEXT_ARG(problem_id(build->problems, row)));
     error_hint(error, "Mend the loops that the job's /cycles lists, or set \"loops\" to \"cut\" to weigh "
                       "without the edges that close them.");
     return place_error(build, "weight", build->settings->weight, row, error);

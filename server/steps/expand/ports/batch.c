@@ -2,6 +2,18 @@
 
 enum { BATCH_TEXT_BYTES = 512 * 1024 };
 
+bool column_take_numbers(Arena *arena, Column *column, const uint32_t *numbers, size_t count, int64_t offset,
+                         Error *error) {
+    uint32_t most = 0;
+    for (size_t i = 0; i < count; i++)
+        most = numbers[i] > most ? numbers[i] : most;
+    column->selection = numbers;
+    column->integers = NEW(arena, int64_t, (size_t)most + 1, error);
+    for (size_t number = 0; column->integers && number <= most; number++)
+        column->integers[number] = column->type == TYPE_BOOLEAN ? number == 0 : (int64_t)number + offset;
+    return column->integers != NULL;
+}
+
 bool batch_start(PortBatch *batch, Task *task, Arena *scratch, const Table *shape, RowSink sink,
                  Error *error) {
     Column *columns = NEW(scratch, Column, shape->column_count, error);

@@ -25,6 +25,11 @@ static inline void column_take_slots(Column *to, Column from, const uint32_t *sl
     column_take(to, from);
 }
 
+/* Shows `numbers` plus `offset` as a selection over the few values that they take. A boolean says whether the
+ * number is 0. */
+MUST_USE bool column_take_numbers(Arena *arena, Column *column, const uint32_t *numbers, size_t count,
+                                  int64_t offset, Error *error);
+
 MUST_USE bool batch_start(PortBatch *batch, Task *task, Arena *scratch, const Table *shape, RowSink sink,
                           Error *error);
 

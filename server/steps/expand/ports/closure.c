@@ -32,7 +32,7 @@ static const MadeColumn COLUMNS[] = {
     {"weight", TYPE_DECIMAL, FROM_WEIGHT, .role = HOLDS_WEIGHT},
 };
 
-const ColumnRole *closure_roles(StepRun *run, Error *error) {
+ColumnRole *closure_roles(StepRun *run, Error *error) {
     return made_roles(run, &run->bound->ports[PORT_CLOSURE], COLUMNS, COUNT_OF(COLUMNS), HOLDS_DATA, error);
 }
 
@@ -49,12 +49,22 @@ static uint32_t next_descendant(const ClosurePort *closure, const PairWriter *wr
         uint32_t later = writer->order[position + 2 * LOOKAHEAD];
         __builtin_prefetch(&expansion->ids.texts[later]);
         __builtin_prefetch(&expansion->levels[later]);
+        __builtin_prefetch(&expansion->forest.parents[later]);
         __builtin_prefetch(expansion->ids.texts[writer->order[position + LOOKAHEAD]].bytes);
     }
     return writer->order[position];
 }
 
-/* In depth-first order, a node's ancestors are the last nodes seen on each level above it. */
+/* Mends the trail from the top down to the last node, of `length` nodes, so that it leads to `node`. In
+ * depth-first order only the node itself is new. */
+static void mend_trail(const Expansion *expansion, uint32_t *trail, uint32_t length, uint32_t node) {
+    for (uint32_t level = expansion->levels[node] + 1; level-- > 0; node = expansion->forest.parents[node]) {
+        if (level < length && trail[level] == node)
+            return;
+        trail[level] = node;
+    }
+}
+
 static bool write_forest(const ClosurePort *closure, PairWriter *writer, Error *error) {
     const Expansion *expansion = closure->expansion;
     Table *table = &writer->batch.table;
@@ -67,10 +77,11 @@ static bool write_forest(const ClosurePort *closure, PairWriter *writer, Error *
         extra++->integers = distances;
     for (size_t row = 0; closure->measures.routes && row < BATCH_ROWS; row++)
         extra->integers[row] = 1;
-    for (uint32_t position = 0; position < expansion->graph.node_count; position++) {
+    for (uint32_t position = 0, length = 0; position < expansion->graph.node_count; position++) {
         uint32_t node = next_descendant(closure, writer, position);
         uint32_t depth = expansion->levels[node];
-        trail[depth] = node;
+        mend_trail(expansion, trail, length, node);
+        length = depth + 1;
         for (uint32_t level = 0; level < depth + expansion->settings.include_self; level++) {
             size_t row = table->row_count;
             writer->ancestors[row] = trail[level];
@@ -161,6 +172,24 @@ static bool write_graph(const ClosurePort *closure, PairWriter *writer, Error *e
     return true;
 }
 
+/* Depth-first, but that a node's later versions follow its first. */
+static const uint32_t *order_descendants(Arena *scratch, const Expansion *expansion, Error *error) {
+    const Timelines *timelines = &expansion->timelines;
+    uint32_t count = expansion->graph.node_count;
+    const uint32_t *depth_first = forest_order(scratch, &expansion->forest, count, error);
+    if (!depth_first || !is_dated(&expansion->settings))
+        return depth_first;
+    uint32_t *order = NEW(scratch, uint32_t, count, error);
+    for (uint32_t position = 0, listed = 0; order && position < count; position++) {
+        const uint32_t *starts = &timelines->versions.starts[timelines->keys[depth_first[position]]];
+        if (timelines->versions.rows[starts[0]] == depth_first[position])
+            for (uint32_t i = starts[0]; i < starts[1]; i++)
+                order[listed++] = timelines->versions.rows[i];
+    }
+    arena_release(scratch, depth_first);
+    return order;
+}
+
 static bool produce_closure(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
     const ClosurePort *closure = state;
     const Expansion *expansion = closure->expansion;
@@ -171,7 +200,7 @@ static bool produce_closure(const void *state, Task *task, Arena *scratch, RowSi
         writer.batch.table.columns[i].nulls = NULL;
     writer.ancestors = batch_select(&writer.batch, CLOSURE_ANCESTOR, &expansion->ids, error);
     writer.descendants = batch_select(&writer.batch, CLOSURE_DESCENDANT, &expansion->ids, error);
-    writer.order = forest_order(scratch, &expansion->forest, expansion->graph.node_count, error);
+    writer.order = order_descendants(scratch, expansion, error);
     if (!writer.ancestors || !writer.descendants || !writer.order)
         return false;
     if (expansion->walks && !walk_totals_start(&writer.solved, task, scratch, expansion->walks, error))
@@ -190,7 +219,7 @@ static uint64_t count_pairs_in_line(const Expansion *expansion) {
     return count;
 }
 
-static bool allow_pairs(StepRun *run, uint64_t count, Error *error) {
+bool closure_allow_pairs(StepRun *run, uint64_t count, Error *error) {
     if (task_allow_rows(run->task, count, "the closure", error))
         return true;
     error_hint(error, "Ask for \"nodes\" alone and look pairs up with /ancestors and /descendants, or narrow "
@@ -203,11 +232,11 @@ static bool count_pairs(StepRun *run, const ClosurePort *closure, uint64_t *coun
     uint64_t left_out = expansion->settings.include_self ? 0 : expansion->graph.node_count;
     uint64_t limit = run->task->limits.rows;
     ReachCounts reached = {.limit = limit ? limit + left_out : 0};
-    if (!allow_pairs(run, *count, error) ||
+    if (!closure_allow_pairs(run, *count, error) ||
         !reach_count(run->task, run->scratch, &closure->upward, &expansion->loops, &reached, error))
         return false;
     *count = reached.total - left_out;
-    return allow_pairs(run, *count, error);
+    return closure_allow_pairs(run, *count, error);
 }
 
 bool closure_fill(StepRun *run, const Expansion *expansion, Error *error) {
@@ -226,5 +255,6 @@ bool closure_fill(StepRun *run, const Expansion *expansion, Error *error) {
         return blame_option(expansion->settings.step, "add", error);
     if (!graph_reverse(run->task, run->arena, &expansion->followed, &closure->upward, error))
         return false;
-    return expansion->is_forest || count_pairs(run, closure, &rows->produced_count, error);
+    /* The pairs of a dated hierarchy's versions are merged before they count. */
+    return expansion->is_forest || is_dated(&expansion->settings) || count_pairs(run, closure, &rows->produced_count, error);
 }

@@ -54,8 +54,26 @@ static void write_edges(const Expansion *expansion, Task *task, uint32_t entry, 
     }
 }
 
-static void write_entry(const Expansion *expansion, Task *task, uint32_t entry, const uint32_t *loop,
-                        size_t loop_length, Buffer *out) {
+bool cycle_next_stretch(const Expansion *expansion, uint32_t entry, LoopStretch *stretch) {
+    const CycleReport *report = &expansion->cycles;
+    Period whole = {0, 1};
+    if (is_dated(&expansion->settings))
+        whole = (Period){expansion->periods.froms[cycle_row(report, entry)],
+                         expansion->periods.tos[cycle_row(report, entry)]};
+    *stretch = (LoopStretch){stretch->to ? stretch->to : whole.from, whole.to, report->nodes_below[entry]};
+    if (report->below_by_time.starts)
+        stretch->nodes_below = history_at(&report->below_by_time, entry, stretch->from, &stretch->to);
+    return stretch->from < whole.to;
+}
+
+/* A shortest way round a loop. */
+typedef struct {
+    uint32_t *nodes;
+    size_t length;
+} Round;
+
+static void write_entry(const Expansion *expansion, Task *task, uint32_t entry, Round loop, uint32_t nodes_below,
+                        Buffer *out) {
     const CycleReport *report = &expansion->cycles;
     uint32_t first = report->starts[entry];
     uint32_t size = report->starts[entry + 1] - first;
@@ -65,12 +83,12 @@ static void write_entry(const Expansion *expansion, Task *task, uint32_t entry, 
     buffer_format(out, ",\"size\":%u,\"nodes\":[", size);
     write_ids(report, NULL, first, size, out);
     buffer_add(out, TEXT("],\"loop\":["));
-    write_ids(report, loop, 0, loop_length, out);
+    write_ids(report, loop.nodes, 0, loop.length, out);
     buffer_format(out, "],\"reachable\":%s,\"nodes_below\":%u,\"edges\":[",
-                  report->is_reachable[entry] ? "true" : "false", report->nodes_below[entry]);
+                  report->is_reachable[entry] ? "true" : "false", nodes_below);
     write_edges(expansion, task, entry, out);
     buffer_add_string(out,
-                      edge_count > MAX_LISTED || loop_length > MAX_LISTED ? "],\"truncated\":true}" : "]}");
+                      edge_count > MAX_LISTED || loop.length > MAX_LISTED ? "],\"truncated\":true}" : "]}");
 }
 
 static bool produce_cycles(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
@@ -86,14 +104,17 @@ static bool produce_cycles(const void *state, Task *task, Arena *scratch, RowSin
         size_t length = loop_shortest(task, &report->graph, report->starts[entry], previous, loop, error);
         if (!length)
             return false;
-        json.length = 0;
-        write_entry(expansion, task, entry, loop, length, &json);
-        if (!batch_keep_text(&batch, 0, &json, error) || !batch_add_row(&batch, error))
-            return false;
+        for (LoopStretch stretch = {0}; cycle_next_stretch(expansion, entry, &stretch);) {
+            json.length = 0;
+            write_entry(expansion, task, entry, (Round){loop, length}, stretch.nodes_below, &json);
+            if (!batch_keep_text(&batch, 0, &json, error) || !batch_add_row(&batch, error))
+                return false;
+        }
     }
     return batch_flush(&batch, error);
 }
 
 Rows cycle_rows(const Expansion *expansion) {
-    return (Rows){SCHEMA, produce_cycles, expansion, expansion->cycles.count};
+    return (Rows){SCHEMA, produce_cycles, expansion,
+ is_dated(&expansion->settings) ? ROW_COUNT_UNKNOWN : expansion->cycles.count};
 }

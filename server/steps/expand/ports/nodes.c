@@ -1,4 +1,5 @@
-/* The port `nodes`. Nearly all of its columns are selections over arrays that the expansion has already. */
+/* The port `nodes`. Nearly all of its columns are selections over arrays that the expansion has already.
+ * In a dated hierarchy, the columns that look downward or sideways are left to stamps/nodes.c. */
 #include "base/limits.h"
 #include "graph/counts.h"
 #include "steps/expand/ports/path_text.h"
@@ -48,21 +49,13 @@ bool nodes_declare(StepBinder *binder, Error *error) {
            declare_carried(binder, port, (RoleNames){"node_id", "parent_id", "label"}, error);
 }
 
-const ColumnRole *nodes_roles(StepRun *run, Error *error) {
+ColumnRole *nodes_roles(StepRun *run, Error *error) {
     return made_roles(run, &run->bound->ports[PORT_NODES], COLUMNS, COUNT_OF(COLUMNS), HOLDS_LABELS, error);
 }
 
-/* Shows `numbers` plus `offset` as a selection over the few values that they take. */
 static bool take_numbers(StepRun *run, const Expansion *expansion, Column *column, const uint32_t *numbers,
                          int64_t offset, Error *error) {
-    uint32_t most = 0;
-    for (uint32_t node = 0; node < expansion->graph.node_count; node++)
-        most = numbers[node] > most ? numbers[node] : most;
-    column->selection = numbers;
-    column->integers = NEW(run->arena, int64_t, (size_t)most + 1, error);
-    for (size_t number = 0; column->integers && number <= most; number++)
-        column->integers[number] = column->type == TYPE_BOOLEAN ? number == 0 : (int64_t)number + offset;
-    return column->integers != NULL;
+    return column_take_numbers(run->arena, column, numbers, expansion->graph.node_count, offset, error);
 }
 
 bool fill_labels(StepRun *run, const Expansion *expansion, Column *column, Error *error) {
@@ -109,6 +102,8 @@ static bool fill_roots_and_levels(StepRun *run, const Expansion *expansion, Colu
 
 static bool fill_child_counts(StepRun *run, const Expansion *expansion, Column *columns, Error *error) {
     const Graph *graph = &expansion->graph;
+    if (is_dated(&expansion->settings))
+        return true;
     uint32_t *counts = NEW(run->arena, uint32_t, graph->node_count, error);
     if (!counts)
         return false;
@@ -168,9 +163,28 @@ static bool fill_paths(StepRun *run, const Expansion *expansion, Column *column,
 
 static bool fill_descendant_counts(StepRun *run, const Expansion *expansion, Column *column, Error *error) {
     ReachCounts reached = {.runs_down = true, .counts = expansion->forest.sizes};
+    if (is_dated(&expansion->settings))
+        return true;
     return (expansion->is_forest ||
             reach_count(run->task, run->arena, &expansion->followed, &expansion->loops, &reached, error)) &&
            take_numbers(run, expansion, column, reached.counts, -1, error);
+}
+
+/* Each partition counts from 1. */
+static bool fill_sort_order(StepRun *run, const Expansion *expansion, Column *column, Error *error) {
+    const Forest *forest = &expansion->forest;
+    if (is_dated(&expansion->settings))
+        return true;
+    if (!expansion->partitions.of_rows)
+        return take_numbers(run, expansion, column, forest->positions, 1, error);
+    uint32_t *counts = NEW(run->scratch, uint32_t, expansion->partitions.count, error);
+    uint32_t *positions = NEW(run->arena, uint32_t, expansion->graph.node_count, error);
+    const uint32_t *order = forest_order(run->scratch, forest, expansion->graph.node_count, error);
+    if (!counts || !positions || !order)
+        return false;
+    for (uint32_t i = 0; i < expansion->graph.node_count; i++)
+        positions[order[i]] = counts[node_partition(expansion, order[i])]++;
+    return take_numbers(run, expansion, column, positions, 1, error);
 }
 
 static bool fill_level_column(StepRun *run, const Expansion *expansion, Column *column, const Column *labels,
@@ -197,7 +211,7 @@ static bool fill_added(StepRun *run, const Expansion *expansion, Column *columns
         (option_lists(run->spec, "add", "label_path") &&
          !fill_paths(run, expansion, next++, labels, error)) ||
         (option_lists(run->spec, "add", "sort_order") &&
-         !take_numbers(run, expansion, next++, expansion->forest.positions, 1, error)) ||
+         !fill_sort_order(run, expansion, next++, error)) ||
         (option_lists(run->spec, "add", "descendant_count") &&
          !fill_descendant_counts(run, expansion, next++, error)))
         return false;

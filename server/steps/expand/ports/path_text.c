@@ -19,6 +19,27 @@ void path_add_piece(Buffer *path, Text piece, Text separator) {
     buffer_add(path, text_slice(piece, copied, piece.length));
 }
 
+bool path_join_parts(Task *task, Arena *arena, const Table *parts, Column *out, Error *error) {
+    Buffer id = buffer_make(arena);
+    *out = (Column){parts->columns[parts->column_count - 1].name, TYPE_TEXT};
+    if (!column_allocate(arena, out, parts->row_count, error))
+        return false;
+    for (size_t row = 0; row < parts->row_count; row++) {
+        id.length = 0;
+        for (size_t i = 0; i < parts->column_count && !out->nulls[row]; i++) {
+            out->nulls[row] = column_is_null(&parts->columns[i], row);
+            buffer_add_string(&id, i ? DEFAULT_SEPARATOR : "");
+            if (!out->nulls[row])
+                path_add_piece(&id, parts->columns[i].texts[row], TEXT(DEFAULT_SEPARATOR));
+        }
+        id.length = out->nulls[row] ? 0 : id.length;
+        out->texts[row] = buffer_text(&id);
+        if (!task_tick(task, row, error) || !arena_keep(arena, &out->texts[row], error))
+            return false;
+    }
+    return buffer_check(&id, error);
+}
+
 bool path_next_piece(Text *rest, Text separator, Buffer *piece) {
     if (!rest->bytes)
         return false;

@@ -22,6 +22,14 @@ static bool trace_if(StepBinder *binder, InputColumns *list, bool is_source, siz
     return !is_source || trace_column(binder, list, (InputColumn){0, column}, error);
 }
 
+static bool trace_all_if(StepBinder *binder, InputColumns *list, bool is_source, const InputColumns *columns,
+                         Error *error) {
+    for (size_t i = 0; i < columns->count; i++)
+        if (!trace_if(binder, list, is_source, columns->items[i].column, error))
+            return false;
+    return true;
+}
+
 bool trace_sources(StepBinder *binder, InputColumns *list, unsigned sources, Error *error) {
     static const size_t SIDE_INPUTS[SIDE_COUNT] = {0, 0, 0, NO_COLUMN};
     const ExpandSettings *settings = binder->details;
@@ -32,12 +40,14 @@ bool trace_sources(StepBinder *binder, InputColumns *list, unsigned sources, Err
     if ((sources & FROM_PATH_CONDITION) && expr_reads_side(settings->path_condition, SIDE_PATH))
         sources |= FROM_FIRST_LEVEL;
     if (!trace_if(binder, list, sources & FROM_LABEL, settings->roles.label, error) ||
-        !trace_if(binder, list, sources & FROM_ID, settings->roles.id, error) ||
-        !trace_if(binder, list, sources & FROM_PARENT, settings->roles.parent, error))
+        !trace_all_if(binder, list, sources & FROM_ID, &settings->id_parts, error) ||
+        !trace_all_if(binder, list, sources & FROM_PARENT, &settings->parent_parts, error) ||
+        !trace_all_if(binder, list, sources & FROM_BY, &settings->by, error) ||
+        !trace_if(binder, list, sources & FROM_BOUNDS, settings->valid.from, error) ||
+        !trace_if(binder, list, sources & FROM_BOUNDS, settings->valid.to, error))
         return false;
-    for (size_t i = 0; i < settings->order.columns.count; i++)
-        if (!trace_if(binder, list, sources & FROM_ORDER, settings->order.columns.items[i].column, error))
-            return false;
+    if (!trace_all_if(binder, list, sources & FROM_ORDER, &settings->order.columns, error))
+        return false;
     const struct {
         unsigned source;
         const Expr *expr;
@@ -65,7 +75,7 @@ bool declare_made(StepBinder *binder, BoundPort *port, const MadeColumn *columns
     return true;
 }
 
-const ColumnRole *made_roles(StepRun *run, const BoundPort *port, const MadeColumn *columns, size_t count,
+ColumnRole *made_roles(StepRun *run, const BoundPort *port, const MadeColumn *columns, size_t count,
                              ColumnRole rest, Error *error) {
     const Table *table = &port->schema;
     ColumnRole *roles = NEW(run->arena, ColumnRole, table->column_count, error);
@@ -82,22 +92,33 @@ static bool is_called(const Column *column, const char *name) {
     return name && strcmp(column->name, name) == 0;
 }
 
+bool declare_passed(StepBinder *binder, BoundPort *port, size_t column, Error *error) {
+    const char *name = binder->inputs[0].schema->columns[column].name;
+    bool is_reserved = is_dated(binder->details) && (text_equal_folded(text_of(name), TEXT("valid_from")) ||
+                                                     text_equal_folded(text_of(name), TEXT("valid_to")));
+    if (is_reserved)
+        name = arena_format(binder->arena, error, "input_%s", name);
+    name = port_free_name(binder, port, name, "input_", error);
+    return name && port_pass(binder, port, (InputColumn){0, column}, name, error);
+}
+
 bool declare_carried(StepBinder *binder, BoundPort *port, RoleNames names, Error *error) {
     const ExpandSettings *settings = binder->details;
     const Roles *roles = &settings->roles;
+    if (settings->id_parts.count > 1)
+        names.id = names.parent = NULL;
     const Table *input = binder->inputs[0].schema;
     for (size_t i = 0; i < input->column_count; i++) {
         const Column *column = &input->columns[i];
         if ((i == roles->id && is_called(column, names.id)) ||
             (i == roles->parent && is_called(column, names.parent)) ||
-            (i == roles->label && is_called(column, names.label)))
+            (i == roles->label && is_called(column, names.label)) || lists_column(&settings->by, i))
             continue;
-        const char *name = port_free_name(binder, port, column->name, "input_", error);
-        if (!name || !port_pass(binder, port, (InputColumn){0, i}, name, error))
+        if (!declare_passed(binder, port, i, error))
             return false;
         if (i == roles->id && !trace_sources(binder, &port_last(port)->origins, FROM_ID, error))
             return false;
-        if (settings_inherit(settings, i) &&
+        if (lists_column(&settings->inherited, i) &&
             !trace_sources(binder, &port_last(port)->influences, FROM_EDGES, error))
             return false;
     }

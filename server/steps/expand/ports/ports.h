@@ -20,13 +20,30 @@ MUST_USE bool closure_fill(StepRun *run, const Expansion *expansion, Error *erro
 MUST_USE bool edges_fill(StepRun *run, const Expansion *expansion, Error *error);
 MUST_USE bool paths_fill(StepRun *run, const Expansion *expansion, Error *error);
 
+/* Fails with `row_limit` if the closure would have too many rows. */
+MUST_USE bool closure_allow_pairs(StepRun *run, uint64_t count, Error *error);
+
 /* These two need no bound step, since they outlive one that fails. */
 Rows problem_rows(const Expansion *expansion);
 Rows cycle_rows(const Expansion *expansion);
 
+/* A dated loop has an entry for each stretch of its period in which the number of nodes below it stays the
+ * same. This moves `stretch` on from an empty one to the next, and is false after the last. */
+typedef struct {
+    Moment from;
+    Moment to;
+    uint32_t nodes_below;
+} LoopStretch;
+bool cycle_next_stretch(const Expansion *expansion, uint32_t entry, LoopStretch *stretch);
+
+/* A row that gives one of the loop's edges. */
+static inline uint32_t cycle_row(const CycleReport *report, uint32_t entry) {
+    return report->graph.labels[report->graph.starts[report->starts[entry]]];
+}
+
 /* For the stored hierarchy. */
-MUST_USE const ColumnRole *nodes_roles(StepRun *run, Error *error);
-MUST_USE const ColumnRole *closure_roles(StepRun *run, Error *error);
+MUST_USE ColumnRole *nodes_roles(StepRun *run, Error *error);
+MUST_USE ColumnRole *closure_roles(StepRun *run, Error *error);
 MUST_USE bool links_fill(StepRun *run, const Expansion *expansion, Links *links, Error *error);
 
 /* What a column or a port's rows come from, as flags. */
@@ -41,6 +58,8 @@ enum {
     FROM_WEIGHT = 1 << 7,
     FROM_PATH_CONDITION = 1 << 8,
     FROM_SKIP = 1 << 9,
+    FROM_BY = 1 << 10,
+    FROM_BOUNDS = 1 << 11,
     FROM_EDGES = FROM_ID | FROM_PARENT,
     FROM_REACH = FROM_EDGES | FROM_CONDITION | FROM_START | FROM_SKIP,
 };
@@ -59,7 +78,7 @@ MUST_USE bool declare_made(StepBinder *binder, BoundPort *port, const MadeColumn
                            Error *error);
 
 /* The role of each column of a port that starts with `columns`. Made columns past them get `rest`. */
-MUST_USE const ColumnRole *made_roles(StepRun *run, const BoundPort *port, const MadeColumn *columns,
+MUST_USE ColumnRole *made_roles(StepRun *run, const BoundPort *port, const MadeColumn *columns,
                                       size_t count, ColumnRole rest, Error *error);
 
 /* The columns at the end of a port that come from an input row. */
@@ -74,6 +93,9 @@ typedef struct {
     const char *parent;
     const char *label;
 } RoleNames;
+
+/* Adds an input's column, with a prefix if its name is taken. */
+MUST_USE bool declare_passed(StepBinder *binder, BoundPort *port, size_t column, Error *error);
 
 MUST_USE bool declare_carried(StepBinder *binder, BoundPort *port, RoleNames names, Error *error);
 Carried carried_of(const BoundPort *port);

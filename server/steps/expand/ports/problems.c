@@ -9,16 +9,20 @@ static Column COLUMNS[] = {{"kind", TYPE_TEXT}, {"node_id", TYPE_TEXT}, {"parent
 static const Table SCHEMA = {COLUMNS, COUNT_OF(COLUMNS)};
 
 bool problems_declare(StepBinder *binder, Error *error) {
-    const Roles *roles = &((const ExpandSettings *)binder->details)->roles;
+    const ExpandSettings *settings = binder->details;
     BoundPort *port = &binder->ports[PORT_PROBLEMS];
     for (size_t i = 0; i < COUNT_OF(COLUMNS); i++) {
         bool reads_both = i == COLUMN_KIND || i == COLUMN_HINT;
-        InputColumn id = {0, reads_both || i == COLUMN_NODE_ID ? roles->id : NO_COLUMN};
-        InputColumn parent = {0, reads_both || i == COLUMN_PARENT_ID ? roles->parent : NO_COLUMN};
-        if (!port_add(binder, port, COLUMNS[i].name, COLUMNS[i].type, "reported", error) ||
-            !trace_column(binder, &port_last(port)->origins, id, error) ||
-            !trace_column(binder, &port_last(port)->origins, parent, error))
+        if (!port_add(binder, port, COLUMNS[i].name, COLUMNS[i].type, "reported", error))
             return false;
+        for (size_t part = 0; part < settings->id_parts.count; part++) {
+            InputColumns *origins = &port_last(port)->origins;
+            if (((reads_both || i == COLUMN_NODE_ID) &&
+                 !trace_column(binder, origins, settings->id_parts.items[part], error)) ||
+                ((reads_both || i == COLUMN_PARENT_ID) &&
+                 !trace_column(binder, origins, settings->parent_parts.items[part], error)))
+                return false;
+        }
     }
     return trace_sources(binder, &port->influences, FROM_EDGES | FROM_CONDITION, error);
 }

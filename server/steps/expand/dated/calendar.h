@@ -1,0 +1,108 @@
+/* Time, as a dated hierarchy sees it. The distinct instants at which some row begins or ceases to hold are
+ * numbered in order, and called moments. All further work is on those numbers, with periods that include their
+ * first moment and not their last, whatever the type of the bounds and the kind of end. */
+#pragma once
+
+#include "table/keys.h"
+
+typedef uint32_t Moment;
+
+typedef struct {
+    Moment from;
+    Moment to;
+} Period;
+
+/* A period for each of some rows. */
+typedef struct {
+    Moment *froms;
+    Moment *tos;
+} Periods;
+
+/* What follows a value. Integers may be fiscal periods or date keys, where 202312 is followed by 202401. */
+typedef enum { COUNTS_UNITS, COUNTS_MONTHS, COUNTS_DAYS } Counting;
+
+/* The bounds of a table's rows, as they are written. */
+typedef struct {
+    Column froms; /* flat, and both of one type: date, timestamp or integer */
+    Column tos;
+    size_t count;
+    Counting counting;
+    int64_t grain;     /* COUNTS_UNITS: the step. Timestamps that are all whole days go by days, and so on */
+    int64_t year_size; /* COUNTS_MONTHS: 100 for 202401, and 1000 for 2024001 */
+    bool ends_on_days; /* the ends are dates that became timestamps */
+} Bounds;
+
+/* The one type of both columns, or `type_mismatch`. `to` may be NO_COLUMN. */
+MUST_USE bool bounds_type(Task *task, const Table *table, size_t from, size_t to, Type *out, Error *error);
+MUST_USE bool bounds_read(Task *task, Arena *arena, const Table *table, size_t from, size_t to, Bounds *out,
+                          Error *error);
+
+/* An open start is before every instant. */
+static inline int64_t bounds_start(const Bounds *bounds, size_t row) {
+    return column_is_null(&bounds->froms, row) ? INT64_MIN : bounds->froms.integers[row];
+}
+
+/* The first instant past a row's end, read as inclusive. False if the end is open, or the last there is. */
+bool bounds_after(const Bounds *bounds, size_t row, int64_t *out);
+
+/* The rows of each owner, by their starts. */
+MUST_USE bool bounds_line_up(Task *task, Arena *arena, const Bounds *bounds, const uint32_t *owners,
+                             size_t owner_count, Members *out, Error *error);
+
+/* The moments are 0 for an open start, then the instants, then `last`, and `last + 1` for an open end. */
+typedef struct {
+    Type type;
+    bool is_inclusive;
+    int64_t grain;
+    Moment first;  /* no instant is before it: 0, or 1 if that is the first instant of the type */
+    Moment last;   /* just past the type's last instant: a period can end there, but not begin */
+    Column starts; /* by moment: the `valid_from` of a period that begins then */
+    Column ends;   /* likewise: the `valid_to` of one that ceases then */
+} Calendar;
+
+/* Numbers the instants, and gives each row its period. One whose end is before its start keeps both. */
+MUST_USE bool calendar_make(Task *task, Arena *arena, const Bounds *bounds, bool is_inclusive, Calendar *out,
+                            Periods periods, Error *error);
+
+/* The moment that an instant falls in. Dates and timestamps serve for one another. */
+Moment calendar_moment(const Calendar *calendar, Value instant);
+
+/* Groups `items` by `groups[item]`, and keeps their order within each. */
+MUST_USE bool regroup(Task *task, Arena *arena, const uint32_t *items, size_t count, const uint32_t *groups,
+                      size_t group_count, Members *out, Error *error);
+
+/* Items, with an owner and a start for each. */
+typedef struct {
+    const uint32_t *owners;
+    size_t owner_count;
+    const Moment *froms;
+    size_t count;
+} Owned;
+
+/* Each owner's items in the order of time. */
+MUST_USE bool calendar_line_up(Task *task, Arena *arena, const Calendar *calendar, Owned items, Members *out,
+                               Error *error);
+
+/* For a sweep through time: the items that begin, and those that cease, at each moment. */
+typedef struct {
+    Members beginning;
+    Members ceasing;
+} Turns;
+
+/* An item whose moments are NO_ROW is left out. */
+MUST_USE bool calendar_turns(Task *task, Arena *arena, const Calendar *calendar, Periods periods, size_t count,
+                             Turns *out, Error *error);
+
+typedef struct {
+    Moment from;
+    uint32_t value;
+} Reading;
+
+/* A number for each of some owners. It is 0 before its first reading. */
+typedef struct {
+    const uint32_t *starts; /* by owner: its readings, in the order of time */
+    const Reading *readings;
+} History;
+
+/* The number at `now`. If it changes before `*until`, that becomes the moment when it does. */
+uint32_t history_at(const History *history, uint32_t owner, Moment now, Moment *until);

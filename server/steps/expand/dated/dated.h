@@ -1,0 +1,21 @@
+/* The stages of a build that `valid` and `by` add. */
+#pragma once
+
+#include "steps/expand/build/stages.h"
+
+/* periods.c: sets the expansion's calendar. Then it has the versions cut or, with `as_of`, starts over on the
+ * rows that hold. A row whose period is invalid loses its node. */
+MUST_USE bool build_apply_periods(Build *build, Error *error);
+
+/* versions.c: replaces the nodes with their versions, and all that is by row with a copy for each version.
+ * The expansion's `sources` lists the copies. */
+MUST_USE bool build_cut_versions(Build *build, Periods periods, size_t *copy_count, Error *error);
+
+/* timelines.c: sets the expansion's `timelines`, once its nodes are settled. */
+MUST_USE bool build_line_up_versions(const Build *build, Error *error);
+
+/* merged.c: fails with `ambiguous_hierarchy` if the rows seem to be of several periods or hierarchies. */
+MUST_USE bool build_refuse_merging(const Build *build, Error *error);
+
+/* Sets the options that such a failure would ask for. */
+MUST_USE bool build_explain_conflicts(const Build *build, json_t *options, Error *error);
