@@ -120,7 +120,7 @@ static bool inspect_link(const StepBinder *binder, CascadeSettings *settings, Er
     for (const ColumnUse *use = uses; use < uses + count; use++) {
         settings->link_reads_weight |= use->side == LINK_WEIGHT;
         if (use->side != LINK_ROW || nodes->derivations[use->column].action ||
-            settings_inherit(hierarchy, carried_source(nodes, use->column)))
+            lists_column(&hierarchy->inherited, carried_source(nodes, use->column)))
             continue;
         settings->link_reads_row = true;
         const Column *column = &nodes->schema.columns[use->column];
@@ -165,7 +165,7 @@ static bool cascade_bind(StepBinder *binder, Error *error) {
     const Table *nodes = binder->inputs[0].schema;
     bool has_type = json_object_get(binder->spec, "type") != NULL;
     CascadeSettings *settings = NEW(binder->arena, CascadeSettings, 1, error);
-    if (!settings)
+    if (!settings || !input_refuse_dated(binder, 0, "a cascade", error))
         return false;
     binder->details = settings;
     binder->passes = PASSES_LISTED;
@@ -184,7 +184,7 @@ static bool cascade_bind(StepBinder *binder, Error *error) {
     BoundPort *port = binder->ports;
     return port_pass(binder, port, (InputColumn){0, NODES_ID}, NULL, error) &&
            port_declare(binder, port, settings->column.name, settings->column, "computed", error) &&
-           trace_value(binder, settings, port_last(port), error);
+           trace_value(binder, settings, port_last(port), error) && input_pass_by(binder, port, 0, error);
 }
 
 static bool cascade_check(Step *step, Error *error) {

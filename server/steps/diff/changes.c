@@ -24,6 +24,8 @@ typedef struct {
     uint32_t nodes[VERSIONS]; /* the node at hand */
     unsigned kinds;           /* its kinds of change so far, as bits */
     size_t node_counts[CHANGE_KINDS];
+    uint32_t *row_nodes; /* see diff_fill_partitions */
+    size_t capacity;
     size_t work;
 } ChangeList;
 
@@ -39,6 +41,11 @@ static bool add_row(ChangeList *list, ChangeKind kind, Place was, Place now, Err
         !builder_reserve(&list->rows, 1, error) || !task_tick(run->task, list->work++, error))
         return false;
     size_t row = table->row_count++;
+    if (!RESERVE(run->arena, list->row_nodes, list->capacity, table->row_count, error))
+        return false;
+    list->row_nodes[row] = list->nodes[BEFORE] != NO_NODE
+                               ? list->nodes[BEFORE]
+                               : list->diff->versions[BEFORE].graph.node_count + list->nodes[AFTER];
     for (size_t column = 0; column < table->column_count; column++)
         table->columns[column].nulls[row] = true;
     const Place places[VERSIONS] = {was, now};
@@ -196,5 +203,5 @@ bool diff_list_changes(Diff *diff, Port *port, Error *error) {
     for (size_t kind = 0; kind < CHANGE_KINDS; kind++)
         json_object_set_new(run->summary, KIND_NAMES[kind], json_integer((json_int_t)list.node_counts[kind]));
     port->rows.table = list.rows.table;
-    return true;
+    return diff_fill_partitions(diff, list.row_nodes, &port->rows.table, error);
 }

@@ -4,7 +4,9 @@
 
 static const Option OPTIONS[] = {
     {"before", OPTION_HIERARCHY, "The `expand` step of the old hierarchy.", .is_required = true},
-    {"after", OPTION_HIERARCHY, "The `expand` step of the new one. Nodes are matched by id.",
+    {"after", OPTION_HIERARCHY,
+     "The `expand` step of the new one. Nodes are matched by id, within any `by` columns. Neither step can "
+     "be dated without `as_of`.",
      .is_required = true},
     {"compare", OPTION_COLUMN,
      "Columns of both steps' `nodes` whose changes are reported, or `weight` for the edges' weights. "
@@ -16,7 +18,7 @@ static const Option OPTIONS[] = {
 static const PortType PORTS[] = {
     {"result",
      "A row for each change: `node_id`, `change` (`added`, `removed`, `moved`, `carried` or `changed`), "
-     "`old_parent_id`, `new_parent_id`, `column`, `old_value` and `new_value`.",
+     "`old_parent_id`, `new_parent_id`, `column`, `old_value` and `new_value`, then the steps' `by` columns.",
      true},
     {0},
 };
@@ -103,6 +105,9 @@ static bool bind_compared(StepBinder *binder, ComparedColumns *out, Error *error
 
 static bool diff_bind(StepBinder *binder, Error *error) {
     BoundPort *port = binder->ports;
+    for (size_t version = BEFORE; version < VERSIONS; version++)
+        if (!input_refuse_dated(binder, version, "a diff", error))
+            return false;
     ComparedColumns *compared = NEW(binder->arena, ComparedColumns, 1, error);
     if (!compared || !bind_compared(binder, compared, error))
         return false;
@@ -113,7 +118,8 @@ static bool diff_bind(StepBinder *binder, Error *error) {
             !trace_versions(binder, &port_last(port)->origins, COLUMNS[i].origins, error) ||
             !trace_versions(binder, &port_last(port)->influences, COLUMNS[i].influences, error))
             return false;
-    return trace_versions(binder, &port->influences, EVERYTHING, error);
+    return trace_versions(binder, &port->influences, EVERYTHING, error) &&
+           diff_declare_partitions(binder, port, error);
 }
 
 /* A stored result keeps a number or a date but not its spelling, so these go by value. Against text, the

@@ -18,6 +18,7 @@ enum {
     DIFF_COLUMN,
     DIFF_OLD_VALUE,
     DIFF_NEW_VALUE,
+    DIFF_FIXED_COLUMNS
 };
 
 /* Where a node hangs: under a parent, or at the top. */
@@ -70,6 +71,13 @@ typedef struct {
     size_t compared_count;
     uint32_t *old_rows; /* by node of BEFORE: while lining up, the row that made it a parent, or NO_ROW */
 } Diff;
+
+/* partitions.c: for steps with `by`. `nodes` has each row's node, with AFTER's numbered on from BEFORE's. */
+MUST_USE bool diff_declare_partitions(StepBinder *binder, BoundPort *port, Error *error);
+MUST_USE bool diff_fill_partitions(const Diff *diff, const uint32_t *nodes, Table *out, Error *error);
+
+/* Sets AFTER's `twins`. */
+MUST_USE bool diff_find_twins(Diff *diff, Error *error);
 
 MUST_USE bool diff_match_nodes(Diff *diff, Error *error);
 

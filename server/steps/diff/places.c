@@ -1,5 +1,4 @@
 #include "steps/diff/diff.h"
-#include "table/dictionary.h"
 
 #include <assert.h>
 
@@ -35,22 +34,16 @@ bool diff_match_nodes(Diff *diff, Error *error) {
     if (!start_version(run, before, error) || !start_version(run, after, error))
         return false;
     uint32_t old_count = before->graph.node_count, shared = 0;
-    Dictionary ids;
-    /* Ids are distinct, so the dictionary numbers them as the nodes are. */
-    if (!(diff->old_rows = NEW(run->scratch, uint32_t, old_count, error)) ||
-        !dictionary_start(&ids, run->scratch, old_count, error) ||
-        !dictionary_add_column(&ids, run->task, &before->expansion->ids, old_count, diff->old_rows, error) ||
-        !dictionary_find_column(&ids, run->task, &after->expansion->ids, after->graph.node_count,
-                                after->twins, error))
+    diff->old_rows = new_unset(run->scratch, old_count, error);
+    if (!diff->old_rows || !diff_find_twins(diff, error))
         return false;
-    memset(diff->old_rows, 0xFF, old_count * sizeof *diff->old_rows);
     for (uint32_t node = 0; node < after->graph.node_count; node++) {
         if (after->twins[node] != NO_NODE) {
             before->twins[after->twins[node]] = node;
             shared++;
         }
     }
-    if (!shared)
+    if (!shared && old_count && after->graph.node_count)
         warn_of_no_matches(diff);
     warn_of_lost_nodes(diff, BEFORE);
     warn_of_lost_nodes(diff, AFTER);

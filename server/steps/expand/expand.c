@@ -39,6 +39,17 @@ const Expansion *input_expansion(const StepRun *run, size_t input) {
     return &state->expansion;
 }
 
+bool input_pass_by(StepBinder *binder, BoundPort *port, size_t input, Error *error) {
+    for (size_t i = 0; i < input_settings(binder, input)->by.count; i++) {
+        InputColumn by = input_by_column(binder, input, i);
+        const char *name = binder->inputs[input].schema->columns[by.column].name;
+        if (!(name = port_free_name(binder, port, name, "input_", error)) ||
+            !port_pass(binder, port, by, name, error))
+            return false;
+    }
+    return true;
+}
+
 bool input_refuse_dated(const StepBinder *binder, size_t input, const char *what, Error *error) {
     const StepInput *named = &binder->step->inputs[input];
     if (!is_dated(input_settings(binder, input)))
@@ -96,8 +107,8 @@ static bool build_state(StepRun *run, const BoundStep *bound, Error *error) {
     for (int kind = 0; kind < PROBLEM_KIND_COUNT; kind++)
         state->findings.problem_counts[kind] = expansion->problems.lists[kind].count;
     Error second = {0};
-    state->has_findings = stamp_findings(run, expansion, &bound->ports[PORT_PROBLEMS].schema, &state->findings,
-                                         ok ? error : &second);
+    state->has_findings = stamp_findings(run, expansion, &bound->ports[PORT_PROBLEMS].schema,
+                                         &state->findings, ok ? error : &second);
     return ok && state->has_findings;
 }
 

@@ -25,6 +25,9 @@ static inline InputColumn input_by_column(const StepBinder *binder, size_t input
     return (InputColumn){input, input_settings(binder, input)->plain_widths[0] + nth};
 }
 
+/* Adds all of those to a port. */
+MUST_USE bool input_pass_by(StepBinder *binder, BoundPort *port, size_t input, Error *error);
+
 /* For a step that cannot read a dated hierarchy: refuses one. `what` ends "... needs the hierarchy of one
  * instant". */
 MUST_USE bool input_refuse_dated(const StepBinder *binder, size_t input, const char *what, Error *error);

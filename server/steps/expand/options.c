@@ -34,18 +34,22 @@ const Option EXPAND_OPTIONS[] = {
      "What to show for a node. Guessed from the columns' names if left out; the id stands in for a missing "
      "one."},
     {"by", OPTION_COLUMN,
-     "Columns whose every combination of values is a hierarchy of its own, such as a company. Every port gets "
+     "Columns whose every combination of values is a hierarchy of its own, such as a company. Every port "
+     "gets "
      "them. `[]` says that the rows are one graph.",
      .is_list = true},
     {"valid", OPTION_ANY,
      "When each row holds: the columns `from` and `to`, and whether the `end` is `inclusive` or `exclusive`, "
      "which is guessed if left out. Without `to`, a row holds until its id's next. Every port gets "
      "`valid_from` and `valid_to`. `false` says that the rows are one graph.",
-     .schema = "{\"oneOf\": [{\"type\": \"boolean\", \"enum\": [false]}, {\"type\": \"object\", \"required\": [\"from\"], "
+     .schema = "{\"oneOf\": [{\"type\": \"boolean\", \"enum\": [false]}, {\"type\": \"object\", "
+               "\"required\": [\"from\"], "
                "\"additionalProperties\": false, \"properties\": {\"from\": {\"type\": \"string\"}, "
-               "\"to\": {\"type\": \"string\"}, \"end\": {\"type\": \"string\", \"enum\": [\"inclusive\", \"exclusive\"]}}}]}"},
+               "\"to\": {\"type\": \"string\"}, \"end\": {\"type\": \"string\", \"enum\": [\"inclusive\", "
+               "\"exclusive\"]}}}]}"},
     {"as_of", OPTION_TEXT,
-     "With `valid`: a date, timestamp, integer or `today`. The result is the plain hierarchy of that instant."},
+     "With `valid`: a date, timestamp, integer or `today`. The result is the plain hierarchy of that "
+     "instant."},
     {"on_ambiguous", OPTION_CHOICE,
      "When ids repeat with other parents, and some columns look like the `valid` or `by` that would explain "
      "it: `fail` (default), or `guess` those options, as the short form does.",

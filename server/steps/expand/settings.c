@@ -110,7 +110,8 @@ static bool guess_valid_and_by(StepRun *run, Error *error) {
     const BoundStep *bound = run_bind(run, error);
     json_object_update_missing(run->spec, (json_t *)run->step->spec);
     json_t *options = json_object();
-    bool ok = bound && expansion_guess_options(run->task, run->inputs[0].table, bound->details, options, error) &&
+    bool ok = bound &&
+              expansion_guess_options(run->task, run->inputs[0].table, bound->details, options, error) &&
               report_guessed_options(run, options, error);
     json_decref(options);
     return ok;
@@ -223,7 +224,8 @@ static Validity bind_validity(StepBinder *binder) {
     return (Validity){.is_given = from != NULL,
                       .from = from ? bind_column(binder, 0, from, "valid/from") : NO_COLUMN,
                       .to = to ? bind_column(binder, 0, to, "valid/to") : NO_COLUMN,
-                      .end = json_object_get(valid, "end") ? option_choice(valid, "end", END_RULES) : END_UNKNOWN,
+                      .end = json_object_get(valid, "end") ? option_choice(valid, "end", END_RULES)
+                                                           : END_UNKNOWN,
                       .as_of = option_text(binder->spec, "as_of", NULL)};
 }
 
@@ -235,8 +237,8 @@ static bool check_column_uses(const StepBinder *binder, const ExpandSettings *se
         error_set(error, ERROR_INVALID_SPEC, "the id and the parent cannot be the same column");
         return blame_option(binder->step, "parent", error);
     }
-    if (settings->id_parts.count == 1 &&
-        (lists_column(&settings->by, settings->roles.id) || lists_column(&settings->by, settings->roles.parent))) {
+    if (settings->id_parts.count == 1 && (lists_column(&settings->by, settings->roles.id) ||
+                                          lists_column(&settings->by, settings->roles.parent))) {
         error_set(error, ERROR_INVALID_SPEC, "\"by\" cannot list the id or the parent");
         return blame_option(binder->step, "by", error);
     }
@@ -244,7 +246,8 @@ static bool check_column_uses(const StepBinder *binder, const ExpandSettings *se
         size_t column = settings->inherited.items[i].column;
         if (lists_column(&settings->id_parts, column) || lists_column(&settings->parent_parts, column) ||
             lists_column(&settings->by, column)) {
-            error_set(error, ERROR_INVALID_SPEC, "the id, the parent and the \"by\" columns cannot be inherited");
+            error_set(error, ERROR_INVALID_SPEC,
+                      "the id, the parent and the \"by\" columns cannot be inherited");
             error_hint(error, "They draw the hierarchy. Leave them out of \"inherit\".");
             return blame_option(binder->step, "inherit", error);
         }
@@ -260,8 +263,8 @@ static bool check_column_uses(const StepBinder *binder, const ExpandSettings *se
 /* The columns that the rules read, and those that show in the rows of the nodes below. */
 static bool list_structural(StepBinder *binder, ExpandSettings *settings, Error *error) {
     static const size_t SIDE_INPUTS[SIDE_COUNT] = {0, 0, 0, NO_COLUMN};
-    const Expr *expressions[] = {settings->condition, settings->start, settings->first_level, settings->weight,
-                                 settings->path_condition, settings->skip};
+    const Expr *expressions[] = {settings->condition, settings->start,          settings->first_level,
+                                 settings->weight,    settings->path_condition, settings->skip};
     for (size_t i = 0; i < COUNT_OF(expressions); i++)
         if (!trace_expression(binder, &settings->structural, expressions[i], SIDE_INPUTS, error))
             return false;

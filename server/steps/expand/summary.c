@@ -1,4 +1,5 @@
-/* In a dated hierarchy a node counts once, as its last version has it, and so does a row that gives an edge. */
+/* In a dated hierarchy a node counts once, as its last version has it, and so does a row that gives an edge.
+ */
 #include "steps/expand/summary.h"
 
 enum { MAX_BARS = 100 };
@@ -14,9 +15,11 @@ typedef struct {
 static LevelChart chart_levels(const Expansion *expansion) {
     const Members *versions = &expansion->timelines.versions;
     LevelChart chart = {.width = expansion->max_level / MAX_BARS + 1,
-                        .node_count = versions->starts ? expansion->timelines.count : expansion->graph.node_count};
+                        .node_count =
+                            versions->starts ? expansion->timelines.count : expansion->graph.node_count};
     for (uint32_t i = 0; i < chart.node_count; i++) {
-        uint32_t level = expansion->levels[versions->starts ? versions->rows[versions->starts[i + 1] - 1] : i];
+        uint32_t level =
+            expansion->levels[versions->starts ? versions->rows[versions->starts[i + 1] - 1] : i];
         chart.bars[level / chart.width]++;
         chart.top_count += level == 0;
     }

@@ -1,9 +1,11 @@
-/* Draws the graph that totals climb, in up to three steps:
+/* Draws the graph that totals climb, in up to four steps:
  *
  * 1. Each node is a cell.
  * 2. The nodes of a kept loop all have the same facts below them, so their cells are merged into one. That
  * leaves a graph with no loop, which is numbered so that parents come first.
- * 3. With `by`, each cell is divided into a part for each group that has a fact at or below it. A search
+ * 3. In a dated hierarchy those nodes are versions. Each timeline gets a cell too, as a parent of its
+ * versions'. A fact passes at most one version of a node, so this brings none twice.
+ * 4. With `by`, each cell is divided into a part for each group that has a fact at or below it. A search
  * upward from one group's facts finds that group's parts. Parts of different groups share no edge, so one
  * climb totals them all. */
 #include "steps/rollup/rollup.h"
@@ -72,6 +74,58 @@ static bool merge_loops(Rollup *rollup, Graph *downward, Error *error) {
     rollup->result.cells = node_cells;
     return graph_renumber(run->task, run->scratch, &linked, (Renumbering){sorted.rows, places, count},
                           downward, error);
+}
+
+/* The timelines' cells come first. `downward` has the others, and `upward` gets them all. */
+static bool add_timeline_cells(Rollup *rollup, const Graph *downward, Error *error) {
+    StepRun *run = rollup->run;
+    const Timelines *timelines = &rollup->expansion->timelines;
+    Cells *cells = &rollup->cells;
+    uint32_t shift = timelines->count, versions = rollup->expansion->graph.node_count;
+    size_t edges = downward->edge_count, count = edges + versions;
+    const uint32_t *sources = graph_sources(run->scratch, downward, error);
+    uint32_t *children = new_unset(run->scratch, count, error),
+             *parents = new_unset(run->scratch, count, error);
+    uint32_t *nodes = NEW(run->scratch, uint32_t, (size_t)shift + downward->node_count, error);
+    Decimal *weights = cells->weights ? NEW(run->scratch, Decimal, count, error) : NULL;
+    if (!sources || !children || !parents || !nodes || (cells->weights && !weights))
+        return false;
+    for (uint32_t edge = 0; edge < edges; edge++) {
+        children[edge] = shift + downward->targets[edge];
+        parents[edge] = edge_is_open(downward, edge) ? shift + sources[edge] : NO_NODE;
+    }
+    for (uint32_t version = 0; version < versions; version++) {
+        uint32_t cell = shift + (rollup->result.cells ? rollup->result.cells[version] : version);
+        nodes[cell] = nodes[timelines->keys[version]] = version;
+        children[edges + version] = cell;
+        parents[edges + version] = timelines->keys[version];
+    }
+    for (size_t edge = 0; weights && edge < count; edge++)
+        weights[edge] = edge < edges ? cells->weights[edge] : decimal_from_integer(1);
+    for (size_t row = 0; row < rollup->facts->row_count; row++)
+        cells->of_facts[row] += cells->of_facts[row] == NO_ROW ? 0 : shift;
+    cells->weights = weights;
+    cells->nodes = nodes;
+    rollup->result = (ResultRows){.count = shift};
+    EdgeList list = {.sources = children, .targets = parents, .count = count};
+    return graph_build(run->task, run->scratch, shift + downward->node_count, list, &cells->upward, error);
+}
+
+/* The result is the timelines' cells, each shown by one of its node's rows in `nodes`. */
+static bool show_timelines(Rollup *rollup, Error *error) {
+    StepRun *run = rollup->run;
+    const Timelines *timelines = &rollup->expansion->timelines;
+    const Hierarchy *hierarchy = expand_hierarchy(run->inputs[INPUT_HIERARCHY].run);
+    uint32_t *key_rows = NEW(run->scratch, uint32_t, timelines->count, error);
+    uint32_t *rows = NEW(run->arena, uint32_t, rollup->result.count, error);
+    if (!key_rows || !rows)
+        return false;
+    for (uint32_t row = 0; row < hierarchy->nodes.row_count; row++)
+        key_rows[hierarchy->dating->row_keys[row]] = row;
+    for (size_t cell = 0; cell < rollup->result.count; cell++)
+        rows[cell] = key_rows[timelines->keys[rollup->cells.nodes[cell]]];
+    rollup->result.nodes = rows;
+    return true;
 }
 
 /* A whole cell gets a part for each group that has a fact at or below it. The parts are counted first, so
@@ -237,7 +291,8 @@ static bool divide_by_group(Rollup *rollup, Arena *scratch, Error *error) {
         return false;
     if (rollup->result.cells)
         return lay_out_loops(&division, &rollup->result, error);
-    rollup->result = (ResultRows){parts, division.nodes, NULL, division.first_facts};
+    size_t shown = first_part(&division, (uint32_t)rollup->result.count);
+    rollup->result = (ResultRows){shown, division.nodes, NULL, division.first_facts};
     return true;
 }
 
@@ -248,11 +303,13 @@ bool rollup_draw_cells(Rollup *rollup, uint32_t *fact_nodes, Error *error) {
     rollup->cells = (Cells){.weights = rollup->settings->sums == SHARED_PER_ROUTE ? expansion->weights : NULL,
                             fact_nodes};
     rollup->result = (ResultRows){.count = downward.node_count};
-    if ((expansion->loops.count && !merge_loops(rollup, &downward, error)) ||
-        !graph_reverse(run->task, run->scratch, &downward, &rollup->cells.upward, error))
+    if (expansion->loops.count && !merge_loops(rollup, &downward, error))
+        return false;
+    if (!(rollup->moments ? add_timeline_cells(rollup, &downward, error)
+                          : graph_reverse(run->task, run->scratch, &downward, &rollup->cells.upward, error)))
         return false;
     Arena scratch = arena_make(&run->task->budget);
     bool ok = !rollup->settings->by.count || divide_by_group(rollup, &scratch, error);
     arena_free(&scratch);
-    return ok;
+    return ok && (!rollup->moments || show_timelines(rollup, error));
 }

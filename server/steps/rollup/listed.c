@@ -123,8 +123,8 @@ static bool count_distinct(const ValuedFacts *valued, const Measure *measure, Co
     return keys_group(valued->task, valued->scratch, &measure->values, 1, valued->row_count, &values,
                       error) &&
            column_allocate(rollup->run->arena, out, valued->upward->node_count, error) &&
-           (rollup->expansion->is_forest ? count_in_forest : count_in_graph)(valued, &values, out->integers,
-                                                                             error);
+           (rollup->expansion->is_forest && !rollup->moments ? count_in_forest : count_in_graph)(
+               valued, &values, out->integers, error);
 }
 
 /* A value is written out for every cell above it, so the pairs are counted before any is listed. */

@@ -1,5 +1,7 @@
 #include "steps/rollup/rollup.h"
 
+#include "table/cast.h"
+
 static const char *const SHARING_RULES[] = {"once", "per_route", "longest", NULL};
 
 static const char *const UNMATCHED_RULES[] = {"fail", "ignore", NULL};
@@ -8,8 +10,13 @@ static const char *const FACT_PLACES[] = {"all", "leaves", NULL};
 static const Option OPTIONS[] = {
     {"facts", OPTION_INPUT, "The rows to total, each of which names a node.", .is_required = true},
     {"hierarchy", OPTION_HIERARCHY, "The `expand` step that draws the hierarchy.", .is_required = true},
-    {"node", OPTION_COLUMN, "The facts' column that holds a node's id. Ids are compared as they are spelled.",
-     .is_required = true},
+    {"node", OPTION_COLUMN,
+     "The facts' column that holds a node's id, or the columns of an id of several. Ids are compared as they "
+     "are spelled.",
+     .is_required = true, .is_list = true, .is_mostly_lone = true},
+    {"at", OPTION_COLUMN,
+     "The facts' date: each goes up the hierarchy of its own day. It is required for a dated hierarchy, and "
+     "only for one."},
     {"measures", OPTION_RECORD, "What to work out over the facts of each node and of all nodes below it.",
      .is_required = true, .is_list = true, .fields = MEASURE_FIELDS},
     {"by", OPTION_COLUMN, "Columns of the facts that divide each node's measures, such as a month.",
@@ -36,7 +43,8 @@ enum { PORT_RESULT, PORT_UNMATCHED };
 
 static const PortType PORTS[] = {
     {"result",
-     "`node_id`, the `by` columns and the measures, in the order of the hierarchy's `nodes`. Without `by` "
+     "`node_id`, the hierarchy's `by` columns, the step's own and the measures, in the order of the "
+     "hierarchy's `nodes`. Without `by` "
      "every node has a row; with it, a row for each group that has facts at or below the node.",
      true},
     {"unmatched", "The facts that name no node."},
@@ -70,7 +78,19 @@ static void choose_sharing(const StepBinder *binder, RollupSettings *settings) {
 
 static bool trace_match(StepBinder *binder, const RollupSettings *settings, InputColumns *list,
                         Error *error) {
-    return trace_column(binder, list, (InputColumn){INPUT_FACTS, settings->node_column}, error) &&
+    const ExpandSettings *hierarchy = input_settings(binder, INPUT_HIERARCHY);
+    for (size_t i = 0; i < settings->node_parts.count; i++)
+        if (!trace_column(binder, list, settings->node_parts.items[i], error))
+            return false;
+    for (size_t i = 0; i < hierarchy->by.count; i++)
+        if (!trace_column(binder, list, (InputColumn){INPUT_FACTS, settings->partition_columns[i]}, error) ||
+            !trace_column(binder, list, input_by_column(binder, INPUT_HIERARCHY, i), error))
+            return false;
+    size_t width = binder->inputs[INPUT_HIERARCHY].schema->column_count;
+    for (size_t bound = width - 2; is_dated(hierarchy) && bound < width; bound++)
+        if (!trace_column(binder, list, (InputColumn){INPUT_HIERARCHY, bound}, error))
+            return false;
+    return trace_column(binder, list, (InputColumn){INPUT_FACTS, settings->at}, error) &&
            trace_column(binder, list, (InputColumn){INPUT_HIERARCHY, NODES_ID}, error);
 }
 
@@ -82,21 +102,31 @@ static bool trace_climb(StepBinder *binder, const RollupSettings *settings, Inpu
 }
 
 static size_t measure_column(const RollupSettings *settings, size_t index) {
-    return 1 + settings->by.count + index;
+    return settings->first_measure + index;
 }
 
-static bool declare_result(StepBinder *binder, const RollupSettings *settings, BoundPort *port,
-                           Error *error) {
-    if (!port_pass(binder, port, (InputColumn){INPUT_HIERARCHY, NODES_ID}, NULL, error))
+static bool is_partition_column(const StepBinder *binder, const RollupSettings *settings, size_t column) {
+    for (size_t i = 0; i < input_settings(binder, INPUT_HIERARCHY)->by.count; i++)
+        if (settings->partition_columns[i] == column)
+            return true;
+    return false;
+}
+
+static bool declare_result(StepBinder *binder, RollupSettings *settings, BoundPort *port, Error *error) {
+    if (!port_pass(binder, port, (InputColumn){INPUT_HIERARCHY, NODES_ID}, NULL, error) ||
+        !input_pass_by(binder, port, INPUT_HIERARCHY, error))
         return false;
     for (size_t i = 0; i < settings->by.count; i++) {
         InputColumn by = settings->by.items[i];
+        if (is_partition_column(binder, settings, by.column))
+            continue;
         const char *name = binder->inputs[INPUT_FACTS].schema->columns[by.column].name;
         if (strcmp(name, "node_id") == 0 && !(name = port_free_name(binder, port, name, "input_", error)))
             return false;
         if (!port_pass(binder, port, by, name, error) || !trace_column(binder, &port->influences, by, error))
             return false;
     }
+    settings->first_measure = port->schema.column_count;
     if ((settings->by.count && !trace_climb(binder, settings, &port->influences, error)) ||
         !measures_declare(binder, port, &settings->measures, error))
         return false;
@@ -111,6 +141,55 @@ static bool declare_result(StepBinder *binder, const RollupSettings *settings, B
     return true;
 }
 
+static bool find_partition_columns(StepBinder *binder, RollupSettings *settings, Error *error) {
+    const InputColumns *by = &input_settings(binder, INPUT_HIERARCHY)->by;
+    const Table *rows = binder->inputs[INPUT_HIERARCHY].step->inputs[0].schema;
+    settings->partition_columns = NEW(binder->arena, size_t, by->count, error);
+    for (size_t i = 0; settings->partition_columns && i < by->count; i++)
+        settings->partition_columns[i] =
+            table_find(binder->inputs[INPUT_FACTS].schema, rows->columns[by->items[i].column].name);
+    return settings->partition_columns != NULL;
+}
+
+static bool check_node_parts(const StepBinder *binder, const RollupSettings *settings, Error *error) {
+    size_t count = settings->node_parts.count,
+           wanted = input_settings(binder, INPUT_HIERARCHY)->id_parts.count;
+    if (count == 1 || wanted == 1 || count == wanted)
+        return true;
+    error_set(error, ERROR_INVALID_SPEC, "\"node\" has %zu columns, but the hierarchy's ids have %zu", count,
+              wanted);
+    return blame_option(binder->step, "node", error);
+}
+
+static bool check_dates(const StepBinder *binder, const RollupSettings *settings, Error *error) {
+    const char *name = binder->step->inputs[INPUT_HIERARCHY].step->name;
+    const Table *facts = binder->inputs[INPUT_FACTS].schema, *nodes = binder->inputs[INPUT_HIERARCHY].schema;
+    bool has_dates = settings->at != NO_COLUMN;
+    if (has_dates != is_dated(input_settings(binder, INPUT_HIERARCHY))) {
+        error_set(error, ERROR_INVALID_SPEC, "\"%s\" is %s", name,
+                  has_dates ? "not dated, so \"at\" has no use" : "dated, so the facts need \"at\"");
+        error_hint(error, "%s",
+                   has_dates
+                       ? "Leave \"at\" out, or give that step \"valid\" and no \"as_of\"."
+                       : "Set \"at\" to the facts' date. Or give that step an \"as_of\", to total all facts "
+                         "up the hierarchy of one day.");
+        return blame_option(binder->step, "at", error);
+    }
+    if (!has_dates)
+        return true;
+    const Column *dates = &facts->columns[settings->at];
+    Type wanted = nodes->columns[nodes->column_count - 1].type;
+    bool are_times = wanted != TYPE_INTEGER && (dates->type == TYPE_DATE || dates->type == TYPE_TIMESTAMP);
+    if (dates->type != wanted && !are_times && !dates->is_blank) {
+        column_refuse_type(binder->task, facts, dates, wanted, error);
+        return blame_option(binder->step, "at", error);
+    }
+    if (settings->sums == SHARED_LONGEST)
+        return input_refuse_dated(binder, INPUT_HIERARCHY, "the longest route", error);
+    return settings->sums != SHARED_PER_WALK ||
+           input_refuse_dated(binder, INPUT_HIERARCHY, "a sum over solved loops", error);
+}
+
 static bool rollup_bind(StepBinder *binder, Error *error) {
     const json_t *spec = binder->spec;
     BoundPort *unmatched = &binder->ports[PORT_UNMATCHED];
@@ -119,7 +198,10 @@ static bool rollup_bind(StepBinder *binder, Error *error) {
         return false;
     binder->details = settings;
     binder->passes = PASSES_LISTED;
-    settings->node_column = bind_option_column(binder, INPUT_FACTS, "node");
+    if (!bind_id_parts(binder, "node", &settings->node_parts, error) ||
+        !find_partition_columns(binder, settings, error))
+        return false;
+    settings->at = bind_option_column(binder, INPUT_FACTS, "at");
     settings->refuses_unmatched = json_object_get(spec, "on_unmatched")
                                       ? option_choice(spec, "on_unmatched", UNMATCHED_RULES) == 0
                                       : !binder->step->ports[PORT_UNMATCHED].is_wanted;
@@ -129,15 +211,24 @@ static bool rollup_bind(StepBinder *binder, Error *error) {
         !measures_bind(binder, INPUT_FACTS, &settings->measures, error) || !bind_found_all(binder, error))
         return false;
     choose_sharing(binder, settings);
+    if (!check_node_parts(binder, settings, error) || !check_dates(binder, settings, error))
+        return false;
     return declare_result(binder, settings, &binder->ports[PORT_RESULT], error) &&
            port_pass_all(binder, unmatched, INPUT_FACTS, error) &&
            trace_match(binder, settings, &unmatched->influences, error);
 }
 
+static bool is_at_leaf(const Rollup *rollup, size_t fact, uint32_t node) {
+    const Timelines *timelines = &rollup->expansion->timelines;
+    Moment until = 0;
+    if (rollup->moments)
+        return !history_at(&timelines->children, timelines->keys[node], rollup->moments[fact], &until);
+    return column_value(&rollup->run->inputs[INPUT_HIERARCHY].table->columns[NODES_IS_LEAF], node).integer;
+}
+
 static void keep_leaf_facts(const Rollup *rollup, uint32_t *fact_nodes) {
-    const Column *is_leaf = &rollup->run->inputs[INPUT_HIERARCHY].table->columns[NODES_IS_LEAF];
     for (size_t row = 0; row < rollup->facts->row_count; row++)
-        if (fact_nodes[row] != NO_ROW && !column_value(is_leaf, fact_nodes[row]).integer)
+        if (fact_nodes[row] != NO_ROW && !is_at_leaf(rollup, row, fact_nodes[row]))
             fact_nodes[row] = NO_ROW;
 }
 
@@ -214,9 +305,11 @@ static bool rollup_run(StepRun *run, Error *error) {
 
 static void rollup_describe(const BoundStep *bound, Buffer *out) {
     const RollupSettings *settings = bound->details;
-    buffer_format(out, "totals up %s from %s%s", bound->step->inputs[INPUT_HIERARCHY].step->name,
-                  bound->inputs[INPUT_FACTS].schema->columns[settings->node_column].name,
-                  settings->by.count ? " by " : "");
+    buffer_format(out, "totals up %s from ", bound->step->inputs[INPUT_HIERARCHY].step->name);
+    describe_columns(bound, &settings->node_parts, out);
+    if (settings->at != NO_COLUMN)
+        buffer_format(out, " at %s", bound->inputs[INPUT_FACTS].schema->columns[settings->at].name);
+    buffer_add_string(out, settings->by.count ? " by " : "");
     describe_columns(bound, &settings->by, out);
 }
 

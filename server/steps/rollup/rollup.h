@@ -2,9 +2,11 @@
  *
  * The totals are kept in cells. There is a cell for each node, or with `by` for each node and group that has
  * facts at or below it. Each fact is added to its own cell, and then the cells' totals climb to their
- * parents.
+ * parents. In a dated hierarchy the facts climb the versions of their own days, and one more cell for each
+ * node gathers its versions' totals.
  *
  *   match.c    finds each fact's node, and explains those that have none;
+ *   place.c    does so where the hierarchy is dated, or one of several;
  *   cells.c    draws the graph of cells;
  *   twice.c    refuses facts that would be counted twice;
  *   climb.c    takes running totals up that graph, with frontier.c where parents are several;
@@ -41,7 +43,10 @@ typedef enum { SHARED_ONCE, SHARED_PER_ROUTE, SHARED_LONGEST, SHARED_PER_WALK } 
 
 /* The bound step's details. */
 typedef struct {
-    size_t node_column;
+    InputColumns node_parts;
+    size_t at;                 /* NO_COLUMN unless the hierarchy is dated */
+    size_t *partition_columns; /* for each `by` column of the hierarchy: the facts', or NO_COLUMN */
+    size_t first_measure;      /* in the result */
     InputColumns by;
     Measures measures;
     Sharing shared; /* as the option says */
@@ -55,7 +60,9 @@ typedef struct {
     StepRun *run;
     const RollupSettings *settings;
     const Expansion *expansion;
-    const Table *facts;
+    const Table *facts;         /* a fact that counts in several hierarchies has a row for each */
+    Column fact_ids;            /* by row of the step's input */
+    Moment *moments;            /* by fact, if the hierarchy is dated; NO_ROW for one with no date */
     uint32_t *listing_rows;     /* by fact: see rollup_find_own_rows. NULL when no fact has one */
     const uint32_t *fact_nodes; /* kept only for sums per walk */
     Cells cells;
@@ -68,8 +75,25 @@ static inline bool ignores_repeats(Aggregate aggregate) {
            aggregate == AGGREGATE_LAST || aggregate == AGGREGATE_COUNT_DISTINCT;
 }
 
-/* The node of each fact, or NO_ROW. Fills the port `unmatched` too. */
-MUST_USE uint32_t *rollup_match(const Rollup *rollup, Port *unmatched, Error *error);
+/* The node of each fact, or NO_ROW. Fills the port `unmatched` too. It may replace `facts`, and `run` with
+ * one whose input they are. */
+MUST_USE uint32_t *rollup_match(Rollup *rollup, Port *unmatched, Error *error);
+
+/* The nodes that the facts could mean, by their ids and such `by` columns as they have. */
+typedef struct {
+    uint32_t *found; /* by fact: a group, or NO_ROW */
+    Members groups;  /* of nodes; of timelines, if the hierarchy is dated */
+} Candidates;
+
+/* Sets `moments`. */
+MUST_USE bool rollup_date_facts(Rollup *rollup, Error *error);
+
+/* For each fact, the first node that it counts at, or NO_ROW. `total` gets how many there are in all. */
+MUST_USE uint32_t *rollup_place(const Rollup *rollup, const Candidates *candidates, uint64_t *total,
+                                Error *error);
+
+/* Repeats each fact for every node that it counts at, and gives those nodes. */
+MUST_USE uint32_t *rollup_spread(Rollup *rollup, const Candidates *candidates, uint64_t total, Error *error);
 
 /* Sets `listing_rows`: for a fact that is itself one of several rows that list its node, which row that is.
  */

@@ -88,7 +88,8 @@ bool rollup_find_own_rows(Rollup *rollup, const uint32_t *fact_nodes, Error *err
     StepRun *run = rollup->run;
     if (!rollup->settings->checks_double_counts || !rollup->expansion->row_nodes)
         return true;
-    bool is_same_table = rollup->facts == run->inputs[INPUT_HIERARCHY].run->inputs[0].table;
+    bool is_same_table = !rollup->expansion->settings.valid.is_given &&
+                         rollup->facts == run->inputs[INPUT_HIERARCHY].run->inputs[0].table;
     if (!is_same_table && !shares_source(rollup))
         return true;
     Arena scratch = arena_make(&run->task->budget);

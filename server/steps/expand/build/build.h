@@ -7,8 +7,8 @@
 MUST_USE bool expansion_build(Task *task, Arena *arena, const Table *input, const ExpandSettings *settings,
                               Expansion *out, Error *error);
 
-/* Just looks for the `valid` and `by` that would keep expansion_build from failing with `ambiguous_hierarchy`,
- * and sets them in `options`. */
+/* Just looks for the `valid` and `by` that would keep expansion_build from failing with
+ * `ambiguous_hierarchy`, and sets them in `options`. */
 MUST_USE bool expansion_guess_options(Task *task, const Table *input, const ExpandSettings *settings,
                                       json_t *options, Error *error);
 

@@ -149,7 +149,8 @@ static bool check_adopter(Build *build, Error *error) {
         return false;
     for (uint32_t i = 0; i < above.count && !build->refusal->code; i++)
         if (build->marks[above.found[i]] & MARK_ORPHAN)
-            refuse_adopter(build, above.distances[above.found[i]] ? "is below one" : "is one itself", build->own_rows[above.found[i]]);
+            refuse_adopter(build, above.distances[above.found[i]] ? "is below one" : "is one itself",
+                           build->own_rows[above.found[i]]);
     search_release(&above, build->scratch);
     graph_release(build->scratch, &graph);
     return true;

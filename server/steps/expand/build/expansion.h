@@ -2,8 +2,8 @@
  * `diff` read. Its nodes are the reached ones. They are numbered in load order, parents before children, so
  * every edge that is not cut leads to a higher number.
  *
- * With `by`, the hierarchies lie side by side as one graph. With `valid`, its nodes are versions, and its rows
- * are copies of the input's, one for each version: see dated/versions.c. */
+ * With `by`, the hierarchies lie side by side as one graph. With `valid`, its nodes are versions, and its
+ * rows are copies of the input's, one for each version: see dated/versions.c. */
 #pragma once
 
 #include "graph/forest.h"
@@ -45,6 +45,7 @@ typedef struct {
     ExpandSettings settings; /* with its expressions reading `rows`, but for `path_condition` */
     Table rows;              /* the input's, then one for each id that is only a parent in a list of edges */
 
+    size_t listed_row_count; /* those before the implied ones */
     Partitions partitions;
 
     /* With `valid`. All but the calendar are left empty by `as_of`. */

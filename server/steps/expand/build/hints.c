@@ -28,12 +28,13 @@ static Text loose_key(const Build *build, MissingParents *missing, uint32_t row,
     return build_key_text(build, row, loose_form(id, &missing->form), &missing->key);
 }
 
-static bool add_missing(const Build *build, MissingParents *missing, size_t parent, Text loose, Error *error) {
+static bool add_missing(const Build *build, MissingParents *missing, size_t parent, Text loose,
+                        Error *error) {
     uint32_t *number = &missing->loose_numbers[parent];
     *number = dictionary_find(&missing->loose, loose);
     return task_tick(build->task, parent, error) &&
-           (*number != NO_ROW ||
-            (arena_keep(build->scratch, &loose, error) && dictionary_add(&missing->loose, loose, number, error)));
+           (*number != NO_ROW || (arena_keep(build->scratch, &loose, error) &&
+                                  dictionary_add(&missing->loose, loose, number, error)));
 }
 
 static bool find_near_nodes(const Build *build, MissingParents *missing, Error *error) {
@@ -133,7 +134,8 @@ static bool hint_orphans(Build *build, MissingParents *missing, Error *error) {
 
 /* Gives the likely fault, or CAUSE_UNKNOWN if the root may well be meant. `like` gets the id that it is
  * nearly, or lists. */
-static Cause warn_of_implied_root(const Build *build, MissingParents *missing, uint32_t node, uint32_t *like, uint32_t row) {
+static Cause warn_of_implied_root(const Build *build, MissingParents *missing, uint32_t node, uint32_t *like,
+                                  uint32_t row) {
     Task *task = build->task;
     Text id = build->ids.texts[node];
     if (*like != NO_NODE) {
@@ -155,7 +157,8 @@ static Cause warn_of_implied_root(const Build *build, MissingParents *missing, u
 }
 
 static bool has_some_version(const Build *build, const BreadthSearch *search, uint32_t first) {
-    for (uint32_t node = first; node < build->listed_count && node_key(build, node) == node_key(build, first); node++)
+    for (uint32_t node = first; node < build->listed_count && node_key(build, node) == node_key(build, first);
+         node++)
         if (search_has(search, node))
             return true;
     return false;
@@ -171,7 +174,8 @@ static bool warn_of_implied_roots(Build *build, MissingParents *missing, Error *
     if (!start_missing(build, missing, count, error))
         return false;
     for (uint32_t i = 0, node = build->listed_count; i < count; i++, node++)
-        if (!add_missing(build, missing, i, loose_key(build, missing, build->own_rows[node], build->ids.texts[node]), error))
+        if (!add_missing(build, missing, i,
+                         loose_key(build, missing, build->own_rows[node], build->ids.texts[node]), error))
             return false;
     if (!find_near_nodes(build, missing, error))
         return false;

@@ -58,7 +58,8 @@ static bool number_ids(Build *build, size_t rows, Error *error) {
     Column ids = build->problems->ids;
     if (build->is_void)
         ids.nulls = (bool *)build->is_void;
-    return prefix_partitions(build, &ids, error) && dictionary_start(&build->keys, build->scratch, rows, error) &&
+    return prefix_partitions(build, &ids, error) &&
+           dictionary_start(&build->keys, build->scratch, rows, error) &&
            dictionary_add_column(&build->keys, build->task, &ids, rows, build->row_nodes, error);
 }
 
@@ -86,9 +87,10 @@ static bool find_adopters(Build *build, size_t rows, Error *error) {
     Buffer buffer = buffer_make(build->scratch);
     uint32_t *adopters = build->row_adopters = NEW(build->scratch, uint32_t, rows, error);
     for (size_t row = 0; adopters && row < rows; row++) {
-        bool is_same = row && row_partition(build->expansion, row) == row_partition(build->expansion, row - 1);
-        adopters[row] =
-            is_same ? adopters[row - 1] : dictionary_find(&build->keys, build_key_text(build, row, id, &buffer));
+        bool is_same =
+            row && row_partition(build->expansion, row) == row_partition(build->expansion, row - 1);
+        adopters[row] = is_same ? adopters[row - 1]
+                                : dictionary_find(&build->keys, build_key_text(build, row, id, &buffer));
         if (!task_tick(build->task, row, error))
             return false;
     }

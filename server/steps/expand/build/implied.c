@@ -114,6 +114,7 @@ bool build_add_implied_rows(Build *build, Error *error) {
     size_t id = settings->roles.id, rows = input->row_count + (build->node_count - build->listed_count);
     bool has_parts = settings->id_parts.count > 1;
     bool is_retyped = settings->id_typing == IDS_BECOME_TEXT || (has_parts && settings->roles.is_edge_list);
+    build->expansion->listed_row_count = input->row_count;
     if (rows == input->row_count && !is_retyped)
         return true;
     uint32_t *selection = new_unset(build->arena, rows, error);
@@ -129,6 +130,7 @@ bool build_add_implied_rows(Build *build, Error *error) {
         return false;
     if (settings->by.count && !extend_partitions(build, naming_rows, error))
         return false;
-    return has_parts ? extend_id_parts(build, naming_rows, error)
-                     : extend_ids(build, &input->columns[id], input->row_count, &extended->columns[id], error);
+    return has_parts
+               ? extend_id_parts(build, naming_rows, error)
+               : extend_ids(build, &input->columns[id], input->row_count, &extended->columns[id], error);
 }

@@ -29,7 +29,7 @@ typedef enum {
     CAUSE_SAME_ID,         /* as the other row */
     CAUSE_SAME_EDGE,       /* as the other row */
     CAUSE_SHARED_ID,       /* its id is on several rows, which may be different things */
-    CAUSE_PARENT_NOT_THEN,     /* its parent has rows only in other periods */
+    CAUSE_PARENT_NOT_THEN, /* its parent has rows only in other periods */
     CAUSE_REVERSED_PERIOD,
     CAUSE_DROPPED,
     CAUSE_CONDITION,

@@ -122,7 +122,8 @@ static bool keep_excluded_ids(const Build *build, Error *error) {
     if (!ids || !rows)
         return false;
     for (uint32_t node = 0; node < build->node_count; node++) {
-        if (search_has(&build->levels, node) || (build->marks[node] & MARK_SKIPPED) || (!build->settings->start && (build->marks[node] & MARK_LOST)))
+        if (search_has(&build->levels, node) || (build->marks[node] & MARK_SKIPPED) ||
+            (!build->settings->start && (build->marks[node] & MARK_LOST)))
             continue;
         rows[expansion->excluded_count] = build->own_rows[node];
         ids[expansion->excluded_count++] = build->ids.texts[node];

@@ -77,7 +77,8 @@ static bool may_have_float_parents(const Column *ids, const Column *parents) {
 
 static bool spell_part(Build *build, IdPart part, Error *error) {
     size_t rows = build->input->row_count;
-    if (!column_spell(build->arena, part.ids, rows, part.spelled_ids, error) || !task_check(build->task, error) ||
+    if (!column_spell(build->arena, part.ids, rows, part.spelled_ids, error) ||
+        !task_check(build->task, error) ||
         !column_spell(build->arena, part.parents, rows, part.spelled_parents, error))
         return false;
     /* A column that the id and the parent share, such as a company, says nothing of who is a root. */
@@ -85,7 +86,8 @@ static bool spell_part(Build *build, IdPart part, Error *error) {
     if ((!is_shared && !mark_root_values(build, part.spelled_parents, error)) ||
         !respell_equal_numbers(build, part, error))
         return false;
-    if (is_shared || !may_have_float_parents(part.ids, part.parents) || !ids_are_whole(part.spelled_ids, rows))
+    if (is_shared || !may_have_float_parents(part.ids, part.parents) ||
+        !ids_are_whole(part.spelled_ids, rows))
         return true;
     if (!drop_zero_fractions(build->task, build->arena, part.spelled_parents, rows, error))
         return false;
@@ -114,6 +116,7 @@ bool build_spell_ids(Build *build, Error *error) {
             return false;
     }
     return path_join_parts(build->task, build->arena, &(Table){ids, count, rows}, &spelled->ids, error) &&
-           path_join_parts(build->task, build->arena, &(Table){parents, count, rows}, &spelled->parents, error) &&
+           path_join_parts(build->task, build->arena, &(Table){parents, count, rows}, &spelled->parents,
+                           error) &&
            mark_root_values(build, &spelled->parents, error);
 }

@@ -51,7 +51,7 @@ typedef struct {
 
     /* By row. */
     uint32_t *row_nodes;
-    uint32_t *row_parents; /* after build_find_edges, NO_NODE unless the row is the one that gives an edge */
+    uint32_t *row_parents;  /* after build_find_edges, NO_NODE unless the row is the one that gives an edge */
     uint32_t *row_adopters; /* the node that would adopt it; NULL without `adopt_into` */
     const bool *is_void;    /* with `as_of`: its period is invalid, so it has no node */
     bool *is_root_row;

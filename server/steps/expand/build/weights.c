@@ -201,7 +201,8 @@ static bool refuse_loops(const Build *build, Error *error) {
     uint32_t row = graph->labels[edge];
     error_set(error, ERROR_ROUTES_OVER_LOOP,
               "cannot weigh routes, since the edge from \"%.*s\" to \"%.*s\" closes a loop",
-              TEXT_ARG(build->ids.texts[build->row_parents[row]]), TEXT_ARG(problem_id(build->problems, row)));
+              TEXT_ARG(build->ids.texts[build->row_parents[row]]),
+              TEXT_ARG(problem_id(build->problems, row)));
     error_hint(error, "Mend the loops that the job's /cycles lists, or set \"loops\" to \"cut\" to weigh "
                       "without the edges that close them.");
     return place_error(build, "weight", build->settings->weight, row, error);

@@ -42,7 +42,8 @@ static int64_t count_on(const Bounds *bounds, int64_t value, int64_t step) {
     return value + step * bounds->grain;
 }
 
-/* Whether `value` could be written in the counting that is being tried. All zeros or nines stand for "ever". */
+/* Whether `value` could be written in the counting that is being tried. All zeros or nines stand for "ever".
+ */
 static bool fits_counting(const Bounds *bounds, int64_t value) {
     int64_t days, year_size = bounds->year_size;
     if (bounds->counting == COUNTS_UNITS)
@@ -84,7 +85,8 @@ static void choose_counting(Bounds *bounds) {
     }
 }
 
-static bool read_bound(Task *task, Arena *arena, const Table *table, size_t column, Column *out, Error *error) {
+static bool read_bound(Task *task, Arena *arena, const Table *table, size_t column, Column *out,
+                       Error *error) {
     Type type = out->type;
     if (column == NO_COLUMN || table->columns[column].is_blank) {
         if (!column_allocate(arena, out, table->row_count, error))
@@ -145,8 +147,8 @@ bool regroup(Task *task, Arena *arena, const uint32_t *items, size_t count, cons
     return true;
 }
 
-bool bounds_line_up(Task *task, Arena *arena, const Bounds *bounds, const uint32_t *owners, size_t owner_count,
-                    Members *out, Error *error) {
+bool bounds_line_up(Task *task, Arena *arena, const Bounds *bounds, const uint32_t *owners,
+                    size_t owner_count, Members *out, Error *error) {
     SortKey key = {&bounds->froms, .nulls_first = true};
     uint32_t *order = order_table(task, arena, &key, 1, bounds->count, error);
     bool ok = order && regroup(task, arena, order, bounds->count, owners, owner_count, out, error);
@@ -155,7 +157,8 @@ bool bounds_line_up(Task *task, Arena *arena, const Bounds *bounds, const uint32
 }
 
 /* Each row's start, then each row's first instant past its end; null where there is none. */
-static bool list_instants(Arena *scratch, const Bounds *bounds, bool is_inclusive, Column *out, Error *error) {
+static bool list_instants(Arena *scratch, const Bounds *bounds, bool is_inclusive, Column *out,
+                          Error *error) {
     size_t count = bounds->count;
     *out = (Column){.type = TYPE_INTEGER};
     if (!column_allocate(scratch, out, 2 * count, error))

@@ -1,6 +1,6 @@
 /* Time, as a dated hierarchy sees it. The distinct instants at which some row begins or ceases to hold are
- * numbered in order, and called moments. All further work is on those numbers, with periods that include their
- * first moment and not their last, whatever the type of the bounds and the kind of end. */
+ * numbered in order, and called moments. All further work is on those numbers, with periods that include
+ * their first moment and not their last, whatever the type of the bounds and the kind of end. */
 #pragma once
 
 #include "table/keys.h"
@@ -90,8 +90,8 @@ typedef struct {
 } Turns;
 
 /* An item whose moments are NO_ROW is left out. */
-MUST_USE bool calendar_turns(Task *task, Arena *arena, const Calendar *calendar, Periods periods, size_t count,
-                             Turns *out, Error *error);
+MUST_USE bool calendar_turns(Task *task, Arena *arena, const Calendar *calendar, Periods periods,
+                             size_t count, Turns *out, Error *error);
 
 typedef struct {
     Moment from;

@@ -1,5 +1,5 @@
-/* Each history is one sweep through time, which keeps every owner's number as it stands, and takes a reading of
- * those that a moment has changed. */
+/* Each history is one sweep through time, which keeps every owner's number as it stands, and takes a reading
+ * of those that a moment has changed. */
 #include "steps/expand/dated/history.h"
 
 #include "table/order.h"
@@ -25,7 +25,8 @@ typedef struct {
     size_t capacity;
 } Tally;
 
-static bool tally_start(Tally *tally, Task *task, const Expansion *expansion, size_t owner_count, Error *error) {
+static bool tally_start(Tally *tally, Task *task, const Expansion *expansion, size_t owner_count,
+                        Error *error) {
     *tally = (Tally){task, arena_make(&task->budget), expansion, owner_count};
     tally->values = NEW(&tally->scratch, uint32_t, owner_count, error);
     tally->last_read = NEW(&tally->scratch, uint32_t, owner_count, error);
@@ -66,7 +67,8 @@ static bool take_readings(Tally *tally, Moment now, Error *error) {
 /* Frees the tally, whether or not all has gone well. */
 static bool tally_finish(Tally *tally, bool ok, Arena *arena, History *out, Error *error) {
     Members by_owner;
-    ok = ok && keys_members(tally->task, arena, tally->owners, tally->count, tally->owner_count, &by_owner, error);
+    ok = ok &&
+         keys_members(tally->task, arena, tally->owners, tally->count, tally->owner_count, &by_owner, error);
     Reading *readings = ok ? NEW(arena, Reading, tally->count, error) : NULL;
     if (readings) {
         for (size_t i = 0; i < tally->count; i++)
@@ -188,14 +190,16 @@ static bool count_in_forest_ancestors(NodeCount *count, const Turn turns[2], Err
 }
 
 static Turn turn_at(const Members *turning, Moment now, uint32_t change) {
-    return (Turn){turning->rows + turning->starts[now], turning->starts[now + 1] - turning->starts[now], change};
+    return (Turn){turning->rows + turning->starts[now], turning->starts[now + 1] - turning->starts[now],
+                  change};
 }
 
 static bool count_versions(NodeCount *count, const Graph *graph, TurnCounter *counter, Error *error) {
     Tally *tally = &count->tally;
     const Expansion *expansion = tally->expansion;
     Turns turns;
-    if ((!expansion->is_forest && !graph_reverse(tally->task, &tally->scratch, graph, &count->upward, error)) ||
+    if ((!expansion->is_forest &&
+         !graph_reverse(tally->task, &tally->scratch, graph, &count->upward, error)) ||
         !calendar_turns(tally->task, &tally->scratch, &expansion->calendar, expansion->timelines.periods,
                         graph->node_count, &turns, error))
         return false;
@@ -214,7 +218,8 @@ bool history_of_children(Task *task, Arena *arena, const Expansion *expansion, H
     return tally_finish(&count.tally, ok, arena, out, error);
 }
 
-bool history_of_descendants(Task *task, Arena *arena, const Expansion *expansion, History *out, Error *error) {
+bool history_of_descendants(Task *task, Arena *arena, const Expansion *expansion, History *out,
+                            Error *error) {
     NodeCount count = {0};
     uint32_t versions = expansion->graph.node_count;
     bool ok = tally_start(&count.tally, task, expansion, expansion->timelines.count, error) &&
@@ -290,7 +295,8 @@ static bool rank_versions(Numbering *numbering, Error *error) {
     Arena *scratch = &numbering->tally.scratch;
     uint32_t count = expansion->graph.node_count;
     size_t rows = expansion->rows.row_count;
-    const uint32_t *order = sort_keys_order(&expansion->settings.order, task, scratch, &expansion->rows, error);
+    const uint32_t *order =
+        sort_keys_order(&expansion->settings.order, task, scratch, &expansion->rows, error);
     uint32_t *nodes = order ? new_unset(scratch, rows, error) : NULL;
     uint32_t *siblings = nodes ? NEW(scratch, uint32_t, count, error) : NULL;
     if (!siblings)
@@ -301,7 +307,8 @@ static bool rank_versions(Numbering *numbering, Error *error) {
         if (nodes[order[i]] != NO_NODE)
             siblings[listed++] = nodes[order[i]];
     Members by_level = {0};
-    bool ok = regroup(task, scratch, siblings, count, expansion->levels, expansion->max_level + 1, &by_level, error);
+    bool ok = regroup(task, scratch, siblings, count, expansion->levels, expansion->max_level + 1, &by_level,
+                      error);
     numbering->ranked = by_level.rows;
     return ok;
 }
@@ -325,7 +332,8 @@ static bool number_partitions(Numbering *numbering, Error *error) {
     if (!calendar_line_up(numbering->tally.task, scratch, &expansion->calendar, places, &lines, error))
         return false;
     for (size_t i = 0; i < expansion->partitions.count; i++)
-        if (!number_partition(numbering, lines.rows + lines.starts[i], lines.starts[i + 1] - lines.starts[i], error))
+        if (!number_partition(numbering, lines.rows + lines.starts[i], lines.starts[i + 1] - lines.starts[i],
+                              error))
             return false;
     return true;
 }

@@ -1,5 +1,5 @@
-/* Numbers that change with time, for all that looks downward or sideways: such a number need not stay the same
- * throughout a version. */
+/* Numbers that change with time, for all that looks downward or sideways: such a number need not stay the
+ * same throughout a version. */
 #pragma once
 
 #include "steps/expand/build/expansion.h"

@@ -56,17 +56,20 @@ static bool reads_column(const Expr *expr, size_t column, size_t first_side) {
 /* A column that the spec has a use for in linking the rows explains nothing that it has overlooked. */
 static bool is_spare(const Inquiry *inquiry, size_t column) {
     const ExpandSettings *settings = inquiry->build->settings;
-    bool is_bound = settings->valid.is_given && (column == settings->valid.from || column == settings->valid.to);
+    bool is_bound =
+        settings->valid.is_given && (column == settings->valid.from || column == settings->valid.to);
     return !lists_column(&settings->id_parts, column) && !lists_column(&settings->parent_parts, column) &&
            !lists_column(&settings->by, column) && !is_bound &&
            !reads_column(settings->weight, column, SIDE_ROW) &&
            !reads_column(settings->path_condition, column, SIDE_ROW) &&
-           !reads_column(settings->condition, column, SIDE_PARENT) && !inquiry->sample.columns[column].is_blank;
+           !reads_column(settings->condition, column, SIDE_PARENT) &&
+           !inquiry->sample.columns[column].is_blank;
 }
 
 /* Whether the row makes its node a root or gives it a parent. */
 static bool places_node(const Build *build, size_t row) {
-    return build->row_nodes[row] != NO_NODE && (build->is_root_row[row] || build->row_parents[row] != NO_NODE);
+    return build->row_nodes[row] != NO_NODE &&
+           (build->is_root_row[row] || build->row_parents[row] != NO_NODE);
 }
 
 static bool sample_conflicts(Inquiry *inquiry, Error *error) {
@@ -100,8 +103,8 @@ static bool sample_conflicts(Inquiry *inquiry, Error *error) {
         }
     }
     inquiry->owners = (Groups){inquiry->conflicts, NULL, inquiry->conflict_count};
-    return task_check(build->task, error) &&
-           table_select(inquiry->scratch, &build->expansion->rows, inquiry->rows, count, &inquiry->sample, error);
+    return task_check(build->task, error) && table_select(inquiry->scratch, &build->expansion->rows,
+                                                          inquiry->rows, count, &inquiry->sample, error);
 }
 
 static uint32_t parent_of(const Inquiry *inquiry, uint32_t sampled) {
@@ -118,13 +121,14 @@ typedef struct {
     size_t reversed; /* any rows that end before they start */
 } Successions;
 
-static bool count_successions(const Inquiry *inquiry, Arena *scratch, size_t from, size_t to, Successions *out,
-                              Error *error) {
+static bool count_successions(const Inquiry *inquiry, Arena *scratch, size_t from, size_t to,
+                              Successions *out, Error *error) {
     Task *task = inquiry->build->task;
     Bounds bounds;
     Members lines;
     if (!bounds_read(task, scratch, &inquiry->sample, from, to, &bounds, error) ||
-        !bounds_line_up(task, scratch, &bounds, inquiry->owners.numbers, inquiry->owners.count, &lines, error))
+        !bounds_line_up(task, scratch, &bounds, inquiry->owners.numbers, inquiry->owners.count, &lines,
+                        error))
         return false;
     for (size_t i = 0; i < bounds.count; i++) {
         uint32_t row = lines.rows[i], next = lines.rows[i + 1 < bounds.count ? i + 1 : i];
@@ -146,9 +150,10 @@ static bool count_successions(const Inquiry *inquiry, Arena *scratch, size_t fro
 
 /* Higher is better, and 0 explains nothing. */
 static bool rate_bounds(const Inquiry *inquiry, size_t from, size_t to, size_t *rating, Error *error) {
-    static const char *const STARTS[] = {"from", "start", "beg", "since", "eff", "datuv", "datab", "von", NULL};
-    static const char *const ENDS[] = {"^to",     "to$", "_to", " to",  "todate", "end", "until", "thru",
-                                       "through", "exp", "bis", "datub", "datbi",  NULL};
+    static const char *const STARTS[] = {"from",  "start", "beg", "since", "eff",
+                                         "datuv", "datab", "von", NULL};
+    static const char *const ENDS[] = {"^to",  "to$",     "_to", " to", "todate", "end",   "until",
+                                       "thru", "through", "exp", "bis", "datub",  "datbi", NULL};
     const Column *columns = inquiry->sample.columns;
     bool is_named = has_word(inquiry, from, STARTS) && has_word(inquiry, to, ENDS);
     bool is_number = columns[from].type == TYPE_INTEGER;
@@ -168,9 +173,11 @@ static bool rate_bounds(const Inquiry *inquiry, size_t from, size_t to, size_t *
 
 static bool may_be_bound(const Inquiry *inquiry, size_t column) {
     static const char *const AUDITS[] = {"creat", "updat", "modif", "chang", "load", NULL};
-    static const char *const WORDS[] = {"from", "start", "beg", "since", "eff", "to", "end", "until", "thr", "exp", NULL};
+    static const char *const WORDS[] = {"from", "start", "beg", "since", "eff", "to",
+                                        "end",  "until", "thr", "exp",   NULL};
     Type type = inquiry->sample.columns[column].type;
-    return (type == TYPE_DATE || type == TYPE_TIMESTAMP || (type == TYPE_INTEGER && has_word(inquiry, column, WORDS))) &&
+    return (type == TYPE_DATE || type == TYPE_TIMESTAMP ||
+            (type == TYPE_INTEGER && has_word(inquiry, column, WORDS))) &&
            is_spare(inquiry, column) && !has_word(inquiry, column, AUDITS);
 }
 
@@ -284,8 +291,8 @@ static bool measure_cohesion(const Inquiry *inquiry, Arena *scratch, size_t colu
 /* A list of edges shows less, since its tops need no rows and one hierarchy's may be inside another. So there
  * the column's name has to help, unless the hierarchies share most of their nodes. */
 static bool test_cohesion(const Inquiry *inquiry, size_t column, bool *is_cohesive, Error *error) {
-    static const char *const WORDS[] = {"compan", "hier",   "view",    "version", "tenant", "scenario",
-                                        "tree",   "client", "snapshot", "mandt",   "bukrs",  "ledger",
+    static const char *const WORDS[] = {"compan", "hier",   "view",      "version", "tenant", "scenario",
+                                        "tree",   "client", "snapshot",  "mandt",   "bukrs",  "ledger",
                                         "chart",  "year",   "structure", "variant", NULL};
     const Build *build = inquiry->build;
     bool is_edge_list = build->settings->roles.is_edge_list;
@@ -300,18 +307,21 @@ static bool test_cohesion(const Inquiry *inquiry, size_t column, bool *is_cohesi
             *is_cohesive = is_excused || seen.strays * 10 <= seen.held;
         else
             *is_cohesive = seen.values_that_hold > 1 &&
-                           (is_excused || (seen.strays * 20 <= seen.held && seen.values_with_top * 10 >= seen.values * 9));
+                           (is_excused ||
+                            (seen.strays * 20 <= seen.held && seen.values_with_top * 10 >= seen.values * 9));
     }
     return ok;
 }
 
-/* Takes each column that holds together and settles some conflicts, until few are left or dates explain them. */
+/* Takes each column that holds together and settles some conflicts, until few are left or dates explain them.
+ */
 static bool find_partitions(Inquiry *inquiry, Explanation *out, Error *error) {
     const Table *sample = &inquiry->sample;
     Task *task = inquiry->build->task;
     Column *keys = NEW(inquiry->scratch, Column, sample->column_count + 1, error);
     out->by = NEW(inquiry->scratch, const char *, sample->column_count, error);
-    if (!keys || !out->by || !number_column(inquiry->scratch, inquiry->conflicts, sample->row_count, keys, error) ||
+    if (!keys || !out->by ||
+        !number_column(inquiry->scratch, inquiry->conflicts, sample->row_count, keys, error) ||
         !keys_group(task, inquiry->scratch, keys, 1, sample->row_count, &inquiry->owners, error))
         return false;
     size_t at_first = count_clashes(inquiry, &inquiry->owners), left = at_first;
@@ -391,14 +401,16 @@ static bool refuse(const Inquiry *inquiry, Error *error) {
     if (!buffer_check(&text, error))
         return false;
     uint32_t other = 0;
-    while (inquiry->conflicts[other] != inquiry->conflicts[0] || parent_of(inquiry, other) == parent_of(inquiry, 0))
+    while (inquiry->conflicts[other] != inquiry->conflicts[0] ||
+           parent_of(inquiry, other) == parent_of(inquiry, 0))
         other++;
-    error_set(error, ERROR_AMBIGUOUS_HIERARCHY, "the rows seem to hold %s: \"%.*s\" has another parent on row %llu",
+    error_set(error, ERROR_AMBIGUOUS_HIERARCHY,
+              "the rows seem to hold %s: \"%.*s\" has another parent on row %llu",
               has_by ? "several hierarchies" : "one hierarchy at several times",
               TEXT_ARG(problem_id(build->problems, inquiry->rows[0])),
               (unsigned long long)table_row_number(build->task, &inquiry->sample, other));
-    error_hint(error, "Add %.*s to the step. If one graph is meant, add %s.", (int)text.length - 2, text.bytes + 1,
-               has_by ? "\"by\": []" : "\"valid\": false");
+    error_hint(error, "Add %.*s to the step. If one graph is meant, add %s.", (int)text.length - 2,
+               text.bytes + 1, has_by ? "\"by\": []" : "\"valid\": false");
     table_locate(build->task, &inquiry->sample, 0, NULL, error);
     return blame_option(build->settings->step, NULL, error);
 }
@@ -414,7 +426,8 @@ bool build_explain_conflicts(const Build *build, json_t *options, Error *error) 
 bool build_refuse_merging(const Build *build, Error *error) {
     Arena scratch = arena_make(&build->task->budget);
     Inquiry inquiry = {build, &scratch, build->input->row_count};
-    bool ok = inquire(&inquiry, error) && ((!inquiry.found.from && !inquiry.found.by_count) || refuse(&inquiry, error));
+    bool ok = inquire(&inquiry, error) &&
+              ((!inquiry.found.from && !inquiry.found.by_count) || refuse(&inquiry, error));
     arena_free(&scratch);
     return ok;
 }

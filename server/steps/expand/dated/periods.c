@@ -33,7 +33,8 @@ static void weigh_end(const Bounds *bounds, const Members *lines, uint32_t node,
     if (end < start)
         return;
     uint32_t place = find_start(bounds, lines, node, end);
-    /* A row that ends as it starts is empty or one day long. Beside another that starts then, it may be either. */
+    /* A row that ends as it starts is empty or one day long. Beside another that starts then, it may be
+     * either. */
     if (starts_at(bounds, lines, node, place + (end == start), end)) {
         if (end > start && evidence->exclusive == NO_ROW)
             evidence->exclusive = row;
@@ -80,7 +81,8 @@ static void end_at_next_rows(const Build *build, const Members *lines, Periods p
     for (uint32_t node = 0; node < build->node_count; node++) {
         for (uint32_t place = lines->starts[node + 1]; place > lines->starts[node] + 1; place--) {
             uint32_t row = lines->rows[place - 2], next = lines->rows[place - 1];
-            periods.tos[row] = periods.froms[row] == periods.froms[next] ? periods.tos[next] : periods.froms[next];
+            periods.tos[row] =
+                periods.froms[row] == periods.froms[next] ? periods.tos[next] : periods.froms[next];
         }
     }
 }
@@ -104,7 +106,8 @@ static bool read_as_of(const Build *build, Value *out, Error *error) {
 
 static bool is_reversed(const Bounds *bounds, size_t row) {
     int64_t rest_of_day = bounds->ends_on_days ? MICROSECONDS_PER_DAY - 1 : 0;
-    return !column_is_null(&bounds->tos, row) && bounds->tos.integers[row] + rest_of_day < bounds_start(bounds, row);
+    return !column_is_null(&bounds->tos, row) &&
+           bounds->tos.integers[row] + rest_of_day < bounds_start(bounds, row);
 }
 
 /* A row that never holds gets the moments NO_ROW. */

@@ -25,7 +25,8 @@ bool build_line_up_versions(const Build *build, Error *error) {
     }
     *timelines = (Timelines){timelines->count, keys, heads, periods};
     Owned versions = {keys, timelines->count, periods.froms, count};
-    if (!calendar_line_up(build->task, build->arena, &expansion->calendar, versions, &timelines->versions, error))
+    if (!calendar_line_up(build->task, build->arena, &expansion->calendar, versions, &timelines->versions,
+                          error))
         return false;
     /* An echo is reached just when its head is, so it never comes first. */
     const uint32_t *order = timelines->versions.rows;

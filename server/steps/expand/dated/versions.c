@@ -1,9 +1,9 @@
 /* Turns a dated hierarchy into a plain one, so that the rules need know nothing of time.
  *
- * A node's life is cut wherever its own rows change, or those of a node that is then above it. Each piece is a
- * version, and becomes a node in its own right, with a copy of the rows that hold in its period. All through a
- * version's period its ancestors are the same versions, so whatever a rule finds by looking upward (roots,
- * orphans, loops, levels, cuts, weights) is true for all of that period.
+ * A node's life is cut wherever its own rows change, or those of a node that is then above it. Each piece is
+ * a version, and becomes a node in its own right, with a copy of the rows that hold in its period. All
+ * through a version's period its ancestors are the same versions, so whatever a rule finds by looking upward
+ * (roots, orphans, loops, levels, cuts, weights) is true for all of that period.
  *
  * The cuts come from one sweep through time. At each moment:
  *
@@ -12,8 +12,8 @@
  *    share their cuts, and two nodes that only swap places are on no loop.
  * 3. Each node that was cut ends its version, and begins another if it still exists.
  *
- * A change that the nodes below cannot see, such as a new label, does not spread. It starts an echo: a version
- * with no children, which stay under the last version that was none, its head.
+ * A change that the nodes below cannot see, such as a new label, does not spread. It starts an echo: a
+ * version with no children, which stay under the last version that was none, its head.
  *
  * The sweep runs twice. The first run only counts, so that too many versions are refused before they take any
  * memory, and the second can put each in its place: a node's versions side by side, and the copies in the
@@ -166,7 +166,8 @@ static void turn_version(Sweep *sweep, uint32_t node) {
         versions->periods.tos[state->version] = sweep->now;
     state->version = NO_NODE;
     if (sweep->now < build->expansion->calendar.last && exists(sweep, node))
-        state->version = sweep->version_places[node + (state->own_rows == NO_ROW ? (size_t)build->node_count : 0)]++;
+        state->version =
+            sweep->version_places[node + (state->own_rows == NO_ROW ? (size_t)build->node_count : 0)]++;
     if (!is_echo)
         state->head = state->version;
     if (state->version == NO_NODE || sweep->is_counting)
@@ -205,7 +206,8 @@ static void copy_rows(Sweep *sweep, uint32_t node) {
         uint32_t adopter = build->row_adopters ? build->row_adopters[row] : NO_NODE;
         state->only_row = link == &state->own_rows ? row : NO_ROW;
         copy_row(sweep, row, state->version, parent, head_of(sweep, adopter));
-        if (adopter == NO_NODE || parent != NO_NODE || build->is_root_row[row] || sweep->is_listed_orphan[node])
+        if (adopter == NO_NODE || parent != NO_NODE || build->is_root_row[row] ||
+            sweep->is_listed_orphan[node])
             continue;
         sweep->is_listed_orphan[node] = true;
         sweep->next_orphan[node] = sweep->orphans[adopter];
@@ -276,8 +278,9 @@ static bool allow_copies(const Sweep *sweep, Error *error) {
         budget_refuse(&task->budget, error);
     else if (task_allow_rows(task, sweep->copy_count, "cutting the periods", error))
         return true;
-    error_hint(error, "A change of parent gives every node below it a new version. Use \"as_of\" for one day, "
-                      "or filter the rows to fewer years.");
+    error_hint(error,
+               "A change of parent gives every node below it a new version. Use \"as_of\" for one day, "
+               "or filter the rows to fewer years.");
     return blame_option(sweep->build->settings->step, "valid", error);
 }
 
@@ -312,7 +315,8 @@ static bool list_turns(Sweep *sweep, Arena *scratch, Error *error) {
     /* The lists take over the two arrays. */
     sweep->next_own = turning.froms;
     sweep->next_child = turning.tos;
-    return calendar_turns(build->task, scratch, &build->expansion->calendar, turning, rows, &sweep->turns, error);
+    return calendar_turns(build->task, scratch, &build->expansion->calendar, turning, rows, &sweep->turns,
+                          error);
 }
 
 static bool start_sweep(Sweep *sweep, Arena *scratch, Error *error) {
@@ -376,7 +380,8 @@ static bool date_copies(const Sweep *sweep, Error *error) {
     if (!periods.froms || !periods.tos)
         return false;
     for (size_t row = 0; row < rows; row++) {
-        uint32_t version = row < copies ? sweep->copies.nodes[row] : (uint32_t)(versions->listed_count + row - copies);
+        uint32_t version =
+            row < copies ? sweep->copies.nodes[row] : (uint32_t)(versions->listed_count + row - copies);
         const Periods *known = version == NO_NODE ? &sweep->periods : &versions->periods;
         uint32_t at = version == NO_NODE ? sweep->copies.sources[row] : version;
         periods.froms[row] = known->froms[at];

@@ -256,5 +256,6 @@ bool closure_fill(StepRun *run, const Expansion *expansion, Error *error) {
     if (!graph_reverse(run->task, run->arena, &expansion->followed, &closure->upward, error))
         return false;
     /* The pairs of a dated hierarchy's versions are merged before they count. */
-    return expansion->is_forest || is_dated(&expansion->settings) || count_pairs(run, closure, &rows->produced_count, error);
+    return expansion->is_forest || is_dated(&expansion->settings) ||
+           count_pairs(run, closure, &rows->produced_count, error);
 }

@@ -72,8 +72,8 @@ typedef struct {
     size_t length;
 } Round;
 
-static void write_entry(const Expansion *expansion, Task *task, uint32_t entry, Round loop, uint32_t nodes_below,
-                        Buffer *out) {
+static void write_entry(const Expansion *expansion, Task *task, uint32_t entry, Round loop,
+                        uint32_t nodes_below, Buffer *out) {
     const CycleReport *report = &expansion->cycles;
     uint32_t first = report->starts[entry];
     uint32_t size = report->starts[entry + 1] - first;
@@ -116,5 +116,5 @@ static bool produce_cycles(const void *state, Task *task, Arena *scratch, RowSin
 
 Rows cycle_rows(const Expansion *expansion) {
     return (Rows){SCHEMA, produce_cycles, expansion,
- is_dated(&expansion->settings) ? ROW_COUNT_UNKNOWN : expansion->cycles.count};
+                  is_dated(&expansion->settings) ? ROW_COUNT_UNKNOWN : expansion->cycles.count};
 }

@@ -210,8 +210,7 @@ static bool fill_added(StepRun *run, const Expansion *expansion, Column *columns
          !fill_paths(run, expansion, next++, &expansion->ids, error)) ||
         (option_lists(run->spec, "add", "label_path") &&
          !fill_paths(run, expansion, next++, labels, error)) ||
-        (option_lists(run->spec, "add", "sort_order") &&
-         !fill_sort_order(run, expansion, next++, error)) ||
+        (option_lists(run->spec, "add", "sort_order") && !fill_sort_order(run, expansion, next++, error)) ||
         (option_lists(run->spec, "add", "descendant_count") &&
          !fill_descendant_counts(run, expansion, next++, error)))
         return false;

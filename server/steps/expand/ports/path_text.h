@@ -8,7 +8,8 @@
 
 void path_add_piece(Buffer *path, Text piece, Text separator);
 
-/* An id of several columns, which are flat text. It is null where any part is, and has the last one's name. */
+/* An id of several columns, which are flat text. It is null where any part is, and has the last one's name.
+ */
 MUST_USE bool path_join_parts(Task *task, Arena *arena, const Table *parts, Column *out, Error *error);
 
 /* Moves the next piece out of `rest` into `piece`, without its escapes. False once the last has been given.

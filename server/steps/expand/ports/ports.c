@@ -76,7 +76,7 @@ bool declare_made(StepBinder *binder, BoundPort *port, const MadeColumn *columns
 }
 
 ColumnRole *made_roles(StepRun *run, const BoundPort *port, const MadeColumn *columns, size_t count,
-                             ColumnRole rest, Error *error) {
+                       ColumnRole rest, Error *error) {
     const Table *table = &port->schema;
     ColumnRole *roles = NEW(run->arena, ColumnRole, table->column_count, error);
     for (size_t i = 0; roles && i < table->column_count; i++) {

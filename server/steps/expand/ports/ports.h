@@ -78,8 +78,8 @@ MUST_USE bool declare_made(StepBinder *binder, BoundPort *port, const MadeColumn
                            Error *error);
 
 /* The role of each column of a port that starts with `columns`. Made columns past them get `rest`. */
-MUST_USE ColumnRole *made_roles(StepRun *run, const BoundPort *port, const MadeColumn *columns,
-                                      size_t count, ColumnRole rest, Error *error);
+MUST_USE ColumnRole *made_roles(StepRun *run, const BoundPort *port, const MadeColumn *columns, size_t count,
+                                ColumnRole rest, Error *error);
 
 /* The columns at the end of a port that come from an input row. */
 typedef struct {

@@ -7,7 +7,8 @@ static bool stamp_problems(StepRun *run, const Expansion *expansion, const Table
     PlacedRows placed = {.rows = rows};
     if (!rows || !rows_collect(run->task, run->arena, &findings->problems, SIZE_MAX, &placed.table, error))
         return false;
-    for (const ProblemList *list = expansion->problems.lists; list < expansion->problems.lists + PROBLEM_KIND_COUNT; list++)
+    for (const ProblemList *list = expansion->problems.lists;
+         list < expansion->problems.lists + PROBLEM_KIND_COUNT; list++)
         for (size_t i = 0; i < list->count; i++)
             *rows++ = list->items[i].row;
     Table problems;
@@ -43,7 +44,8 @@ static bool place_entries(StepRun *run, const Expansion *expansion, PlacedRows *
 }
 
 static const char *name_member(Arena *arena, const char *name, Error *error) {
-    static const char *const TAKEN[] = {"size", "nodes", "loop", "reachable", "nodes_below", "edges", "truncated"};
+    static const char *const TAKEN[] = {"size",        "nodes", "loop",     "reachable",
+                                        "nodes_below", "edges", "truncated"};
     for (size_t i = 0; i < COUNT_OF(TAKEN); i++)
         if (strcmp(name, TAKEN[i]) == 0)
             return arena_format(arena, error, "input_%s", name);
@@ -59,7 +61,8 @@ static bool fold_stamps(StepRun *run, const Table *stamped, Column *out, Error *
         Text entry = column_value(stamped->columns, row).text;
         json.length = 0;
         buffer_add(&json, text_slice(entry, 0, entry.length - 1));
-        for (const Column *stamp = stamped->columns + 1; stamp < stamped->columns + stamped->column_count; stamp++) {
+        for (const Column *stamp = stamped->columns + 1; stamp < stamped->columns + stamped->column_count;
+             stamp++) {
             buffer_add_byte(&json, ',');
             json_write_string(&json, text_of(stamp->name));
             buffer_add_byte(&json, ':');

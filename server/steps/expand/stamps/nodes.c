@@ -1,6 +1,7 @@
-/* The port `nodes` of a dated hierarchy. Most of its columns stay the same throughout a version. Those that look
- * downward or sideways do not, and come from histories. So each node's versions are taken in turn and divided
- * wherever such a number changes, and a piece that differs in nothing from the one before just extends it. */
+/* The port `nodes` of a dated hierarchy. Most of its columns stay the same throughout a version. Those that
+ * look downward or sideways do not, and come from histories. So each node's versions are taken in turn and
+ * divided wherever such a number changes, and a piece that differs in nothing from the one before just
+ * extends it. */
 #include "steps/expand/dated/history.h"
 #include "steps/expand/stamps/stamps.h"
 
@@ -52,7 +53,8 @@ static bool make_room(NodePieces *pieces, Error *error) {
     Arena *arena = pieces->run->arena;
     uint64_t most = pieces->expansion->graph.node_count;
     for (const Counter *counter = pieces->counters; counter < pieces->counters + COUNTERS; counter++)
-        most += counter->column == NO_COLUMN ? 0 : counter->history.starts[pieces->expansion->timelines.count];
+        most +=
+            counter->column == NO_COLUMN ? 0 : counter->history.starts[pieces->expansion->timelines.count];
     if (most >= NO_ROW)
         return budget_refuse(arena->budget, error);
     for (Counter *counter = pieces->counters; counter < pieces->counters + COUNTERS; counter++)
@@ -70,7 +72,8 @@ static bool show_the_same(const NodePieces *pieces, uint32_t version, uint32_t o
         return true;
     if (pieces->expansion->load_levels[version] != pieces->expansion->load_levels[other])
         return false;
-    for (const Column *column = steady->columns + NODES_PARENT_ID; column < steady->columns + steady->column_count; column++)
+    for (const Column *column = steady->columns + NODES_PARENT_ID;
+         column < steady->columns + steady->column_count; column++)
         if (column_slot(column, version) != column_slot(column, other) && !keys_equal(column, version, other))
             return false;
     return true;
@@ -123,8 +126,8 @@ static bool fill_pieces(const NodePieces *pieces, Table *nodes, Error *error) {
             nodes->columns[i] = *selected.columns++;
     take_periods(&pieces->expansion->calendar, pieces->periods, nodes->columns + nodes->column_count - 2);
     for (const Counter *counter = pieces->counters; counter < pieces->counters + COUNTERS; counter++)
-        if (counter->column != NO_COLUMN &&
-            !column_take_numbers(arena, &nodes->columns[counter->column], counter->values, pieces->count, 0, error))
+        if (counter->column != NO_COLUMN && !column_take_numbers(arena, &nodes->columns[counter->column],
+                                                                 counter->values, pieces->count, 0, error))
             return false;
     return column_take_numbers(arena, &nodes->columns[NODES_IS_LEAF], pieces->counters[CHILD_COUNT].values,
                                pieces->count, 0, error);

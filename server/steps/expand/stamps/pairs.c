@@ -1,9 +1,9 @@
 /* The closure of a dated hierarchy, merged as it streams.
  *
  * The plain closure lists the ancestors of each version, and a node's versions in the order of time. Only the
- * pairs of the last version are held, as open pairs. If the next version follows without a gap and has the same
- * ancestor with the same measures, the pair stays open and keeps its start. The others have ended, and are
- * written. So memory goes by one node's ancestors, however large the closure. */
+ * pairs of the last version are held, as open pairs. If the next version follows without a gap and has the
+ * same ancestor with the same measures, the pair stays open and keeps its start. The others have ended, and
+ * are written. So memory goes by one node's ancestors, however large the closure. */
 #include "steps/expand/stamps/stamps.h"
 
 #include <assert.h>
@@ -79,7 +79,8 @@ static bool begin_version(PairMerger *merger, uint32_t version, Error *error) {
     OpenPairs spare = merger->earlier, last = merger->current;
     merger->earlier = last;
     merger->current = (OpenPairs){version, spare.items, 0, spare.capacity};
-    merger->do_meet = version != NO_NODE && last.count && timelines->keys[version] == timelines->keys[last.version] &&
+    merger->do_meet = version != NO_NODE && last.count &&
+                      timelines->keys[version] == timelines->keys[last.version] &&
                       timelines->periods.froms[version] == timelines->periods.tos[last.version];
     for (uint32_t place = 0; merger->do_meet && place < last.count; place++)
         merger->places[last.items[place].key] = place;
@@ -137,7 +138,8 @@ static bool start_merger(PairMerger *merger, Task *task, Arena *scratch, RowSink
     merger->periods = (Periods){batch_select(batch, period, &expansion->calendar.starts, error),
                                 batch_select(batch, period + 1, &expansion->calendar.ends, error)};
     merger->places = NEW(scratch, uint32_t, merger->timelines->count, error);
-    if (!merger->ancestors || !merger->descendants || !merger->periods.froms || !merger->periods.tos || !merger->places)
+    if (!merger->ancestors || !merger->descendants || !merger->periods.froms || !merger->periods.tos ||
+        !merger->places)
         return false;
     return RESERVE(scratch, merger->earlier.items, merger->earlier.capacity, 1, error) &&
            RESERVE(scratch, merger->current.items, merger->current.capacity, 1, error);
@@ -149,7 +151,8 @@ static bool produce_pairs(const void *state, Task *task, Arena *scratch, RowSink
     if (!start_merger(&merger, task, scratch, sink, error) ||
         !pairs->plain.produce(pairs->plain.state, task, scratch, (RowSink){put_pairs, &merger}, error))
         return false;
-    return begin_version(&merger, NO_NODE, error) && write_ended(&merger, error) && batch_flush(&merger.batch, error);
+    return begin_version(&merger, NO_NODE, error) && write_ended(&merger, error) &&
+           batch_flush(&merger.batch, error);
 }
 
 /* Each node has at least the pairs along the longest route to its first version. */
@@ -157,7 +160,8 @@ static uint64_t count_least_pairs(const Expansion *expansion) {
     const Members *versions = &expansion->timelines.versions;
     uint64_t count = 0;
     for (uint32_t key = 0; key < expansion->timelines.count; key++)
-        count += expansion->load_levels[versions->rows[versions->starts[key]]] + expansion->settings.include_self;
+        count +=
+            expansion->load_levels[versions->rows[versions->starts[key]]] + expansion->settings.include_self;
     return count;
 }
 
@@ -170,7 +174,8 @@ bool date_pairs(StepRun *run, const Expansion *expansion, Rows *rows, Error *err
     memcpy(columns, rows->table.columns, width * sizeof *columns);
     columns[width].type = columns[width + 1].type = expansion->calendar.type;
     bool has_weight = columns[width - 1].type == TYPE_DECIMAL;
-    *pairs = (DatedPairs){expansion, *rows, {columns, width + 2}, width - PAIR_MEASURES - has_weight, has_weight};
+    *pairs =
+        (DatedPairs){expansion, *rows, {columns, width + 2}, width - PAIR_MEASURES - has_weight, has_weight};
     assert(pairs->count_width <= MOST_COUNTS);
     *rows = (Rows){pairs->shape, produce_pairs, pairs, ROW_COUNT_UNKNOWN};
     return true;

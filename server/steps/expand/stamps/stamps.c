@@ -13,10 +13,12 @@ static bool declare_parts(StepBinder *binder, const ExpandSettings *settings, Bo
     for (size_t end = 0; end < ENDS; end++) {
         for (size_t i = 0; i < count_parts(settings); i++) {
             const char *part = input->columns[settings->id_parts.items[i].column].name;
-            const char *name = arena_format(binder->arena, error, "%s_%s%s", PREFIXES[end],
-                                            text_equal_folded(text_of(part), TEXT("id")) ? "input_" : "", part);
+            const char *name =
+                arena_format(binder->arena, error, "%s_%s%s", PREFIXES[end],
+                             text_equal_folded(text_of(part), TEXT("id")) ? "input_" : "", part);
             name = port_free_name(binder, port, name, "input_", error);
-            if (!name || !port_declare(binder, port, name, id_part_schema(settings, input, i), "expanded", error))
+            if (!name ||
+                !port_declare(binder, port, name, id_part_schema(settings, input, i), "expanded", error))
                 return false;
             InputColumns *origins = &port_last(port)->origins;
             if (!trace_column(binder, origins, settings->id_parts.items[i], error) ||
@@ -31,7 +33,8 @@ static bool declare_parts(StepBinder *binder, const ExpandSettings *settings, Bo
 bool stamps_declare(StepBinder *binder, ExpandSettings *settings, Error *error) {
     const Validity *valid = &settings->valid;
     Type type = TYPE_DATE;
-    if (valid->is_given && !bounds_type(binder->task, binder->inputs[0].schema, valid->from, valid->to, &type, error))
+    if (valid->is_given &&
+        !bounds_type(binder->task, binder->inputs[0].schema, valid->from, valid->to, &type, error))
         return blame_option(binder->step, "valid", error);
     const MadeColumn period[] = {{"valid_from", type, FROM_BOUNDS, FROM_EDGES},
                                  {"valid_to", type, FROM_BOUNDS, FROM_EDGES}};
@@ -62,8 +65,8 @@ bool stamps_hide(StepRun *run, const Expansion *expansion, Error *error) {
 }
 
 /* The listed columns of the expansion's rows, by node. */
-static bool select_by_node(Arena *arena, const Expansion *expansion, const InputColumns *columns, size_t count,
-                           Table *out, Error *error) {
+static bool select_by_node(Arena *arena, const Expansion *expansion, const InputColumns *columns,
+                           size_t count, Table *out, Error *error) {
     Table chosen = {NEW(arena, Column, count, error), count};
     for (size_t i = 0; chosen.columns && i < count; i++)
         chosen.columns[i] = expansion->rows.columns[columns->items[i].column];
@@ -149,10 +152,12 @@ typedef struct {
 static bool put_gathered(void *context, const Table *batch, Error *error) {
     PathGatherer *gatherer = context;
     size_t first = gatherer->builder.table.row_count;
-    if (!RESERVE(gatherer->builder.arena, gatherer->rows, gatherer->capacity, first + batch->row_count, error))
+    if (!RESERVE(gatherer->builder.arena, gatherer->rows, gatherer->capacity, first + batch->row_count,
+                 error))
         return false;
     for (size_t row = 0; row < batch->row_count; row++)
-        gatherer->rows[first + row] = gatherer->expansion->node_rows[batch->columns[DESCENDANT].selection[row]];
+        gatherer->rows[first + row] =
+            gatherer->expansion->node_rows[batch->columns[DESCENDANT].selection[row]];
     return builder_append(&gatherer->builder, batch, error);
 }
 
@@ -239,6 +244,6 @@ bool stamps_add(StepRun *run, const Expansion *expansion, Hierarchy *hierarchy, 
     hierarchy->dating = dating;
     hierarchy->node_roles = of_nodes;
     hierarchy->closure_roles = of_closure;
-    return select_by_node(run->arena, expansion, &settings->id_parts, count_parts(settings), &hierarchy->id_parts,
-                          error);
+    return select_by_node(run->arena, expansion, &settings->id_parts, count_parts(settings),
+                          &hierarchy->id_parts, error);
 }

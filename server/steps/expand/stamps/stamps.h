@@ -1,6 +1,7 @@
 /* A row's stamps are the last columns of a port: the parts of its ids (in the closure), its `by` columns, and
  * its period. ports/ knows nothing of them. It fills each port as for a plain hierarchy, with a row for each
- * version, and then they are added here, and the rows that meet in time and are otherwise equal are merged. */
+ * version, and then they are added here, and the rows that meet in time and are otherwise equal are merged.
+ */
 #pragma once
 
 #include "steps/expand/ports/ports.h"
@@ -32,8 +33,8 @@ MUST_USE bool stamp_table(StepRun *run, const Expansion *expansion, PlacedRows p
                           Table *out, Error *error);
 
 /* The first half of that: just the `by` columns, with room for the period. */
-MUST_USE bool stamp_partitions(Arena *arena, const Expansion *expansion, PlacedRows placed, const Table *shape,
-                               Table *out, Error *error);
+MUST_USE bool stamp_partitions(Arena *arena, const Expansion *expansion, PlacedRows placed,
+                               const Table *shape, Table *out, Error *error);
 
 /* Sets `valid_from` and `valid_to`, which are at `columns`. Borrows the periods. */
 static inline void take_periods(const Calendar *calendar, Periods periods, Column columns[2]) {
@@ -42,7 +43,8 @@ static inline void take_periods(const Calendar *calendar, Periods periods, Colum
 }
 
 /* nodes.c: from a row for each version to a row for each period. Sets `row_keys`. */
-MUST_USE bool date_nodes(StepRun *run, const Expansion *expansion, Table *nodes, Dating *dating, Error *error);
+MUST_USE bool date_nodes(StepRun *run, const Expansion *expansion, Table *nodes, Dating *dating,
+                         Error *error);
 
 /* pairs.c: the same for the closure, as it streams. The rows gain two columns, for the period. */
 MUST_USE bool date_pairs(StepRun *run, const Expansion *expansion, Rows *pairs, Error *error);

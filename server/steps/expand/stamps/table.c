@@ -1,8 +1,8 @@
 /* Stamps rows that are all in memory. */
 #include "steps/expand/stamps/stamps.h"
 
-bool stamp_partitions(Arena *arena, const Expansion *expansion, PlacedRows placed, const Table *shape, Table *out,
-                      Error *error) {
+bool stamp_partitions(Arena *arena, const Expansion *expansion, PlacedRows placed, const Table *shape,
+                      Table *out, Error *error) {
     const InputColumns *by = &expansion->settings.by;
     size_t width = placed.table.column_count;
     Column *columns = NEW(arena, Column, shape->column_count, error);
@@ -37,8 +37,8 @@ static bool find_periods(Arena *scratch, const Expansion *expansion, PlacedRows 
 }
 
 /* Lines up the equal rows in the order of time, and keeps the first of each run that has no gap. */
-static bool merge_periods(StepRun *run, Arena *scratch, const Calendar *calendar, Periods periods, Table *table,
-                          Error *error) {
+static bool merge_periods(StepRun *run, Arena *scratch, const Calendar *calendar, Periods periods,
+                          Table *table, Error *error) {
     Table rest = *table;
     rest.column_count -= 2;
     size_t count = 0, rows = table->row_count;
@@ -48,8 +48,8 @@ static bool merge_periods(StepRun *run, Arena *scratch, const Calendar *calendar
     Members lines;
     if (!kept || !merged.froms || !merged.tos ||
         !keys_group(run->task, scratch, rest.columns, rest.column_count, rows, &equal, error) ||
-        !calendar_line_up(run->task, scratch, calendar, (Owned){equal.numbers, equal.count, periods.froms, rows},
-                          &lines, error))
+        !calendar_line_up(run->task, scratch, calendar,
+                          (Owned){equal.numbers, equal.count, periods.froms, rows}, &lines, error))
         return false;
     for (size_t i = 0; i < rows; i++) {
         uint32_t row = lines.rows[i];
