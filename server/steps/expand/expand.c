@@ -1,8 +1,8 @@
-/* The `expand` step. build/ works out the hierarchy, ports/ turns that into tables, and stamps/ adds
- * what `by` and `valid` ask for. */
+/* The `expand` step. build.c works out the hierarchy with the stages in build/ and dated/, ports/ turns that
+ * into tables, and stamps/ adds what `by` and `valid` ask for. */
 #include "steps/expand/expand.h"
 
-#include "steps/expand/build/build.h"
+#include "steps/expand/build.h"
 #include "steps/expand/options.h"
 #include "steps/expand/stamps/stamps.h"
 #include "steps/expand/summary.h"

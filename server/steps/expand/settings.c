@@ -1,12 +1,12 @@
 /* From the spec of an `expand` to its settings: the guesses that complete it, and its binding to the input.
  */
 #include "shapes/guess.h"
-#include "steps/expand/build/build.h"
+#include "steps/expand/build.h"
 #include "steps/expand/expand.h"
 #include "steps/expand/options.h"
-#include "steps/expand/ports/path_text.h"
 #include "steps/expand/ports/ports.h"
 #include "table/cast.h"
+#include "table/path_text.h"
 #include "table/stack.h"
 
 /* No option: `resolve` sets it in the spec for `bind` to read. See expansion_turns_ids_to_text. */

@@ -1,6 +1,6 @@
 /* Rows that spell out their way from the top: in a column for each level, or in one cell as a path. */
-#include "steps/expand/ports/path_text.h"
 #include "steps/nest/nest.h"
+#include "table/path_text.h"
 
 typedef struct {
     char spelling[VALUE_TEXT_SIZE];

@@ -3,8 +3,8 @@
  * its own. Where they are values, entries with one label are one node, and so share their children. */
 #include "base/limits.h"
 #include "graph/graph.h"
-#include "steps/expand/ports/path_text.h"
 #include "steps/nest/nest.h"
+#include "table/path_text.h"
 
 bool tree_start(Nest *nest, Error *error) {
     StepRun *run = nest->run;

@@ -1,8 +1,8 @@
 /* Finds each fact's node as a join finds keys: by spelling. Facts that find none are looked up again, among
  * the ids that the hierarchy left out on purpose, and only the rest count as lost. */
 #include "shapes/ids.h"
-#include "steps/expand/ports/path_text.h"
 #include "steps/rollup/rollup.h"
+#include "table/path_text.h"
 
 /* The ids as integers, null where no integer is written so. Facts with integers then need no spelling out. */
 static bool read_as_integers(Task *task, Arena *scratch, Column *ids, size_t count, Error *error) {

@@ -1,6 +1,6 @@
 /* Gathers what the cycle report needs while the nodes that are not reached are still at hand. */
 #include "steps/expand/build/stages.h"
-#include "steps/expand/dated/history.h"
+#include "table/keys.h"
 
 /* Lists the nodes on loops in the report's order: sorted by id, then grouped by loop, so that the loops come
  * in the order of their first ids. */
@@ -71,10 +71,9 @@ static bool keep_inner_edges(const Build *build, CycleReport *report, const uint
 }
 
 /* One search goes on from loop to loop, so a node counts under the first loop that reaches it. */
-static bool count_nodes_below(const Build *build, CycleReport *report, const uint32_t *nodes, Error *error) {
+static bool count_nodes_below(Build *build, CycleReport *report, const uint32_t *nodes, Error *error) {
     BreadthSearch below;
-    const Expansion *expansion = build->expansion;
-    uint32_t *row_entries = new_unset(build->scratch, expansion->rows.row_count, error);
+    uint32_t *row_entries = new_unset(build->scratch, build->expansion->rows.row_count, error);
     if (!row_entries || !search_start(&below, build->scratch, build->node_count, error))
         return false;
     for (uint32_t entry = 0; entry < report->count; entry++) {
@@ -92,8 +91,8 @@ static bool count_nodes_below(const Build *build, CycleReport *report, const uin
             row_entries[build->own_rows[node]] = entry;
         }
     }
-    return !is_dated(build->settings) || history_of_rows(build->task, build->arena, expansion, row_entries,
-                                                         report->count, &report->below_by_time, error);
+    build->entries_above = row_entries;
+    return true;
 }
 
 bool build_report_cycles(Build *build, Error *error) {

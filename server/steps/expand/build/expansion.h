@@ -10,7 +10,7 @@
 #include "graph/walks/walks.h"
 #include "steps/expand/build/problems.h"
 #include "steps/expand/build/settings.h"
-#include "steps/expand/dated/calendar.h"
+#include "steps/expand/time/calendar.h"
 
 /* The loops, reached or not, as a small graph of their own. Its nodes are numbered loop by loop and by id
  * within each, so that every list in an entry of the report is a run of numbers. */

@@ -1,7 +1,6 @@
 /* In a list of edges, each id that is only a parent gets an implied row, so that every node has a row for
  * expressions to read. It holds just the id, and the `by` columns. */
 #include "steps/expand/build/stages.h"
-#include "steps/expand/ports/batch.h"
 #include "table/stack.h"
 
 static bool implied_ids_fit(const Build *build, Type type) {

@@ -2,7 +2,7 @@
  * spelled part by part, and the parts are then joined. */
 #include "shapes/ids.h"
 #include "steps/expand/build/stages.h"
-#include "steps/expand/ports/path_text.h"
+#include "table/path_text.h"
 #include "table/stack.h"
 
 /* A column of the id, and the parent's that refers to it. */

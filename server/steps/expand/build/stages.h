@@ -66,7 +66,8 @@ typedef struct {
     Graph graph; /* labels are rows. Edges are closed when they are cut, or have an end that is not reached */
     Loops loops;
     BreadthSearch from_roots;
-    BreadthSearch levels; /* from the tops: it finds just the reached nodes */
+    BreadthSearch levels;          /* from the tops: it finds just the reached nodes */
+    const uint32_t *entries_above; /* by own row of a node below a loop: the report's entry that counts it */
     uint32_t start_count;
     uint32_t top_count;
     uint32_t false_root_row; /* in a list of edges, a row whose parent is a top by mistake */
@@ -83,7 +84,7 @@ Text build_key_text(const Build *build, size_t row, Text id, Buffer *buffer);
 /* A part of build_identify: sets the problems' `ids` and `parents`, and finds the rows of root values. */
 MUST_USE bool build_spell_ids(Build *build, Error *error);
 
-/* The stages, in the order that build.c runs them. */
+/* The stages, in the order that ../build.c runs them. */
 MUST_USE bool build_identify(Build *build, Error *error);
 MUST_USE bool build_name_nodes(Build *build, Error *error);
 MUST_USE bool build_add_implied_rows(Build *build, Error *error);

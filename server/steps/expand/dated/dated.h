@@ -11,7 +11,10 @@ MUST_USE bool build_apply_periods(Build *build, Error *error);
  * The expansion's `sources` lists the copies. */
 MUST_USE bool build_cut_versions(Build *build, Periods periods, size_t *copy_count, Error *error);
 
-/* timelines.c: sets the expansion's `timelines`, once its nodes are settled. */
+/* timelines.c: works out how the number of nodes below each loop changes. */
+MUST_USE bool build_date_cycles(const Build *build, Error *error);
+
+/* Sets the expansion's `timelines`, once its nodes are settled. */
 MUST_USE bool build_line_up_versions(const Build *build, Error *error);
 
 /* merged.c: fails with `ambiguous_hierarchy` if the rows seem to be of several periods or hierarchies. */

@@ -35,3 +35,10 @@ bool build_line_up_versions(const Build *build, Error *error) {
             heads[order[i]] = heads[order[i - 1]];
     return history_of_children(build->task, build->arena, expansion, &timelines->children, error);
 }
+
+bool build_date_cycles(const Build *build, Error *error) {
+    CycleReport *report = &build->expansion->cycles;
+    return !build->entries_above ||
+           history_of_rows(build->task, build->arena, build->expansion, build->entries_above, report->count,
+                           &report->below_by_time, error);
+}

@@ -2,8 +2,8 @@
  * In a dated hierarchy, the columns that look downward or sideways are left to stamps/nodes.c. */
 #include "base/limits.h"
 #include "graph/counts.h"
-#include "steps/expand/ports/path_text.h"
 #include "steps/expand/ports/ports.h"
+#include "table/path_text.h"
 
 const char *const LEVEL_FILLS[] = {"null", "repeat", NULL};
 

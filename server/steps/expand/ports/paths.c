@@ -6,8 +6,8 @@
  */
 #include "base/limits.h"
 #include "graph/routes.h"
-#include "steps/expand/ports/path_text.h"
 #include "steps/expand/ports/ports.h"
+#include "table/path_text.h"
 
 enum { PATHS_ANCESTOR, PATHS_DESCENDANT, PATHS_LEVEL, PATHS_PATH, PATHS_LABEL_PATH };
 

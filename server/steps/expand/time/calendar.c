@@ -1,4 +1,4 @@
-#include "steps/expand/dated/calendar.h"
+#include "steps/expand/time/calendar.h"
 
 #include "table/cast.h"
 #include "table/order.h"

@@ -1,4 +1,4 @@
-#include "steps/expand/ports/path_text.h"
+#include "table/path_text.h"
 
 static bool has_at(Text text, size_t at, Text part) {
     return at < text.length && text.bytes[at] == part.bytes[0] &&

@@ -1,6 +1,6 @@
 /* The stages follow "The rules" in docs/hierarchies.md. Ids become numbers in the first, and all the rest
  * works on integer arrays. */
-#include "steps/expand/build/build.h"
+#include "steps/expand/build.h"
 
 #include "steps/expand/dated/dated.h"
 
@@ -65,7 +65,7 @@ static bool run_stages(Build *build, Error *error) {
     /* No id is looked up from here on, and what follows needs the most memory. */
     arena_release(build->scratch, build->keys.slots);
     build->keys.slots = NULL;
-    if (!build_report_cycles(build, error))
+    if (!build_report_cycles(build, error) || (is_dated(build->settings) && !build_date_cycles(build, error)))
         return false;
     expansion->has_report = true;
     if (!build_judge(build, error))
