@@ -174,7 +174,7 @@ static bool expand_run(StepRun *run, Error *error) {
     ExpandState *state = run->state;
     const Expansion *expansion = &state->expansion;
     Port *ports = run->ports;
-    if (!summarize(run, expansion, error) || !stamps_hide(run, expansion, error))
+    if (!summarize(run, expansion, error) || !stamps_hide(run, error))
         return false;
     /* The ports that can pass a limit come first, so that a refusal is quick. */
     if ((ports[PORT_PATHS].is_wanted || ports[PORT_CYCLIC_PATHS].is_wanted) &&

@@ -53,12 +53,13 @@ bool stamps_declare(StepBinder *binder, ExpandSettings *settings, Error *error) 
     return true;
 }
 
-bool stamps_hide(StepRun *run, const Expansion *expansion, Error *error) {
+bool stamps_hide(StepRun *run, Error *error) {
+    const ExpandSettings *settings = run->bound->details;
     BoundPort *plain = NEW(run->arena, BoundPort, EXPAND_PORT_COUNT, error);
     for (size_t i = 0; plain && i < EXPAND_PORT_COUNT; i++) {
         Port *port = &run->ports[i];
         plain[i] = *port->bound;
-        plain[i].schema.column_count = port->rows.table.column_count = expansion->settings.plain_widths[i];
+        plain[i].schema.column_count = port->rows.table.column_count = settings->plain_widths[i];
         port->bound = &plain[i];
     }
     return plain != NULL;
@@ -129,7 +130,7 @@ static bool produce_stamped(const void *state, Task *task, Arena *scratch, RowSi
 }
 
 static bool stamp_stream(StepRun *run, const Expansion *expansion, size_t index, Table shape, Error *error) {
-    const ExpandSettings *settings = &expansion->settings;
+    const ExpandSettings *settings = run->bound->details;
     Rows *rows = &run->ports[index].rows;
     StampedRows *stamped = NEW(run->arena, StampedRows, 1, error);
     if (!stamped || (is_dated(settings) && !date_pairs(run, expansion, rows, error)))
@@ -228,7 +229,7 @@ static Dating *start_dating(Arena *arena, const Expansion *expansion, Error *err
 }
 
 bool stamps_add(StepRun *run, const Expansion *expansion, Hierarchy *hierarchy, Error *error) {
-    const ExpandSettings *settings = &expansion->settings;
+    const ExpandSettings *settings = run->bound->details;
     Dating *dating = NULL;
     if (is_dated(settings) && !(dating = start_dating(run->arena, expansion, error)))
         return false;

@@ -10,7 +10,7 @@
 MUST_USE bool stamps_declare(StepBinder *binder, ExpandSettings *settings, Error *error);
 
 /* Takes the stamps' columns off the run's ports, for them to be filled. */
-MUST_USE bool stamps_hide(StepRun *run, const Expansion *expansion, Error *error);
+MUST_USE bool stamps_hide(StepRun *run, Error *error);
 
 /* Puts them back with their values, and completes `hierarchy`. `problems` is left to stamp_findings. */
 MUST_USE bool stamps_add(StepRun *run, const Expansion *expansion, Hierarchy *hierarchy, Error *error);
