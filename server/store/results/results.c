@@ -10,7 +10,9 @@
 #include "store/results/results.h"
 #include "base/parallel.h"
 #include "store/results/layout/sql.h"
+#include "store/results/write/findings.h"
 #include "store/results/write/tree.h"
+#include "store/results/write/versions.h"
 #include "store/results/write/writers.h"
 
 #include <stdlib.h>
@@ -18,6 +20,7 @@
 enum {
     SMALL_CELLS = 250000, /* results up to this size are written in the final transaction */
     SCANNED_ROWS = 2048,  /* a table up to this size is paged without an index */
+    TABLES_OF_A_TREE = 4, /* at most */
     SPLIT_ROWS = 2000000, /* a larger output is written on several connections */
 };
 
@@ -36,6 +39,7 @@ struct Results {
     OutputView *views; /* by output */
     TablePlan *tables; /* once planned, the largest first */
     size_t table_count;
+    uint64_t *pair_counts; /* by tree: the rows of a dated one's compact closure */
     bool is_small;
 };
 
@@ -61,6 +65,44 @@ static void plan_paging(TablePlan *plan) {
         table_plan_add_index(plan, INDEX_RANGES, "ordinal");
 }
 
+/* Whether it is a closure that the table of its hierarchy's nodes, or versions, holds. */
+static bool is_compact(const ResultOutput *output, const StoredTree *tree) {
+    const Hierarchy *hierarchy = output->hierarchy;
+    if (!output->is_closure || !hierarchy->is_forest)
+        return false;
+    StoredTable closure = {.shape = output->rows->table, .roles = hierarchy->closure_roles};
+    return closure_follows_from_nodes(&closure) &&
+           (!hierarchy->dating || tree->max_depth <= MAX_COMPACT_DATED_DEPTH);
+}
+
+static bool plan_parts(Results *results, TreeRequest *request, StoredTree *tree, Error *error) {
+    Rows parts = {0};
+    if (!node_columns_find_parts(request, &parts.table, error))
+        return false;
+    return !request->parts || plan_rows(results, &parts, &tree->parts, error);
+}
+
+static bool plan_dated(Results *results, const TreeRequest *request, const uint32_t *versions,
+                       StoredTree *tree, Error *error) {
+    uint64_t *pair_count = NULL;
+    for (size_t i = 0; i < results->request.output_count; i++) {
+        const ResultOutput *output = &results->request.outputs[i];
+        if (output->hierarchy == request->hierarchy && is_compact(output, tree))
+            pair_count = &results->pair_counts[tree - results->manifest.trees];
+    }
+    TablePlan *plan = add_table(results, &tree->nodes, error);
+    if (!plan || !versions_plan_rows(request, tree, plan, error))
+        return false;
+    plan = add_table(results, &tree->versions, error);
+    return plan && versions_plan(request, versions, tree, plan, pair_count, error);
+}
+
+static bool plan_undated(Results *results, const TreeRequest *request, const uint32_t *nodes,
+                         StoredTree *tree, Error *error) {
+    TablePlan *plan = add_table(results, &tree->nodes, error);
+    return plan && tree_plan_nodes(request, nodes, tree, plan, error);
+}
+
 static bool plan_tree(Results *results, const ResultStep *step, Error *error) {
     StoredTree *tree = &results->manifest.trees[results->manifest.tree_count++];
     tree->step = step->step;
@@ -69,12 +111,14 @@ static bool plan_tree(Results *results, const ResultStep *step, Error *error) {
         const ResultOutput *output = &results->request.outputs[i];
         request.keeps_input |= output->is_nodes && output->hierarchy == step->hierarchy;
     }
-    TablePlan *plan = add_table(results, &tree->nodes, error);
-    if (!plan || !tree_plan_nodes(&request, tree, plan, error))
+    const uint32_t *by_position = tree_describe(&request, tree, error);
+    if (!by_position || !plan_parts(results, &request, tree, error))
+        return false;
+    if (!(step->hierarchy->dating ? plan_dated : plan_undated)(results, &request, by_position, tree, error))
         return false;
     if (step->hierarchy->is_forest)
         return true;
-    plan = add_table(results, &tree->links, error);
+    TablePlan *plan = add_table(results, &tree->links, error);
     return plan && tree_plan_links(&request, tree, plan, error);
 }
 
@@ -97,16 +141,19 @@ static bool plan_output(Results *results, size_t index, Error *error) {
     StoredOutput *stored = &results->manifest.outputs[index];
     *stored =
         (StoredOutput){.name = output->name, .table = {.shape = *shape, .rows = rows_count(output->rows)}};
+    size_t tree = tree_of(&results->request, output->hierarchy);
     if (output->is_nodes) {
         stored->table.roles = output->hierarchy->node_roles;
         stored->kind = STORED_NODES;
     } else if (output->is_closure) {
         stored->table.roles = output->hierarchy->closure_roles;
-        if (output->hierarchy->is_forest && closure_follows_from_nodes(&stored->table))
+        if (is_compact(output, &results->manifest.trees[tree]))
             stored->kind = STORED_CLOSURE;
     }
     if (stored->kind != STORED_ROWS)
-        stored->tree = tree_of(&results->request, output->hierarchy);
+        stored->tree = tree;
+    if (stored->kind == STORED_CLOSURE && output->hierarchy->dating)
+        stored->table.rows = results->pair_counts[tree];
     if (stored->kind == STORED_NODES || (stored->kind == STORED_CLOSURE && !output->as_table))
         return true;
 
@@ -129,41 +176,18 @@ static bool plan_output(Results *results, size_t index, Error *error) {
     return true;
 }
 
-typedef struct {
-    const ResultRequest *request;
-    bool is_cycles;
-} FindingRows;
-
-static const Rows *findings_of(const FindingRows *source, size_t step) {
-    const Findings *findings = source->request->steps[step].findings;
-    return source->is_cycles ? &findings->cycles : &findings->problems;
-}
-
-static bool produce_findings(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
-    (void)scratch;
-    const FindingRows *source = state;
-    for (size_t i = 0; i < source->request->step_count; i++)
-        if (!rows_send(task, findings_of(source, i), sink, error))
-            return false;
-    return true;
-}
-
 static bool plan_findings(Results *results, bool is_cycles, Error *error) {
-    FindingRows *source = NEW(results->arena, FindingRows, 1, error);
-    if (!source)
+    const ResultRequest *request = &results->request;
+    const Rows **parts = NEW(results->arena, const Rows *, request->step_count, error);
+    for (size_t i = 0; parts && i < request->step_count; i++)
+        parts[i] = is_cycles ? &request->steps[i].findings->cycles : &request->steps[i].findings->problems;
+    Rows rows;
+    if (!parts || !findings_combine(results->arena, parts, request->step_count, &rows, error))
         return false;
-    *source = (FindingRows){&results->request, is_cycles};
-    Rows rows = {.produce = produce_findings, .state = source};
-    for (size_t i = 0; i < results->request.step_count; i++) {
-        const Rows *part = findings_of(source, i);
-        if (rows_count(part)) {
-            rows.table = part->table;
-            rows.produced_count += rows_count(part);
-        }
-    }
+    StoredTable *stored = is_cycles ? &results->manifest.cycles : &results->manifest.problems;
+    stored->shape = rows.table;
     if (!rows.produced_count)
         return true;
-    StoredTable *stored = is_cycles ? &results->manifest.cycles : &results->manifest.problems;
     ColumnRole *roles = NEW(results->arena, ColumnRole, rows.table.column_count, error);
     TablePlan *plan = roles ? plan_rows(results, &rows, stored, error) : NULL;
     if (!plan)
@@ -196,9 +220,11 @@ static bool plan_results(Results *results, Error *error) {
                                    .output_count = request->output_count,
                                    .trees = NEW(arena, StoredTree, request->step_count, error)};
     results->views = NEW(arena, OutputView, request->output_count, error);
-    results->tables = NEW(arena, TablePlan, request->output_count + 2 * request->step_count + 2, error);
-    if (!results->prefix || !results->manifest.outputs || !results->manifest.trees || !results->views ||
-        !results->tables)
+    results->tables =
+        NEW(arena, TablePlan, request->output_count + TABLES_OF_A_TREE * request->step_count + 2, error);
+    results->pair_counts = NEW(arena, uint64_t, request->step_count, error);
+    if (!results->prefix || !results->pair_counts || !results->manifest.outputs || !results->manifest.trees ||
+        !results->views || !results->tables)
         return false;
     for (size_t i = 0; i < request->step_count; i++)
         if (request->steps[i].hierarchy && !plan_tree(results, &request->steps[i], error))

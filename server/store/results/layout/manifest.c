@@ -76,12 +76,21 @@ static json_t *table_to_json(const StoredTable *table) {
                      (json_int_t)table->rows, "batch_bytes", (json_int_t)table->batch_bytes);
 }
 
+/* What only some hierarchies have is left out of the others, which are then as a migration leaves them. */
 static json_t *tree_to_json(const StoredTree *tree) {
-    return json_pack("{s:s,s:o,s:o,s:b,s:b,s:b,s:b,s:I,s:I,s:I}", "step", tree->step, "nodes",
-                     table_to_json(&tree->nodes), "links", table_to_json(&tree->links), "has_chains",
-                     tree->has_chains, "include_self", tree->include_self, "keeps_loops", tree->keeps_loops,
-                     "is_edge_list", tree->is_edge_list, "tops", (json_int_t)tree->tops, "max_depth",
-                     (json_int_t)tree->max_depth, "longest_id", (json_int_t)tree->longest_id);
+    json_t *json =
+        json_pack("{s:s,s:o,s:o,s:b,s:b,s:b,s:b,s:I,s:I,s:I}", "step", tree->step, "nodes",
+                  table_to_json(&tree->nodes), "links", table_to_json(&tree->links), "has_chains",
+                  tree->has_chains, "include_self", tree->include_self, "keeps_loops", tree->keeps_loops,
+                  "is_edge_list", tree->is_edge_list, "tops", (json_int_t)tree->tops, "max_depth",
+                  (json_int_t)tree->max_depth, "longest_id", (json_int_t)tree->longest_id);
+    if (tree->parts.name)
+        json_object_set_new(json, "parts", table_to_json(&tree->parts));
+    if (tree_is_dated(tree)) {
+        json_object_set_new(json, "versions", table_to_json(&tree->versions));
+        json_set_string(json, "instant_type", TYPE_NAMES[tree->instant_type]);
+    }
+    return json;
 }
 
 static json_t *output_to_json(const StoredOutput *output) {
@@ -168,6 +177,7 @@ static bool read_table(Arena *arena, const json_t *object, const char *key, Stor
 
 static bool read_tree(Arena *arena, const json_t *json, StoredTree *out, Error *error) {
     *out = (StoredTree){.step = json_string_at(json, "step"),
+                        .instant_type = choice_at(json, "instant_type", TYPE_NAMES, TYPE_COUNT),
                         .has_chains = flag_at(json, "has_chains"),
                         .include_self = flag_at(json, "include_self"),
                         .keeps_loops = flag_at(json, "keeps_loops"),
@@ -176,7 +186,9 @@ static bool read_tree(Arena *arena, const json_t *json, StoredTree *out, Error *
                         .max_depth = count_at(json, "max_depth"),
                         .longest_id = count_at(json, "longest_id")};
     return read_table(arena, json, "nodes", &out->nodes, error) &&
-           read_table(arena, json, "links", &out->links, error);
+           read_table(arena, json, "links", &out->links, error) &&
+           read_table(arena, json, "parts", &out->parts, error) &&
+           read_table(arena, json, "versions", &out->versions, error);
 }
 
 static bool read_output(Arena *arena, const json_t *json, StoredOutput *out, Error *error) {

@@ -3,7 +3,7 @@
  *
  * This folder describes one version of the layout. A change to the manifest's form or to the store's own
  * columns takes the next version, and a migration that rewrites what is stored, so that one reader is enough.
- * A new role needs neither. */
+ * A new role needs neither, nor does a table that only a new kind of hierarchy has. */
 #pragma once
 
 #include "store/pg/db.h"
@@ -35,11 +35,30 @@ typedef struct {
  *
  * Unless the hierarchy is a forest, `links` has a row for each edge, with the own columns `parent`, `child`
  * (both positions) and `is_cut`. Its other columns are the edge's values for the HOLDS_INPUT columns of
- * `nodes`. */
+ * `nodes`.
+ *
+ * With `by`, the hierarchies lie side by side in those tables. `parts` has a row for each, with its values of
+ * the `by` columns, and the nodes' own column `part` is that row's ordinal.
+ *
+ * A dated hierarchy has its shape in `versions`, a row for each version (see Dating), depth-first. Positions,
+ * those in `links` too, are then of versions. Its own columns are `ordinal`, `last`, `depth`, `part` and:
+ *
+ *   since, through  the first and the last instant at which it holds
+ *   id              its node's id
+ *   parent          the position of the version above it; null for a top
+ *   head            the position of the version that has its children
+ *   first_row       the ordinal of its node's first row in `nodes`
+ *   ancestors       for a compact closure: the positions of the ancestors whose pairs with its node begin
+ * here ends            the `valid_to` of each of those pairs
+ *
+ * `nodes` then has the rows of that port in its order, with the own columns `since`, `through` and `part`. */
 typedef struct {
     const char *step;
     StoredTable nodes;
     StoredTable links;
+    StoredTable parts;
+    StoredTable versions;
+    Type instant_type; /* of a dated hierarchy's bounds */
     bool has_chains;
     bool include_self;
     bool keeps_loops;
@@ -78,6 +97,10 @@ extern const char *const COLUMN_ROLE_NAMES[COLUMN_ROLE_COUNT];
 
 static inline ColumnRole stored_role(const StoredTable *table, size_t column) {
     return table->roles ? table->roles[column] : HOLDS_DATA;
+}
+
+static inline bool tree_is_dated(const StoredTree *tree) {
+    return tree->versions.name != NULL;
 }
 
 /* The first column with this role, which the table must have. */

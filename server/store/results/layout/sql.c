@@ -20,21 +20,60 @@ static ColumnRole role_named(Text name) {
     return role;
 }
 
-/* `tree` is NULL for a table that is not a hierarchy's nodes. */
-static void add_pattern(Buffer *sql, const StoredTable *table, const StoredTree *tree, const char *pattern) {
+static void add_role(Buffer *sql, const StoredTable *table, ColumnRole role) {
+    buffer_add_string(sql, table->sources[stored_column(table, role)]);
+}
+
+static void add_choice(Buffer *sql, const ChosenTree *chosen) {
+    if (chosen->part == ANY_PART)
+        buffer_add_string(sql, "true");
+    else
+        buffer_format(sql, "part = %" PRId64, chosen->part);
+    if (tree_is_dated(chosen->tree))
+        buffer_format(sql, " AND since <= %" PRId64 " AND through >= %" PRId64, chosen->instant,
+                      chosen->instant);
+}
+
+/* False for a mark that is not a hierarchy's. */
+static bool add_tree_mark(Buffer *sql, const ChosenTree *chosen, Text mark) {
+    const StoredTree *tree = chosen->tree;
+    if (text_is(mark, "links")) {
+        buffer_add_string(sql, tree->links.name);
+    } else if (text_is(mark, "versions")) {
+        buffer_add_string(sql, tree->versions.name);
+    } else if (text_is(mark, "placed")) {
+        buffer_add_string(sql, tree_is_dated(tree) ? tree->versions.name : tree->nodes.name);
+    } else if (text_is(mark, "lineage")) {
+        buffer_add_string(sql, tree->has_chains ? "chain" : "ordinal");
+    } else if (text_is(mark, "tops")) {
+        buffer_format(sql, "%" PRIu64, tree->tops);
+    } else if (text_is(mark, "named") && tree_repeats_ids(tree)) {
+        buffer_add_string(sql, "ordinal = $3::integer");
+    } else if (text_is(mark, "named")) {
+        add_role(sql, &tree->nodes, HOLDS_NODE_ID);
+        buffer_add_string(sql, " = $3");
+    } else if (text_is(mark, "same_part")) {
+        buffer_add_string(sql, tree->parts.name ? "part = n.part" : "true");
+    } else if (text_is(mark, "instant")) {
+        buffer_format(sql, "%" PRId64, chosen->instant);
+    } else if (text_is(mark, "chosen")) {
+        add_choice(sql, chosen);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* `chosen` is NULL for a table that is not a hierarchy's nodes. */
+static void add_pattern(Buffer *sql, const StoredTable *table, const ChosenTree *chosen,
+                        const char *pattern) {
     for (const char *at; (at = strchr(pattern, '@')) != NULL;) {
         Text mark = {at + 1, strspn(at + 1, "abcdefghijklmnopqrstuvwxyz_")};
         buffer_add(sql, (Text){pattern, at - pattern});
         if (text_is(mark, "table"))
             buffer_add_string(sql, table->name);
-        else if (tree && text_is(mark, "links"))
-            buffer_add_string(sql, tree->links.name);
-        else if (tree && text_is(mark, "lineage"))
-            buffer_add_string(sql, tree->has_chains ? "chain" : "ordinal");
-        else if (tree && text_is(mark, "tops"))
-            buffer_format(sql, "%" PRIu64, tree->tops);
-        else
-            buffer_add_string(sql, table->sources[stored_column(table, role_named(mark))]);
+        else if (!chosen || !add_tree_mark(sql, chosen, mark))
+            add_role(sql, table, role_named(mark));
         pattern = mark.bytes + mark.length;
     }
     buffer_add_string(sql, pattern);
@@ -44,16 +83,24 @@ void stored_add_sql(Buffer *sql, const StoredTable *table, const char *pattern) 
     add_pattern(sql, table, NULL, pattern);
 }
 
+void chosen_add_sql(Buffer *sql, const ChosenTree *chosen, const char *pattern) {
+    assert(chosen->tree && chosen->tree->nodes.name);
+    add_pattern(sql, &chosen->tree->nodes, chosen, pattern);
+}
+
+const char *chosen_sql(Arena *arena, const ChosenTree *chosen, const char *pattern, Error *error) {
+    Buffer sql = buffer_make(arena);
+    chosen_add_sql(&sql, chosen, pattern);
+    const char *string = buffer_string(&sql);
+    return buffer_check(&sql, error) ? string : NULL;
+}
+
 void tree_add_sql(Buffer *sql, const StoredTree *tree, const char *pattern) {
-    assert(tree && tree->nodes.name);
-    add_pattern(sql, &tree->nodes, tree, pattern);
+    chosen_add_sql(sql, &(ChosenTree){tree, ANY_PART}, pattern);
 }
 
 const char *tree_sql(Arena *arena, const StoredTree *tree, const char *pattern, Error *error) {
-    Buffer sql = buffer_make(arena);
-    tree_add_sql(&sql, tree, pattern);
-    const char *string = buffer_string(&sql);
-    return buffer_check(&sql, error) ? string : NULL;
+    return chosen_sql(arena, &(ChosenTree){tree, ANY_PART}, pattern, error);
 }
 
 void stored_add_column(Buffer *sql, const StoredTable *table, size_t column, const char *alias) {
@@ -72,35 +119,70 @@ void stored_add_columns(Buffer *sql, const StoredTable *table, const char *alias
 
 /* ---- Views ---- */
 
-/* A forest's closure, over the ancestor `a` and the descendant `d`. read/closure.c makes the same columns. */
-static const char *const CLOSURE_COLUMNS[COLUMN_ROLE_COUNT] = {
-    [HOLDS_ANCESTOR_ID] = "a.@node_id",
-    [HOLDS_DESCENDANT_ID] = "d.@node_id",
-    [HOLDS_DISTANCE] = "(d.depth - a.depth)",
-    [HOLDS_MAX_DISTANCE] = "(d.depth - a.depth)",
-    [HOLDS_ROUTES] = "1",
-};
+PairSource closure_source(const StoredTable *closure, size_t column) {
+    switch (stored_role(closure, column)) {
+    case HOLDS_ANCESTOR_ID:
+    case HOLDS_ANCESTOR_PART:
+        return PAIR_ANCESTOR;
+    case HOLDS_DESCENDANT_ID:
+    case HOLDS_DESCENDANT_PART:
+    case HOLDS_BY:
+    case HOLDS_VALID_FROM:
+        return PAIR_DESCENDANT;
+    case HOLDS_DISTANCE:
+    case HOLDS_MAX_DISTANCE:
+        return PAIR_DISTANCE;
+    case HOLDS_ROUTES:
+        return PAIR_ONE;
+    case HOLDS_VALID_TO:
+        return PAIR_END;
+    default:
+        return PAIR_ELSEWHERE;
+    }
+}
 
 bool closure_follows_from_nodes(const StoredTable *closure) {
     for (size_t i = 0; i < closure->shape.column_count; i++)
-        if (!CLOSURE_COLUMNS[stored_role(closure, i)])
+        if (closure_source(closure, i) == PAIR_ELSEWHERE)
             return false;
     return true;
+}
+
+void closure_add_field(Buffer *sql, const StoredTree *tree, const StoredTable *closure, size_t column) {
+    ColumnRole role = stored_role(closure, column);
+    size_t earlier = 0; /* columns of the same role */
+    for (size_t i = 0; i < column; i++)
+        earlier += stored_role(closure, i) == role;
+    const StoredTable *placed = tree_is_dated(tree) ? &tree->versions : &tree->nodes;
+    if (role == HOLDS_ANCESTOR_ID || role == HOLDS_DESCENDANT_ID)
+        tree_add_sql(sql, tree, tree_is_dated(tree) ? "id" : "@node_id");
+    else if (role == HOLDS_ANCESTOR_PART || role == HOLDS_DESCENDANT_PART)
+        buffer_format(sql, "id%zu", earlier);
+    else
+        buffer_add_string(sql, placed->sources[stored_column(placed, role) + earlier]);
 }
 
 /* The join gives the planner two ways to find a pair. A look-up by descendant follows its array to the
  * ancestors, and one by ancestor reads the range of its subtree. A scan joins on the arrays by hash. unnest
  * stands in a select list, because there it does not store its rows first. */
 static void add_closure_query(Buffer *sql, const StoredTree *tree, const StoredTable *closure) {
-    assert(closure_follows_from_nodes(closure));
+    static const char *const SOURCES[] = {[PAIR_ANCESTOR] = "a.",
+                                          [PAIR_DESCENDANT] = "d.",
+                                          [PAIR_DISTANCE] = "(d.depth - a.depth)",
+                                          [PAIR_ONE] = "1",
+                                          [PAIR_END] = "u.valid_to"};
     for (size_t i = 0; i < closure->shape.column_count; i++) {
-        buffer_add_string(sql, i ? ", " : "SELECT ");
-        tree_add_sql(sql, tree, CLOSURE_COLUMNS[stored_role(closure, i)]);
+        PairSource source = closure_source(closure, i);
+        assert(source != PAIR_ELSEWHERE);
+        buffer_format(sql, "%s%s", i ? ", " : "SELECT ", SOURCES[source]);
+        if (source == PAIR_ANCESTOR || source == PAIR_DESCENDANT)
+            closure_add_field(sql, tree, closure, i);
         buffer_format(sql, "::%s", sql_type_name(closure->shape.columns[i].type));
     }
-    tree_add_sql(sql, tree,
-                 " FROM @table d CROSS JOIN LATERAL (SELECT unnest(d.ancestors)) u(link)"
-                 " JOIN @table a ON a.@lineage = u.link");
+    tree_add_sql(sql, tree, " FROM @placed d CROSS JOIN LATERAL (SELECT unnest(d.ancestors) AS link");
+    if (tree_is_dated(tree))
+        buffer_add_string(sql, ", unnest(d.ends) AS valid_to");
+    tree_add_sql(sql, tree, ") u JOIN @placed a ON a.@lineage = u.link");
     buffer_format(sql, "%s AND d.ordinal %s a.ordinal AND d.ordinal <= a.last",
                   tree->has_chains ? " AND a.depth <= d.depth" : "", tree->include_self ? ">=" : ">");
 }

@@ -1,9 +1,12 @@
 /* The first search of a hierarchy loads its links into two sets of adjacency lists, one for each direction,
  * which stay with the cached job. A search is breadth-first, so it meets each node first at its shortest
- * distance. */
+ * distance. The way up a forest is short, and is read from the database each time.
+ *
+ * A dated hierarchy's graph is that of its versions. A search down leaves each by its head's links, and takes
+ * the children that hold at the instant. A search up arrives at a head, and goes on from that one of its
+ * versions which holds then. */
 #include "store/results/read/graph.h"
 #include "store/pg/copy.h"
-#include "store/results/layout/sql.h"
 
 typedef struct {
     uint32_t node;
@@ -16,8 +19,16 @@ typedef struct {
     Neighbour *targets;
 } Neighbours;
 
+typedef struct {
+    int64_t since;
+    int64_t through;
+    uint32_t head;
+    uint32_t next; /* in a ring of the versions that have one head */
+} StoredVersion;
+
 struct StoredGraph {
     size_t node_count;
+    StoredVersion *versions; /* NULL unless it is dated */
     Neighbours children;
     Neighbours parents;
 };
@@ -28,7 +39,15 @@ struct StoredGraph {
     "@links"                                                                                            \
     " WHERE " condition " GROUP BY ordinal / 1000000"
 
-enum { ENDS_BYTES = 8, EDGE_BYTES = 12 };
+static const char SELECT_PARENTS[] =
+    "SELECT string_agg(int8send(parent::bigint << 32 | ordinal) || int4send(0), '') FROM @versions"
+    " WHERE parent IS NOT NULL GROUP BY ordinal / 1000000";
+
+static const char SELECT_VERSIONS[] =
+    "SELECT string_agg(int8send(head::bigint << 32 | ordinal) || int8send(since) || int8send(through), '')"
+    " FROM @versions GROUP BY ordinal / 1000000";
+
+enum { ENDS_BYTES = 8, EDGE_BYTES = 12, VERSION_BYTES = 24 };
 
 /* The lists are filled by a counting sort: count_edge for each edge, open_lists, then add_edge for each. The
  * counts are kept two places up. That makes starts[n + 1] the place for n's next edge while the lists are
@@ -71,25 +90,60 @@ static void read_edges(const DbResult *result, bool only_counts, Neighbours *par
     }
 }
 
-static bool allocate_lists(Arena *arena, const StoredTree *tree, Neighbours *lists, Error *error) {
-    lists->starts = NEW(arena, uint32_t, tree->nodes.rows + 2, error);
-    lists->targets = NEW(arena, Neighbour, tree->links.rows, error);
+static bool allocate_lists(Arena *arena, const StoredTree *tree, size_t node_count, Neighbours *lists,
+                           Error *error) {
+    lists->starts = NEW(arena, uint32_t, node_count + 2, error);
+    lists->targets = NEW(arena, Neighbour, tree->links.name ? tree->links.rows : node_count, error);
     return lists->starts && lists->targets;
+}
+
+static bool load_versions(Db *db, Arena *arena, const StoredTree *tree, StoredGraph *graph, Error *error) {
+    StoredVersion *versions = graph->versions = NEW(arena, StoredVersion, graph->node_count, error);
+    const char *sql = versions ? tree_sql(arena, tree, SELECT_VERSIONS, error) : NULL;
+    DbResult *result = sql ? db_query_binary(db, sql, DB_NONE, error) : NULL;
+    if (!result)
+        return false;
+    for (size_t row = 0; row < db_row_count(result); row++) {
+        Text all = db_get(result, row, 0);
+        for (size_t at = 0; at + VERSION_BYTES <= all.length; at += VERSION_BYTES) {
+            int64_t fields[VERSION_BYTES / sizeof(int64_t)];
+            for (size_t i = 0; i < COUNT_OF(fields); i++)
+                fields[i] = copy_decode_integer((Text){all.bytes + at + i * sizeof *fields, sizeof *fields});
+            uint32_t position = (uint32_t)fields[0];
+            versions[position] = (StoredVersion){fields[1], fields[2], fields[0] >> 32, position};
+        }
+    }
+    db_free(result);
+    for (uint32_t position = 0; position < graph->node_count; position++) {
+        StoredVersion *head = &versions[versions[position].head];
+        if (head != &versions[position]) {
+            versions[position].next = head->next;
+            head->next = position;
+        }
+    }
+    return true;
 }
 
 /* Links arrive in any order, so the lists are sorted by reversing them twice. Every daemon's search then
  * gives the same order, and a cursor from one works on another. */
 static StoredGraph *load_graph(Db *db, Arena *arena, const StoredTree *tree, Error *error) {
     StoredGraph *graph = NEW(arena, StoredGraph, 1, error);
-    const char *sql =
-        tree_sql(arena, tree, tree->keeps_loops ? SELECT_LINKS("true") : SELECT_LINKS("NOT is_cut"), error);
-    if (!graph || !sql || !allocate_lists(arena, tree, &graph->children, error) ||
-        !allocate_lists(arena, tree, &graph->parents, error))
+    const char *sql = tree_sql(arena, tree,
+                               !tree->links.name   ? SELECT_PARENTS
+                               : tree->keeps_loops ? SELECT_LINKS("true")
+                                                   : SELECT_LINKS("NOT is_cut"),
+                               error);
+    if (!graph || !sql)
+        return NULL;
+    graph->node_count = tree_is_dated(tree) ? tree->versions.rows : tree->nodes.rows;
+    if (!allocate_lists(arena, tree, graph->node_count, &graph->children, error) ||
+        !allocate_lists(arena, tree, graph->node_count, &graph->parents, error))
+        return NULL;
+    if (tree_is_dated(tree) && !load_versions(db, arena, tree, graph, error))
         return NULL;
     DbResult *result = db_query_binary(db, sql, DB_NONE, error);
     if (!result)
         return NULL;
-    graph->node_count = tree->nodes.rows;
     read_edges(result, true, &graph->parents);
     open_lists(&graph->parents, graph->node_count);
     read_edges(result, false, &graph->parents);
@@ -121,36 +175,135 @@ static bool mark_new(uint64_t *seen, uint32_t node) {
     return is_new;
 }
 
-bool stored_reach(const RowListing *listing, Db *db, const StoredTree *tree, ReachQuery query,
-                  ReachedNodes *out, Error *error) {
-    Arena *arena = listing->arena;
-    const StoredGraph *graph = graph_of(db, listing->job, tree, error);
-    uint64_t *seen = graph ? NEW(arena, uint64_t, graph->node_count / 64 + 1, error) : NULL;
-    ReachedNode *queue = NULL;
-    size_t count = 0, capacity = 0;
-    if (!seen || !RESERVE(arena, queue, capacity, 1, error))
+typedef struct {
+    const StoredGraph *graph;
+    ReachQuery query;
+    int64_t instant;
+    Arena *arena;
+    uint64_t *seen;
+} GraphSearch;
+
+typedef struct {
+    ReachedNode *items;
+    size_t count;
+    size_t capacity;
+} ReachedList;
+
+/* What stands at a link's far end at the search's instant; NO_ROW for nothing. */
+static uint32_t arrive(const GraphSearch *search, uint32_t end) {
+    const StoredVersion *versions = search->graph->versions;
+    uint32_t at = end;
+    while (versions && (versions[at].since > search->instant || versions[at].through < search->instant)) {
+        at = versions[at].next;
+        if (!search->query.goes_up || at == end)
+            return NO_ROW;
+    }
+    return at;
+}
+
+/* Adds those of a node's neighbours that the search has not met. */
+static bool add_neighbours(const GraphSearch *search, ReachedNode from, ReachedList *list, Error *error) {
+    const StoredGraph *graph = search->graph;
+    bool goes_up = search->query.goes_up;
+    if (from.distance >= search->query.max_distance)
+        return true;
+    const Neighbours *lists = goes_up ? &graph->parents : &graph->children;
+    uint32_t node = graph->versions && !goes_up ? graph->versions[from.position].head : from.position;
+    size_t first = lists->starts[node], end = lists->starts[node + 1];
+    if (!RESERVE(search->arena, list->items, list->capacity, list->count + (end - first), error))
         return false;
-    const Neighbours *lists = query.goes_up ? &graph->parents : &graph->children;
-    mark_new(seen, query.start);
-    queue[count++] = (ReachedNode){query.start, 0};
-    for (size_t next = 0; next < count && queue[next].distance < query.max_distance; next++) {
-        ReachedNode from = queue[next];
-        size_t first = lists->starts[from.position], end = lists->starts[from.position + 1];
-        if (!task_tick(listing->task, next, error) ||
-            !RESERVE(arena, queue, capacity, count + (end - first), error))
+    for (size_t edge = first; edge < end; edge++) {
+        Neighbour to = lists->targets[edge];
+        uint32_t position = arrive(search, to.node);
+        if (position == NO_ROW || !mark_new(search->seen, position))
+            continue;
+        const uint32_t *parents = graph->parents.starts + position;
+        list->items[list->count++] = (ReachedNode){.position = position,
+                                                   .distance = from.distance + 1,
+                                                   .link = to.link,
+                                                   .parent = goes_up ? to.node : node,
+                                                   .is_only_link = parents[1] - parents[0] == 1};
+    }
+    return true;
+}
+
+static bool add_reached(Arena *arena, ReachedList *list, ReachedNode node, Error *error) {
+    if (!RESERVE(arena, list->items, list->capacity, list->count + 1, error))
+        return false;
+    list->items[list->count++] = node;
+    return true;
+}
+
+static bool search_breadth_first(const GraphSearch *search, Task *task, ReachedList *found, Error *error) {
+    bool ok = add_reached(search->arena, found, (ReachedNode){search->query.start}, error);
+    for (size_t next = 0; ok && next < found->count; next++)
+        ok = task_tick(task, next, error) && add_neighbours(search, found->items[next], found, error);
+    return ok;
+}
+
+static bool search_depth_first(const GraphSearch *search, Task *task, ReachedList *found, Error *error) {
+    ReachedList stack = {0};
+    if (!add_reached(search->arena, &stack, (ReachedNode){search->query.start}, error))
+        return false;
+    while (stack.count) {
+        ReachedNode node = stack.items[--stack.count];
+        size_t first = stack.count;
+        if (!task_tick(task, found->count, error) || !add_reached(search->arena, found, node, error) ||
+            !add_neighbours(search, node, &stack, error))
             return false;
-        for (size_t edge = first; edge < end; edge++) {
-            Neighbour to = lists->targets[edge];
-            const uint32_t *parents = graph->parents.starts + to.node;
-            if (mark_new(seen, to.node))
-                queue[count++] = (ReachedNode){.position = to.node,
-                                               .distance = from.distance + 1,
-                                               .link = to.link,
-                                               .parent = query.goes_up ? to.node : from.position,
-                                               .is_only_link = parents[1] - parents[0] == 1};
+        /* The first child goes on top. */
+        for (size_t end = stack.count; first + 1 < end; first++, end--) {
+            ReachedNode child = stack.items[first];
+            stack.items[first] = stack.items[end - 1];
+            stack.items[end - 1] = child;
         }
     }
-    arena_release(arena, seen);
-    *out = (ReachedNodes){queue + 1, count - 1};
+    arena_release(search->arena, stack.items);
     return true;
+}
+
+/* Each gives the position and the distance of the node at $1, and of its ancestors up to the distance $2. */
+static const char WAY_UP[] =
+    "SELECT a.ordinal, d.depth - a.depth FROM @table d, LATERAL (SELECT ordinal, depth FROM @table"
+    " WHERE @lineage = ANY (d.ancestors) AND depth <= d.depth AND depth >= d.depth - $2::bigint"
+    " AND (ordinal <= d.ordinal AND last >= d.ordinal) IS TRUE OFFSET 0) a WHERE d.ordinal = $1::integer"
+    " ORDER BY 2";
+
+static const char DATED_WAY_UP[] =
+    "WITH RECURSIVE up AS (SELECT head, parent, 0 AS distance FROM @versions WHERE ordinal = $1::integer"
+    " UNION ALL SELECT a.head, a.parent, up.distance + 1 FROM up, LATERAL (SELECT * FROM @versions"
+    " WHERE ordinal = up.parent OFFSET 0) a WHERE up.distance < $2::bigint)"
+    " SELECT head, distance FROM up ORDER BY 2";
+
+static bool climb_forest(Db *db, Arena *arena, const StoredTree *tree, ReachQuery query, ReachedNodes *out,
+                         Error *error) {
+    const char *sql = tree_sql(arena, tree, tree_is_dated(tree) ? DATED_WAY_UP : WAY_UP, error);
+    DbParameters parameters = DB_WITH(db_integer(query.start), db_integer(query.max_distance));
+    DbResult *result = sql ? db_query_prepared(db, sql, parameters, error) : NULL;
+    if (!result)
+        return false;
+    *out = (ReachedNodes){NEW(arena, ReachedNode, db_row_count(result), error), db_row_count(result)};
+    for (size_t row = 0; out->items && row < out->count; row++)
+        out->items[row] = (ReachedNode){stored_integer(result, row, 0), stored_integer(result, row, 1)};
+    db_free(result);
+    return out->items;
+}
+
+bool stored_reach(const RowListing *listing, Db *db, const ChosenTree *chosen, ReachQuery query,
+                  ReachedNodes *out, Error *error) {
+    Arena *arena = listing->arena;
+    bool is_forest = !chosen->tree->links.name;
+    if (is_forest && query.goes_up)
+        return climb_forest(db, arena, chosen->tree, query, out, error);
+    GraphSearch search = {graph_of(db, listing->job, chosen->tree, error), query, chosen->instant, arena};
+    search.seen = search.graph ? NEW(arena, uint64_t, search.graph->node_count / 64 + 1, error) : NULL;
+    if (!search.seen)
+        return false;
+    mark_new(search.seen, query.start);
+    ReachedList found = {0};
+    bool ok = is_forest ? search_depth_first(&search, listing->task, &found, error)
+                        : search_breadth_first(&search, listing->task, &found, error);
+    arena_release(arena, search.seen);
+    *out = (ReachedNodes){found.items, found.count};
+    return ok;
 }

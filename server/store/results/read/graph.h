@@ -1,7 +1,9 @@
-/* Reachability in a hierarchy that is no forest. Its edges are loaded once and searched in memory, which
- * costs the same at any depth and is safe among loops. */
+/* What lies above or below a node, where one statement cannot page through it: in a hierarchy that is no
+ * forest, or is dated. The edges are loaded once and searched in memory, which costs the same at any depth
+ * and is safe among loops. */
 #pragma once
 
+#include "store/results/layout/sql.h"
 #include "store/results/read/listing.h"
 
 typedef struct {
@@ -19,10 +21,10 @@ typedef struct {
 } ReachQuery;
 
 typedef struct {
-    const ReachedNode *items; /* nearest first, without the start */
+    ReachedNode *items; /* the start, then the rest: nearest first, but depth-first down a forest */
     size_t count;
 } ReachedNodes;
 
 /* With the listing's job, task and arena. */
-MUST_USE bool stored_reach(const RowListing *listing, Db *db, const StoredTree *tree, ReachQuery query,
+MUST_USE bool stored_reach(const RowListing *listing, Db *db, const ChosenTree *chosen, ReachQuery query,
                            ReachedNodes *out, Error *error);

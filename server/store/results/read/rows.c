@@ -72,7 +72,8 @@ static OrdinalRange *start_range(RowListing *listing, const StoredTable *table, 
     range->stored_rows = (int64_t)table->rows;
     range->sql = buffer_make(listing->arena);
     buffer_add_string(&range->sql, "SELECT ");
-    stored_add_columns(&range->sql, table, "n");
+    if (table->name)
+        stored_add_columns(&range->sql, table, "n");
     return range;
 }
 
@@ -106,6 +107,8 @@ bool list_output(RowListing *listing, const StoredOutput *output, Error *error) 
     if (output->kind == STORED_ROWS)
         return list_table(listing, &output->table, NULL, error);
     const StoredTree *tree = &listing->job->manifest.trees[output->tree];
+    if (output->kind == STORED_NODES && tree_is_dated(tree))
+        return list_table(listing, &tree->nodes, NULL, error);
     if (output->kind == STORED_NODES)
         return list_nodes_output(listing, &tree->nodes, error);
     return list_closure(listing, tree, &output->table, error);
@@ -169,7 +172,7 @@ static bool check_kind(const char *kind, Error *error) {
     return false;
 }
 
-/* A job without problems has no table to take the columns from. */
+/* For a job whose manifest does not give the columns, as when it ran no `expand`. */
 static bool describe_problems(Arena *arena, Table *shape, Error *error) {
     static const Column COLUMNS[] = {{"kind"},   {"node_id"},           {"parent_id"}, {"step"},
                                      {"source"}, {"row", TYPE_INTEGER}, {"hint"}};
@@ -183,7 +186,7 @@ bool list_problems(RowListing *listing, const char *step, const char *kind, Erro
         return false;
     if (!list_table(listing, problems, kind, error))
         return false;
-    if (!problems->name && !describe_problems(listing->arena, &listing->shape, error))
+    if (!problems->shape.column_count && !describe_problems(listing->arena, &listing->shape, error))
         return false;
     return narrow_to_step(listing, "problems", step, error);
 }

@@ -1,6 +1,6 @@
 #include "store/results/read/search.h"
 #include "base/limits.h"
-#include "store/results/layout/sql.h"
+#include "store/results/read/choice.h"
 #include "store/results/read/listing.h"
 
 #include <utf8proc.h>
@@ -28,14 +28,15 @@ void regex_add_caseless(Buffer *out, Text text) {
 static const char CANDIDATES[] =
     "WITH w(id) AS (SELECT regexp_replace(btrim($1), '\\.0$', ''))"
     " SELECT @node_id, true FROM @table WHERE @node_id = ANY (ARRAY("
-    "   SELECT unnest(ARRAY[id, lower(id), upper(id), initcap(id), normalize(id), id || '.0']) FROM w"
+    "   SELECT unnest(ARRAY[$1, id, lower(id), upper(id), initcap(id), normalize(id), id || '.0']) FROM w"
     "   UNION ALL SELECT repeat('0', zeros) || ltrim(id, '0') FROM w, generate_series(0, $2::integer) zeros))"
     " UNION ALL (SELECT @node_id, false FROM @table WHERE @node_id ~>~ $1 ORDER BY @node_id USING ~<~ LIMIT "
     "$3::bigint)"
     " UNION ALL (SELECT @node_id, false FROM @table WHERE @node_id ~<~ $1 ORDER BY @node_id USING ~>~ LIMIT "
     "$3::bigint)";
 
-static bool refuse_node(Db *db, Arena *arena, const StoredTree *tree, const char *id, Error *error) {
+static bool refuse_node(Db *db, Arena *arena, const ChosenTree *chosen, const char *id, Error *error) {
+    const StoredTree *tree = chosen->tree;
     int neighbours = tree->nodes.rows <= FULLY_COMPARED_NODES ? FULLY_COMPARED_NODES : NEIGHBOURS;
     const char *sql = tree_sql(arena, tree, CANDIDATES, error);
     DbResult *result = sql ? db_query(db, sql,
@@ -46,29 +47,53 @@ static bool refuse_node(Db *db, Arena *arena, const StoredTree *tree, const char
     if (!result)
         return false;
     Nearest nearest = {.wanted = id};
+    bool is_elsewhere = false, has_variant = false;
     for (size_t row = 0; row < db_row_count(result); row++) {
-        if (db_get_boolean(result, row, 1)) {
-            nearest.best = db_get_string(result, row, 0);
-            break;
+        const char *candidate = db_get_string(result, row, 0);
+        if (strcmp(candidate, id) == 0) {
+            is_elsewhere = true;
+        } else if (!has_variant && db_get_boolean(result, row, 1)) {
+            nearest.best = candidate;
+            has_variant = true;
+        } else if (!has_variant) {
+            nearest_offer(&nearest, candidate);
         }
-        nearest_offer(&nearest, db_get_string(result, row, 0));
     }
     error_set(error, ERROR_UNKNOWN_NODE, "step \"%s\" reached no node \"%.*s\"", tree->step,
               TEXT_ARG(text_of(id)));
-    if (!error_hint_nearest(error, &nearest))
+    if (tree_is_dated(tree)) {
+        char scratch[VALUE_TEXT_SIZE];
+        Text instant = value_format((Value){tree->instant_type, .integer = chosen->instant}, scratch);
+        error_set(error, ERROR_UNKNOWN_NODE, "%s as of %.*s", error->detail, TEXT_ARG(instant));
+    }
+    if (is_elsewhere)
+        error_hint(error, "The job has that node, but not for the chosen %s.",
+                   !tree_is_dated(tree)       ? "values of \"by\""
+                   : chosen->part == ANY_PART ? "\"as_of\""
+                                              : "\"as_of\" and values of \"by\"");
+    else if (!error_hint_nearest(error, &nearest))
         error_hint(error, "Try /nodes?search=. A node that no root reaches is listed in /problems.");
     db_free(result);
     return false;
 }
 
-bool stored_find_node(Db *db, Arena *arena, const StoredTree *tree, const char *id, uint32_t *position,
+bool stored_find_node(Db *db, Arena *arena, const ChosenTree *chosen, const char *id, uint32_t *position,
                       Error *error) {
-    const char *sql = tree_sql(arena, tree, "SELECT ordinal FROM @table WHERE @node_id = $1", error);
-    DbResult *result = sql ? db_query_prepared(db, sql, DB_WITH(db_text(text_of(id))), error) : NULL;
+    const char *sql = chosen_sql(arena, chosen,
+                                 tree_is_dated(chosen->tree)
+                                     ? "SELECT ordinal FROM @versions WHERE id = $1 AND @chosen LIMIT 2"
+                                     : "SELECT ordinal FROM @table WHERE @node_id = $1 AND @chosen LIMIT 2",
+                                 error);
+    DbResult *result = sql ? chosen_query(db, chosen, sql, DB_WITH(db_text(text_of(id))), error) : NULL;
     if (!result)
         return false;
-    bool is_found = db_row_count(result);
-    *position = is_found ? stored_integer(result, 0, 0) : 0;
+    size_t count = db_row_count(result);
+    *position = count ? stored_integer(result, 0, 0) : 0;
     db_free(result);
-    return is_found || refuse_node(db, arena, tree, id, error);
+    if (count < 2)
+        return count || refuse_node(db, arena, chosen, id, error);
+    error_set(error, ERROR_INVALID_PARAMETER, "several hierarchies of step \"%s\" have a node \"%.*s\"",
+              chosen->tree->step, TEXT_ARG(text_of(id)));
+    choice_hint_by(chosen->tree, error);
+    return false;
 }

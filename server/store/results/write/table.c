@@ -9,6 +9,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdio.h>
 
 enum {
     PAGE_BYTES = 8192,
@@ -154,9 +155,10 @@ static bool load_batch(void *context, const Table *batch, Error *error) {
 }
 
 /* Adds a column to the table's definition, and to what COPY sends. */
-static void define_column(Loader *loader, Buffer *definition, SqlType type) {
-    buffer_format(definition, " %s,", sql_type_spelling(type));
-    loader->types[loader->physical.column_count++] = type;
+static void define_column(Loader *loader, Buffer *definition, OwnColumn column) {
+    buffer_format(definition, "%s %s,", column.name,
+                  column.spelling ? column.spelling : sql_type_spelling(column.type));
+    loader->types[loader->physical.column_count++] = column.type;
 }
 
 /* Lists the table's columns in `definition`, in the order in which load_rows sends them. */
@@ -174,17 +176,16 @@ static bool define_columns(Loader *loader, Buffer *definition, Error *error) {
             rows_count(&plan->rows) <= INT32_MAX ? SQL_INTEGER : SQL_BIGINT;
         buffer_format(definition, "ordinal %s NOT NULL,", sql_type_spelling(loader->types[0]));
     }
-    for (size_t i = 0; i < plan->own_count; i++) {
-        buffer_add_string(definition, plan->own_columns[i].name);
-        define_column(loader, definition, plan->own_columns[i].type);
-    }
-    for (size_t k = 0; k < plan->unpacked_count; k++) {
-        buffer_add_string(definition, plan->stored->sources[plan->kept[k]]);
-        define_column(loader, definition, sql_type_of(plan->stored->shape.columns[plan->kept[k]].type));
+    for (size_t i = 0; i < plan->own_count; i++)
+        define_column(loader, definition, plan->own_columns[i]);
+    for (const size_t *kept = plan->kept; kept < plan->kept + plan->unpacked_count; kept++) {
+        SqlType type = sql_type_of(plan->stored->shape.columns[*kept].type);
+        define_column(loader, definition, (OwnColumn){plan->stored->sources[*kept], type});
     }
     for (size_t pack = 0; pack < packs; pack++) {
-        buffer_format(definition, "p%zu", pack);
-        define_column(loader, definition, SQL_TEXT_ARRAY);
+        char name[VALUE_TEXT_SIZE];
+        snprintf(name, sizeof name, "p%zu", pack);
+        define_column(loader, definition, (OwnColumn){name, SQL_TEXT_ARRAY});
     }
     return buffer_check(definition, error);
 }
@@ -287,6 +288,8 @@ bool table_plan_index(const TablePlan *plan, size_t number, Db *db, Error *error
         buffer_format(&sql, ") WITH (pages_per_range = %u)", pages_per_range(plan->stored));
     else
         buffer_add_string(&sql, ") WITH (fillfactor = 100)");
+    if (wanted->kind == INDEX_OF_TOPS)
+        buffer_add_string(&sql, " WHERE depth = 0");
     bool ok = db_run_buffer(db, &sql, error);
     arena_free(&arena);
     return ok;

@@ -4,9 +4,14 @@
 #include "store/pg/copy.h"
 #include "store/results/layout/manifest.h"
 
-enum { OID_INT4 = 23, OID_TEXT = 25, ARRAY_HEAD_BYTES = 20, MAX_TABLE_INDEXES = 3, MAX_TABLE_PARTS = 4 };
+enum { OID_INT4 = 23, OID_TEXT = 25, ARRAY_HEAD_BYTES = 20, MAX_TABLE_INDEXES = 4, MAX_TABLE_PARTS = 4 };
 
-typedef enum { INDEX_BTREE, INDEX_UNIQUE, INDEX_RANGES } IndexKind;
+typedef enum {
+    INDEX_BTREE,
+    INDEX_UNIQUE,
+    INDEX_RANGES,
+    INDEX_OF_TOPS, /* a B-tree of just the rows at depth 0 */
+} IndexKind;
 
 typedef struct {
     IndexKind kind;
@@ -17,6 +22,7 @@ typedef struct {
 typedef struct {
     const char *name;
     SqlType type;
+    const char *spelling; /* NULL, or the real type of an array that is sent as SQL_INTEGER_ARRAY is */
 } OwnColumn;
 
 typedef struct {

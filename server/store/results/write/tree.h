@@ -1,19 +1,15 @@
 /* Plans the tables of a hierarchy, as StoredTree describes them. */
 #pragma once
 
-#include "store/results/write/table.h"
+#include "store/results/write/node_columns.h"
 
-typedef struct {
-    Task *task;
-    Arena *arena;
-    const Hierarchy *hierarchy;
-    /* Whether the job has the `nodes` port as an output. Browsing shows what is stored to any reader, so
-     * without that the input's columns are left out, and so is a label that the spec did not name. */
-    bool keeps_input;
-} TreeRequest;
+/* Fills in what `tree` says of any hierarchy, with the columns of its `nodes`. Gives the nodes, or a dated
+ * hierarchy's versions, by position. */
+MUST_USE const uint32_t *tree_describe(const TreeRequest *request, StoredTree *tree, Error *error);
 
-/* Plans `tree->nodes`, whose name is set, and fills in the rest of `tree`. */
-MUST_USE bool tree_plan_nodes(const TreeRequest *request, StoredTree *tree, TablePlan *plan, Error *error);
+/* Plans `tree->nodes`, whose name is set, for a hierarchy that is not dated. */
+MUST_USE bool tree_plan_nodes(const TreeRequest *request, const uint32_t *nodes, StoredTree *tree,
+                              TablePlan *plan, Error *error);
 
-/* The same for `tree->links`. */
+/* Plans `tree->links`, for any that is no forest. */
 MUST_USE bool tree_plan_links(const TreeRequest *request, StoredTree *tree, TablePlan *plan, Error *error);
