@@ -43,6 +43,7 @@ paths:
         The job is durable before the reply is sent.
       parameters:
         - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/SubmitFormat"
         - name: filename
           in: query
           description: Makes the raw body the job's file, under this name.
@@ -56,7 +57,7 @@ paths:
           description: The other fields of the short form, and each `param.NAME`, as parameters of their own.
           style: form
           explode: true
-          schema: {type: object}
+          schema: {type: object, additionalProperties: true}
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
         content:
@@ -121,9 +122,12 @@ paths:
       description: 200 in any state. With `wait`, it answers as a waiting submit does.
       parameters:
         - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/JsonOrText"
+        - $ref: "#/components/parameters/IfNoneMatch"
       responses:
         "200": {$ref: "#/components/responses/Job"}
         "202": {$ref: "#/components/responses/AcceptedJob"}
+        "304": {$ref: "#/components/responses/NotModified"}
         4XX: {$ref: "#/components/responses/Problem"}
         5XX: {$ref: "#/components/responses/Problem"}
     delete:
@@ -163,13 +167,30 @@ paths:
       tags: [Results]
       operationId: readOutput
       summary: Page through an output, or download it
+      description: With `where` or `sort`, the whole output is read before the first row is sent.
       parameters:
+        - name: where
+          in: query
+          description: Only the rows on which this expression is true, as in a `filter` step.
+          schema: {type: string}
+        - name: sort
+          in: query
+          description: >-
+            Columns to sort by, repeated or with commas between them. `-name` descends. Nulls come last, and rows
+            that tie keep their order.
+          schema: {$ref: "#/components/schemas/Strings"}
+        - name: columns
+          in: query
+          description: The columns to send, in this order, repeated or with commas between them.
+          schema: {$ref: "#/components/schemas/Strings"}
         - $ref: "#/components/parameters/RowFormat"
         - $ref: "#/components/parameters/EscapeFormulas"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/IfNoneMatch"
       responses:
         "200": {$ref: "#/components/responses/Rows"}
+        "304": {$ref: "#/components/responses/NotModified"}
         4XX: {$ref: "#/components/responses/Problem"}
         5XX: {$ref: "#/components/responses/Problem"}
 
@@ -185,11 +206,15 @@ paths:
         that failed over its data serves it too, by its id.
       parameters:
         - $ref: "#/components/parameters/Step"
+        - $ref: "#/components/parameters/JsonOrText"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/IfNoneMatch"
       responses:
         "200":
           description: A page of cycles, sorted by their first node.
+          headers:
+            ETag: {$ref: "#/components/headers/ETag"}
           content:
             application/json:
               schema:
@@ -200,6 +225,8 @@ paths:
                   total: {$ref: "#/components/schemas/Count"}
                   cycles: {type: array, items: {$ref: "#/components/schemas/Cycle"}}
                   next_cursor: {$ref: "#/components/schemas/NextCursor"}
+            text/plain: {schema: {type: string}}
+        "304": {$ref: "#/components/responses/NotModified"}
         4XX: {$ref: "#/components/responses/Problem"}
         5XX: {$ref: "#/components/responses/Problem"}
 
@@ -211,8 +238,8 @@ paths:
       operationId: listProblems
       summary: Every defect found in the data
       description: >-
-        Rows of `kind`, `node_id`, `parent_id`, `step`, `source`, `row` and `hint`. A job that failed over its
-        data serves them too, by its id.
+        Rows of `kind`, `node_id`, `parent_id`, `step`, `source`, `row` and `hint`, and then of any `by` columns,
+        `valid_from` and `valid_to`. A job that failed over its data serves them too, by its id.
       parameters:
         - name: kind
           in: query
@@ -223,8 +250,10 @@ paths:
         - $ref: "#/components/parameters/EscapeFormulas"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/IfNoneMatch"
       responses:
         "200": {$ref: "#/components/responses/Rows"}
+        "304": {$ref: "#/components/responses/NotModified"}
         4XX: {$ref: "#/components/responses/Problem"}
         5XX: {$ref: "#/components/responses/Problem"}
 
@@ -257,12 +286,16 @@ paths:
           schema: {type: string}
         - $ref: "#/components/parameters/Trail"
         - $ref: "#/components/parameters/Step"
+        - $ref: "#/components/parameters/AsOf"
+        - $ref: "#/components/parameters/By"
         - $ref: "#/components/parameters/RowFormat"
         - $ref: "#/components/parameters/EscapeFormulas"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/IfNoneMatch"
       responses:
         "200": {$ref: "#/components/responses/Rows"}
+        "304": {$ref: "#/components/responses/NotModified"}
         4XX: {$ref: "#/components/responses/Problem"}
         5XX: {$ref: "#/components/responses/Problem"}
 
@@ -281,12 +314,16 @@ paths:
         - $ref: "#/components/parameters/MaxDistance"
         - $ref: "#/components/parameters/Trail"
         - $ref: "#/components/parameters/Step"
+        - $ref: "#/components/parameters/AsOf"
+        - $ref: "#/components/parameters/By"
         - $ref: "#/components/parameters/RowFormat"
         - $ref: "#/components/parameters/EscapeFormulas"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/IfNoneMatch"
       responses:
         "200": {$ref: "#/components/responses/Rows"}
+        "304": {$ref: "#/components/responses/NotModified"}
         4XX: {$ref: "#/components/responses/Problem"}
         5XX: {$ref: "#/components/responses/Problem"}
 
@@ -305,12 +342,95 @@ paths:
         - $ref: "#/components/parameters/MaxDistance"
         - $ref: "#/components/parameters/Trail"
         - $ref: "#/components/parameters/Step"
+        - $ref: "#/components/parameters/AsOf"
+        - $ref: "#/components/parameters/By"
         - $ref: "#/components/parameters/RowFormat"
         - $ref: "#/components/parameters/EscapeFormulas"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/IfNoneMatch"
       responses:
         "200": {$ref: "#/components/responses/Rows"}
+        "304": {$ref: "#/components/responses/NotModified"}
+        4XX: {$ref: "#/components/responses/Problem"}
+        5XX: {$ref: "#/components/responses/Problem"}
+
+  /v1/jobs/{job}/common_ancestors:
+    parameters:
+      - $ref: "#/components/parameters/Job"
+    get:
+      tags: [Browsing]
+      operationId: listCommonAncestors
+      summary: What is above all of several nodes
+      description: >-
+        Rows of `nodes`, nearest first, with the `distance` to the furthest of the given nodes. A node counts as
+        its own ancestor here, so a manager and a report meet at the manager.
+      parameters:
+        - name: node
+          in: query
+          required: true
+          description: The nodes' ids, each as a parameter of its own.
+          schema: {type: array, items: {type: string}, minItems: 2, maxItems: 100}
+        - $ref: "#/components/parameters/Trail"
+        - $ref: "#/components/parameters/Step"
+        - $ref: "#/components/parameters/AsOf"
+        - $ref: "#/components/parameters/By"
+        - $ref: "#/components/parameters/RowFormat"
+        - $ref: "#/components/parameters/EscapeFormulas"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/IfNoneMatch"
+      responses:
+        "200": {$ref: "#/components/responses/Rows"}
+        "304": {$ref: "#/components/responses/NotModified"}
+        4XX: {$ref: "#/components/responses/Problem"}
+        5XX: {$ref: "#/components/responses/Problem"}
+
+  /v1/jobs/{job}/tree:
+    parameters:
+      - $ref: "#/components/parameters/Job"
+    get:
+      tags: [Browsing]
+      operationId: showTree
+      summary: The hierarchy, nested
+      description: >-
+        Filled a level at a time until `depth` or `limit` is reached. A node with several parents is under each,
+        and cut edges are not followed.
+      parameters:
+        - name: node
+          in: query
+          description: The node to start from, in place of the tops.
+          schema: {type: string}
+        - name: depth
+          in: query
+          description: How many levels to show below the start. No reply has more than 200.
+          schema: {type: integer, minimum: 0, default: 200}
+        - name: limit
+          in: query
+          description: The most nodes in the reply.
+          schema: {type: integer, minimum: 1, maximum: 100000, default: 1000}
+        - $ref: "#/components/parameters/Step"
+        - $ref: "#/components/parameters/AsOf"
+        - $ref: "#/components/parameters/By"
+        - $ref: "#/components/parameters/JsonOrText"
+        - $ref: "#/components/parameters/IfNoneMatch"
+      responses:
+        "200":
+          description: The nodes, in sibling order.
+          headers:
+            ETag: {$ref: "#/components/headers/ETag"}
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [nodes, total, truncated]
+                properties:
+                  nodes: {type: array, items: {$ref: "#/components/schemas/TreeNode"}}
+                  total: {$ref: "#/components/schemas/Count", description: How many `nodes` would have with no limit.}
+                  truncated: {type: boolean, description: Whether any node was left out.}
+            text/plain: {schema: {type: string}}
+        "304": {$ref: "#/components/responses/NotModified"}
         4XX: {$ref: "#/components/responses/Problem"}
         5XX: {$ref: "#/components/responses/Problem"}
 
@@ -326,9 +446,12 @@ paths:
           in: query
           description: The form of the reply.
           schema: {type: string, enum: [json, csv, xlsx, mermaid, dot, openlineage], default: json}
+        - $ref: "#/components/parameters/IfNoneMatch"
       responses:
         "200":
           description: The lineage. A job's steps are its tools.
+          headers:
+            ETag: {$ref: "#/components/headers/ETag"}
           content:
             application/json:
               schema:
@@ -340,6 +463,7 @@ paths:
             text/vnd.graphviz: {schema: {type: string}}
             application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
               schema: {$ref: "#/components/schemas/Bytes"}
+        "304": {$ref: "#/components/responses/NotModified"}
         4XX: {$ref: "#/components/responses/Problem"}
         5XX: {$ref: "#/components/responses/Problem"}
 
@@ -441,6 +565,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/Wait"
         - $ref: "#/components/parameters/SpecVersion"
+        - $ref: "#/components/parameters/SubmitFormat"
         - $ref: "#/components/parameters/Filename"
         - name: options
           in: query
@@ -601,7 +726,7 @@ paths:
             of its own. A list repeats its parameter.
           style: form
           explode: true
-          schema: {type: object}
+          schema: {type: object, additionalProperties: true}
       responses:
         "200":
           description: What was detected, and the first rows.
@@ -881,8 +1006,18 @@ components:
     RowFormat:
       name: format
       in: query
-      description: "`json` is paged. The others send all the rows."
-      schema: {type: string, enum: [json, csv, ndjson, xlsx], default: json}
+      description: "`json` is paged, and `text` aligns the first `limit` rows (50) for a terminal. The others send all the rows."
+      schema: {type: string, enum: [json, csv, ndjson, xlsx, text], default: json}
+    SubmitFormat:
+      name: format
+      in: query
+      description: "`text` words the reply for a terminal. Any other value is the short form's `format` of the file."
+      schema: {type: string}
+    JsonOrText:
+      name: format
+      in: query
+      description: "`text` is for a terminal, and words errors too."
+      schema: {type: string, enum: [json, text], default: json}
     EscapeFormulas:
       name: escape_formulas
       in: query
@@ -893,6 +1028,25 @@ components:
       in: query
       description: Which `expand` step is meant, when the job has several.
       schema: {type: string}
+    IfNoneMatch:
+      name: If-None-Match
+      in: header
+      description: The `ETag` of an earlier reply.
+      schema: {type: string}
+    AsOf:
+      name: as_of
+      in: query
+      description: In a dated hierarchy, the date, time or period to look at.
+      schema: {type: string, default: today}
+    By:
+      name: by
+      in: query
+      description: >-
+        Chooses one of the step's hierarchies, with a parameter `by.COLUMN` for each column of its `by`. An empty
+        value is null, and `""` is the empty text.
+      style: form
+      explode: true
+      schema: {type: object, propertyNames: {pattern: "^by[.]"}, additionalProperties: {type: string}}
     Node:
       name: node
       in: query
@@ -911,6 +1065,9 @@ components:
       schema: {type: boolean, default: false}
 
   headers:
+    ETag:
+      description: Once the job has ended. Send it as `If-None-Match` to get 304 while the reply would be the same.
+      schema: {type: string}
     Location:
       description: The path of the job or upload.
       schema: {type: string}
@@ -918,9 +1075,12 @@ components:
   responses:
     Job:
       description: The job.
+      headers:
+        ETag: {$ref: "#/components/headers/ETag"}
       content:
         application/json:
           schema: {$ref: "#/components/schemas/WholeJob"}
+        text/plain: {schema: {type: string}}
     SavedSpec:
       description: One version of a saved spec.
       content:
@@ -933,6 +1093,7 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/WholeJob"}
+        text/plain: {schema: {type: string}}
     AcceptedJob:
       description: The job was not waited for, or did not end within `wait`.
       headers:
@@ -940,15 +1101,23 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/WholeJob"}
+        text/plain: {schema: {type: string}}
     Rows:
       description: A page of rows as JSON, or all of them as a download. In xlsx, text is always a string cell.
+      headers:
+        ETag: {$ref: "#/components/headers/ETag"}
       content:
         application/json:
           schema: {$ref: "#/components/schemas/RowPage"}
         text/csv: {schema: {type: string}}
+        text/plain: {schema: {type: string}}
         application/x-ndjson: {schema: {type: string}}
         application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
           schema: {$ref: "#/components/schemas/Bytes"}
+    NotModified:
+      description: The reply would be that which `If-None-Match` names.
+      headers:
+        ETag: {$ref: "#/components/headers/ETag"}
     Health:
       description: All is well.
       content:
@@ -969,7 +1138,9 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+        text/plain: {schema: {type: string, description: With `format=text`.}}
 
+  # Generators make a property with a `default` required, so in what is sent the description gives it.
   schemas:
     Id: {type: string, format: uuid, pattern: "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"}
     Count: {type: integer, minimum: 0}
@@ -1019,6 +1190,19 @@ components:
         properties:
           node_id: {type: string}
           label: {type: [string, "null"]}
+
+    TreeNode:
+      type: object
+      description: The node's columns, as `/nodes` gives them, and its children.
+      required: [node_id, children]
+      additionalProperties: true
+      properties:
+        node_id: {type: string}
+        parent_id: {type: [string, "null"]}
+        label: {type: [string, "null"]}
+        child_count: {$ref: "#/components/schemas/Count"}
+        children: {type: array, items: {$ref: "#/components/schemas/TreeNode"}}
+        truncated: {const: true, description: It has more children than are shown.}
 
     RowPage:
       type: object
@@ -1147,6 +1331,7 @@ components:
     ShortForm:
       type: object
       description: The fields of a spec without `steps`, and the options of one `read` and one `expand`.
+      additionalProperties: true
       properties:
         name: {$ref: "#/components/schemas/JobName"}
         steps: false
@@ -1162,8 +1347,7 @@ components:
             store: {type: string, description: "`table` forces plain rows for a closure."}
             index:
               type: boolean
-              default: true
-              description: Whether a closure is indexed by ancestor and by descendant.
+              description: Whether a closure is indexed by ancestor and by descendant, as it is by default.
             target:
               oneOf:
                 - {type: string, description: The table's name.}
@@ -1176,9 +1360,9 @@ components:
       required: [table]
       properties:
         table: {type: string, description: "`name` or `schema.name`."}
-        connection: {type: string, default: default}
-        as: {type: string, enum: [table, view], default: table, description: Views exist on `default` only.}
-        mode: {type: string, enum: [create, replace, append, upsert], default: create}
+        connection: {type: string, description: "Default: `default`."}
+        as: {type: string, enum: [table, view], description: "Default: `table`. Views exist on `default` only."}
+        mode: {type: string, enum: [create, replace, append, upsert], description: "Default: `create`."}
         keys:
           type: [array, string]
           items: {type: string}
@@ -1190,8 +1374,7 @@ components:
         missing_columns:
           type: string
           enum: [fail, default]
-          default: fail
-          description: When the output lacks a column that the last publish filled, fail with `target_mismatch`, or let it take its default.
+          description: When the output lacks a column that the last publish filled, fail with `target_mismatch` (the default), or let it take its default.
 
     Job:
       type: object
@@ -1236,7 +1419,11 @@ components:
     WholeJob:
       allOf:
         - $ref: "#/components/schemas/Job"
-        - required: [spec, steps]
+        - type: object
+          required: [spec, steps]
+          properties:
+            spec: {$ref: "#/components/schemas/Spec"}
+            steps: {type: array, items: {$ref: "#/components/schemas/StepReport"}}
 
     Progress:
       type: [object, "null"]
@@ -1258,12 +1445,12 @@ components:
         rows: {type: [integer, "null"], minimum: 0, description: Null when they were not counted.}
         seconds: {type: number, minimum: 0}
         columns: {$ref: "#/components/schemas/Columns"}
-        summary: {type: object, description: Figures that depend on the kind of step.}
+        summary: {type: object, additionalProperties: true, description: Figures that depend on the kind of step.}
         ports:
           type: object
           description: The rows of each port that was computed.
           additionalProperties: {type: [integer, "null"], minimum: 0}
-        guesses: {type: object, description: "In a dry run, the options that were guessed."}
+        guesses: {type: object, additionalProperties: true, description: "In a dry run, the options that were guessed."}
         sample: {$ref: "#/components/schemas/Rows", description: "In a dry run, the first 20 rows. Needs a full token."}
 
     Output:
@@ -1288,10 +1475,10 @@ components:
 
     Cycle:
       type: object
-      description: Each list holds at most 1,000 entries; `/problems` has every node.
-      additionalProperties:
-        description: The step's `by` columns, and `valid_from` and `valid_to` if it is dated.
-        type: [string, number, boolean, "null"]
+      description: >-
+        Each list holds at most 1,000 entries; `/problems` has every node. The other fields are the step's `by`
+        columns, and `valid_from` and `valid_to` if it is dated.
+      additionalProperties: true
       required: [step, size, nodes, loop, reachable, nodes_below, edges]
       properties:
         step: {type: string}
@@ -1334,7 +1521,7 @@ components:
       required: [sheets, read, columns, rows, row_count, warnings]
       properties:
         sheets: {$ref: "#/components/schemas/Strings"}
-        read: {type: object, description: "The options that were used, detected ones included."}
+        read: {type: object, additionalProperties: true, description: "The options that were used, detected ones included."}
         columns: {$ref: "#/components/schemas/Columns"}
         rows: {$ref: "#/components/schemas/Rows"}
         row_count: {$ref: "#/components/schemas/Count"}
@@ -1462,10 +1649,10 @@ components:
         eventTime: {type: string, format: date-time}
         producer: {type: string}
         schemaURL: {type: string}
-        run: {type: object}
-        job: {type: object}
-        inputs: {type: array, items: {type: object}}
-        outputs: {type: array, items: {type: object}}
+        run: {type: object, additionalProperties: true}
+        job: {type: object, additionalProperties: true}
+        inputs: {type: array, items: {type: object, additionalProperties: true}}
+        outputs: {type: array, items: {type: object, additionalProperties: true}}
 
     Reference:
       type: object
@@ -1513,7 +1700,7 @@ components:
           most: {type: integer}
           fields: {$ref: "#/components/schemas/Options"}
           shorthand: {type: string, description: The field that a string in place of the record stands for.}
-          schema: {type: object, description: "For the kind `any`, its JSON Schema."}
+          schema: {type: object, additionalProperties: true, description: "For the kind `any`, its JSON Schema."}
 
     Location:
       type: object
@@ -1693,7 +1880,7 @@ components:
       description: Reads a table from a file, from PostgreSQL, from an earlier job or from the spec itself.
       type: object
       additionalProperties: false
-      required: [op]
+      required: [op, name]
       properties:
         op: {const: read}
         name: {type: string}
@@ -1704,7 +1891,7 @@ components:
         rows:
           description: The rows themselves, as a list of objects.
           type: array
-          items: {type: object}
+          items: {type: object, additionalProperties: true}
         job: {description: The id or name of an earlier job., type: string}
         output: {description: The output of `job` to read., type: string}
         columns:
@@ -1778,7 +1965,7 @@ components:
       description: Keeps the rows on which a condition is true.
       type: object
       additionalProperties: false
-      required: [op, input, condition]
+      required: [op, name, input, condition]
       properties:
         op: {const: filter}
         name: {type: string}
@@ -1788,7 +1975,7 @@ components:
       description: Holds every row to rules. A broken one fails the job before any target is written, or warns.
       type: object
       additionalProperties: false
-      required: [op, input, rules]
+      required: [op, name, input, rules]
       properties:
         op: {const: check}
         name: {type: string}
@@ -1811,7 +1998,7 @@ components:
       description: Picks, orders, renames, computes and casts columns. Every expression reads the input's columns.
       type: object
       additionalProperties: false
-      required: [op, input]
+      required: [op, name, input]
       properties:
         op: {const: select}
         name: {type: string}
@@ -1846,7 +2033,7 @@ components:
       description: Matches the rows of two tables, as SQL's `JOIN … ON keys AND condition` does.
       type: object
       additionalProperties: false
-      required: [op, left, right]
+      required: [op, name, left, right]
       properties:
         op: {const: join}
         name: {type: string}
@@ -1892,7 +2079,7 @@ components:
         to float and from date to timestamp, else to text.
       type: object
       additionalProperties: false
-      required: [op, inputs]
+      required: [op, name, inputs]
       properties:
         op: {const: union}
         name: {type: string}
@@ -1931,7 +2118,7 @@ components:
       description: Groups rows and works out measures for each group, as SQL's GROUP BY does.
       type: object
       additionalProperties: false
-      required: [op, input]
+      required: [op, name, input]
       properties:
         op: {const: summarize}
         name: {type: string}
@@ -1961,7 +2148,7 @@ components:
       description: Drops repeated rows, keeping the first of each. Nulls equal each other.
       type: object
       additionalProperties: false
-      required: [op, input]
+      required: [op, name, input]
       properties:
         op: {const: distinct}
         name: {type: string}
@@ -1974,7 +2161,7 @@ components:
       description: Orders rows. Rows that tie keep their order, and text is ordered by its bytes.
       type: object
       additionalProperties: false
-      required: [op, input]
+      required: [op, name, input]
       properties:
         op: {const: sort}
         name: {type: string}
@@ -2001,7 +2188,7 @@ components:
       description: Makes a row for each value in a cell that lists several, such as a node's parents.
       type: object
       additionalProperties: false
-      required: [op, input, column]
+      required: [op, name, input, column]
       properties:
         op: {const: split}
         name: {type: string}
@@ -2012,7 +2199,7 @@ components:
       description: 'Turns columns into rows: one for each cell, with its column''s name and its value.'
       type: object
       additionalProperties: false
-      required: [op, input]
+      required: [op, name, input]
       properties:
         op: {const: unpivot}
         name: {type: string}
@@ -2032,7 +2219,7 @@ components:
       description: 'Turns rows into columns: one for each value of a column, such as each month.'
       type: object
       additionalProperties: false
-      required: [op, input, names_from]
+      required: [op, name, input, names_from]
       properties:
         op: {const: pivot}
         name: {type: string}
@@ -2061,7 +2248,7 @@ components:
         the loops, orphans and other faults in them.
       type: object
       additionalProperties: false
-      required: [op, input]
+      required: [op, name, input]
       properties:
         op: {const: expand}
         name: {type: string}
@@ -2167,7 +2354,7 @@ components:
       description: Turns level columns, path strings or an indented list into a table of nodes for `expand`.
       type: object
       additionalProperties: false
-      required: [op, input]
+      required: [op, name, input]
       properties:
         op: {const: nest}
         name: {type: string}
@@ -2203,7 +2390,7 @@ components:
         it.'
       type: object
       additionalProperties: false
-      required: [op, facts, hierarchy, node, measures]
+      required: [op, name, facts, hierarchy, node, measures]
       properties:
         op: {const: rollup}
         name: {type: string}
@@ -2253,7 +2440,7 @@ components:
         its parents'' values.'
       type: object
       additionalProperties: false
-      required: [op, hierarchy, column, value]
+      required: [op, name, hierarchy, column, value]
       properties:
         op: {const: cascade}
         name: {type: string}
@@ -2277,7 +2464,7 @@ components:
         along.
       type: object
       additionalProperties: false
-      required: [op, before, after]
+      required: [op, name, before, after]
       properties:
         op: {const: diff}
         name: {type: string}

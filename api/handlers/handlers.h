@@ -24,11 +24,17 @@ json_t *find_saved_spec(Request *request, Error *error);
 Handler check_job_submit, handle_job_submit, handle_job_list, handle_job_show, handle_job_cancel,
     handle_job_delete;
 
-/* outputs.c; path[1] is the output's name */
+/* results/outputs.c; path[1] is the output's name */
 Handler handle_job_output, handle_job_problems, handle_job_cycles;
 
-/* browse.c */
-Handler handle_job_nodes, handle_job_descendants, handle_job_ancestors;
+/* results/sifting.c; whether a whole output must be read before a row can be sent */
+bool is_output_sifted(const Request *request);
+
+/* results/browse.c */
+Handler handle_job_nodes, handle_job_descendants, handle_job_ancestors, handle_job_common_ancestors;
+
+/* results/tree.c */
+Handler handle_job_tree;
 
 /* lineage.c; a workflow and its macros are in `files`, in memory, in the order that they came */
 Handler handle_job_lineage, handle_workflow_lineage;

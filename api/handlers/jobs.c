@@ -2,6 +2,7 @@
 #include "api/handlers/handlers.h"
 #include "api/handlers/redaction.h"
 #include "api/http/body.h"
+#include "api/text/reports.h"
 #include "plan/submission.h"
 
 #include <math.h>
@@ -42,6 +43,24 @@ static json_t *await_job(Request *request, const char *id, double seconds, Error
     return job;
 }
 
+/* Takes the reference. */
+static bool send_job(Request *request, int status, json_t *job, bool is_tagged, Error *error) {
+    bool is_text = request_wants_text(request);
+    is_tagged &= json_is_string(json_object_get(job, "finished_at"));
+    Buffer body = buffer_make(&request->arena);
+    if (is_text) {
+        report_job(&body, job);
+    } else {
+        json_write(&body, job);
+        buffer_add_byte(&body, '\n');
+    }
+    json_decref(job);
+    if (!buffer_check(&body, error))
+        return false;
+    return (is_tagged && reply_if_unchanged(request, buffer_text(&body))) ||
+           reply_bytes(request, status, is_text ? MEDIA_TEXT : MEDIA_JSON, buffer_text(&body));
+}
+
 /* The job goes on, so the caller needs its id to ask again. */
 static bool reply_broken_wait(Request *request, const char *id, Error *error) {
     json_t *problem = error_to_json(error);
@@ -68,21 +87,24 @@ static bool reply_outcome(Request *request, const char *id, double wait_seconds,
         json_decref(job);
         return reply_problem(request, problem, error);
     }
-    return reply_json(request, wait_seconds >= 0 && text_is(state, "succeeded") ? 200 : 202, job, error);
+    return send_job(request, wait_seconds >= 0 && text_is(state, "succeeded") ? 200 : 202, job, false, error);
 }
 
 /* ---- Submitting ---- */
 
-/* Any other parameter is a field of the spec's short form. */
-static bool is_route_parameter(const Request *request, const char *name) {
+/* Any other parameter is a field of the spec's short form, as is a `format` that names a kind of file. */
+static bool is_route_parameter(const Request *request, const RequestField *field) {
+    const char *name = field->name;
+    if (strcmp(name, "format") == 0)
+        return text_is(field->value, "text");
     bool runs_saved_spec = request->path[0] != NULL;
     return strcmp(name, "wait") == 0 || strcmp(name, "filename") == 0 ||
            (runs_saved_spec && strcmp(name, "version") == 0);
 }
 
 static bool check_parameter(const Request *request, const RequestField *field, Error *error) {
-    if (is_route_parameter(request, field->name))
-        return query_check_single(request, field, error);
+    if (is_route_parameter(request, field))
+        return strcmp(field->name, "format") == 0 || query_check_single(request, field, error);
     Nearest nearest = {.wanted = field->name};
     nearest_offer(&nearest, "wait");
     nearest_offer(&nearest, "filename");
@@ -109,10 +131,10 @@ static json_t *make_spec(Request *request, Error *error) {
         return NULL;
     size_t count = 0;
     for (size_t i = 0; i < request->query_count; i++)
-        if (!is_route_parameter(request, request->query[i].name))
+        if (!is_route_parameter(request, &request->query[i]))
             fields[count++] = (SpecField){request->query[i].name, request->query[i].value};
     for (size_t i = 0; i < request->form_count; i++) {
-        if (is_route_parameter(request, request->form[i].name)) {
+        if (is_route_parameter(request, &request->form[i])) {
             error_set(error, ERROR_UNKNOWN_PARAMETER, "\"%s\" is not a form field", request->form[i].name);
             error_hint(error, "Put it in the query: ?%s=...", request->form[i].name);
             return NULL;
@@ -185,7 +207,7 @@ static bool find_job(Request *request, JobRef *job, Error *error) {
 
 static bool reply_job(Request *request, const char *id, double wait_seconds, Error *error) {
     json_t *job = await_job(request, id, wait_seconds, error);
-    return job && reply_json(request, 200, job, error);
+    return job && send_job(request, 200, job, wait_seconds == NO_WAIT, error);
 }
 
 bool handle_job_list(Request *request, Error *error) {
@@ -209,8 +231,9 @@ bool handle_job_list(Request *request, Error *error) {
 bool handle_job_show(Request *request, Error *error) {
     double seconds;
     JobRef job;
-    if (!QUERY_ALLOW(request, error, "wait") || !read_wait(request, &seconds, error) ||
-        !find_job(request, &job, error))
+    bool is_text;
+    if (!QUERY_ALLOW(request, error, "wait", "format") || !query_json_or_text(request, &is_text, error) ||
+        !read_wait(request, &seconds, error) || !find_job(request, &job, error))
         return false;
     return seconds < 0 ? reply_job(request, job.id, NO_WAIT, error)
                        : reply_outcome(request, job.id, seconds, error);

@@ -51,6 +51,10 @@ bool handle_job_lineage(Request *request, Error *error) {
         return false;
     log_set_job(job.id);
     json_t *trace = job_lineage(db, job.id, error);
+    if (trace && job_has_ended(job.state) && reply_if_unchanged(request, text_of(job.id))) {
+        json_decref(trace);
+        return true;
+    }
     Lineage *lineage = trace ? lineage_of_job(&request->task, &request->arena, trace, error) : NULL;
     bool ok = lineage && (format == AS_OPENLINEAGE ? reply_event(request, db, job.id, lineage, error)
                                                    : reply_lineage(request, lineage, format, error));

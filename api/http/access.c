@@ -128,8 +128,9 @@ bool handle_preflight(Request *request, Error *error) {
     if (!is_listed_origin(service_settings(request->service), origin))
         return refuse_origin(origin, error);
     reply_header(request, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
-    reply_header(request, "Access-Control-Allow-Headers",
-                 "Authorization, Content-Encoding, Content-Type, Idempotency-Key, X-Request-Id");
+    reply_header(
+        request, "Access-Control-Allow-Headers",
+        "Authorization, Content-Encoding, Content-Type, Idempotency-Key, If-None-Match, X-Request-Id");
     reply_header(request, "Access-Control-Max-Age", "7200");
     return reply_empty(request);
 }
@@ -144,5 +145,5 @@ void access_add_cors_headers(Request *request) {
         return;
     reply_header(request, "Access-Control-Allow-Origin", origin);
     reply_header(request, "Access-Control-Expose-Headers",
-                 "Content-Disposition, Location, Retry-After, X-Request-Id");
+                 "Content-Disposition, ETag, Location, Retry-After, X-Request-Id");
 }

@@ -164,8 +164,10 @@ static bool run_handler(Exchange *exchange, Error *error) {
     Request *request = &exchange->request;
     if (!body_finish(&exchange->body, error))
         return false;
-    bool is_heavy = exchange->route->is_heavy || request->spec.length > HEAVY_SPEC_BYTES;
-    return (!is_heavy || take_heavy_slot(exchange, error)) && exchange->route->handle(request, error);
+    const HttpRoute *route = exchange->route;
+    bool is_heavy = route->is_heavy || (route->is_heavy_if && route->is_heavy_if(request)) ||
+                    request->spec.length > HEAVY_SPEC_BYTES;
+    return (!is_heavy || take_heavy_slot(exchange, error)) && route->handle(request, error);
 }
 
 static void refuse(Exchange *exchange, const char *path) {

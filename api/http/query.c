@@ -92,15 +92,42 @@ bool query_check_single(const Request *request, const RequestField *field, Error
            FAIL(error, ERROR_INVALID_PARAMETER, "the parameter \"%s\" is given twice", field->name);
 }
 
+static const Text REPEATS = {"...", 3}, ANY_ENDING = {"COLUMN", 6};
+
+static Text without_ending(Text text, Text ending) {
+    return text_ends_with(text, ending) ? text_slice(text, 0, text.length - ending.length) : text;
+}
+
+static bool is_allowed_by(Text pattern, Text name) {
+    if (text_ends_with(pattern, ANY_ENDING))
+        return text_starts_with(name, without_ending(pattern, ANY_ENDING));
+    return text_equal(name, without_ending(pattern, REPEATS));
+}
+
+static bool refuse_unlisted(const char *name, const char *const *patterns, Error *error) {
+    Arena arena = arena_make(NULL);
+    size_t count = 0;
+    while (patterns[count])
+        count++;
+    const char **names = NEW(&arena, const char *, count + 1, error);
+    for (size_t i = 0; names && i < count; i++)
+        names[i] = arena_string(&arena, without_ending(text_of(patterns[i]), REPEATS), error);
+    query_refuse_unknown(&(Nearest){.wanted = name}, error);
+    if (names)
+        hint_choices(name, names, error);
+    arena_free(&arena);
+    return false;
+}
+
 bool query_allow(const Request *request, const char *const *names, Error *error) {
     for (size_t i = 0; i < request->query_count; i++) {
         const RequestField *field = &request->query[i];
-        if (index_in(names, field->name) < 0) {
-            query_refuse_unknown(&(Nearest){.wanted = field->name}, error);
-            hint_choices(field->name, names, error);
-            return false;
-        }
-        if (!query_check_single(request, field, error))
+        const char *const *pattern = names;
+        while (*pattern && !is_allowed_by(text_of(*pattern), text_of(field->name)))
+            pattern++;
+        if (!*pattern)
+            return refuse_unlisted(field->name, names, error);
+        if (!text_ends_with(text_of(*pattern), REPEATS) && !query_check_single(request, field, error))
             return false;
     }
     return true;
@@ -144,6 +171,13 @@ bool query_flag(const Request *request, const char *name, bool *out, Error *erro
     if (choice >= 0)
         *out = choice;
     return true;
+}
+
+bool query_json_or_text(const Request *request, bool *is_text, Error *error) {
+    static const char *const FORMATS[] = {"json", "text", NULL};
+    int format = 0;
+    *is_text = request_wants_text(request);
+    return query_choice(request, "format", FORMATS, &format, error);
 }
 
 bool query_limit(const Request *request, int64_t *out, Error *error) {

@@ -11,7 +11,8 @@ MUST_USE bool query_decode(Request *request, const Text parameters[MAX_PATH_PARA
 /* A copy without its percent escapes. Refuses what is not UTF-8. */
 MUST_USE bool percent_decode(Arena *arena, Text escaped, Text *out, Error *error);
 
-/* Refuses a query parameter that is not in `names` (which ends with NULL), and one that is repeated. */
+/* Refuses a query parameter that is not in `names` (which ends with NULL), and one that is repeated. A
+ * name that ends in "..." may be repeated, and "by.COLUMN" stands for every name that starts with "by.". */
 MUST_USE bool query_allow(const Request *request, const char *const *names, Error *error);
 #define QUERY_ALLOW(request, error, ...) query_allow(request, (const char *const[]){__VA_ARGS__, NULL}, error)
 #define QUERY_ALLOW_NONE(request, error) query_allow(request, (const char *const[]){NULL}, error)
@@ -29,6 +30,9 @@ MUST_USE bool query_integer(const Request *request, const char *name, int64_t le
 MUST_USE bool query_flag(const Request *request, const char *name, bool *out, Error *error);
 MUST_USE bool query_choice(const Request *request, const char *name, const char *const *choices, int *out,
                            Error *error);
+
+/* `format`, on a route that has just those two. */
+MUST_USE bool query_json_or_text(const Request *request, bool *is_text, Error *error);
 
 /* `limit`, or its default. */
 MUST_USE bool query_limit(const Request *request, int64_t *out, Error *error);

@@ -1,4 +1,5 @@
 #include "api/http/reply.h"
+#include "api/text/reports.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -7,6 +8,7 @@
 #include <microhttpd.h>
 #include <stdio.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum { STREAM_BLOCK_BYTES = 32 * 1024, MAX_STEM_BYTES = 120 };
 
@@ -47,6 +49,27 @@ bool reply_json(Request *request, int status, json_t *json, Error *error) {
     return write_json(request, &request->arena, status, MEDIA_JSON, json, error);
 }
 
+static uint64_t add_to_tag(uint64_t tag, Text text) {
+    return XXH3_64bits_withSeed(text.bytes, text.length, tag);
+}
+
+/* The tag is weak, since a workbook or a cursor made later may differ in bytes that mean nothing.
+ * If-None-Match is "*" or a list of tags, and compares them whether or not they are weak (RFC 9110, 13.1.2).
+ */
+bool reply_if_unchanged(Request *request, Text version) {
+    uint64_t hash = add_to_tag(add_to_tag(request->access, TEXT(ESPALIER_VERSION)), version);
+    for (size_t i = 0; i < request->query_count; i++)
+        hash = add_to_tag(add_to_tag(hash, text_of(request->query[i].name)), request->query[i].value);
+    char tag[sizeof "W/\"\"" + 16];
+    snprintf(tag, sizeof tag, "W/\"%016" PRIx64 "\"", hash);
+    reply_header(request, "ETag", tag);
+    request->reply->has_tag = true;
+    const char *known = request_header(request, "If-None-Match");
+    if (!known || (strcmp(known, "*") != 0 && !strstr(known, strchr(tag, '"'))))
+        return false;
+    return reply_bytes(request, MHD_HTTP_NOT_MODIFIED, NULL, TEXT(""));
+}
+
 bool reply_problem(Request *request, json_t *problem, Error *error) {
     Reply *reply = request->reply;
     int status = (int)json_integer_value(json_object_get(problem, "status"));
@@ -55,12 +78,18 @@ bool reply_problem(Request *request, json_t *problem, Error *error) {
     if (status == MHD_HTTP_TOO_MANY_REQUESTS || status == MHD_HTTP_SERVICE_UNAVAILABLE)
         reply_header(request, "Retry-After", "2");
     reply->problem_code = arena_string(&reply->arena, text_of(json_string_at(problem, "code")), error);
-    return write_json(request, &reply->arena, status, "application/problem+json", problem, error);
+    if (!problem || !request_wants_text(request))
+        return write_json(request, &reply->arena, status, "application/problem+json", problem, error);
+    Buffer words = buffer_make(&reply->arena);
+    report_error(&words, problem);
+    json_decref(problem);
+    return buffer_check(&words, error) && reply_bytes(request, status, MEDIA_TEXT, buffer_text(&words));
 }
 
 void reply_refuse(Request *request, const Error *error) {
     Reply *reply = request->reply;
     reply->header_count = 0;
+    reply->has_tag = false;
     Error ignored;
     if (!reply_problem(request, error_to_json(error), &ignored))
         set_response(reply, error_status(error->code), NULL, NULL);
@@ -223,8 +252,9 @@ bool reply_send(Request *request) {
         MHD_add_response_header(response, "Content-Type", reply->media_type);
     MHD_add_response_header(response, "X-Request-Id", request->id);
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    /* What a job's name stands for changes, as do the console's files with each release. */
-    MHD_add_response_header(response, "Cache-Control", "no-store");
+    /* What a job's name stands for changes, as do the console's files with each release. So what
+     * may be kept must still be checked each time. */
+    MHD_add_response_header(response, "Cache-Control", reply->has_tag ? "private, no-cache" : "no-store");
     for (size_t i = 0; i < reply->header_count; i++)
         MHD_add_response_header(response, reply->headers[i].name, reply->headers[i].value);
     time_client(request, true);

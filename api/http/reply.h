@@ -21,7 +21,12 @@ MUST_USE bool reply_buffer(Request *request, const char *media_type, const Buffe
 /* 204. Always true. */
 bool reply_empty(Request *request);
 
-/* A problem object that was made earlier, such as a job's error. Takes the reference. */
+/* For what stays the same as long as `version` and the query do. Gives the reply an ETag. If the client has
+ * sent that in If-None-Match, replies 304 and returns true. */
+bool reply_if_unchanged(Request *request, Text version);
+
+/* A problem object that was made earlier, such as a job's error; in words, with format=text. Takes the
+ * reference. */
 MUST_USE bool reply_problem(Request *request, json_t *problem, Error *error);
 
 /* A body that is made piece by piece, as fast as the client takes it. */
@@ -60,6 +65,7 @@ struct Reply {
     int status;
     const char *media_type;
     const char *problem_code;
+    bool has_tag;
     struct {
         const char *name, *value;
     } headers[MAX_REPLY_HEADERS];

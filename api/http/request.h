@@ -60,6 +60,9 @@ typedef bool Handler(Request *request, Error *error);
 /* NULL when absent. */
 const char *request_header(const Request *request, const char *name);
 
+/* Whether the query has format=text. It may be asked before the query has been decoded. */
+bool request_wants_text(const Request *request);
+
 /* A pooled connection, the same one on each call. It goes back when the handler returns, and again after
  * each piece of a streamed reply, so that a slow client holds none. */
 Db *request_database(Request *request, Error *error);

@@ -16,9 +16,10 @@ typedef struct {
     AccessLevel access;
     Handler *handle;
     BodyKind body;
-    bool is_heavy;       /* parses a whole file or connects elsewhere, so only a few run at once */
-    Handler *check;      /* may refuse a request before its body is read */
-    bool outlasts_drain; /* is still answered while the server shuts down */
+    bool is_heavy; /* parses a whole file or connects elsewhere, so only a few run at once */
+    bool (*is_heavy_if)(const Request *request); /* for a route on which only some requests are */
+    Handler *check;                              /* may refuse a request before its body is read */
+    bool outlasts_drain;                         /* is still answered while the server shuts down */
 } HttpRoute;
 
 typedef struct {

@@ -5,8 +5,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
-enum { FIRST_ID = 1000000 };
+enum { FIRST_ID = 1000000, MOVING_DAYS = 3650, COMPANY_NODES = 10 };
 
 #define NO_PARENT UINT32_MAX
 
@@ -72,6 +73,49 @@ static void write_hierarchy(Generator *generator, ParentRule *rule, uint32_t sha
     free(order);
 }
 
+static void write_day(uint32_t day) {
+    struct tm civil = {.tm_year = 2015 - 1900, .tm_mday = 1 + (int)day};
+    timegm(&civil);
+    printf("%d-%02d-%02d", 1900 + civil.tm_year, 1 + civil.tm_mon, civil.tm_mday);
+}
+
+/* A ragged tree, a tenth of whose nodes move once. Ends are exclusive. */
+static void write_dated(Generator *generator) {
+    uint32_t *ids = shuffled(generator), *order = shuffled(generator);
+    puts("id,parent,name,amount,since,until");
+    for (uint32_t row = 0; row < generator->rows; row++) {
+        uint32_t node = order[row], amount = below(generator, 1000);
+        uint32_t moved_on = node && below(generator, 10) == 0 ? 1 + below(generator, MOVING_DAYS) : 0;
+        for (int is_last = !moved_on; is_last <= 1; is_last++) {
+            printf("E%u,", FIRST_ID + ids[node]);
+            if (node)
+                printf("E%u", FIRST_ID + ids[ragged(generator, node)]);
+            printf(",Name %u,%u,", node, amount);
+            write_day(is_last ? moved_on : 0);
+            putchar(',');
+            if (!is_last)
+                write_day(moved_on);
+            putchar('\n');
+        }
+    }
+    free(ids);
+    free(order);
+}
+
+/* Small ragged trees, which all use the same ids. */
+static void write_companies(Generator *generator) {
+    uint32_t *order = shuffled(generator);
+    puts("company,id,parent,name,amount");
+    for (uint32_t row = 0; row < generator->rows; row++) {
+        uint32_t node = order[row] % COMPANY_NODES;
+        printf("C%u,E%u,", FIRST_ID + order[row] / COMPANY_NODES, FIRST_ID + node);
+        if (node)
+            printf("E%u", FIRST_ID + ragged(generator, node));
+        printf(",Name %u,%u\n", order[row], below(generator, 1000));
+    }
+    free(order);
+}
+
 static void write_facts(Generator *generator) {
     puts("node,value");
     for (uint32_t row = 0; row < generator->rows; row++) {
@@ -83,10 +127,17 @@ static void write_facts(Generator *generator) {
 int main(int count, char **arguments) {
     static const struct {
         const char *name;
-        ParentRule *rule; /* NULL for facts */
+        ParentRule *rule;
         uint32_t shared_percent;
-    } SHAPES[] = {{"tree", ragged}, {"graph", ragged, 10}, {"chain", previous},
-                  {"star", first},  {"loops", partner},    {"facts"}};
+        void (*write)(Generator *generator); /* in place of a rule */
+    } SHAPES[] = {{"tree", ragged},
+                  {"graph", ragged, 10},
+                  {"chain", previous},
+                  {"star", first},
+                  {"loops", partner},
+                  {"facts", .write = write_facts},
+                  {"dated", .write = write_dated},
+                  {"companies", .write = write_companies}};
     for (size_t i = 0; count >= 3 && i < COUNT_OF(SHAPES); i++) {
         if (strcmp(arguments[1], SHAPES[i].name) != 0)
             continue;
@@ -94,9 +145,10 @@ int main(int count, char **arguments) {
         if (SHAPES[i].rule)
             write_hierarchy(&generator, SHAPES[i].rule, SHAPES[i].shared_percent);
         else
-            write_facts(&generator);
+            SHAPES[i].write(&generator);
         return fflush(stdout) != 0;
     }
-    fputs("usage: bench_generate tree|graph|chain|star|loops ROWS, or facts ROWS NODES\n", stderr);
+    fputs("usage: bench_generate tree|graph|chain|star|loops|dated|companies ROWS, or facts ROWS NODES\n",
+          stderr);
     return 2;
 }

@@ -1,16 +1,18 @@
 /* A job's outputs and findings. */
 #include "api/handlers/handlers.h"
-#include "api/handlers/pages.h"
+#include "api/handlers/results/pages.h"
+#include "api/handlers/results/sifting.h"
 #include "store/results/read/rows.h"
 
 static bool list_named_output(Page *page, const void *name, Error *error) {
     const StoredOutput *output = stored_job_output(page->listing.job, name, ERROR_NOT_FOUND, error);
     page->stem = name;
-    return output && list_output(&page->listing, output, error);
+    return output && list_output(&page->listing, output, error) &&
+           sift_listing(page->request, &page->listing, page->rows_left, error);
 }
 
 bool handle_job_output(Request *request, Error *error) {
-    return QUERY_ALLOW(request, error, PAGE_PARAMETERS) &&
+    return QUERY_ALLOW(request, error, PAGE_PARAMETERS, "where", "sort...", "columns...") &&
            page_reply(request, NEEDS_OUTPUTS, list_named_output, request->path[1], error);
 }
 
@@ -34,6 +36,8 @@ static bool list_cycle_entries(Page *page, const void *unused, Error *error) {
 }
 
 bool handle_job_cycles(Request *request, Error *error) {
-    return QUERY_ALLOW(request, error, "limit", "cursor", "step") &&
+    bool is_text;
+    return QUERY_ALLOW(request, error, "limit", "cursor", "step", "format") &&
+           query_json_or_text(request, &is_text, error) &&
            page_reply(request, NEEDS_FINDINGS, list_cycle_entries, NULL, error);
 }

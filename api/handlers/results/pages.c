@@ -5,16 +5,21 @@
  *
  * A cursor holds the job's id, so that it stays with its job when a name moves on; a checksum of the route
  * and its filters, so that it is refused by any other listing; and the listing's bookmark. */
-#include "api/handlers/pages.h"
+#include "api/handlers/results/pages.h"
 
 #include "api/http/query.h"
+#include "api/text/reports.h"
+#include "api/text/terminal.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <zlib.h>
 
+enum { AS_TEXT = WRITE_XLSX + 1, DEFAULT_TEXT_ROWS = 50 };
+
 static const char *const FORMAT_NAMES[] = {
-    [WRITE_CSV] = "csv", [WRITE_NDJSON] = "ndjson", [WRITE_JSON_ROWS] = "json", [WRITE_XLSX] = "xlsx", NULL};
+    [WRITE_CSV] = "csv",   [WRITE_NDJSON] = "ndjson", [WRITE_JSON_ROWS] = "json",
+    [WRITE_XLSX] = "xlsx", [AS_TEXT] = "text",        NULL};
 
 /* ---- Cursors ---- */
 
@@ -31,8 +36,11 @@ static unsigned listing_checksum(const Page *page) {
         bool may_change = false;
         for (size_t f = 0; f < COUNT_OF(MAY_CHANGE); f++)
             may_change |= strcmp(field->name, MAY_CHANGE[f]) == 0;
+        unsigned weight = 1; /* the order within a list does matter */
+        for (size_t earlier = 0; earlier < i; earlier++)
+            weight += strcmp(page->request->query[earlier].name, field->name) == 0 ? 2 : 0;
         if (!may_change)
-            checksum ^= add_to_checksum(add_to_checksum(0, field->name), field->value.bytes);
+            checksum ^= weight * add_to_checksum(add_to_checksum(0, field->name), field->value.bytes);
     }
     return checksum;
 }
@@ -70,52 +78,36 @@ static bool resume(Page *page, Error *error) {
     return true;
 }
 
-/* ---- The job ---- */
+/* ---- Text ---- */
 
-/* `has_need` says whether the job has what the page needs even if it failed. */
-static bool check_state(const JobRef *job, bool has_need, Error *error) {
-    if (job->is_dry_run) {
-        error_set(error, ERROR_WRONG_STATE, "job %s is a dry run, which stores nothing", job->id);
-        error_hint(error, "Its \"steps\" show each step's first rows.");
-        return false;
-    }
-    if (job->state == JOB_SUCCEEDED || (job->state == JOB_FAILED && has_need))
+static bool write_text_rows(Page *page, const Table *batch, Error *error) {
+    if (!page->raw_items) {
+        if (!page->rows_written && batch->row_count)
+            report_header(&page->lines, &page->listing.shape);
+        report_rows(&page->lines, batch);
         return true;
-    if (job_has_ended(job->state)) {
-        error_set(error, ERROR_WRONG_STATE, "job %s %s, so it has no results", job->id,
-                  job->state == JOB_FAILED ? "failed" : "was cancelled");
-        if (job->state == JOB_FAILED)
-            error_hint(
-                error,
-                "Its \"error\" says why, and its \"outputs\", /problems and /cycles show what it found.");
-    } else {
-        error_set(error, ERROR_WRONG_STATE, "job %s is still %s", job->id, JOB_STATE_NAMES[job->state]);
-        error_hint(error, "Wait for it with /v1/jobs/%s?wait=end.", job->id);
     }
-    return false;
+    for (size_t row = 0; row < batch->row_count; row++) {
+        json_t *cycle = json_parse(column_value(&batch->columns[0], row).text, NULL, error);
+        if (!cycle)
+            return false;
+        report_cycle(&page->out, cycle);
+        json_decref(cycle);
+    }
+    return true;
 }
 
-static bool open_job(Page *page, const char *reference, PageNeed need, Error *error) {
-    /* A look-up always reads the job's tables, and so finds out if it has been deleted. Its record can be
-     * skipped. */
-    if (need == NEEDS_TREE) {
-        page->listing.job = stored_job_cached(reference);
-        if (page->listing.job && page->listing.job->manifest.tree_count)
-            return true;
-        stored_job_release(page->listing.job);
-        page->listing.job = NULL;
+static void write_text_end(Page *page) {
+    Buffer *out = &page->out;
+    int64_t total = page->listing.at.total;
+    terminal_add_table(out, &page->lines);
+    if (!total)
+        buffer_format(out, "No %s.\n", page->raw_items ? page->raw_items : "rows");
+    if (page->rows_written < total) {
+        buffer_add_string(out, "… ");
+        terminal_add_count(out, total - page->rows_written);
+        buffer_add_string(out, " more; raise limit to see them\n");
     }
-    Db *db = request_database(page->request, error);
-    JobRef job;
-    if (!db || !job_resolve(db, reference, &job, error) || !check_state(&job, need != NEEDS_TREE, error))
-        return false;
-    page->listing.job = stored_job_open(db, job.id, error);
-    if (!page->listing.job || need != NEEDS_OUTPUTS || job.state != JOB_FAILED)
-        return page->listing.job;
-    /* Of its outputs, a failed job keeps just the failures of its checks. */
-    const char *name = page->request->path[1];
-    return stored_job_output(page->listing.job, name, ERROR_NOT_FOUND, error) ||
-           check_state(&job, false, error);
 }
 
 /* ---- The body ---- */
@@ -151,13 +143,13 @@ static bool write_head(Page *page, Error *error) {
 }
 
 static bool write_rows(Page *page, const Table *batch, Error *error) {
+    if (!page->rows_written && !write_head(page, error))
+        return false;
     for (size_t row = 0; page->raw_items && row < batch->row_count; row++) {
         if (page->rows_written || row)
             buffer_add_byte(&page->out, ',');
         buffer_add(&page->out, column_value(&batch->columns[0], row).text);
     }
-    page->rows_written += (int64_t)batch->row_count;
-    page->rows_left -= (int64_t)batch->row_count;
     return page->raw_items || !batch->row_count || writer_add(page->writer, batch, error);
 }
 
@@ -169,20 +161,22 @@ static bool write_chunk(Page *page, Error *error) {
     bool ok = db && task_check(&request->task, error) &&
               listing_next(&page->listing, db, page->rows_left, &scratch, &batch, error);
     request_release_database(request);
-    if (ok && !page->rows_written)
-        ok = write_head(page, error);
-    ok = ok && write_rows(page, &batch, error);
+    ok = ok && (page->is_text ? write_text_rows : write_rows)(page, &batch, error);
+    if (ok) {
+        page->rows_written += (int64_t)batch.row_count;
+        page->rows_left -= (int64_t)batch.row_count;
+    }
     arena_free(&scratch);
     page->has_rows_ended = !page->rows_left || listing_is_done(&page->listing);
-    if (!ok && db_state_is(error, STATE_MISSING_TABLE)) {
-        stored_job_forget(page->listing.job->id);
-        error_set(error, ERROR_NOT_FOUND, "job %s has been deleted", page->listing.job->id);
-    }
     return ok;
 }
 
 static bool write_end(Page *page, bool *is_last, Error *error) {
     *is_last = true;
+    if (page->is_text) {
+        write_text_end(page);
+        return true;
+    }
     if (page->format != WRITE_JSON_ROWS)
         return writer_finish(page->writer, is_last, error);
     json_t *cursor = listing_is_done(&page->listing) ? json_null() : make_cursor(page);
@@ -211,8 +205,10 @@ static bool write_piece(Page *page, bool *is_last, Error *error) {
 
 static bool next_piece(void *context, Buffer *out, bool *is_last, Error *error) {
     Page *page = context;
-    if (!page->out.length && !write_piece(page, is_last, error))
+    if (!page->out.length && !write_piece(page, is_last, error)) {
+        results_explain_failure(page->listing.job, error);
         return false;
+    }
     buffer_add(out, buffer_text(&page->out));
     page->out.length = 0;
     return buffer_check(out, error);
@@ -234,6 +230,14 @@ static bool read_parameters(Page *page, char job_id[UUID_SIZE], Error *error) {
         !query_choice(request, "format", FORMAT_NAMES, &format, error) ||
         !query_flag(request, "escape_formulas", &page->escape_formulas, error))
         return false;
+    page->is_text = format == AS_TEXT;
+    if (page->is_text && !query.cursor) {
+        page->rows_left = query_text(request, "limit") ? query.limit : DEFAULT_TEXT_ROWS;
+        return true;
+    }
+    if (page->is_text)
+        return FAIL(error, ERROR_INVALID_PARAMETER,
+                    "format=text shows the first rows, so it takes no cursor");
     page->format = format;
     page->rows_left = format == WRITE_JSON_ROWS ? query.limit : INT64_MAX;
     if (format != WRITE_JSON_ROWS && (query.cursor || query_text(request, "limit"))) {
@@ -251,31 +255,46 @@ static bool read_parameters(Page *page, char job_id[UUID_SIZE], Error *error) {
     return !names_another_job || cursor_refuse(error);
 }
 
-static bool start_page(Page *page, PageNeed need, PageLister *lister, const void *context, Error *error) {
+static bool start_page(Page *page, ResultsNeed need, PageLister *lister, const void *context, Error *error) {
     char job_id[UUID_SIZE];
-    if (!read_parameters(page, job_id, error) ||
-        !open_job(page, page->has_cursor ? job_id : page->request->path[0], need, error))
+    if (!read_parameters(page, job_id, error))
         return false;
-    log_set_job(page->listing.job->id);
-    return lister(page, context, error) && (!page->has_cursor || resume(page, error));
+    page->listing.job =
+        results_open(page->request, page->has_cursor ? job_id : page->request->path[0], need, error);
+    return page->listing.job && lister(page, context, error) && (!page->has_cursor || resume(page, error));
 }
 
-bool page_reply(Request *request, PageNeed need, PageLister *lister, const void *context, Error *error) {
+static bool abandon_page(Page *page, Error *error) {
+    if (page->listing.job)
+        results_explain_failure(page->listing.job, error);
+    close_page(page);
+    return false;
+}
+
+bool page_reply(Request *request, ResultsNeed need, PageLister *lister, const void *context, Error *error) {
     Page *page = NEW(&request->arena, Page, 1, error);
     if (!page)
         return false;
     *page = (Page){.request = request,
                    .listing = {&request->task, &request->arena},
+                   .format = WRITE_JSON_ROWS,
                    .escape_formulas = true,
+                   .lines = buffer_make(&request->arena),
                    .out = buffer_make(&request->arena)};
-    bool is_last;
-    if (!start_page(page, need, lister, context, error) || !write_piece(page, &is_last, error)) {
+    if (!start_page(page, need, lister, context, error))
+        return abandon_page(page, error);
+    if (results_are_unchanged(request, page->listing.job, page->stem, page->instant)) {
         close_page(page);
-        return false;
+        return true;
     }
-    const char *media_type = page->format == WRITE_JSON_ROWS ? MEDIA_JSON : writer_media_type(page->format);
-    if (page->format != WRITE_JSON_ROWS)
+    bool is_last;
+    if (!write_piece(page, &is_last, error))
+        return abandon_page(page, error);
+    const char *media_type = page->is_text ? MEDIA_TEXT : MEDIA_JSON;
+    if (page->format != WRITE_JSON_ROWS) {
+        media_type = writer_media_type(page->format);
         reply_attachment(request, page->stem, FORMAT_NAMES[page->format]);
+    }
     if (!is_last)
         return reply_stream(request, media_type, (Stream){page, next_piece, close_page}, error);
     close_page(page);

@@ -1,17 +1,11 @@
-/* Sending a listing of stored rows: as a page of JSON, or whole as a download. */
+/* Sending a listing of stored rows: as a page of JSON, as a table for a terminal, or whole as a download. */
 #pragma once
 
-#include "api/http/reply.h"
+#include "api/handlers/results/opening.h"
 #include "formats/writer.h"
 #include "store/results/read/listing.h"
 
 #define PAGE_PARAMETERS "limit", "cursor", "format", "escape_formulas"
-
-typedef enum {
-    NEEDS_FINDINGS, /* which a failed job has too */
-    NEEDS_OUTPUTS,
-    NEEDS_TREE,
-} PageNeed;
 
 typedef struct {
     Request *request;
@@ -21,14 +15,17 @@ typedef struct {
     const char *stem;        /* names a download, and the listing in its cursors */
     const char *raw_items;   /* the rows are JSON already, and are listed under this name */
     const char *json_column; /* the name of a column that is JSON already */
+    int64_t instant;         /* of a dated look-up */
 
     WriterFormat format;
+    bool is_text; /* in place of `format` */
     bool escape_formulas;
     int64_t rows_left;
     bool has_cursor;
     Bookmark bookmark;
     unsigned checksum;
     Writer *writer;
+    Buffer lines; /* of text, until they are all there and can be aligned */
     Buffer out;
     bool has_rows_ended;
     int64_t rows_written;
@@ -38,5 +35,5 @@ typedef struct {
 typedef bool PageLister(Page *page, const void *context, Error *error);
 
 /* Finds the job, reads PAGE_PARAMETERS, and replies with what `lister` lists. */
-MUST_USE bool page_reply(Request *request, PageNeed need, PageLister *lister, const void *context,
+MUST_USE bool page_reply(Request *request, ResultsNeed need, PageLister *lister, const void *context,
                          Error *error);

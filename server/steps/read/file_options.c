@@ -14,7 +14,7 @@ const Option READ_OPTIONS[] = {
     {"table", OPTION_TEXT, "A PostgreSQL table or view, as `name` or `schema.name`."},
     {"connection", OPTION_TEXT, "The connection that has `table`. Default: `default`."},
     {"rows", OPTION_ANY, "The rows themselves, as a list of objects.",
-     .schema = "{\"type\": \"array\", \"items\": {\"type\": \"object\"}}"},
+     .schema = "{\"type\": \"array\", \"items\": {\"type\": \"object\", \"additionalProperties\": true}}"},
     {"job", OPTION_TEXT, "The id or name of an earlier job."},
     {"output", OPTION_TEXT, "The output of `job` to read."},
 

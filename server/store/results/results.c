@@ -185,7 +185,8 @@ static bool plan_findings(Results *results, bool is_cycles, Error *error) {
     if (!parts || !findings_combine(results->arena, parts, request->step_count, &rows, error))
         return false;
     StoredTable *stored = is_cycles ? &results->manifest.cycles : &results->manifest.problems;
-    stored->shape = rows.table;
+    if (rows.table.column_count > PROBLEMS_FIXED_COLUMNS)
+        stored->shape = rows.table; /* even with no rows, since a reader knows only the fixed columns */
     if (!rows.produced_count)
         return true;
     ColumnRole *roles = NEW(results->arena, ColumnRole, rows.table.column_count, error);

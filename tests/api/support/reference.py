@@ -59,7 +59,7 @@ def steps_page(reference):
 
 
 def object_schema(options, **first):
-    required = [name for name in first if name == "op"] + [o["name"] for o in options if o["required"]]
+    required = list(first) + [o["name"] for o in options if o["required"]]
     properties = first | {option["name"]: option_schema(option) for option in options}
     return {"type": "object", "additionalProperties": False, "required": required, "properties": properties}
 
