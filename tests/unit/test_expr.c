@@ -281,7 +281,7 @@ Test(expr, each_side_reads_its_own_rows) {
 Test(expr, cross_terms_are_the_comparisons_that_must_hold) {
     Expr *expr =
         bind_to("right.code = left.n + 1 AND (left.day BETWEEN right.day AND right.day + 1) AND left.n > 0 "
-                "AND left.n <> right.n AND (left.n = right.n OR left.n > 1)",
+                "AND left.n <> right.n AND (left.n = right.n OR left.n > right.code)",
                 two_sides());
     Conjuncts conjuncts;
     cr_assert(expr_conjuncts(expr, &arena, &conjuncts, &error));

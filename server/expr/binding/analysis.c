@@ -2,9 +2,11 @@
  * sorted into tests of one side and comparisons across the sides. A database gets a predicate for its
  * WHERE. Both only rule rows out early: the whole condition is still tested on those that remain, so
  * leaving a part out is always safe. */
+#include "expr/binding/implied.h"
 #include "expr/functions/function.h"
 
-enum { LEFT = 1, RIGHT = 2 }; /* as in Node.sides */
+/* A join uses only the first few terms, so a long condition is not searched to its end for implied ones. */
+enum { MOST_SEARCHED_PARTS = 16 };
 
 typedef struct {
     const Expr *expr;
@@ -13,6 +15,7 @@ typedef struct {
     size_t term_capacity;
     Node *guards;       /* an AND for each side */
     bool is_past_first; /* a part has come that is no guard */
+    size_t searched_count;
     Error *error;
 } TermList;
 
@@ -26,16 +29,7 @@ static const Expr *make_half(TermList *list, const Node *node) {
     return expr_list_columns(half, list->arena, list->error) ? half : NULL;
 }
 
-static bool add_guard(TermList *list, const Node *node) {
-    Node *all = &list->guards[node->sides == RIGHT];
-    if (!RESERVE(list->arena, all->operands, all->operand_capacity, all->operand_count + 1, list->error))
-        return false;
-    all->operands[all->operand_count++] = (Node *)node;
-    all->terms += node->terms + 1;
-    return true;
-}
-
-static bool add_term(TermList *list, const Node *node) {
+static bool add_term(TermList *list, const Implied *comparison, CrossTerm term) {
     static const Comparison COMPARISONS[] = {
         [WHEN_EQUAL] = COMPARE_EQUAL,
         [WHEN_LESS] = COMPARE_LESS,
@@ -43,30 +37,52 @@ static bool add_term(TermList *list, const Node *node) {
         [WHEN_GREATER] = COMPARE_GREATER,
         [WHEN_GREATER | WHEN_EQUAL] = COMPARE_GREATER_OR_EQUAL,
     };
-    CrossTerm term = {.nulls_match = node->kind == NODE_NOT_DISTINCT, .is_first = !list->is_past_first};
-    list->is_past_first = true;
-    if (!term.nulls_match && (node->kind != NODE_COMPARE || node->outcomes == (WHEN_LESS | WHEN_GREATER)))
-        return true;
-    bool is_swapped = node->operands[0]->sides == RIGHT;
-    const Node *left = node->operands[is_swapped], *right = node->operands[!is_swapped];
-    if (left->sides != LEFT || right->sides != RIGHT)
-        return true;
-    unsigned outcomes = term.nulls_match ? WHEN_EQUAL : node->outcomes;
-    term.comparison = COMPARISONS[is_swapped ? outcomes_mirrored(outcomes) : outcomes];
+    term.comparison = COMPARISONS[comparison->outcomes];
+    for (size_t side = 0; side < COUNT_OF(term.waivers); side++)
+        if (comparison->waivers[side].operand_count &&
+            !(term.waivers[side] = make_half(list, &comparison->waivers[side])))
+            return false;
     Conjuncts *out = list->out;
-    if (!(term.left = make_half(list, left)) || !(term.right = make_half(list, right)) ||
+    if (!(term.left = make_half(list, comparison->operands[0])) ||
+        !(term.right = make_half(list, comparison->operands[1])) ||
         !RESERVE(list->arena, out->terms, list->term_capacity, out->term_count + 1, list->error))
         return false;
     out->terms[out->term_count++] = term;
     return true;
 }
 
+static bool add_implied_terms(TermList *list, const Node *node) {
+    ImpliedList implied;
+    if (list->searched_count++ >= MOST_SEARCHED_PARTS)
+        return true;
+    if (!find_implied(node, list->arena, &implied, list->error))
+        return false;
+    for (size_t i = 0; i < implied.count; i++)
+        if (!add_term(list, &implied.items[i], (CrossTerm){0}))
+            return false;
+    return true;
+}
+
+static bool add_part(TermList *list, const Node *node) {
+    CrossTerm term = {.nulls_match = node->kind == NODE_NOT_DISTINCT, .is_first = !list->is_past_first};
+    list->is_past_first = true;
+    if (!term.nulls_match && node->kind != NODE_COMPARE)
+        return add_implied_terms(list, node);
+    bool is_swapped = node->operands[0]->sides == RIGHT;
+    Implied plain = {{node->operands[is_swapped], node->operands[!is_swapped]}};
+    if (plain.operands[0]->sides != LEFT || plain.operands[1]->sides != RIGHT)
+        return add_implied_terms(list, node);
+    unsigned outcomes = term.nulls_match ? WHEN_EQUAL : node->outcomes;
+    plain.outcomes = is_swapped ? outcomes_mirrored(outcomes) : outcomes;
+    return outcomes == (WHEN_LESS | WHEN_GREATER) || add_term(list, &plain, term);
+}
+
 /* A constant, which is what a test of a column with no values becomes, guards the left. */
 static bool collect_conjuncts(TermList *list, const Node *node) {
     if (node->sides != (LEFT | RIGHT))
-        return add_guard(list, node);
+        return node_append(list->arena, &list->guards[node->sides == RIGHT], node, list->error);
     if (node->kind != NODE_AND)
-        return add_term(list, node);
+        return add_part(list, node);
     for (size_t i = 0; i < node->operand_count; i++)
         if (!collect_conjuncts(list, node->operands[i]))
             return false;

@@ -17,7 +17,8 @@ static bool check_condition(const Join *join, Error *error) {
     if (join->condition && !expr_conjuncts(join->condition, join->run->scratch, &parts, error))
         return false;
     for (size_t i = 0; i < parts.term_count; i++) {
-        for (size_t key = 0; key < join->key_count; key++) {
+        bool is_waived = parts.terms[i].waivers[LEFT] || parts.terms[i].waivers[RIGHT];
+        for (size_t key = 0; !is_waived && key < join->key_count; key++) {
             bool left = reads_column(parts.terms[i].left, join->keys[key].columns[LEFT]);
             bool right = reads_column(parts.terms[i].right, join->keys[key].columns[RIGHT]);
             if (left == right && (!left || parts.terms[i].comparison == COMPARE_EQUAL))
@@ -95,6 +96,7 @@ bool join_check_guess(const Join *join, const KeyMatch *match, Error *error) {
     }
     if (!join_finds_any_key(join, match))
         return refuse_at_row(join, 0, "has no match, and nor has any other row", error);
-    /* A condition or a lookup has its own way to leave one match. */
-    return join->condition || join->type == JOIN_LOOKUP || check_one_side_is_unique(join, match, error);
+    /* A condition, an order or a lookup has its own way to leave one match. */
+    return join_narrows_keys(join) || join->type == JOIN_LOOKUP ||
+           check_one_side_is_unique(join, match, error);
 }

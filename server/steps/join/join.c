@@ -17,6 +17,10 @@ static const Option OPTIONS[] = {
      "`lowest` "
      "value, which can mix rows. Default: matches that differ fail the job with `several_matches`.",
      .choices = PICKS},
+    {"order_by", OPTION_RECORD,
+     "Columns of the right, as in a `sort`. Of each left row's matches, only the first in this order counts, "
+     "with any that tie; `pick` chooses among those. Default: all count.",
+     .is_list = true, .fields = SORT_KEY_FIELDS, .shorthand = "column"},
     {"keys", OPTION_ANY,
      "The columns that must be equal: each a name that both sides have, or `[left name, right name]`. An "
      "empty list joins on the condition alone. Default: they are guessed, and the job warns.",
@@ -30,7 +34,7 @@ static const Option OPTIONS[] = {
     {"nulls_match", OPTION_BOOLEAN, "Lets a null key match a null key. Default: false."},
     {"expect", OPTION_CHOICE,
      "Fails the job with `repeated_keys` if a key repeats on a side that is called `one`. With a "
-     "`condition`, "
+     "`condition` or `order_by`, "
      "it fails if a row matches several on that side. Default: no check.",
      .choices = EXPECTATIONS},
     {"on_near_miss", OPTION_CHOICE,
@@ -79,6 +83,7 @@ static bool join_bind(StepBinder *binder, Error *error) {
     binder->details = join;
     Scope scope = {{{"left", join->tables[LEFT]}, {"right", join->tables[RIGHT]}}, JOIN_SIDES};
     if (!join_bind_keys(binder, join, error) ||
+        !sort_keys_bind_input(binder, RIGHT, "order_by", &join->order, error) ||
         !bind_condition(binder, "condition", &scope, &join->condition, error))
         return false;
     return bind_found_all(binder, error) && join_declare_ports(binder, join, error);
@@ -127,6 +132,8 @@ static void join_describe(const BoundStep *bound, Buffer *out) {
     join_describe_keys(join, out);
     if (condition)
         buffer_format(out, "%s%s", join->key_count ? " and " : "", condition);
+    buffer_add_string(out, join->order.columns.count ? ", taking the first by " : "");
+    describe_columns(bound, &join->order.columns, out);
 }
 
 const StepType JOIN_STEP = {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "steps/core/passing.h"
+#include "steps/core/sort_keys.h"
 
 enum { LEFT, RIGHT, JOIN_SIDES };
 enum { PORT_RESULT, PORT_LEFT_UNMATCHED, PORT_RIGHT_UNMATCHED };
@@ -35,7 +36,8 @@ typedef struct {
     size_t key_count;
     size_t key_capacity;
     const Expr *condition;
-    size_t *twins; /* by left column: the right key column that has its name, or NO_COLUMN */
+    SortKeys order; /* of `order_by`, over the right */
+    size_t *twins;  /* by left column: the right key column that has its name, or NO_COLUMN */
 } Join;
 
 static inline const Column *join_key_column(const Join *join, size_t key, int side) {
@@ -46,6 +48,11 @@ static inline bool join_keeps_unmatched(const Join *join, int side) {
     if (side == LEFT)
         return join->type != JOIN_INNER && join->type != JOIN_RIGHT;
     return join->type == JOIN_RIGHT || join->type == JOIN_FULL;
+}
+
+/* Rows with equal keys need not match, so keys that repeat say little. */
+static inline bool join_narrows_keys(const Join *join) {
+    return join->condition || join->order.columns.count;
 }
 
 static inline bool join_expects_one(const Join *join, int side) {
@@ -78,7 +85,8 @@ bool join_keys_are_from_names(const Join *join);
 /* Refuses keys that were guessed from names, if the condition or the rows speak against them. */
 MUST_USE bool join_check_guess(const Join *join, const KeyMatch *match, Error *error);
 
-/* Fills `summary.repeated_keys` and warns. In a join with no condition, it holds the keys to `expect`. */
+/* Fills `summary.repeated_keys` and warns. Unless the join narrows its keys, it holds the keys to `expect`.
+ */
 MUST_USE bool join_check_repeats(const Join *join, const KeyMatch *match, Error *error);
 
 /* Warns `no_matches`, or reports a key that only just fails to match. */
@@ -93,6 +101,9 @@ typedef struct {
     size_t group_count;
     Members members;
     bool is_unique; /* every group has just one member */
+    /* Matches that become no rows may be left out, once they have been counted and marked here. */
+    uint64_t unlisted;
+    bool *is_right_matched; /* may be NULL */
 } Matches;
 
 typedef struct {
@@ -113,8 +124,28 @@ static inline Span matches_of(const Matches *matches, size_t left_row) {
 /* The pairs of rows that have equal keys and meet the condition, each left row's in right order. */
 MUST_USE bool join_find_matches(const Join *join, const KeyMatch *match, Matches *out, Error *error);
 
-/* In a join with a condition, holds the matches to `expect`. */
+/* In a join that narrows its keys, holds the matches to `expect`. */
 MUST_USE bool join_check_matches(const Join *join, const Matches *matches, Error *error);
+
+/* One left row's matches, while they are thinned. The first `kept` stay. */
+typedef struct {
+    uint32_t left;
+    uint32_t *rights;
+    size_t count;
+    size_t kept;
+} RowMatches;
+
+static inline void keep_match(RowMatches *matches, size_t index) {
+    if (index < matches->kept)
+        return;
+    uint32_t right = matches->rights[index];
+    matches->rights[index] = matches->rights[matches->kept];
+    matches->rights[matches->kept++] = right;
+}
+
+/* Keeps the matches from which a lookup takes its values, besides the first in right order, which is kept
+ * already. Fails if the lookup would. */
+MUST_USE bool join_keep_for_lookup(const Join *join, RowMatches *matches, Error *error);
 
 /* Fills the result of a lookup in which some row has several matches. */
 MUST_USE bool join_fill_lookup(const Join *join, const Matches *matches, Error *error);

@@ -129,7 +129,9 @@ static bool multiplies_rows(const Join *join, int side) {
 static bool report_side(const Join *join, int side, const Repeats *repeats, Error *error) {
     StepRun *run = join->run;
     /* A condition may leave one match among rows that share a key, so `expect` waits for the matches. */
-    bool is_reported = join_expects_one(join, side) ? !join->condition : multiplies_rows(join, side);
+    bool is_reported = join_expects_one(join, side) ? !join_narrows_keys(join) : multiplies_rows(join, side);
+    /* An order is there to choose among right rows with one key. */
+    is_reported &= side == LEFT || join->order.columns.count == 0;
     if (repeats->values == 0 || !is_reported)
         return true;
     KeyCount most = repeats->top[0];
@@ -188,7 +190,7 @@ static bool refuse_matches(const Join *join, int side, size_t row, const uint32_
 }
 
 bool join_check_matches(const Join *join, const Matches *matches, Error *error) {
-    if (!join->condition || join->expectation == EXPECT_NOTHING)
+    if (!join_narrows_keys(join) || join->expectation == EXPECT_NOTHING)
         return true;
     uint32_t *matched_by = NEW(join->run->scratch, uint32_t, join->tables[RIGHT]->row_count, error);
     if (!matched_by)

@@ -35,7 +35,7 @@ bool join_check_keys(const Step *step, Error *error) {
         return false;
     }
     if (!keys || json_array_size(keys) || !json_object_get(step->spec, "expect") ||
-        json_object_get(step->spec, "condition"))
+        json_object_get(step->spec, "condition") || json_array_size(json_object_get(step->spec, "order_by")))
         return true;
     error_set(error, ERROR_INVALID_SPEC, "\"expect\" has nothing to check in a join of every pair of rows");
     error_hint(error, "Give \"keys\" or a \"condition\".");

@@ -20,8 +20,8 @@ static bool refuse_difference(const Join *join, size_t row, const Column *column
               run->step->inputs[LEFT].step->name, table_row_number(run->task, right, rights[0]),
               table_row_number(run->task, right, rights[1]), run->step->inputs[RIGHT].step->name,
               column->name, TEXT_ARG(first), TEXT_ARG(second));
-    error_hint(error,
-               "Add a key or a condition that leaves one match, or set \"pick\" to \"first\" or \"lowest\".");
+    error_hint(error, "Add a key, a condition or an \"order_by\" that leaves one match, or set \"pick\" to "
+                      "\"first\" or \"lowest\".");
     table_locate(run->task, join->tables[LEFT], row, NULL, error);
     step_point(run->step, "pick", error);
     return false;
@@ -34,6 +34,33 @@ static bool check_equal(const Join *join, size_t row, const uint32_t *rights, si
             if (!keys_equal(column, rights[0], rights[i]))
                 return refuse_difference(join, row, column, (uint32_t[]){rights[0], rights[i]}, error);
         if (!task_tick(join->run->task, i, error))
+            return false;
+    }
+    return true;
+}
+
+/* Of equal values, the earliest row's. */
+static size_t find_lowest(const Column *column, const RowMatches *matches) {
+    size_t lowest = 0;
+    Value held = column_value(column, matches->rights[0]);
+    for (size_t i = 1; i < matches->count; i++) {
+        Value value = column_value(column, matches->rights[i]);
+        int order = value.is_null ? 1 : held.is_null ? -1 : value_compare(value, held);
+        if (order < 0 || (order == 0 && matches->rights[i] < matches->rights[lowest])) {
+            lowest = i;
+            held = value;
+        }
+    }
+    return lowest;
+}
+
+bool join_keep_for_lookup(const Join *join, RowMatches *matches, Error *error) {
+    const Table *right = join->tables[RIGHT];
+    if (join->pick == PICK_IF_EQUAL)
+        return check_equal(join, matches->left, matches->rights, matches->count, error);
+    for (size_t i = 0; join->pick == PICK_LOWEST && i < right->column_count; i++) {
+        keep_match(matches, find_lowest(&right->columns[i], matches));
+        if (matches->count > BATCH_ROWS && !task_check(join->run->task, error))
             return false;
     }
     return true;

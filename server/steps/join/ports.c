@@ -10,6 +10,9 @@ static bool trace_matching(StepBinder *binder, const Join *join, InputColumns *i
                 return false;
         }
     }
+    for (size_t i = 0; i < join->order.columns.count; i++)
+        if (!trace_column(binder, influences, join->order.columns.items[i], error))
+            return false;
     return trace_expression(binder, influences, join->condition, INPUTS, error);
 }
 

@@ -60,11 +60,12 @@ static bool count_right(const Join *join, const Matches *matches, const bool *is
 static bool count_matches(const Join *join, const Matches *matches, MatchCounts *counts, Error *error) {
     Arena *scratch = join->run->scratch;
     bool *is_found = NULL; /* by group, where left rows share groups */
-    *counts = (MatchCounts){0};
+    *counts = (MatchCounts){.is_matched[RIGHT] = matches->is_right_matched, .pairs = matches->unlisted};
     if (matches->groups && !(is_found = NEW(scratch, bool, matches->group_count, error)))
         return false;
     for (int side = LEFT; side < JOIN_SIDES; side++)
-        if (!(counts->is_matched[side] = NEW(scratch, bool, join->tables[side]->row_count, error)))
+        if (!counts->is_matched[side] &&
+            !(counts->is_matched[side] = NEW(scratch, bool, join->tables[side]->row_count, error)))
             return false;
     return count_left(join, matches, is_found, counts, error) &&
            count_right(join, matches, is_found, counts, error);

@@ -2,7 +2,8 @@
  * tried on every pair of rows.
  *
  * Each comparison is first put in one form, reach[right row] >= need[left row], over integers: other types
- * are replaced by their ranks, and flipping all bits reverses a comparison. The right rows are sorted by
+ * are replaced by their ranks, and flipping all bits reverses a comparison. A row for which it
+ * is waived gets the highest reach or the lowest need. The right rows are sorted by
  * one comparison's reach. A tree is built over them, whose nodes hold the highest reach below them for
  * every comparison. A search skips any node that falls short of the left row's need in one of them. With
  * two comparisons, as for points in intervals or intervals that overlap, each match costs the logarithm of
@@ -14,6 +15,7 @@
 #include "table/stack.h"
 
 #include <assert.h>
+#include <limits.h>
 
 enum { FAN_BITS = 3, MOST_LEVELS = 12, SAMPLED_PAIRS = 4096, LOOKAHEAD = 16 };
 
@@ -23,6 +25,8 @@ typedef struct {
 } Bounds;
 
 struct RangeIndex {
+    const Join *join;
+    const Matches *candidates;
     Bounds *terms;
     size_t term_count;
     bool *is_hopeless;            /* by left row: it has a null */
@@ -58,18 +62,29 @@ static bool rank_values(const Join *join, Term *term, Arena *scratch, Error *err
     return true;
 }
 
+static bool is_waived(const Term *term, int side, size_t row) {
+    return term->waivers[side].values && column_value(&term->waivers[side], row).integer;
+}
+
 static void set_bounds(const Join *join, const Term *term, Bounds bounds, bool *is_hopeless) {
     Comparison comparison = term->comparison;
     int64_t flip = comparison == COMPARE_GREATER || comparison == COMPARE_GREATER_OR_EQUAL ? -1 : 0;
     bool is_strict = comparison == COMPARE_LESS || comparison == COMPARE_GREATER;
     for (size_t row = 0; row < join->tables[LEFT]->row_count; row++) {
         Value value = column_value(&term->values[LEFT], row);
-        is_hopeless[row] |=
-            value.is_null || __builtin_add_overflow(value.integer ^ flip, is_strict, &bounds.needs[row]);
+        if (is_waived(term, LEFT, row)) {
+            bounds.needs[row] = INT64_MIN;
+        } else if (value.is_null ||
+                   __builtin_add_overflow(value.integer ^ flip, is_strict, &bounds.needs[row])) {
+            bounds.needs[row] = INT64_MAX;
+            is_hopeless[row] |= !term->waivers[RIGHT].values;
+        }
     }
     for (size_t row = 0; row < join->tables[RIGHT]->row_count; row++) {
         Value value = column_value(&term->values[RIGHT], row);
-        bounds.reaches[row] = value.is_null ? INT64_MIN : value.integer ^ flip;
+        bounds.reaches[row] = is_waived(term, RIGHT, row) ? INT64_MAX
+                              : value.is_null             ? INT64_MIN
+                                                          : value.integer ^ flip;
     }
 }
 
@@ -89,50 +104,52 @@ static bool bound_term(const Join *join, Term term, Bounds *bounds, bool *is_hop
     return ok && task_check(run->task, error);
 }
 
-/* How many of a sample of candidate pairs meet both terms. */
-static size_t sample_pair(const Join *join, const Matches *candidates, Bounds first, Bounds second) {
+/* How many of a sample of candidate pairs meet a set of terms, which has a bit for each. */
+static size_t sample_terms(const RangeIndex *index, unsigned terms) {
     size_t met = 0;
     for (uint64_t i = 0; i < SAMPLED_PAIRS; i++) {
         uint64_t random = hash_integer(i);
-        size_t left = (uint32_t)random % join->tables[LEFT]->row_count;
-        Span span = matches_of(candidates, left);
+        size_t left = (uint32_t)random % index->join->tables[LEFT]->row_count;
+        Span span = matches_of(index->candidates, left);
         if (span.count == 0)
             continue;
-        uint32_t right = candidates->members.rows[span.first + (random >> 32) % span.count];
-        met += first.reaches[right] >= first.needs[left] && second.reaches[right] >= second.needs[left];
+        uint32_t right = index->candidates->members.rows[span.first + (random >> 32) % span.count];
+        bool meets_all = true;
+        for (size_t term = 0; term < index->term_count; term++)
+            meets_all &=
+                !(terms >> term & 1) || index->terms[term].reaches[right] >= index->terms[term].needs[left];
+        met += meets_all;
     }
     return met;
 }
 
 /* The search is quick for the sorted term together with any one other, so sort by one of the best two. */
-static Bounds choose_sorted_term(const Join *join, const Matches *candidates, const RangeIndex *index) {
+const int64_t *ranges_best_order(const RangeIndex *index) {
     size_t best = 0, fewest = SIZE_MAX;
     for (size_t first = 0; index->term_count > 2 && first < index->term_count; first++) {
         for (size_t second = first + 1; second < index->term_count; second++) {
-            size_t met = sample_pair(join, candidates, index->terms[first], index->terms[second]);
+            size_t met = sample_terms(index, 1U << first | 1U << second);
             best = met < fewest ? first : best;
             fewest = met < fewest ? met : fewest;
         }
     }
-    return index->terms[best];
+    return index->terms[best].reaches;
 }
 
-static bool sort_members(const Join *join, Matches *candidates, Bounds term, Error *error) {
-    StepRun *run = join->run;
-    Members members = candidates->members;
-    Column groups = {.type = TYPE_INTEGER}, reaches = {.type = TYPE_INTEGER, .integers = term.reaches};
-    SortKey keys[] = {{&groups}, {&reaches}};
-    if (!(groups.integers = NEW(run->scratch, int64_t, join->tables[RIGHT]->row_count, error)))
-        return false;
-    for (size_t group = 0; group < candidates->group_count; group++) {
-        for (size_t i = members.starts[group]; i < members.starts[group + 1]; i++)
-            groups.integers[members.rows[i]] = (int64_t)group;
-    }
-    return order_rows(run->task, keys, COUNT_OF(keys), members.rows, members.starts[candidates->group_count],
-                      error);
+/* With one term the tree is exact in any order. With more, and a share f of a row's n candidates meeting
+ * them, a first match takes about 1 / f tries in another order, against f * n for listing them all in the
+ * best. */
+bool ranges_find_first_quickly(const RangeIndex *index, uint64_t pairs) {
+    if (index->term_count == 1)
+        return true;
+    double share = (double)sample_terms(index, UINT_MAX) / SAMPLED_PAIRS;
+    return share * share * (double)pairs > (double)index->join->tables[LEFT]->row_count;
 }
 
-static bool build_tree(StepRun *run, RangeIndex *index, const uint32_t *rows, size_t count, Error *error) {
+bool ranges_build(RangeIndex *index, Error *error) {
+    StepRun *run = index->join->run;
+    const uint32_t *rows = index->candidates->members.rows;
+    size_t count = index->candidates->members.starts[index->candidates->group_count];
     size_t width = index->term_count;
     int64_t *below = index->levels[0] = NEW(run->scratch, int64_t, count * width, error);
     if (!below)
@@ -163,22 +180,20 @@ static bool build_tree(StepRun *run, RangeIndex *index, const uint32_t *rows, si
     return true;
 }
 
-const RangeIndex *ranges_build(const Join *join, Terms *terms, Error *error) {
+RangeIndex *ranges_start(const Join *join, const Terms *terms, Error *error) {
     StepRun *run = join->run;
-    Matches *candidates = &terms->candidates;
     RangeIndex *index = NEW(run->scratch, RangeIndex, 1, error);
     if (!index || !(index->terms = NEW(run->scratch, Bounds, terms->range_count, error)) ||
         !(index->is_hopeless = NEW(run->scratch, bool, join->tables[LEFT]->row_count, error)))
         return NULL;
+    index->join = join;
+    index->candidates = &terms->candidates;
     index->term_count = terms->range_count;
     for (size_t i = 0; i < index->term_count; i++) {
         if (!bound_term(join, terms->ranges[i], &index->terms[i], index->is_hopeless, error))
             return NULL;
     }
-    Members members = candidates->members;
-    bool ok = sort_members(join, candidates, choose_sorted_term(join, candidates, index), error) &&
-              build_tree(run, index, members.rows, members.starts[candidates->group_count], error);
-    return ok ? index : NULL;
+    return index;
 }
 
 static inline bool may_hold_match(const RangeIndex *index, size_t left_row, unsigned level, size_t place) {

@@ -3,8 +3,11 @@
  *
  *   1. A part that reads one side alone is tested once for each row. The rows that pass are eligible.
  *   2. An equality across the sides becomes one more key.
- *   3. Any other comparison across the sides is kept for the range index (ranges.c). */
+ *   3. Any other comparison across the sides is kept for the range index (ranges.c). So is one
+ *      that a test of one side may waive, as in `hi IS NULL OR p < hi`. */
 #include "steps/join/condition/terms.h"
+
+#include "table/order.h"
 
 /* More would cost memory and narrow the pairs little further. */
 enum { MOST_TERMS_OF_A_KIND = 8 };
@@ -68,10 +71,16 @@ static bool evaluate_side(const Narrowing *narrowing, const Expr *expr, int side
 /* A failure that is bound to come is reported now, and not after trying rows times rows. */
 static bool evaluate_term(const Narrowing *narrowing, const CrossTerm *cross, Term *out, bool *is_usable,
                           Error *error) {
-    out->comparison = cross->comparison;
+    *out = (Term){.comparison = cross->comparison};
     *is_usable = false;
-    if (evaluate_side(narrowing, cross->left, LEFT, &out->values[LEFT], error) &&
-        evaluate_side(narrowing, cross->right, RIGHT, &out->values[RIGHT], error)) {
+    bool ok = true;
+    for (int side = LEFT; ok && side < JOIN_SIDES; side++) {
+        ok = evaluate_side(narrowing, side == LEFT ? cross->left : cross->right, side, &out->values[side],
+                           error);
+        if (ok && cross->waivers[side])
+            ok = evaluate_side(narrowing, cross->waivers[side], side, &out->waivers[side], error);
+    }
+    if (ok) {
         *is_usable = out->values[LEFT].type == out->values[RIGHT].type;
         return true;
     }
@@ -154,4 +163,20 @@ bool terms_apply(const Join *join, const KeyMatch *match, Terms *out, Error *err
     for (size_t group = 1; candidates->is_unique && group <= candidates->group_count; group++)
         candidates->is_unique = candidates->members.starts[group] == group;
     return true;
+}
+
+bool terms_sort_members(const Join *join, const Terms *terms, const int64_t *order, Error *error) {
+    StepRun *run = join->run;
+    const Matches *candidates = &terms->candidates;
+    Members members = candidates->members;
+    Column groups = {.type = TYPE_INTEGER}, values = {.type = TYPE_INTEGER, .integers = (int64_t *)order};
+    SortKey keys[] = {{&groups}, {&values}};
+    if (!(groups.integers = NEW(run->scratch, int64_t, join->tables[RIGHT]->row_count, error)))
+        return false;
+    for (size_t group = 0; group < candidates->group_count; group++) {
+        for (size_t i = members.starts[group]; i < members.starts[group + 1]; i++)
+            groups.integers[members.rows[i]] = (int64_t)group;
+    }
+    return order_rows(run->task, keys, COUNT_OF(keys), members.rows, members.starts[candidates->group_count],
+                      error);
 }

@@ -6,7 +6,8 @@
 
 typedef struct {
     Column values[JOIN_SIDES];
-    Comparison comparison; /* of the left value with the right */
+    Comparison comparison;      /* of the left value with the right */
+    Column waivers[JOIN_SIDES]; /* true on the rows for which it need not hold; no values if there are none */
 } Term;
 
 typedef struct {
@@ -16,3 +17,6 @@ typedef struct {
 } Terms;
 
 MUST_USE bool terms_apply(const Join *join, const KeyMatch *match, Terms *out, Error *error);
+
+/* Sorts the members within each group of the candidates by `order`, which has a number for each right row. */
+MUST_USE bool terms_sort_members(const Join *join, const Terms *terms, const int64_t *order, Error *error);
