@@ -30,8 +30,10 @@ static Text make_file(Arena *arena) {
 static bool run_again(Engine *engine, size_t cancel_at_check) {
     Arena arena = arena_make(&engine->task.budget);
     Step step = engine->plan.steps[engine->plan.step_count - 1];
-    PortUse ports[2] = {{step.ports[0].type, .is_wanted = true},
-                        {step.ports[step.port_count - 1].type, .is_wanted = true}};
+    PortUse ports[3];
+    cr_assert_leq(step.port_count, COUNT_OF(ports));
+    for (size_t i = 0; i < step.port_count; i++)
+        ports[i] = (PortUse){step.ports[i].type, .is_wanted = true};
     step.ports = ports;
     StepContext context = *engine->run.steps[0].context;
     context.arena = &arena;
@@ -99,4 +101,8 @@ Test(cancel, reshaping) {
                          "(PARTITION BY kind ORDER BY depth) + min(id) OVER (ROWS 9 PRECEDING)`}");
     cancel_at_each_check("`op`: `unpivot`, `input`: `in`, `columns`: [`kind`, `depth`]");
     cancel_at_each_check("`op`: `pivot`, `input`: `in`, `by`: `id`, `names_from`: `kind`, `of`: `depth`");
+}
+
+Test(cancel, a_join_with_an_order) {
+    cancel_at_each_check("`op`: `join`, `left`: `in`, `right`: `in`, `keys`: `kind`, `order_by`: `id`");
 }

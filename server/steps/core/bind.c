@@ -127,11 +127,8 @@ bool bind_require(const StepBinder *binder, const char *option, Error *error) {
 }
 
 bool trace_column(StepBinder *binder, InputColumns *list, InputColumn column, Error *error) {
-    if (column.column == NO_COLUMN)
+    if (column.column == NO_COLUMN || columns_include(list, column))
         return true;
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i].input == column.input && list->items[i].column == column.column)
-            return true;
     if (!RESERVE(binder->arena, list->items, list->capacity, list->count + 1, error))
         return false;
     list->items[list->count++] = column;

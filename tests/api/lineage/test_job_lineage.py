@@ -66,6 +66,13 @@ CASES = {
     "split": (on_staff("split", column="unit", separator=";"), "", "name", "name", "unit"),
     "union": ([{"op": "union", "inputs": ["staff", "units"]}], "", "unit", "unit units:unit", ""),
     "join": ([JOIN | {"condition": "open = 1"}], "", "title", "units:title", "unit units:unit units:open"),
+    "ordered_lookup": (
+        [JOIN | {"type": "lookup", "order_by": "open"}],
+        "",
+        "title",
+        "units:title",
+        "unit units:unit units:open",
+    ),
     "full_join": ([JOIN | {"type": "full"}], "", "unit", "unit units:unit", ""),
     "lookup": ([JOIN | {"type": "lookup"}], "", "name", "name", ""),
     "closure": ([TREE], ".closure", "descendant_id", "id", "boss"),
