@@ -2049,6 +2049,21 @@ components:
             `lowest` value, which can mix rows. Default: matches that differ fail the job with `several_matches`.'
           type: string
           enum: [first, lowest]
+        order_by:
+          description: 'Columns of the right, as in a `sort`. Of each left row''s matches, only the first in this
+            order counts, with any that tie; `pick` chooses among those. Default: all count.'
+          type: array
+          items:
+            type: [object, string]
+            additionalProperties: false
+            required: [column]
+            properties:
+              column: {description: The column to sort by., type: string}
+              descending: {description: 'Puts the highest value first. Default: false.', type: boolean}
+              nulls:
+                description: 'Where nulls go, whatever the direction. Default: `last`.'
+                type: string
+                enum: [last, first]
         keys:
           description: 'The columns that must be equal: each a name that both sides have, or `[left name, right
             name]`. An empty list joins on the condition alone. Default: they are guessed, and the job warns.'
@@ -2065,7 +2080,7 @@ components:
         nulls_match: {description: 'Lets a null key match a null key. Default: false.', type: boolean}
         expect:
           description: 'Fails the job with `repeated_keys` if a key repeats on a side that is called `one`. With
-            a `condition`, it fails if a row matches several on that side. Default: no check.'
+            a `condition` or `order_by`, it fails if a row matches several on that side. Default: no check.'
           type: string
           enum: [one_to_one, many_to_one, one_to_many]
         on_near_miss:
@@ -2253,13 +2268,50 @@ components:
         op: {const: expand}
         name: {type: string}
         input: {description: The rows that draw the hierarchy., type: string}
-        id: {description: 'The node''s id, in a table of nodes, where a parent with no row is missing. Guessed if
-            `child` is left out too.', type: string}
-        child: {description: 'The child''s id, in a list of edges, where an id seen only as a parent is a root.
-            Give it or `id`.', type: string}
-        parent: {description: The parent's id. Guessed if left out., type: string}
+        id:
+          description: The node's id, in a table of nodes, where a parent with no row is missing. Guessed if `child`
+            is left out too. It may have several columns.
+          type: array
+          items: {type: string}
+        child:
+          description: The child's id, in a list of edges, where an id seen only as a parent is a root. Give it
+            or `id`.
+          type: array
+          items: {type: string}
+        parent:
+          description: The parent's id, in as many columns as the node's. Guessed if left out.
+          type: array
+          items: {type: string}
         label: {description: What to show for a node. Guessed from the columns' names if left out; the id stands
             in for a missing one., type: string}
+        by:
+          description: Columns whose every combination of values is a hierarchy of its own, such as a company. Every
+            port gets them. `[]` says that the rows are one graph.
+          type: array
+          items: {type: string}
+        valid:
+          description: 'When each row holds: the columns `from` and `to`, and whether the `end` is `inclusive` or
+            `exclusive`, which is guessed if left out. Without `to`, a row holds until its id''s next. Every port
+            gets `valid_from` and `valid_to`. `false` says that the rows are one graph.'
+          oneOf:
+          - type: boolean
+            enum: [false]
+          - type: object
+            required: [from]
+            additionalProperties: false
+            properties:
+              from: {type: string}
+              to: {type: string}
+              end:
+                type: string
+                enum: [inclusive, exclusive]
+        as_of: {description: 'With `valid`: a date, timestamp, integer or `today`. The result is the plain hierarchy
+            of that instant.', type: string}
+        on_ambiguous:
+          description: 'When ids repeat with other parents, and some columns look like the `valid` or `by` that
+            would explain it: `fail` (default), or `guess` those options, as the short form does.'
+          type: string
+          enum: [fail, guess]
         root_values:
           description: 'Parent values that mean "none", beside null, such as `0` or `XX`. Default: none, since 0
             can be a real id.'
@@ -2396,7 +2448,13 @@ components:
         name: {type: string}
         facts: {description: 'The rows to total, each of which names a node.', type: string}
         hierarchy: {description: The `expand` step that draws the hierarchy., type: string}
-        node: {description: The facts' column that holds a node's id. Ids are compared as they are spelled., type: string}
+        node:
+          description: The facts' column that holds a node's id, or the columns of an id of several. Ids are compared
+            as they are spelled.
+          type: array
+          items: {type: string}
+        at: {description: 'The facts'' date: each goes up the hierarchy of its own day. It is required for a dated
+            hierarchy, and only for one.', type: string}
         measures:
           description: What to work out over the facts of each node and of all nodes below it.
           type: array
@@ -2469,7 +2527,8 @@ components:
         op: {const: diff}
         name: {type: string}
         before: {description: The `expand` step of the old hierarchy., type: string}
-        after: {description: The `expand` step of the new one. Nodes are matched by id., type: string}
+        after: {description: 'The `expand` step of the new one. Nodes are matched by id, within any `by` columns.
+            Neither step can be dated without `as_of`.', type: string}
         compare:
           description: 'Columns of both steps'' `nodes` whose changes are reported, or `weight` for the edges''
             weights. Default: `label` and `weight`, each if both steps have one.'
