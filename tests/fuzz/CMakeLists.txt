@@ -1,6 +1,6 @@
 # One libFuzzer program for each fuzz_*.c. Other builds only compile them, so that they stay current.
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
-add_library(fuzz_support STATIC support.c)
+add_library(fuzz_support STATIC support.c zipped.c)
 target_link_libraries(fuzz_support PUBLIC plan lineage)
 foreach(source IN LISTS targets)
   get_filename_component(name ${source} NAME_WE)
@@ -12,3 +12,6 @@ foreach(source IN LISTS targets)
   endif()
   target_link_libraries(${name} PRIVATE fuzz_support)
 endforeach()
+# The rest of the API needs a database, so this target takes just the one file.
+target_sources(fuzz_multipart PRIVATE ${CMAKE_SOURCE_DIR}/api/http/multipart.c)
+target_link_libraries(fuzz_multipart PRIVATE PkgConfig::libmicrohttpd)

@@ -3,6 +3,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     FileOptions options = detect_everything();
+    options.seeks_indent = size % 3;
     options.format = FORMAT_XLS;
     options.sheet = size % 2 ? "*" : NULL;
     try_file((Text){(const char *)data, size}, options);

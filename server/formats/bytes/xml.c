@@ -50,6 +50,29 @@ const char *xml_attribute(const XmlElement *element, const char *name) {
     return NULL;
 }
 
+int64_t xml_integer(const XmlElement *element, const char *name, int64_t fallback) {
+    int64_t value;
+    return text_to_integer(text_of(xml_attribute(element, name)), &value) ? value : fallback;
+}
+
+/* In our own words, since expat's speak of tokens and prologs. */
+static const char *describe_fault(enum XML_Error code) {
+    switch (code) {
+    case XML_ERROR_NO_ELEMENTS:
+    case XML_ERROR_UNCLOSED_TOKEN:
+    case XML_ERROR_PARTIAL_CHAR:
+    case XML_ERROR_UNCLOSED_CDATA_SECTION:
+        return "it ends too soon";
+    case XML_ERROR_TAG_MISMATCH:
+        return "an element is closed under another name";
+    case XML_ERROR_UNKNOWN_ENCODING:
+    case XML_ERROR_INCORRECT_ENCODING:
+        return "it is not in UTF-8 or UTF-16, or names the wrong one";
+    default:
+        return "something is missing, misspelled or out of place";
+    }
+}
+
 static bool fail_xml(const XmlParser *parser, const char *fault) {
     unsigned long line = XML_GetCurrentLineNumber(parser->expat);
     error_set(parser->error, ERROR_MALFORMED_FILE, "cannot read the XML on line %lu%s%.*s: %s", line,
@@ -116,7 +139,7 @@ static bool parse_waiting(XmlParser *parser, bool is_last) {
         return false;
     if (parser->is_out_of_memory)
         return budget_refuse(&parser->task->budget, parser->error);
-    return fail_xml(parser, XML_ErrorString(XML_GetErrorCode(parser->expat)));
+    return fail_xml(parser, describe_fault(XML_GetErrorCode(parser->expat)));
 }
 
 /* expat scans an unfinished tag from its start each time, so pieces grow with it to keep the work linear. */

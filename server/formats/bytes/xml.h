@@ -25,6 +25,9 @@ typedef struct {
 /* By its name without a namespace or prefix; NULL when it is absent. */
 const char *xml_attribute(const XmlElement *element, const char *name);
 
+/* An attribute's whole number, or `fallback`. */
+int64_t xml_integer(const XmlElement *element, const char *name, int64_t fallback);
+
 MUST_USE bool xml_parse(Task *task, Text document, XmlHandlers handlers, Error *error);
 
 /* The same for an archive's entry, which is never held whole. */

@@ -19,8 +19,9 @@ static bool fail_archive(zip_error_t *fault, Error *error) {
         error_hint(error, "Save a copy without the password.");
         return false;
     }
-    error_set(error, ERROR_MALFORMED_FILE, "the file is damaged or cut short (%s)",
-              zip_error_strerror(fault));
+    error_set(error, ERROR_MALFORMED_FILE,
+              code == ZIP_ER_COMPNOTSUPP ? "the file is compressed by an unusual method"
+                                         : "the file is damaged or cut short");
     error_hint(error, "Save it again, and check that all of it was sent, as binary data.");
     return false;
 }

@@ -54,6 +54,9 @@ MUST_USE bool name_columns(const Reading *reading, Grid *grid, const Text *heade
 /* A repeated name gets the first of _2, _3… that no other column has. */
 MUST_USE bool rename_repeats(Grid *grid, Arena *scratch, Error *error);
 
+/* What people and programs put where a value is missing: "n/a", "NULL", "#DIV/0!". */
+bool is_filler(Text cell);
+
 /* Whether a number in the column of this name is an amount, rather than an id or a code. */
 bool is_amount(Text cell, Text column_name);
 

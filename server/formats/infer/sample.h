@@ -18,9 +18,6 @@ typedef struct {
 
 CellClass classify_cell(Text cell);
 
-/* What people and programs put where a value is missing: "n/a", "NULL", "#DIV/0!". */
-bool is_filler(Text cell);
-
 /* What people call the columns of a hierarchy: "id", "Parent Unit", "AccountCode", "Level 2". */
 bool is_usual_name(Text cell);
 

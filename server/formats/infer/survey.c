@@ -49,6 +49,10 @@ static void offer_number(ColumnSurvey *survey, const GridColumn *column, size_t 
             fit->misfit = row;
             continue;
         }
+        if (!is_plain && number.currency) {
+            fit->traits |= fit->currency && fit->currency != number.currency ? NUMBER_OTHER_CURRENCY : 0;
+            fit->currency = number.currency;
+        }
         widen(fit, number.value.type, is_native ? number.traits & ~NUMBER_POINT : number.traits);
     }
 }
@@ -181,10 +185,13 @@ static Verdict stays_text(TextCause cause, size_t row) {
     return (Verdict){.type = TYPE_TEXT, .date_order = ORDER_UNKNOWN, .cause = cause, .cause_row = row};
 }
 
-/* Whole numbers that are more likely codes: +4420, (1), or digits that a workbook or JSON holds as text. */
+/* Whole numbers that are more likely codes: +4420, (1), CAD 101, or digits that a workbook or JSON holds as
+ * text. */
 static bool are_codes(const Reading *reading, const ColumnSurvey *survey, unsigned traits) {
     if (traits & NUMBER_FRACTION)
         return false;
+    if ((traits & NUMBER_AFTER_LETTERS) && !(traits & (NUMBER_COMMA | NUMBER_POINT)))
+        return true;
     if (reading->options.format != FORMAT_CSV && !survey->has_natives && survey->first_marked == ALL_FIT)
         return true;
     return !(traits & NUMBER_ORDINARY) || ((traits & NUMBER_PLUS) && !(traits & NUMBER_NEGATIVE));

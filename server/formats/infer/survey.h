@@ -11,6 +11,7 @@ typedef struct {
     size_t misfit; /* the first row that it cannot read, or ALL_FIT */
     unsigned traits;
     Type type;
+    const char *currency; /* the last that it met */
 } Fit;
 
 enum { MARK_POINT, MARK_COMMA };

@@ -30,7 +30,7 @@ bool sheet_fits(uint64_t rows, Error *error) {
 }
 
 static bool fail_library(lxw_error status, Error *error) {
-    return FAIL(error, ERROR_INTERNAL, "could not write the workbook: %s", lxw_strerror(status));
+    return FAIL(error, ERROR_INTERNAL, "could not write the workbook (fault %d)", (int)status);
 }
 
 bool sheet_writer_open(SheetWriter *writer, Arena *arena, Error *error) {

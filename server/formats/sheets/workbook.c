@@ -3,17 +3,20 @@
 
 #include "base/limits.h"
 #include "formats/infer/infer.h"
+#include "formats/sheets/cover.h"
 #include "formats/sheets/workbook.h"
 #include "table/dictionary.h"
 
 enum { MOST_SHEETS_NAMED = 10 };
 
-static bool scan_sheet(Workbook *book, const Sheet *sheet, bool is_probe, SheetCells *cells, Error *error) {
+static bool scan_sheet(Workbook *book, const Sheet *sheet, size_t probed_rows, SheetCells *cells,
+                       Error *error) {
     Reading *reading = book->reading;
-    *cells = (SheetCells){.book = book, .sheet = sheet, .is_probe = is_probe, .grid.arena = reading->arena};
+    *cells =
+        (SheetCells){.book = book, .sheet = sheet, .probed_rows = probed_rows, .grid.arena = reading->arena};
     if (!task_check(reading->task, error))
         return false;
-    if (!is_probe && !task_add_source(reading->task, reading->file, sheet->name, &cells->source, error))
+    if (!probed_rows && !task_add_source(reading->task, reading->file, sheet->name, &cells->source, error))
         return false;
     if (book->read_sheet(cells, error) || error->code == ERROR_NONE) /* a probe stops without an error */
         return true;
@@ -78,7 +81,7 @@ static bool take_header(SheetCells *cells, int64_t *header_row, Error *error) {
 /* An empty sheet gives a grid without columns. */
 static bool read_table(Workbook *book, const Sheet *sheet, Grid *out, int64_t *header_row, Error *error) {
     SheetCells cells;
-    bool ok = scan_sheet(book, sheet, false, &cells, error) &&
+    bool ok = scan_sheet(book, sheet, 0, &cells, error) &&
               (!cells.has_data || take_header(&cells, header_row, error));
     if (!ok)
         error_locate(error, (Location){.sheet = sheet->name});
@@ -133,9 +136,9 @@ static bool warn_of_others(Workbook *book, const Sheet *chosen, Error *error) {
     for (const Sheet *sheet = book->sheets;
          sheet < book->sheets + book->sheet_count && count <= MOST_SHEETS_NAMED; sheet++) {
         SheetCells probe = {0};
-        if (sheet == chosen || (sheet < chosen && !sheet->is_hidden))
+        if (sheet == chosen)
             continue;
-        if (!scan_sheet(book, sheet, true, &probe, error) && error->code != ERROR_MALFORMED_FILE)
+        if (!scan_sheet(book, sheet, 1, &probe, error) && error->code != ERROR_MALFORMED_FILE)
             return false;
         error_clear(error); /* damage elsewhere does not spoil the sheet that was read */
         if (probe.has_data && count++ < MOST_SHEETS_NAMED) {
@@ -153,9 +156,51 @@ static bool warn_of_others(Workbook *book, const Sheet *chosen, Error *error) {
     return buffer_check(&list, error);
 }
 
+typedef enum { SHEET_EMPTY, SHEET_COVER, SHEET_TABLE } SheetKind;
+
+static bool judge_sheet(Workbook *book, const Sheet *sheet, SheetKind *out, Error *error) {
+    SheetCells probe = {0};
+    if (!sheet->is_hidden &&
+        !(scan_sheet(book, sheet, MOST_COVER_ROWS + 2, &probe, error) && grid_settle(&probe.grid, error)))
+        return false;
+    *out = !probe.has_data ? SHEET_EMPTY : is_cover(sheet->name, &probe.grid) ? SHEET_COVER : SHEET_TABLE;
+    if (probe.book)
+        grid_release(&probe.grid);
+    return true;
+}
+
+/* Behind a cover, `*out` becomes the one sheet that holds a table. Otherwise it is left as it is. */
+static bool pass_cover(Workbook *book, const Sheet **out, Error *error) {
+    const Sheet *cover = NULL;
+    const Sheet *table = NULL;
+    for (const Sheet *sheet = book->sheets; sheet < book->sheets + book->sheet_count; sheet++) {
+        SheetKind kind;
+        if (!judge_sheet(book, sheet, &kind, error))
+            return false;
+        cover = !cover && kind == SHEET_COVER ? sheet : cover;
+        if (kind != SHEET_TABLE)
+            continue;
+        if (!cover)
+            return true;
+        if (table) {
+            error_set(error, ERROR_AMBIGUOUS_FILE,
+                      "sheet \"%.*s\" is a cover, and several others hold tables",
+                      TEXT_ARG(text_of(cover->name)));
+            error_hint(error, "Set \"sheet\" to choose one.");
+            hint_sheets(book, error);
+            return false;
+        }
+        *out = table = sheet;
+    }
+    return true;
+}
+
 static bool read_first(Workbook *book, Grid *out, Error *error) {
     FileOptions *options = &book->reading->options;
-    for (const Sheet *sheet = book->sheets; sheet < book->sheets + book->sheet_count; sheet++) {
+    const Sheet *first = book->sheets;
+    if (book->sheet_count > 1 && !pass_cover(book, &first, error))
+        return false;
+    for (const Sheet *sheet = first; sheet < book->sheets + book->sheet_count; sheet++) {
         if (sheet->is_hidden)
             continue;
         if (!read_table(book, sheet, out, &options->header_row, error))
@@ -291,10 +336,19 @@ static bool read_chosen(Workbook *book, Grid *out, Error *error) {
     return strcmp(name, "*") == 0 ? read_stacked(book, out, error) : read_named(book, name, out, error);
 }
 
+static bool open_workbook(Workbook *book, Text bytes, Error *error) {
+    FileFormat *format = &book->reading->options.format;
+    if (*format == FORMAT_XLS)
+        return xls_open(book, bytes, error);
+    if (!archive_open(&book->archive, book->reading->task, bytes, error))
+        return false;
+    *format = is_open_document(&book->archive) ? FORMAT_ODS : FORMAT_XLSX;
+    return (*format == FORMAT_ODS ? ods_open : xlsx_open)(book, error);
+}
+
 bool read_workbook(Reading *reading, Text bytes, Grid *out, Error *error) {
     Workbook book = {.reading = reading, .scratch = arena_make(reading->arena->budget)};
-    bool ok = (reading->options.format == FORMAT_XLSX ? xlsx_open : xls_open)(&book, bytes, error) &&
-              read_chosen(&book, out, error);
+    bool ok = open_workbook(&book, bytes, error) && read_chosen(&book, out, error);
     archive_close(&book.archive);
     arena_free(&book.scratch);
     return ok;

@@ -1,4 +1,4 @@
-/* What the two kinds of workbook have in common: each lists its sheets and hands over a sheet's cells. */
+/* What the kinds of workbook have in common: each lists its sheets and hands over a sheet's cells. */
 #pragma once
 
 #include "formats/bytes/zip.h"
@@ -9,7 +9,7 @@ typedef struct {
     const char *name;
     bool is_hidden;
     const char *part; /* xlsx: its entry in the archive */
-    size_t offset;    /* xls: where its records start */
+    size_t offset;    /* xls: where its records start; ods: its first cell */
 } Sheet;
 
 typedef struct Workbook Workbook;
@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     Workbook *book;
     const Sheet *sheet;
-    bool is_probe; /* stop at the first cell, by failing without an error */
+    size_t probed_rows; /* if not 0, stop at the first cell of that row, by failing without an error */
     bool has_data;
     uint32_t source;
     unsigned cell_indent; /* set by the reader: the levels of indentation in the current cell's format */
@@ -50,8 +50,11 @@ struct Workbook {
     Reading *reading;
     Arena scratch;
     bool (*read_sheet)(SheetCells *cells, Error *error);
-    Archive archive; /* xlsx */
-    Text records;    /* xls */
+    Archive archive;       /* xlsx and ods */
+    Text records;          /* xls */
+    struct OdsCell *cells; /* ods: those of all sheets */
+    size_t cell_count;
+    size_t cell_capacity;
 
     Sheet *sheets;
     size_t sheet_count;
@@ -67,10 +70,14 @@ struct Workbook {
     size_t style_capacity;
 };
 
-MUST_USE bool xlsx_open(Workbook *book, Text bytes, Error *error);
+/* The first two are for a book whose archive is open. */
+MUST_USE bool xlsx_open(Workbook *book, Error *error);
+MUST_USE bool ods_open(Workbook *book, Error *error);
 MUST_USE bool xls_open(Workbook *book, Text bytes, Error *error);
 
-/* What those two call as they read. Each copies its text. */
+bool is_open_document(const Archive *archive);
+
+/* What those call as they read. Each copies its text, but for sheet_put_kept. */
 
 MUST_USE bool book_add_sheet(Workbook *book, Sheet sheet, Error *error);
 MUST_USE bool book_add_string(Workbook *book, Text text, Error *error);
@@ -80,6 +87,7 @@ CellFormat book_format(const Workbook *book, int64_t style);
 unsigned book_indent(const Workbook *book, int64_t style);
 
 MUST_USE bool sheet_put(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error);
+MUST_USE bool sheet_put_kept(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error);
 MUST_USE bool sheet_put_shared(SheetCells *cells, CellPlace place, int64_t index, Error *error);
 MUST_USE bool sheet_put_number(SheetCells *cells, CellPlace place, double number, int64_t style,
                                Error *error);
@@ -99,6 +107,14 @@ MUST_USE bool sheet_note_merge(SheetCells *cells, CellPlace first, uint32_t last
 
 /* For a grid without its header, of which `header` has a cell for each column. */
 MUST_USE bool sheet_fill_merges(SheetCells *cells, const Text *header, Error *error);
+
+/* Trims a cell, unless indentation is to be measured: that trims them all, once the table is known. */
+Text book_trim(const Workbook *book, Text text);
+
+/* A date in ISO form comes with a time even when it has none. */
+Text without_midnight(Text value);
+
+bool fail_encrypted(Error *error);
 
 /* Adds a UTF-16 code unit as UTF-8. `pending` starts as 0 and holds the first half of a pair. What no text
  * can hold (NUL, half a pair) becomes U+FFFD. */

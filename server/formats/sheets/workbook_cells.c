@@ -2,6 +2,7 @@
 #include "formats/sheets/workbook.h"
 
 #include "formats/infer/infer.h"
+#include "formats/spelling/spelling.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,9 +10,9 @@
 
 enum { REFERENCE_SIZE = 16, LONG_CELL_BYTES = 4096, SHEET_ROWS = 1 << 20, SPACES_PER_INDENT = 3 };
 
-/* A list's indentation is measured once the table is known, and its cells are trimmed then. */
-static Text trim_unless_measured(const Reading *reading, Text text) {
-    return reading->options.trims && !reading->options.seeks_indent ? trim_cell(text) : text;
+Text book_trim(const Workbook *book, Text text) {
+    const FileOptions *options = &book->reading->options;
+    return options->trims && !options->seeks_indent ? trim_cell(text) : text;
 }
 
 static bool indent_text(Arena *arena, unsigned levels, Text *text, Error *error) {
@@ -23,6 +24,18 @@ static bool indent_text(Arena *arena, unsigned levels, Text *text, Error *error)
     memcpy(copy + spaces, text->bytes, text->length);
     *text = (Text){copy, spaces + text->length};
     return true;
+}
+
+Text without_midnight(Text value) {
+    WrittenDate date;
+    bool is_midnight = read_written_date(value, &date) && !(date.traits & DATE_NOT_ISO) && date.time == 0;
+    return is_midnight ? text_slice(value, 0, strlen("2000-01-01")) : value;
+}
+
+bool fail_encrypted(Error *error) {
+    error_set(error, ERROR_ENCRYPTED_FILE, "the workbook is encrypted");
+    error_hint(error, "Open it with its password, and save a copy without one.");
+    return false;
 }
 
 void add_code_unit(Buffer *out, uint32_t unit, uint32_t *pending) {
@@ -48,7 +61,7 @@ bool book_add_sheet(Workbook *book, Sheet sheet, Error *error) {
 }
 
 bool book_add_string(Workbook *book, Text text, Error *error) {
-    text = trim_unless_measured(book->reading, text);
+    text = book_trim(book, text);
     if (!arena_keep(book->reading->arena, &text, error) ||
         !RESERVE(&book->scratch, book->strings, book->string_capacity, book->string_count + 1, error))
         return false;
@@ -107,7 +120,7 @@ static bool fail_at(const SheetCells *cells, CellPlace place, Error *error) {
 static bool reach_row(SheetCells *cells, CellPlace place, Error *error) {
     Grid *grid = &cells->grid;
     cells->has_data = true;
-    if (cells->is_probe)
+    if (cells->probed_rows && grid->row_count + 1 >= cells->probed_rows)
         return false;
     uint32_t last = grid->row_count ? origin_row(grid->origins[grid->row_count - 1]) : 0;
     if (place.column >= GRID_MAX_WIDTH || place.row == 0)
@@ -117,7 +130,7 @@ static bool reach_row(SheetCells *cells, CellPlace place, Error *error) {
     return place.row == last || grid_add_row(grid, row_origin(cells->source, place.row), error);
 }
 
-static bool put_kept(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error) {
+bool sheet_put_kept(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error) {
     if (text.length > LONG_CELL_BYTES && !task_check(cells->book->reading->task, error))
         return false;
     if (trim_cell(text).length == 0 || is_past_last_row(&cells->book->reading->options, place.row))
@@ -133,14 +146,14 @@ static bool put_kept(SheetCells *cells, CellPlace place, Text text, bool is_nati
 
 bool sheet_put(SheetCells *cells, CellPlace place, Text text, bool is_native, Error *error) {
     const Reading *reading = cells->book->reading;
-    text = trim_unless_measured(reading, text);
-    return arena_keep(reading->arena, &text, error) && put_kept(cells, place, text, is_native, error);
+    text = book_trim(cells->book, text);
+    return arena_keep(reading->arena, &text, error) && sheet_put_kept(cells, place, text, is_native, error);
 }
 
 bool sheet_put_shared(SheetCells *cells, CellPlace place, int64_t index, Error *error) {
     if (index < 0 || (size_t)index >= cells->book->string_count)
         return fail_damaged("a cell's text is missing", error) || fail_at(cells, place, error);
-    return put_kept(cells, place, cells->book->strings[index], false, error);
+    return sheet_put_kept(cells, place, cells->book->strings[index], false, error);
 }
 
 bool sheet_put_number(SheetCells *cells, CellPlace place, double number, int64_t style, Error *error) {
@@ -154,7 +167,7 @@ bool sheet_put_number(SheetCells *cells, CellPlace place, double number, int64_t
 
 bool sheet_put_error(SheetCells *cells, CellPlace place, Text shown, Error *error) {
     const FileOptions *options = &cells->book->reading->options;
-    bool is_expected = is_past_last_row(options, place.row);
+    bool is_expected = cells->probed_rows || is_past_last_row(options, place.row);
     for (size_t i = 0; i < options->null_value_count; i++)
         is_expected |= text_equal(shown, options->null_values[i]);
     if (!sheet_put(cells, place, shown, false, error))
@@ -175,6 +188,8 @@ bool sheet_put_unsaved_formula(SheetCells *cells, CellPlace place, Error *error)
         return true;
     if (!reach_row(cells, place, error) || !grid_widen(&cells->grid, place.column + 1, error))
         return false;
+    if (cells->probed_rows)
+        return true;
     GridColumn *column = &cells->grid.columns[place.column];
     column->earlier_unsaved_formula = column->unsaved_formula;
     column->unsaved_formula = row_origin(cells->source, place.row);
@@ -192,7 +207,7 @@ bool sheet_put_unsaved_formula(SheetCells *cells, CellPlace place, Error *error)
 }
 
 bool sheet_note_group(SheetCells *cells, uint32_t row, int64_t level, Error *error) {
-    if (level <= 0 || row > SHEET_ROWS || cells->is_probe || !cells->book->reading->options.seeks_indent)
+    if (level <= 0 || row > SHEET_ROWS || cells->probed_rows || !cells->book->reading->options.seeks_indent)
         return true;
     if (!RESERVE(&cells->book->scratch, cells->row_levels, cells->level_capacity, (size_t)row + 1, error))
         return false;

@@ -247,12 +247,6 @@ static bool read_style(Workbook *book, RecordStream *records, Error *error) {
     return true;
 }
 
-static bool fail_encrypted(Error *error) {
-    error_set(error, ERROR_ENCRYPTED_FILE, "the workbook is encrypted");
-    error_hint(error, "Open it with its password, and save a copy without one.");
-    return false;
-}
-
 static bool read_workbook_record(Workbook *book, RecordStream *records, Error *error) {
     switch (records->type) {
     case RECORD_FILE_PASS:

@@ -23,11 +23,6 @@ typedef struct {
     bool in_cell_styles;
 } Styles;
 
-int64_t xlsx_integer(const XmlElement *element, const char *name, int64_t fallback) {
-    int64_t value;
-    return text_to_integer(text_of(xml_attribute(element, name)), &value) ? value : fallback;
-}
-
 static Text folder_of(Text path) {
     while (path.length && path.bytes[path.length - 1] != '/')
         path.length--;
@@ -98,14 +93,14 @@ static bool start_style(void *context, const XmlElement *element, Error *error) 
     }
     const char *code = xml_attribute(element, "formatCode");
     if (styles->in_formats && code)
-        return book_add_format(styles->book, xlsx_integer(element, "numFmtId", -1), code, error);
+        return book_add_format(styles->book, xml_integer(element, "numFmtId", -1), code, error);
     if (styles->in_cell_styles && styles->book->style_count && strcmp(element->name, "alignment") == 0) {
-        int64_t indent = xlsx_integer(element, "indent", 0);
+        int64_t indent = xml_integer(element, "indent", 0);
         bool is_from_right = text_is(text_of(xml_attribute(element, "horizontal")), "right");
         styles->book->styles[styles->book->style_count - 1].indent = is_from_right ? 0 : (uint8_t)indent;
     }
     return !styles->in_cell_styles || element->depth != 3 ||
-           book_add_style(styles->book, xlsx_integer(element, "numFmtId", 0), error);
+           book_add_style(styles->book, xml_integer(element, "numFmtId", 0), error);
 }
 
 static size_t find_part(const Workbook *book, const char *part) {
@@ -118,9 +113,8 @@ static bool parse_part(Workbook *book, const char *part, XmlHandlers handlers, E
     return entry == NO_ENTRY || xml_parse_entry(&book->archive, entry, handlers, error);
 }
 
-static bool fail_other_archive(const Workbook *book, const char *main_part, Error *error) {
-    const char *kind = find_part(book, "content.xml") != NO_ENTRY ? "an OpenDocument file"
-                       : text_ends_with(text_of(main_part), TEXT(".bin"))
+static bool fail_other_archive(const char *main_part, Error *error) {
+    const char *kind = text_ends_with(text_of(main_part), TEXT(".bin"))
                            ? "a binary workbook (.xlsb)"
                            : "a zip archive that holds no workbook";
     error_set(error, ERROR_UNSUPPORTED_FILE, "the file is %s", kind);
@@ -128,18 +122,16 @@ static bool fail_other_archive(const Workbook *book, const char *main_part, Erro
     return false;
 }
 
-bool xlsx_open(Workbook *book, Text bytes, Error *error) {
+bool xlsx_open(Workbook *book, Error *error) {
     book->read_sheet = xlsx_read_sheet;
     Package package = {.book = book, .folder = TEXT("")};
     XmlHandlers relationships = {.start = start_relationship, .context = &package};
-    if (!archive_open(&book->archive, book->reading->task, bytes, error))
-        return false;
     if (!dictionary_start(&package.ids, &book->scratch, 8, error) ||
         !parse_part(book, "_rels/.rels", relationships, error))
         return false;
     const char *main_part = package.workbook_part ? package.workbook_part : "xl/workbook.xml";
     if (find_part(book, main_part) == NO_ENTRY || text_ends_with(text_of(main_part), TEXT(".bin")))
-        return fail_other_archive(book, main_part, error);
+        return fail_other_archive(main_part, error);
 
     package.folder = folder_of(text_of(main_part));
     const char *links = arena_format(&book->scratch, error, "%.*s_rels/%s.rels", (int)package.folder.length,
@@ -147,7 +139,7 @@ bool xlsx_open(Workbook *book, Text bytes, Error *error) {
     if (!links || !parse_part(book, links, relationships, error))
         return false;
     if (package.ids.count == 0)
-        return fail_other_archive(book, main_part, error);
+        return fail_other_archive(main_part, error);
     size_t strings = find_part(book, package.strings_part ? package.strings_part : "xl/sharedStrings.xml");
     const char *styles = package.styles_part ? package.styles_part : "xl/styles.xml";
     if (!parse_part(book, main_part, (XmlHandlers){.start = start_workbook, .context = &package}, error))

@@ -6,6 +6,3 @@
 
 MUST_USE bool xlsx_read_strings(Workbook *book, size_t entry, Error *error);
 MUST_USE bool xlsx_read_sheet(SheetCells *cells, Error *error);
-
-/* An attribute's whole number, or `fallback`. */
-int64_t xlsx_integer(const XmlElement *element, const char *name, int64_t fallback);

@@ -114,13 +114,6 @@ static bool put_number(PartReader *reader, Text value, Error *error) {
     return sheet_put(reader->cells, reader->place, value, false, error);
 }
 
-/* A date in ISO form comes with a time even when it has none. */
-static Text without_midnight(Text value) {
-    WrittenDate date;
-    bool is_midnight = read_written_date(value, &date) && !(date.traits & DATE_NOT_ISO) && date.time == 0;
-    return is_midnight ? text_slice(value, 0, strlen("2000-01-01")) : value;
-}
-
 static bool end_cell(PartReader *reader, Error *error) {
     SheetCells *cells = reader->cells;
     CellPlace place = reader->place;
@@ -171,9 +164,9 @@ static bool start_element(void *context, const XmlElement *element, Error *error
     } else if (is_named(name, "t")) {
         reader->is_collecting = !reader->in_phonetic;
     } else if (reader->cells && is_named(name, "row")) {
-        reader->place.row = (uint32_t)xlsx_integer(element, "r", (int64_t)reader->place.row + 1);
+        reader->place.row = (uint32_t)xml_integer(element, "r", (int64_t)reader->place.row + 1);
         reader->next_column = 0;
-        return sheet_note_group(reader->cells, reader->place.row, xlsx_integer(element, "outlineLevel", 0),
+        return sheet_note_group(reader->cells, reader->place.row, xml_integer(element, "outlineLevel", 0),
                                 error);
     } else if (is_named(name, "si") || is_named(name, "is")) {
         reader->text.length = 0;

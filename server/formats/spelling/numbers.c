@@ -13,6 +13,8 @@ typedef struct {
     char plain[MOST_NUMBER_BYTES + 2];
     size_t length;
     unsigned traits;
+    const char *currency; /* its code if it has one, as in $5 CAD; else its symbol */
+    bool has_symbol;
 } Rewrite;
 
 static bool take_start(Text *text, const char *start) {
@@ -37,15 +39,49 @@ static size_t copy_digits(Rewrite *rewrite) {
     return count;
 }
 
+/* Of ISO 4217's codes, those in wide use that are no English word or unit. */
+static const char *find_currency_code(Text letters) {
+    static const char CODES[] =
+        "USD EUR GBP JPY CHF CAD AUD NZD CNY RMB HKD SGD INR KRW TWD THB MYR IDR PHP VND PKR BDT LKR "
+        "SEK NOK DKK ISK PLN CZK HUF RON BGN RSD RUB UAH KZT TRY ILS AED SAR QAR KWD BHD OMR JOD EGP "
+        "ZAR NGN KES GHS TZS UGX XOF XAF BRL MXN ARS CLP COP UYU ";
+    for (const char *code = CODES; letters.bytes[0] <= 'Z' && *code; code += strlen("USD "))
+        if (memcmp(code, letters.bytes, letters.length) == 0)
+            return code;
+    return NULL;
+}
+
+/* A code needs a space between it and the number, since EUR001 is an id. */
+static void take_currency_code(Rewrite *rewrite) {
+    enum { LETTERS = 3 };
+    Text *rest = &rewrite->rest;
+    if (rest->length < strlen("1 USD"))
+        return;
+    bool is_first = !is_digit(rest->bytes[0]) && is_digit(rest->bytes[rest->length - 1]);
+    size_t at = is_first ? 0 : rest->length - LETTERS;
+    Text number = is_first ? text_slice(*rest, LETTERS, rest->length) : text_slice(*rest, 0, at);
+    if (is_digit(rest->bytes[at]) || text_trim(number).length == number.length)
+        return;
+    const char *code = find_currency_code(text_slice(*rest, at, at + LETTERS));
+    if (!code)
+        return;
+    *rest = text_trim(number);
+    rewrite->currency = code;
+    rewrite->traits |= NUMBER_CURRENCY | (is_first ? NUMBER_AFTER_LETTERS : 0);
+}
+
 static void take_currency(Rewrite *rewrite) {
     static const char *const SYMBOLS[] = {"$", "\u20AC", "\u00A3", "\u00A5", "\u20B9"};
     Text *rest = &rewrite->rest;
+    take_currency_code(rewrite);
     if (rest->length == 0 || (is_digit(rest->bytes[0]) && is_digit(rest->bytes[rest->length - 1])))
         return;
     for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++)
         if (take_start(rest, SYMBOLS[i]) || take_end(rest, SYMBOLS[i])) {
             *rest = text_trim(*rest);
-            rewrite->traits |= NUMBER_CURRENCY << i;
+            rewrite->traits |= rewrite->has_symbol ? NUMBER_OTHER_CURRENCY : NUMBER_CURRENCY;
+            rewrite->has_symbol = true;
+            rewrite->currency = rewrite->currency ? rewrite->currency : SYMBOLS[i];
             return;
         }
 }
@@ -149,7 +185,7 @@ bool read_number(Text text, char decimal_mark, Number *out) {
 
     Text plain = {rewrite.plain, rewrite.length};
     bool is_whole = !has_exponent && !is_percentage && !(rewrite.traits & NUMBER_FRACTION);
-    *out = (Number){.value.type = TYPE_INTEGER, .traits = rewrite.traits};
+    *out = (Number){.value.type = TYPE_INTEGER, .traits = rewrite.traits, .currency = rewrite.currency};
     out->traits |= is_percentage ? NUMBER_PERCENT : out->traits & NUMBER_UNITS ? 0 : NUMBER_BARE;
     if (is_whole && text_to_integer(plain, &out->value.integer))
         return true;

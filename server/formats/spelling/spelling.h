@@ -46,13 +46,16 @@ enum {
     NUMBER_UNEVEN = 1 << 11,    /* 1,234 or 500,000, whose groups are no list of three-digit ids */
     NUMBER_BARE = 1 << 12,      /* has none of the signs below */
     NUMBER_PERCENT = 1 << 13,
-    NUMBER_CURRENCY = 1 << 14, /* the first of a bit for each currency */
-    NUMBER_UNITS = ~(NUMBER_PERCENT - 1),
+    NUMBER_CURRENCY = 1 << 14,
+    NUMBER_OTHER_CURRENCY = 1 << 15, /* beside the first, in one value or in a column */
+    NUMBER_UNITS = NUMBER_PERCENT | NUMBER_CURRENCY | NUMBER_OTHER_CURRENCY,
+    NUMBER_AFTER_LETTERS = 1 << 16, /* CAD 101, which may as well be a course */
 };
 
 typedef struct {
     Value value; /* an integer if it is written as one and fits, else a decimal, else a float */
     unsigned traits;
+    const char *currency; /* the same pointer for the same one; NULL if it has none */
 } Number;
 
 bool read_number(Text text, char decimal_mark, Number *out);

@@ -238,3 +238,21 @@ def test_ids_that_look_like_one_number_stay_apart(api):
         ("1.10", "1"),
         ("2.50", "1.10"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,200.50 USD", "-300 USD", "(2.5) USD"], [Decimal("1200.5"), -300, Decimal("-2.5")]),
+        (["EUR 1.200,50", "EUR\u00a0300,00"], [Decimal("1200.5"), 300]),
+        (["$5.10 CAD", "7 CAD"], [Decimal("5.1"), 7]),
+        (["1.50 USD", "2.50 EUR"], None),
+        (["$1.50", "2.50 CAD"], None),
+        (["CAD 101", "CAD 102"], None),
+        (["EUR001", "EUR002"], None),
+        (["10 BOX", "12 BOX"], None),
+    ],
+)
+def test_amounts_with_one_currency_code_are_numbers(api, cells, values):
+    text = "id;budget\n" + "".join(f"A;{cell}\n" for cell in cells)
+    assert Preview(api, text).column(1) == (values or cells)

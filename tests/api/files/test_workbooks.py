@@ -137,12 +137,6 @@ def test_the_first_sheet_is_read_and_the_others_are_named(api, book):
     assert preview.warnings["other_sheets"]["detail"].endswith('not "Secret" (hidden), "South"')
 
 
-def test_a_job_that_fails_on_a_cover_sheet_names_the_other_sheets(api):
-    book = xlsx({"Read me": [["How to use this"], ["Do not sort"]], "Staff": [["id", "parent"], ["A"]]})
-    (warning,) = api.fails(None, {"file": book}, "ambiguous_columns")["warnings"]
-    assert warning["detail"] == 'sheet "Read me" was read, but not "Staff"'
-
-
 def test_a_sheet_is_chosen_by_name(api, book):
     assert Preview(api, book, sheet="secret").rows == [["X"]]
     assert 'Did you mean "South"' in refused(api, book, "unknown_sheet", sheet="Suoth")["hint"]
@@ -197,7 +191,11 @@ FAULTS = {
     "encrypted xlsx": (compound_file(b"", "EncryptionInfo"), "encrypted_file", "encrypted"),
     "encrypted xls": (xls(SHEETS, settings=record(0x2F, "H", 1)), "encrypted_file", "encrypted"),
     "Word": (compound_file(b"", "WordDocument"), "unsupported_file", "no workbook"),
-    "OpenDocument": (zipped({"content.xml": ""}), "unsupported_file", "OpenDocument"),
+    "OpenDocument": (
+        zipped({"content.xml": "<a><body><text/></body></a>"}),
+        "unsupported_file",
+        "OpenDocument",
+    ),
     "zipped CSV": (zipped({"staff.csv": "id\n1\n"}), "unsupported_file", "no workbook"),
     "short xlsx": (xlsx(SHEETS)[:-40], "malformed_file", "cut short"),
     "short xls": (xls(SHEETS)[:1800], "malformed_file", "cut short"),
