@@ -271,8 +271,9 @@ static bool list_structural(StepBinder *binder, ExpandSettings *settings, Error 
     for (size_t i = 0; i < settings->inherited.count; i++)
         if (!trace_column(binder, &settings->structural, settings->inherited.items[i], error))
             return false;
-    bool shows_labels = option_lists(binder->spec, "add", "label_path") ||
-                        json_object_get(binder->step->spec, "level_columns");
+    const json_t *levels = json_object_get(binder->step->spec, "level_columns");
+    bool shows_labels =
+        option_lists(binder->spec, "add", "label_path") || json_is_true(levels) || json_integer_value(levels);
     return !shows_labels ||
            trace_column(binder, &settings->structural, (InputColumn){0, settings->roles.label}, error);
 }

@@ -52,6 +52,8 @@ typedef struct {
     Calendar calendar;
     Periods periods;         /* by row */
     const uint32_t *sources; /* by row but for implied ones: the input's row that it copies */
+    const uint32_t
+        *implied_parents; /* likewise: the implied row that it names, from 0. NULL if there is none */
     Timelines timelines;
 
     /* What is wrong with the rows. Once `has_report` is set these can be read, even if the build fails. */

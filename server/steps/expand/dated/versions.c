@@ -419,6 +419,17 @@ static bool replace_rows(const Sweep *sweep, Error *error) {
     return true;
 }
 
+static bool keep_implied_parents(const Build *build, size_t rows, Error *error) {
+    if (build->listed_count == build->node_count)
+        return true;
+    uint32_t *parents = new_unset(build->arena, rows, error);
+    for (size_t row = 0; parents && row < rows; row++)
+        if (build->row_parents[row] != NO_NODE && build->row_parents[row] >= build->listed_count)
+            parents[row] = build->row_parents[row] - build->listed_count;
+    build->expansion->implied_parents = parents;
+    return parents != NULL;
+}
+
 static bool find_first_versions(Build *build, Error *error) {
     Versions *versions = &build->versions;
     versions->firsts = new_unset(build->scratch, build->keys.count, error);
@@ -437,5 +448,5 @@ bool build_cut_versions(Build *build, Periods periods, size_t *copy_count, Error
     build->node_count = build->versions.count;
     build->listed_count = build->versions.listed_count;
     *copy_count = sweep.copy_count;
-    return find_first_versions(build, error);
+    return find_first_versions(build, error) && keep_implied_parents(build, *copy_count, error);
 }

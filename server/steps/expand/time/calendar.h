@@ -3,7 +3,7 @@
  * their first moment and not their last, whatever the type of the bounds and the kind of end. */
 #pragma once
 
-#include "table/keys.h"
+#include "steps/expand/time/bounds.h"
 
 typedef uint32_t Moment;
 
@@ -17,37 +17,6 @@ typedef struct {
     Moment *froms;
     Moment *tos;
 } Periods;
-
-/* What follows a value. Integers may be fiscal periods or date keys, where 202312 is followed by 202401. */
-typedef enum { COUNTS_UNITS, COUNTS_MONTHS, COUNTS_DAYS } Counting;
-
-/* The bounds of a table's rows, as they are written. */
-typedef struct {
-    Column froms; /* flat, and both of one type: date, timestamp or integer */
-    Column tos;
-    size_t count;
-    Counting counting;
-    int64_t grain;     /* COUNTS_UNITS: the step. Timestamps that are all whole days go by days, and so on */
-    int64_t year_size; /* COUNTS_MONTHS: 100 for 202401, and 1000 for 2024001 */
-    bool ends_on_days; /* the ends are dates that became timestamps */
-} Bounds;
-
-/* The one type of both columns, or `type_mismatch`. `to` may be NO_COLUMN. */
-MUST_USE bool bounds_type(Task *task, const Table *table, size_t from, size_t to, Type *out, Error *error);
-MUST_USE bool bounds_read(Task *task, Arena *arena, const Table *table, size_t from, size_t to, Bounds *out,
-                          Error *error);
-
-/* An open start is before every instant. */
-static inline int64_t bounds_start(const Bounds *bounds, size_t row) {
-    return column_is_null(&bounds->froms, row) ? INT64_MIN : bounds->froms.integers[row];
-}
-
-/* The first instant past a row's end, read as inclusive. False if the end is open, or the last there is. */
-bool bounds_after(const Bounds *bounds, size_t row, int64_t *out);
-
-/* The rows of each owner, by their starts. */
-MUST_USE bool bounds_line_up(Task *task, Arena *arena, const Bounds *bounds, const uint32_t *owners,
-                             size_t owner_count, Members *out, Error *error);
 
 /* The moments are 0 for an open start, then the instants, then `last`, and `last + 1` for an open end. */
 typedef struct {
@@ -66,10 +35,6 @@ MUST_USE bool calendar_make(Task *task, Arena *arena, const Bounds *bounds, bool
 
 /* The moment that an instant falls in. Dates and timestamps serve for one another. */
 Moment calendar_moment(const Calendar *calendar, Value instant);
-
-/* Groups `items` by `groups[item]`, and keeps their order within each. */
-MUST_USE bool regroup(Task *task, Arena *arena, const uint32_t *items, size_t count, const uint32_t *groups,
-                      size_t group_count, Members *out, Error *error);
 
 /* Items, with an owner and a start for each. */
 typedef struct {
