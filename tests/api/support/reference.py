@@ -75,7 +75,8 @@ def option_schema(option):
     if "shorthand" in option:
         schema["type"] = ["object", "string"]
     if option["list"]:
-        schema = {"type": "array", "items": schema}
+        takes_lone_text = schema == {"type": "string"}
+        schema = {"type": ["array", "string"] if takes_lone_text else "array", "items": schema}
     return {"description": option["doc"]} | schema
 
 
