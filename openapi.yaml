@@ -1896,7 +1896,7 @@ components:
         output: {description: The output of `job` to read., type: string}
         columns:
           description: 'The columns to keep, in this order. Default: all.'
-          type: array
+          type: [array, string]
           items: {type: string}
         types:
           description: 'Declares columns'' types: `{"code": "text", "amount": "decimal"}`.'
@@ -1923,7 +1923,7 @@ components:
           enum: [keep, skip]
         names:
           description: Names for the first columns, in order.
-          type: array
+          type: [array, string]
           items: {type: string}
         delimiter: {description: 'The character between cells; or `tab`, `spaces` for any run of them, or `none`
             for one column. Default: detected.', type: string}
@@ -1939,7 +1939,7 @@ components:
           type: string}
         null_values:
           description: Values that mean null, beside the empty cell. An empty list keeps empty cells as empty text.
-          type: array
+          type: [array, string]
           items: {type: string}
         trim: {description: 'Whether the spaces around a value go. Default: true.', type: boolean}
         indent:
@@ -1948,7 +1948,7 @@ components:
           type: [string, boolean]
         fill_down:
           description: Columns in which an empty cell takes the value above it.
-          type: array
+          type: [array, string]
           items: {type: string}
         flatten: {description: 'Whether a hierarchy in JSON becomes rows of `node_id`, `parent_id` and `label`.
             Default: true.', type: boolean}
@@ -1956,7 +1956,7 @@ components:
             names of nodes. Default: detected.', type: string}
         children_key:
           description: 'The keys under which JSON objects have their children. Default: detected.'
-          type: array
+          type: [array, string]
           items: {type: string}
         parents_key: {description: 'The key under which JSON objects have their parents. Default: detected.', type: string}
         id_key: {description: 'The key that gives `node_id`. Default: detected for each object.', type: string}
@@ -2022,7 +2022,7 @@ components:
             they turn out to be. Default: false, or true with `drop`.', type: boolean}
         drop:
           description: Columns that `keep_others` leaves out.
-          type: array
+          type: [array, string]
           items: {type: string}
         on_missing:
           description: 'When an entry of `columns` or `drop` names a column that the input lacks: `error` (the default),
@@ -2100,7 +2100,7 @@ components:
         name: {type: string}
         inputs:
           description: The tables to stack, from the top down.
-          type: array
+          type: [array, string]
           items: {type: string}
         align:
           description: 'Which columns go together: those with one `name`, whatever its letter case (the default);
@@ -2140,7 +2140,7 @@ components:
         input: {description: The rows to group., type: string}
         by:
           description: The columns that make a group. Without any, the result is always one row.
-          type: array
+          type: [array, string]
           items: {type: string}
         measures:
           description: What to work out for each group.
@@ -2170,7 +2170,7 @@ components:
         input: {description: The rows to compare., type: string}
         by:
           description: 'The columns in which rows must agree to be duplicates. Default: all of them.'
-          type: array
+          type: [array, string]
           items: {type: string}
     SortStep:
       description: Orders rows. Rows that tie keep their order, and text is ordered by its bytes.
@@ -2221,11 +2221,11 @@ components:
         input: {description: 'The table with a column for each month, year or the like.', type: string}
         keep:
           description: 'The columns that stay, repeated on each new row. Default: all but `columns`.'
-          type: array
+          type: [array, string]
           items: {type: string}
         columns:
           description: 'The columns whose cells become rows. Default: all but `keep`.'
-          type: array
+          type: [array, string]
           items: {type: string}
         names_to: {description: 'The new column that says which column a cell was in. Default: `name`.', type: string}
         values_to: {description: 'The new column that holds the cells. Default: `value`.', type: string}
@@ -2242,7 +2242,7 @@ components:
         by:
           description: 'The columns that make a row of the result. Default: all that neither `names_from` nor `of`
             reads.'
-          type: array
+          type: [array, string]
           items: {type: string}
         names_from: {description: The column whose values name the new columns., type: string}
         of: {description: The column or expression that fills them. `count_all` takes none., type: string}
@@ -2256,7 +2256,7 @@ components:
         names:
           description: 'The new columns, in order, whether or not a row has each. Rows with any other name are left
             out, and the job warns. Default: all values of `names_from`, in order of first appearance.'
-          type: array
+          type: [array, string]
           items: {type: string}
     ExpandStep:
       description: Turns rows that each name a parent into nodes, ancestor-descendant pairs and paths, and reports
@@ -2271,23 +2271,23 @@ components:
         id:
           description: The node's id, in a table of nodes, where a parent with no row is missing. Guessed if `child`
             is left out too. It may have several columns.
-          type: array
+          type: [array, string]
           items: {type: string}
         child:
           description: The child's id, in a list of edges, where an id seen only as a parent is a root. Give it
             or `id`.
-          type: array
+          type: [array, string]
           items: {type: string}
         parent:
           description: The parent's id, in as many columns as the node's. Guessed if left out.
-          type: array
+          type: [array, string]
           items: {type: string}
         label: {description: What to show for a node. Guessed from the columns' names if left out; the id stands
             in for a missing one., type: string}
         by:
           description: Columns whose every combination of values is a hierarchy of its own, such as a company. Every
             port gets them. `[]` says that the rows are one graph.
-          type: array
+          type: [array, string]
           items: {type: string}
         valid:
           description: 'When each row holds: the columns `from` and `to`, and whether the `end` is `inclusive` or
@@ -2315,7 +2315,7 @@ components:
         root_values:
           description: 'Parent values that mean "none", beside null, such as `0` or `XX`. Default: none, since 0
             can be a real id.'
-          type: array
+          type: [array, string]
           items: {type: string}
         orphans:
           description: 'What becomes of a node whose parents are all missing: it is a `root` (default), is left
@@ -2380,7 +2380,7 @@ components:
         inherit:
           description: 'Columns whose nulls take the value of the nearest ancestor that has one. `nodes` gets `COLUMN_from`
             for each: the id of the node that the value comes from.'
-          type: array
+          type: [array, string]
           items: {type: string}
         skip: {description: 'A node is left out if this holds on its rows. Its children go to the nearest ancestors
             that are kept, and weights multiply through it.', type: string}
@@ -2413,7 +2413,7 @@ components:
         input: {description: The rows that draw the hierarchy., type: string}
         levels:
           description: A column for each level, from the top down. Empty levels are skipped.
-          type: array
+          type: [array, string]
           items: {type: string}
         fill_down: {description: 'With `levels`: empty cells to the left repeat the row above, as in a staircase
             or under merged cells.', type: boolean}
@@ -2451,7 +2451,7 @@ components:
         node:
           description: The facts' column that holds a node's id, or the columns of an id of several. Ids are compared
             as they are spelled.
-          type: array
+          type: [array, string]
           items: {type: string}
         at: {description: 'The facts'' date: each goes up the hierarchy of its own day. It is required for a dated
             hierarchy, and only for one.', type: string}
@@ -2474,7 +2474,7 @@ components:
               separator: {description: 'What `concat` puts between values. Default: a comma.', type: string}
         by:
           description: Columns of the facts that divide each node's measures, such as a month.
-          type: array
+          type: [array, string]
           items: {type: string}
         shared:
           description: 'How a `sum` counts a fact that several routes lead to: `once`, or `per_route`, multiplied
@@ -2532,6 +2532,6 @@ components:
         compare:
           description: 'Columns of both steps'' `nodes` whose changes are reported, or `weight` for the edges''
             weights. Default: `label` and `weight`, each if both steps have one.'
-          type: array
+          type: [array, string]
           items: {type: string}
     # END generated steps
