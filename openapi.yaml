@@ -1362,15 +1362,26 @@ components:
         table: {type: string, description: "`name` or `schema.name`."}
         connection: {type: string, description: "Default: `default`."}
         as: {type: string, enum: [table, view], description: "Default: `table`. Views exist on `default` only."}
-        mode: {type: string, enum: [create, replace, append, upsert], description: "Default: `create`."}
+        mode: {type: string, enum: [create, replace, append, upsert, sync, history], description: "Default: `create`."}
         keys:
           type: [array, string]
           items: {type: string}
-          description: For `upsert`, the columns that identify a row.
+          description: For `upsert`, `sync` and `history`, the columns that identify a row.
+        within:
+          type: [array, string]
+          items: {type: string}
+          description: Confines `replace`, `sync` and `history` to the rows that have one of the output's values in these columns.
+        at:
+          type: string
+          description: For `history`, the date or time from which the rows hold. The default is when the job was submitted.
+        new_columns:
+          type: string
+          enum: [fail, add]
+          description: When the output has a column that the target lacks, fail with `target_mismatch` (the default), or add it there.
         min_rows:
           type: integer
           minimum: 0
-          description: Fewer rows fail the job with `too_few_rows`. The default is 1 for `replace`.
+          description: Fewer rows fail the job with `too_few_rows`. The default is 1 for `replace`, `sync` and `history`.
         missing_columns:
           type: string
           enum: [fail, default]
@@ -1470,8 +1481,12 @@ components:
             connection: {type: string}
             table: {type: string}
             as: {type: string, enum: [table, view]}
-            mode: {type: string, enum: [create, replace, append, upsert]}
+            mode: {type: string, enum: [create, replace, append, upsert, sync, history]}
             rows: {$ref: "#/components/schemas/Count"}
+            inserted: {type: integer, minimum: 0, description: "For `sync` and `history`, like the next three: keys that are new."}
+            updated: {type: integer, minimum: 0, description: Keys whose values changed.}
+            deleted: {type: integer, minimum: 0, description: "Keys that have gone, whose rows were deleted or closed."}
+            unchanged: {type: integer, minimum: 0, description: Keys whose rows were not touched.}
 
     Cycle:
       type: object

@@ -107,16 +107,18 @@ static void add_order_key(Buffer *keys, TargetMode mode, const Target *target) {
 }
 
 /* A job waits for the earlier ones that write its targets, with two exceptions. Two appends give the same
- * rows in either order, and of two replaces only the later one matters. */
+ * rows in either order, and of two replaces only the later one matters. A replace of only some rows is
+ * ordered as a sync is. */
 static bool list_order_keys(const Plan *plan, Arena *arena, NewJob *job, Error *error) {
     Buffer keys = buffer_make(arena), waits_for = buffer_make(arena);
     for (size_t i = 0; !plan->is_dry_run && i < plan->output_count; i++) {
         const Target *target = plan->outputs[i].target;
         if (!target)
             continue;
-        add_order_key(&keys, target->mode, target);
+        TargetMode mode = target->within.count ? TARGET_SYNC : target->mode;
+        add_order_key(&keys, mode, target);
         for (TargetMode earlier = 0; TARGET_MODE_NAMES[earlier]; earlier++)
-            if (earlier != target->mode || (earlier != TARGET_APPEND && earlier != TARGET_REPLACE))
+            if (earlier != mode || (earlier != TARGET_APPEND && earlier != TARGET_REPLACE))
                 add_order_key(&waits_for, earlier, target);
     }
     job->order_keys = finish_list(&keys, error);

@@ -8,6 +8,7 @@ enum { POINTER_SIZE = 160 };
 static const char *const STORES[] = {"auto", "table", NULL};
 static const char *const RELATION_KINDS[] = {"table", "view", NULL};
 static const char *const MISSING_COLUMNS[] = {"fail", "default", NULL};
+static const char *const NEW_COLUMNS[] = {"fail", "add", NULL};
 
 static const Option TARGET_FIELDS[] = {
     {"table", OPTION_TEXT, "The name to publish under: `name` or `schema.name`.", .is_required = true},
@@ -17,12 +18,21 @@ static const Option TARGET_FIELDS[] = {
      .choices = RELATION_KINDS},
     {"mode", OPTION_CHOICE, "What to do when the target exists. A missing one is created in every mode.",
      .choices = TARGET_MODE_NAMES},
-    {"keys", OPTION_COLUMN, "For `upsert`: the columns that identify a row.", .is_list = true},
+    {"keys", OPTION_COLUMN, "For `upsert`, `sync` and `history`: the columns that identify a row.",
+     .is_list = true},
+    {"within", OPTION_COLUMN,
+     "Confines `replace`, `sync` and `history` to the rows that have one of the output's values in these "
+     "columns.",
+     .is_list = true},
+    {"at", OPTION_TEXT,
+     "For `history`: the date or time from which the rows hold. Default: when the job was submitted."},
     {"min_rows", OPTION_COUNT,
-     "Fewer rows fail the job with `too_few_rows`. Default: 1 for `replace`, else 0."},
+     "Fewer rows fail the job with `too_few_rows`. Default: 1 for `replace`, `sync` and `history`, else 0."},
     {"missing_columns", OPTION_CHOICE,
      "When the output lacks a column that the last publish filled: fail, or let it take its default.",
      .choices = MISSING_COLUMNS},
+    {"new_columns", OPTION_CHOICE,
+     "When the output has a column that the target lacks: fail, or add it there.", .choices = NEW_COLUMNS},
     {0}};
 
 static const Option OUTPUT_FIELDS[] = {
@@ -42,40 +52,62 @@ static void add_output(Plan *plan, const char *name, const Step *step, size_t po
     plan->outputs[plan->output_count++] = (Output){name, step, port, .is_indexed = true};
 }
 
-static const char *target_fault(const Target *target) {
+static bool check_target(const Target *target, Error *error) {
+    const char *mode = TARGET_MODE_NAMES[target->mode];
+    bool has_keys = target->mode == TARGET_UPSERT || target_compares(target);
     if (target->as_view && strcmp(target->connection, "default") != 0)
-        return "a view can be published only on the connection \"default\"";
-    if (target->as_view && target->mode != TARGET_CREATE && target->mode != TARGET_REPLACE)
-        return "a view can only be created or replaced";
-    if (target->mode == TARGET_UPSERT && target->key_count == 0)
-        return "mode \"upsert\" needs \"keys\"";
-    if (target->mode != TARGET_UPSERT && target->key_count)
-        return "\"keys\" is only for the mode \"upsert\"";
-    return NULL;
+        return FAIL(error, ERROR_INVALID_SPEC, "a view can be published only on the connection \"default\"");
+    if (target->as_view && target->mode != TARGET_CREATE && !target_replaces_all(target))
+        return FAIL(error, ERROR_INVALID_SPEC, "a view can only be created, or replaced as a whole");
+    if (has_keys && target->keys.count == 0)
+        return FAIL(error, ERROR_INVALID_SPEC, "mode \"%s\" needs \"keys\"", mode);
+    if (!has_keys && target->keys.count)
+        return FAIL(error, ERROR_INVALID_SPEC,
+                    "\"keys\" is only for the modes \"upsert\", \"sync\" and \"history\"");
+    if (target->within.count && target->mode != TARGET_REPLACE && !target_compares(target))
+        return FAIL(error, ERROR_INVALID_SPEC,
+                    "\"within\" is only for the modes \"replace\", \"sync\" and \"history\"");
+    if (target->has_time && target->mode != TARGET_HISTORY)
+        return FAIL(error, ERROR_INVALID_SPEC, "\"at\" is only for the mode \"history\"");
+    return true;
+}
+
+static bool list_target_columns(Arena *arena, const json_t *list, TargetColumns *out, Error *error) {
+    const char **names = NEW(arena, const char *, json_array_size(list), error);
+    for (size_t i = 0; names && i < json_array_size(list); i++)
+        names[i] = json_string_value(json_array_get(list, i));
+    *out = (TargetColumns){names, json_array_size(list)};
+    return names != NULL;
+}
+
+static bool read_time(const char *written, Target *target, Error *error) {
+    target->has_time = written != NULL;
+    if (!written || timestamp_parse(text_of(written), &target->time))
+        return true;
+    error_set(error, ERROR_INVALID_SPEC, "\"at\" must be a date or a time, not \"%.*s\"",
+              TEXT_ARG(text_of(written)));
+    error_hint(error, "Write it as 2025-03-31 or 2025-03-31T18:00:00Z.");
+    return false;
 }
 
 static const Target *make_target(Arena *arena, const json_t *spec, Error *error) {
-    const json_t *key_list = json_object_get(spec, "keys");
     Target *target = NEW(arena, Target, 1, error);
-    const char **keys = target ? NEW(arena, const char *, json_array_size(key_list), error) : NULL;
-    if (!keys)
+    if (!target)
         return NULL;
-    for (size_t i = 0; i < json_array_size(key_list); i++)
-        keys[i] = json_string_value(json_array_get(key_list, i));
-    TargetMode mode = (TargetMode)option_choice(spec, "mode", TARGET_MODE_NAMES);
     *target =
         (Target){.connection = option_text(spec, "connection", "default"),
                  .table = option_text(spec, "table", ""),
-                 .mode = mode,
+                 .mode = (TargetMode)option_choice(spec, "mode", TARGET_MODE_NAMES),
                  .as_view = option_choice(spec, "as", RELATION_KINDS) == 1,
-                 .keys = keys,
-                 .key_count = json_array_size(key_list),
-                 .min_rows = (uint64_t)option_count(spec, "min_rows", mode == TARGET_REPLACE),
-                 .defaults_missing_columns = option_choice(spec, "missing_columns", MISSING_COLUMNS) == 1};
-    const char *fault = target_fault(target);
-    if (fault)
-        error_set(error, ERROR_INVALID_SPEC, "%s", fault);
-    return fault ? NULL : target;
+                 .defaults_missing_columns = option_choice(spec, "missing_columns", MISSING_COLUMNS) == 1,
+                 .adds_new_columns = option_choice(spec, "new_columns", NEW_COLUMNS) == 1};
+    bool removes_rows = target->mode == TARGET_REPLACE || target_compares(target);
+    target->min_rows = (uint64_t)option_count(spec, "min_rows", removes_rows);
+    if (!list_target_columns(arena, json_object_get(spec, "keys"), &target->keys, error) ||
+        !list_target_columns(arena, json_object_get(spec, "within"), &target->within, error))
+        return NULL;
+    return read_time(option_text(spec, "at", NULL), target, error) && check_target(target, error) ? target
+                                                                                                  : NULL;
 }
 
 static bool add_named_output(Plan *plan, Arena *arena, const char *name, json_t *value, Error *error) {

@@ -1,3 +1,3 @@
 #include "table/target.h"
 
-const char *const TARGET_MODE_NAMES[] = {"create", "replace", "append", "upsert", NULL};
+const char *const TARGET_MODE_NAMES[] = {"create", "replace", "append", "upsert", "sync", "history", NULL};

@@ -3,18 +3,43 @@
 
 #include "base/text.h"
 
-typedef enum { TARGET_CREATE, TARGET_REPLACE, TARGET_APPEND, TARGET_UPSERT } TargetMode;
+typedef enum {
+    TARGET_CREATE,
+    TARGET_REPLACE,
+    TARGET_APPEND,
+    TARGET_UPSERT,
+    TARGET_SYNC,
+    TARGET_HISTORY
+} TargetMode;
 
 /* In the order of TargetMode, then NULL. */
 extern const char *const TARGET_MODE_NAMES[];
+
+typedef struct {
+    const char *const *names;
+    size_t count;
+} TargetColumns;
 
 typedef struct {
     const char *connection;
     const char *table; /* as the caller wrote it: "name" or "schema.name" */
     TargetMode mode;
     bool as_view;
-    const char *const *keys;
-    size_t key_count;
+    TargetColumns keys;
+    TargetColumns within; /* only rows that have one of the output's values in these columns are touched */
+    bool has_time;        /* else a history takes the job's */
+    int64_t time;         /* a timestamp: the option `at` */
     uint64_t min_rows;
     bool defaults_missing_columns; /* even those that earlier jobs filled */
+    bool adds_new_columns;
 } Target;
+
+/* Whether it works out how the table differs from the output, and writes only that. */
+static inline bool target_compares(const Target *target) {
+    return target->mode == TARGET_SYNC || target->mode == TARGET_HISTORY;
+}
+
+/* Whether none of the table's old rows is left. */
+static inline bool target_replaces_all(const Target *target) {
+    return target->mode == TARGET_REPLACE && target->within.count == 0;
+}

@@ -14,6 +14,7 @@
 #include "base/json_memory.h"
 #include "jobs/attempt/failures.h"
 #include "jobs/attempt/inputs.h"
+#include "plan/id_types.h"
 #include "plan/warnings.h"
 #include "steps/expand/expand.h"
 #include "store/external/targets.h"
@@ -193,7 +194,8 @@ static Publisher *open_publisher(Attempt *attempt, Db *db, const Results *result
     const Plan *plan = &attempt->plan;
     assert(plan->is_dry_run == !results);
     Publication *publications = NEW(&attempt->arena, Publication, plan->output_count, error);
-    if (!publications)
+    const Type *const *types = output_types_for_targets(&attempt->run, &attempt->arena, error);
+    if (!publications || !types)
         return NULL;
     PublishRequest request = {attempt->connections, attempt->job.id, publications};
     for (size_t i = 0; i < plan->output_count; i++) {
@@ -203,6 +205,7 @@ static Publisher *open_publisher(Attempt *attempt, Db *db, const Results *result
                 .output = output->name,
                 .target = output->target,
                 .rows = output_rows(&attempt->run, output),
+                .types = types[i],
                 .relation = results ? results_relation(results, i) : NULL,
                 .is_indexed_closure = output_content(output) == PORT_OF_CLOSURE && output->is_indexed};
     }

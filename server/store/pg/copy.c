@@ -252,21 +252,6 @@ bool copy_finish(Copy *copy, Error *error) {
     return send_pending(copy, error) && db_copy_in_end(copy->db, NULL, error);
 }
 
-static bool put_batch(void *copy, const Table *batch, Error *error) {
-    return copy_add(copy, batch, error);
-}
-
-bool copy_rows(Db *db, Task *task, const char *sql, const Rows *rows, uint64_t *count, Error *error) {
-    Arena arena = arena_make(&task->budget);
-    Copy copy;
-    bool ok = copy_start(&copy, db, task, &arena, sql, error) &&
-              rows_send(task, rows, (RowSink){put_batch, &copy}, error) && copy_finish(&copy, error);
-    if (count)
-        *count = copy.rows;
-    arena_free(&arena);
-    return ok;
-}
-
 int64_t copy_decode_integer(Text bytes) {
     uint64_t wide;
     if (bytes.length == sizeof wide) {

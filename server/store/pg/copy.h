@@ -52,9 +52,6 @@ MUST_USE bool copy_start(Copy *copy, Db *db, Task *task, Arena *arena, const cha
 MUST_USE bool copy_add(Copy *copy, const Table *batch, Error *error);
 MUST_USE bool copy_finish(Copy *copy, Error *error);
 
-/* All three for all of `rows`. `count` may be NULL. */
-MUST_USE bool copy_rows(Db *db, Task *task, const char *sql, const Rows *rows, uint64_t *count, Error *error);
-
 /* A value in the binary format of sql_type_name(type). Text is borrowed. False for one that the engine cannot
  * hold: NaN as a decimal, more than 38 digits, a year past 9999. */
 bool copy_decode(Text bytes, Type type, Value *out);

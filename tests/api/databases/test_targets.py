@@ -180,7 +180,7 @@ def test_a_view_that_waits_for_one_reader_holds_up_no_other(api, pg, name):
     slow = pg.connect()
     slow.cursor().execute(f"SELECT * FROM {name}")
     job = api.submit(as_view(NEW, name)).json
-    eventually(lambda: pg.rows("SELECT FROM pg_stat_activity WHERE query LIKE 'ROLLBACK TO swapping%%'"))
+    eventually(lambda: pg.rows("SELECT FROM pg_stat_activity WHERE query LIKE 'ROLLBACK TO altering%%'"))
     assert content(pg, name) == [(1, "a"), (2, "b")]
     slow.close()
     assert api.get(f"/v1/jobs/{job['id']}", wait="end").status == 200
