@@ -63,6 +63,21 @@ def test_append_and_join_multiple_have_their_own_prefixes(api):
     assert traced.influences("4:Cost") == {"1:Id", "2:id"}
 
 
+@pytest.mark.parametrize(
+    ("settings", "wires"),
+    [
+        (values(JoinByRecPos=True), "2>3 #2, 1>3 #1"),
+        (
+            tag("JoinFields", *(listed("JoinInfo", "id", connection=name) for name in ("#2", "#1"))),
+            "1>3 #1, 2>3 #2",
+        ),
+    ],
+)
+def test_join_multiple_takes_its_inputs_as_its_keys_or_else_its_connections_come(api, settings, wires):
+    traced = two_inputs(api, node(3, "JoinMultiple", settings + join_list("*Unknown")), wires)
+    assert traced.fields(3)[:3] == ["id", "Name", "Size"]
+
+
 def test_find_and_replace_reads_its_second_input(api):
     settings = texts(FieldFind="Name", FieldSearch="Name", ReplaceFoundField="Size") + listed(
         "ReplaceAppendFields", "id"
@@ -104,7 +119,7 @@ BY_HAND = tag("MultiMetaInfo", mapping("#1", Id=2, Name=1), mapping("#2", Size=1
     [
         ("ByName", "", {"Id": "1:Id 2:id", "Name": "1:Name", "Cost": "1:Cost", "Size": "2:Size"}),
         ("ByName", texts(ByName_OutputMode="Subset"), {"Id": "1:Id 2:id"}),
-        ("ByName", SECOND_FIRST, {"Size": "2:Size", "id": "1:Id 2:id", "Name": "1:Name", "Cost": "1:Cost"}),
+        ("ByName", SECOND_FIRST, {"Id": "1:Id 2:id", "Name": "1:Name", "Cost": "1:Cost", "Size": "2:Size"}),
         ("ByPos", "", {"Id": "1:Id 2:Size", "Name": "1:Name 2:id", "Cost": "1:Cost"}),
         ("Manual", BY_HAND, {"Name": "1:Name 2:Size", "Id": "1:Id", "id2": "2:id"}),
     ],

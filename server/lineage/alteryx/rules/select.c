@@ -256,13 +256,28 @@ void rule_append(Visit *visit) {
     apply_join_list(visit, sides, COUNT_OF(sides));
 }
 
+/* The inputs come in the order of their keys' rows in the tool's settings. */
+static void order_by_keys(const Visit *visit, Wire **wires, size_t count) {
+    size_t placed = 0;
+    EACH_ELEMENT (keys, visit->settings, "JoinFields/JoinInfo")
+        for (size_t i = placed; i < count && lineage_spend(visit->lineage, 1); i++)
+            if (strcmp(wires[i]->name, element_attribute(keys, "connection")) == 0) {
+                Wire *wire = wires[i];
+                memmove(wires + placed + 1, wires + placed, (i - placed) * sizeof *wires);
+                wires[placed++] = wire;
+                break;
+            }
+}
+
 void rule_join_multiple(Visit *visit) {
     size_t count;
-    Wire **wires = visit_wires_by_name(visit, &count);
+    Wire **wires = visit_wires(visit, &count);
     SelectSide *sides = POOLED(visit->lineage, SelectSide, count);
     if (!sides)
         return;
     bool has_keys = !setting_is_on(visit->settings, "JoinByRecPos");
+    if (has_keys)
+        order_by_keys(visit, wires, count);
     visit_say(visit, "joins %zu inputs %s", count,
               has_keys ? visit_expand(visit, TEXT("on {JoinFields/JoinInfo/Field}")) : "by row position");
     visit_say(visit, setting_is_on(visit->settings, "OutputJoinOnly") ? ", keeping the rows that all have"

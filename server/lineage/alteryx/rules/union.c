@@ -35,19 +35,6 @@ static int compare_cells(const void *left, const void *right) {
     return a->sequence < b->sequence ? -1 : 1;
 }
 
-/* The inputs that the output order names come first. */
-static void apply_output_order(const Visit *visit, Wire **wires, size_t count) {
-    size_t placed = 0;
-    EACH_ELEMENT (named, visit->settings, "OutputOrder/Connection")
-        for (size_t i = placed; i < count && lineage_spend(visit->lineage, 1); i++)
-            if (strcmp(wires[i]->name, named->text) == 0) {
-                Wire *wire = wires[i];
-                memmove(wires + placed + 1, wires + placed, (i - placed) * sizeof *wires);
-                wires[placed++] = wire;
-                break;
-            }
-}
-
 static void align_by_name(Alignment *alignment, Anchor *names, const Anchor *input) {
     for (size_t i = 0; i < input->count && !lineage_failed(names->lineage); i++) {
         size_t column = anchor_find(names, text_of(input->fields[i].node->name));
@@ -119,9 +106,8 @@ void rule_union(Visit *visit) {
     bool is_by_hand = strncmp(setting(settings, "Mode"), "Manual", 6) == 0;
     bool keeps_common = setting_is(settings, "ByName_OutputMode", "Subset");
     size_t count;
+    /* The setting OutputOrder moves an input's rows, but not its fields. */
     Wire **wires = visit_wires_by_name(visit, &count);
-    if (setting_is_on(settings, "SetOutputOrder"))
-        apply_output_order(visit, wires, count);
 
     Alignment alignment = {visit};
     Anchor *names = anchor_start(visit->lineage, visit->tool, NULL);

@@ -26,7 +26,7 @@ static int compare_wires(const void *left, const void *right) {
     return order ? order : (a->from->order > b->from->order) - (a->from->order < b->from->order);
 }
 
-Wire **visit_wires_by_name(Visit *visit, size_t *count) {
+Wire **visit_wires(Visit *visit, size_t *count) {
     size_t total = 0;
     for (const Wire *wire = visit->tool->inputs; wire; wire = wire->next_in)
         total++;
@@ -36,7 +36,13 @@ Wire **visit_wires_by_name(Visit *visit, size_t *count) {
         return NULL;
     for (Wire *wire = visit->tool->inputs; wire; wire = wire->next_in)
         wires[(*count)++] = wire;
-    qsort(wires, total, sizeof *wires, compare_wires);
+    return wires;
+}
+
+Wire **visit_wires_by_name(Visit *visit, size_t *count) {
+    Wire **wires = visit_wires(visit, count);
+    if (wires)
+        qsort(wires, *count, sizeof *wires, compare_wires);
     return wires;
 }
 

@@ -84,7 +84,8 @@ Wire *visit_wire(const Visit *visit, const char *port);
 /* What that wire carries. An input that is not wired has fields that are not known. */
 Anchor *visit_input(Visit *visit, const char *port);
 
-/* The wires into a port that takes many, in Designer's order: by name. */
+/* The wires into a port that takes many: in the order of the workflow's connections, or by name. */
+Wire **visit_wires(Visit *visit, size_t *count);
 Wire **visit_wires_by_name(Visit *visit, size_t *count);
 
 /* The first Field of the list that Designer cached for an anchor, or NULL. */
