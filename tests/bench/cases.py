@@ -19,6 +19,7 @@ from contenders import (
 )
 from reading import downloads, lookups, queries
 from rig import Answer, Contender, Job, Rig, figure
+from tables import latest, open_periods, window
 
 
 def fastest(medians: dict[str, float], start: str) -> float | None:
@@ -259,6 +260,9 @@ CASES = {
         star,
         loops,
         join,
+        latest,
+        open_periods,
+        window,
         downloads,
         rollup,
         lookups,
