@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from itertools import pairwise
 
 import openpyxl
 import pytest
@@ -15,6 +16,8 @@ from workflows import (
     document,
     formula,
     listed,
+    macro_input,
+    macro_output,
     node,
     post,
     row_filter,
@@ -60,6 +63,35 @@ def test_mermaid_labels_hold_no_syntax(api):
         "\n", " "
     )
     assert lines[0] == "flowchart LR" and lines[6:] == ["  t1 --> t2", "  t2 --> t3", "  t3 --> t4"]
+
+
+def long_chain(count):
+    formulas = (formula(number, A="[A] * (1 + 2) - " * 4 + "1") for number in range(2, count))
+    return chain(source(1, "A"), *formulas, browse(count))
+
+
+def calls_of_a_long_macro():
+    macro = chain(
+        macro_input(1, "Input", "A"), *(formula(n, A="1") for n in range(2, 200)), macro_output(200, "Output")
+    )
+    return chain(source(1, "A"), *(call(n, "long.yxmc") for n in (2, 3, 4)), browse(5)), {"long.yxmc": macro}
+
+
+@pytest.mark.parametrize(
+    ("workflow", "boxes"),
+    [
+        (lambda: [long_chain(300)], 300),
+        (lambda: [long_chain(501)], 501),
+        (lambda: [long_chain(502)], 251),
+        (lambda: [long_chain(4001)], 501),
+        (calls_of_a_long_macro, 5),
+    ],
+)
+def test_a_large_mermaid_diagram_is_shortened_to_what_mermaid_draws(api, workflow, boxes):
+    diagram = post(api, *workflow(), format="mermaid").body.decode()
+    names, edges = re.findall(r"^  (t\d+)\(?\[", diagram, re.M), re.findall(r"(t\d+) --.* (t\d+)", diagram)
+    assert len(diagram) <= 50_000 and "Shortened" in diagram
+    assert len(names) == boxes and edges == list(pairwise(names))
 
 
 def test_dot_labels_stay_inside_their_quotes(api):
