@@ -22,22 +22,14 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-static const PortType PORTS[] = {
-    {"result", "`node_id` and the computed column, in the order of the hierarchy's `nodes`.", true}, {0}};
+static const PortType PORTS[] = {{"result",
+                                  "`node_id`, the computed column, and the hierarchy's `by` columns and "
+                                  "period, in the order of its `nodes`.",
+                                  true},
+                                 {0}};
 
-enum { RESULT_NODE_ID, RESULT_VALUE };
-
-bool cascade_parent_table(Arena *arena, const Table *nodes, size_t place, Column computed, Table *out,
-                          Error *error) {
-    *out = *nodes;
-    out->column_count += place == nodes->column_count;
-    out->columns = NEW(arena, Column, out->column_count, error);
-    if (!out->columns)
-        return false;
-    memcpy(out->columns, nodes->columns, nodes->column_count * sizeof(Column));
-    out->columns[place] = computed;
-    return true;
-}
+/* For trace_expression: just the side that both expressions have first. */
+static const size_t ROW_ALONE[] = {0, NO_COLUMN, NO_COLUMN};
 
 static const char *link_source(StepBinder *binder, const char *name, Error *error) {
     const char *given = json_string_at(binder->spec, "link");
@@ -58,8 +50,7 @@ static bool bind_link(StepBinder *binder, CascadeSettings *settings, Error *erro
     const Table *nodes = binder->inputs[0].schema;
     Table *parent = NEW(binder->arena, Table, 1, error);
     const char *source = link_source(binder, settings->column.name, error);
-    if (!parent || !source ||
-        !cascade_parent_table(binder->arena, nodes, settings->place, settings->column, parent, error))
+    if (!parent || !source || !cascade_parent_schema(binder->arena, nodes, settings, parent, error))
         return false;
     Scope scope = {{{NULL, nodes}, {"parent", parent, true}, {"link", &LINK, true}},
                    input_settings(binder, 0)->weight ? LINK_WEIGHT + 1 : LINK_WEIGHT};
@@ -140,32 +131,69 @@ static bool inspect_link(const StepBinder *binder, CascadeSettings *settings, Er
     return true;
 }
 
+static bool list_read_columns(StepBinder *binder, CascadeSettings *settings, Error *error) {
+    size_t count;
+    const ColumnUse *uses = expr_columns(settings->link, &count);
+    for (const ColumnUse *use = uses; use < uses + count; use++)
+        if (use->side == LINK_PARENT && use->column != settings->place &&
+            !trace_column(binder, &settings->parent_columns, (InputColumn){0, use->column}, error))
+            return false;
+    return trace_expression(binder, &settings->own_columns, settings->link, ROW_ALONE, error) &&
+           trace_expression(binder, &settings->own_columns, settings->value, ROW_ALONE, error);
+}
+
+static bool trace_all(StepBinder *binder, InputColumns *list, const InputColumns *columns, Error *error) {
+    for (size_t i = 0; i < columns->count; i++)
+        if (!trace_column(binder, list, columns->items[i], error))
+            return false;
+    return true;
+}
+
 static bool trace_value(StepBinder *binder, const CascadeSettings *settings, Derivation *derivation,
                         Error *error) {
-    static const size_t ROW_ALONE[] = {0, NO_COLUMN, NO_COLUMN};
     InputColumns *origins = &derivation->origins;
     if (!trace_expression(binder, origins, settings->value, ROW_ALONE, error))
         return false;
     if (!expr_reads_side(settings->value, VALUE_INCOMING))
         return true;
-    size_t count;
-    const ColumnUse *uses = expr_columns(settings->link, &count);
-    for (const ColumnUse *use = uses; use < uses + count; use++) {
-        bool is_input = use->side == LINK_ROW || (use->side == LINK_PARENT && use->column != settings->place);
-        if (is_input && !trace_column(binder, origins, (InputColumn){0, use->column}, error))
-            return false;
-    }
+    if (!trace_all(binder, origins, &settings->own_columns, error) ||
+        !trace_all(binder, origins, &settings->parent_columns, error))
+        return false;
     if (settings->link_reads_weight && !trace_weight(binder, origins, 0, error))
         return false;
     return trace_column(binder, &derivation->influences, (InputColumn){0, NODES_ID}, error) &&
            trace_column(binder, &derivation->influences, (InputColumn){0, NODES_PARENT_ID}, error);
 }
 
+/* A row ends where its value changes, so whatever decides the value decides the rows. */
+static bool declare_period(StepBinder *binder, BoundPort *port, Error *error) {
+    const Table *nodes = binder->inputs[0].schema;
+    Derivation value = port->derivations[RESULT_VALUE];
+    if (!trace_all(binder, &port->influences, &value.origins, error) ||
+        !trace_all(binder, &port->influences, &value.influences, error))
+        return false;
+    for (size_t i = nodes->column_count - 2; i < nodes->column_count; i++)
+        if (!port_add(binder, port, nodes->columns[i].name, nodes->columns[i].type, "computed", error) ||
+            !trace_column(binder, &port_last(port)->origins, (InputColumn){0, i}, error))
+            return false;
+    return true;
+}
+
+static bool declare_result(StepBinder *binder, const CascadeSettings *settings, Error *error) {
+    BoundPort *port = binder->ports;
+    if (!port_pass(binder, port, (InputColumn){0, NODES_ID}, NULL, error) ||
+        !port_declare(binder, port, settings->column.name, settings->column, "computed", error))
+        return false;
+    if (!trace_value(binder, settings, port_last(port), error) || !input_pass_by(binder, port, 0, error))
+        return false;
+    return !is_dated(input_settings(binder, 0)) || declare_period(binder, port, error);
+}
+
 static bool cascade_bind(StepBinder *binder, Error *error) {
     const Table *nodes = binder->inputs[0].schema;
     bool has_type = json_object_get(binder->spec, "type") != NULL;
     CascadeSettings *settings = NEW(binder->arena, CascadeSettings, 1, error);
-    if (!settings || !input_refuse_dated(binder, 0, "a cascade", error))
+    if (!settings)
         return false;
     binder->details = settings;
     binder->passes = PASSES_LISTED;
@@ -181,10 +209,7 @@ static bool cascade_bind(StepBinder *binder, Error *error) {
     }
     if (!choose_combination(binder, settings, error) || !inspect_link(binder, settings, error))
         return false;
-    BoundPort *port = binder->ports;
-    return port_pass(binder, port, (InputColumn){0, NODES_ID}, NULL, error) &&
-           port_declare(binder, port, settings->column.name, settings->column, "computed", error) &&
-           trace_value(binder, settings, port_last(port), error) && input_pass_by(binder, port, 0, error);
+    return list_read_columns(binder, settings, error) && declare_result(binder, settings, error);
 }
 
 static bool cascade_check(Step *step, Error *error) {
@@ -199,10 +224,13 @@ static bool cascade_run(StepRun *run, Error *error) {
     Cascade cascade = {run, run->bound->details, input_expansion(run, 0), run->inputs[0].table};
     if (!expansion_allow_routes(cascade.expansion, run->task, error))
         return blame_option(run->step, "hierarchy", error);
-    if (!cascade_list(&cascade, error))
+    Column *results = &run->ports->rows.table.columns[RESULT_VALUE];
+    cascade.results = *results;
+    if (!cascade_descend(&cascade, error))
         return false;
-    if (!cascade_descend(&cascade, &run->ports->rows.table.columns[RESULT_VALUE], error))
-        return false;
+    if (cascade.periods)
+        return cascade_fill_periods(&cascade, run->ports, error);
+    *results = cascade.results;
     return port_fill(run, run->ports, 0, NULL, cascade.nodes->row_count, error);
 }
 

@@ -5,37 +5,41 @@
  * 2. Each node's links are combined into `incoming`.
  * 3. `value` is evaluated on the same listings, and those of one node must agree.
  *
- * The expressions are pointed at their tables once, and read the results as they are filled in. So a level
- * costs only its own rows, and a chain 100,000 deep no more than 100,000 small evaluations. */
+ * A level costs only its own rows, so a chain 100,000 deep is no more than 100,000 small evaluations. */
 #include "steps/cascade/cascade.h"
 #include "table/cast.h"
 #include "table/values/sum.h"
 
 typedef struct {
-    const Cascade *cascade;
-    const Listings *listings;
-    Column *results; /* by node */
-    Column incoming; /* by node. Its text lasts only for that node's level */
-    Column weights;  /* by edge */
-    Table parent_table;
-    Table incoming_table;
-    Table weight_table;
+    Cascade *cascade;
+    size_t value_capacity; /* of the results, in bytes */
+    size_t null_capacity;
+
+    /* The expressions read these tables, whose values are those of the level at hand. */
     const Expr *link;
     const Expr *value;
-
-    /* The level at hand. */
-    Arena arena;
-    uint32_t first; /* listing */
-    uint32_t end;
+    ListedTables tables;
+    Table incoming_table;
+    Column incoming;
+    Column weight;
+    Arena arena; /* for that level */
 } Descent;
 
+static Text piece_id(const Descent *descent, uint32_t piece) {
+    return descent->cascade->expansion->ids.texts[descent->cascade->pieces[piece].node];
+}
+
 static Text id_at(const Descent *descent, uint32_t listing) {
-    return descent->cascade->expansion->ids.texts[descent->listings->nodes[listing]];
+    return piece_id(descent, descent->cascade->listings[listing].piece);
+}
+
+static bool starts_piece(const Cascade *cascade, size_t listing) {
+    return !listing || cascade->listings[listing].piece != cascade->listings[listing - 1].piece;
 }
 
 static bool blame_listing(const Descent *descent, uint32_t listing, const char *option, Error *error) {
     StepRun *run = descent->cascade->run;
-    table_locate(run->task, &descent->listings->table, listing, NULL, error);
+    table_locate(run->task, &descent->tables.own, listing, NULL, error);
     return blame_option(run->step, option, error);
 }
 
@@ -59,13 +63,14 @@ static void word_disagreement(const Descent *descent, uint32_t listing, const ch
 /* A repeated edge is one link, unless each of its rows may bring an amount that its weight does not hold. */
 static bool add_link(const Descent *descent, uint32_t listing, Value link, Value *sum, Error *error) {
     const Cascade *cascade = descent->cascade;
-    if (listing_repeats(descent->listings, listing)) {
+    const Listing *listings = cascade->listings;
+    if (!starts_piece(cascade, listing) && listings[listing].edge == listings[listing - 1].edge) {
         if (!cascade->settings->link_reads_row || cascade->settings->link_reads_weight)
             return true;
         if (cascade->expansion->settings.duplicate_weights == DUPLICATES_FAIL) {
             error_set(error, ERROR_INVALID_WEIGHT,
                       "the edge from \"%.*s\" to \"%.*s\" is repeated, so what it brings is unclear",
-                      TEXT_ARG(cascade->expansion->ids.texts[descent->listings->parents[listing]]),
+                      TEXT_ARG(piece_id(descent, listings[listing].parent)),
                       TEXT_ARG(id_at(descent, listing)));
             error_hint(error, "Set the hierarchy's \"duplicate_weights\" to \"sum\" or \"first\".");
             return blame_listing(descent, listing, "link", error);
@@ -96,56 +101,63 @@ static bool combine(const Descent *descent, uint32_t listing, Value link, Value 
     return true;
 }
 
-static bool gather_links(Descent *descent, Error *error) {
-    StepRun *run = descent->cascade->run;
-    const Listings *listings = descent->listings;
-    uint32_t first = descent->first;
-    Frame frame = {descent->end - first, first, {NULL, &listings->parents[first], &listings->edges[first]}};
+/* Gives every listing of a piece the piece's `incoming`. */
+static bool gather_links(Descent *descent, bool are_tops, Error *error) {
+    const Cascade *cascade = descent->cascade;
+    StepRun *run = cascade->run;
+    Frame frame = {.count = cascade->listing_count};
     Column links;
+    if (!column_allocate(&descent->arena, &descent->incoming, frame.count, error))
+        return false;
+    descent->incoming_table.row_count = frame.count;
+    memset(descent->incoming.nulls, true, frame.count);
+    if (are_tops)
+        return true;
     if (!expr_evaluate(descent->link, run->task, &descent->arena, &frame, &links, error))
         return blame_option(run->step, "link", error);
-    for (uint32_t listing = first; listing < descent->end; listing++) {
-        Value link = column_value(&links, listing - first);
-        Value incoming = column_value(&descent->incoming, listings->nodes[listing]);
-        if (!task_tick(run->task, listing, error) ||
-            (!link.is_null && !combine(descent, listing, link, &incoming, error)))
-            return false;
-        column_set(&descent->incoming, listings->nodes[listing], incoming);
+    for (uint32_t first = 0, end = 0; first < frame.count;) {
+        Value incoming = {links.type, .is_null = true};
+        do {
+            Value link = column_value(&links, end);
+            if (!task_tick(run->task, end, error) ||
+                (!link.is_null && !combine(descent, end, link, &incoming, error)))
+                return false;
+        } while (++end < frame.count && !starts_piece(cascade, end));
+        while (first < end)
+            column_set(&descent->incoming, first++, incoming);
     }
     return true;
 }
 
 static bool evaluate_values(Descent *descent, Column *out, Error *error) {
-    StepRun *run = descent->cascade->run;
-    Frame frame = {
-        descent->end - descent->first, descent->first, {NULL, &descent->listings->nodes[descent->first]}};
-    if (!expr_evaluate(descent->value, run->task, &descent->arena, &frame, out, error))
+    const Cascade *cascade = descent->cascade;
+    Task *task = cascade->run->task;
+    Type type = cascade->results.type;
+    Frame frame = {.count = cascade->listing_count};
+    if (!expr_evaluate(descent->value, task, &descent->arena, &frame, out, error))
         return false;
-    if (out->type == descent->results->type)
-        return true;
-    Table level = {.row_count = frame.count, .origins = descent->listings->table.origins};
-    column_skip(&level.origins, frame.first);
-    return column_cast(run->task, &descent->arena, &level, out, descent->results->type, out, error);
+    return out->type == type ||
+           column_cast(task, &descent->arena, &descent->tables.own, out, type, out, error);
 }
 
 static bool keep_values(Descent *descent, Error *error) {
-    StepRun *run = descent->cascade->run;
-    const Listings *listings = descent->listings;
+    Cascade *cascade = descent->cascade;
+    StepRun *run = cascade->run;
     Column values;
     if (!evaluate_values(descent, &values, error))
         return blame_option(run->step, "value", error);
-    for (uint32_t listing = descent->first; listing < descent->end; listing++) {
-        uint32_t node = listings->nodes[listing];
-        Value value = column_value(&values, listing - descent->first);
+    for (uint32_t listing = 0; listing < cascade->listing_count; listing++) {
+        uint32_t piece = cascade->listings[listing].piece;
+        Value value = column_value(&values, listing);
         if (!task_tick(run->task, listing, error))
             return false;
-        if (listing == listings->starts[node]) {
+        if (starts_piece(cascade, listing)) {
             if (value.type == TYPE_TEXT && !value.is_null && !arena_keep(run->arena, &value.text, error))
                 return false;
-            column_set(descent->results, node, value);
-        } else if (!are_same(value, column_value(descent->results, node))) {
+            column_set(&cascade->results, piece, value);
+        } else if (!are_same(value, column_value(&cascade->results, piece))) {
             word_disagreement(descent, listing, "rows",
-                              (Value[]){column_value(descent->results, node), value}, error);
+                              (Value[]){column_value(&cascade->results, piece), value}, error);
             error_hint(error,
                        "A node has one value. Make its rows agree in what \"value\" reads, or read what "
                        "belongs to each link in \"link\".");
@@ -155,45 +167,67 @@ static bool keep_values(Descent *descent, Error *error) {
     return true;
 }
 
+static bool reserve_results(Descent *descent, size_t count, Error *error) {
+    Arena *arena = descent->cascade->run->arena;
+    Column *results = &descent->cascade->results;
+    char *bytes = results->values;
+    if (!RESERVE(arena, bytes, descent->value_capacity, count * type_size(results->type), error))
+        return false;
+    results->values = bytes;
+    return RESERVE(arena, results->nulls, descent->null_capacity, count, error);
+}
+
 static bool point_expressions(Descent *descent, Error *error) {
     const Cascade *cascade = descent->cascade;
     const CascadeSettings *settings = cascade->settings;
-    const Expansion *expansion = cascade->expansion;
     Arena *scratch = cascade->run->scratch;
-    uint32_t node_count = expansion->graph.node_count;
+    ListedTables *tables = &descent->tables;
     descent->incoming = (Column){"incoming", expr_type(settings->link)};
-    descent->weights = (Column){"weight", TYPE_DECIMAL, .decimals = (Decimal *)expansion->weights};
-    descent->incoming_table = (Table){&descent->incoming, 1, node_count};
-    descent->weight_table = (Table){&descent->weights, 1, expansion->graph.edge_count};
-    if (!column_allocate(scratch, &descent->incoming, node_count, error) ||
-        !cascade_parent_table(scratch, cascade->nodes, settings->place, *descent->results,
-                              &descent->parent_table, error))
+    descent->weight = (Column){"weight", TYPE_DECIMAL};
+    descent->incoming_table = (Table){&descent->incoming, 1};
+    tables->weight = (Table){&descent->weight, 1};
+    if (!schema_of(scratch, cascade->nodes, &tables->own, error) ||
+        !cascade_parent_schema(scratch, cascade->nodes, settings, &tables->parent, error))
         return false;
-    memset(descent->incoming.nulls, true, node_count);
-    const Table *rows = &descent->listings->table;
-    const Table *link_sides[SCOPE_MAX_SIDES] = {rows, &descent->parent_table, &descent->weight_table};
-    const Table *value_sides[SCOPE_MAX_SIDES] = {rows, &descent->incoming_table};
+    const Table *link_sides[SCOPE_MAX_SIDES] = {&tables->own, &tables->parent, &tables->weight};
+    const Table *value_sides[SCOPE_MAX_SIDES] = {&tables->own, &descent->incoming_table};
     descent->link = expr_over(settings->link, scratch, link_sides, error);
     descent->value = descent->link ? expr_over(settings->value, scratch, value_sides, error) : NULL;
     return descent->value != NULL;
 }
 
-bool cascade_descend(const Cascade *cascade, Column *out, Error *error) {
+/* The level's nodes are those from `first` up to `end`, or the versions at those places of `order`. */
+static bool descend_level(Descent *descent, const uint32_t *order, uint32_t first, uint32_t end,
+                          Error *error) {
+    Cascade *cascade = descent->cascade;
+    size_t first_piece = cascade->piece_count;
+    cascade->listing_count = 0;
+    for (uint32_t i = first; i < end; i++)
+        if (!cascade_list(cascade, order ? order[i] : i, error))
+            return false;
+    if (!reserve_results(descent, cascade->piece_count, error) ||
+        !cascade_select(cascade, &descent->arena, &descent->tables, error))
+        return false;
+    if (!gather_links(descent, first == 0, error) || !keep_values(descent, error))
+        return false;
+    return !cascade->periods || cascade_hand_down(cascade, first_piece, error);
+}
+
+bool cascade_descend(Cascade *cascade, Error *error) {
     StepRun *run = cascade->run;
-    const uint32_t *levels = cascade->expansion->load_levels;
-    uint32_t node_count = cascade->expansion->graph.node_count;
-    Descent descent = {cascade, &cascade->listings, out, .arena = arena_make(&run->task->budget)};
-    if (!column_allocate(run->arena, out, node_count, error) || !point_expressions(&descent, error))
+    const uint32_t *levels = cascade->expansion->load_levels, *order = NULL;
+    uint32_t count = cascade->expansion->graph.node_count;
+    Descent descent = {cascade, .arena = arena_make(&run->task->budget)};
+    if (is_dated(&cascade->expansion->settings) && !(order = cascade_start_periods(cascade, error)))
+        return false;
+    if (!cascade_start_listing(cascade, error) || !reserve_results(&descent, count, error) ||
+        !point_expressions(&descent, error))
         return false;
     bool ok = true;
-    for (uint32_t node = 0; ok && node < node_count;) {
-        uint32_t level = levels[node];
-        descent.first = cascade->listings.starts[node];
-        while (node < node_count && levels[node] == level)
-            node++;
-        descent.end = cascade->listings.starts[node];
-        ok = task_check(run->task, error) && (level == 0 || gather_links(&descent, error)) &&
-             keep_values(&descent, error);
+    for (uint32_t first = 0, end = 0; ok && first < count; first = end) {
+        while (end < count && levels[end] == levels[first])
+            end++;
+        ok = task_check(run->task, error) && descend_level(&descent, order, first, end, error);
         arena_free(&descent.arena);
     }
     return ok;

@@ -3,8 +3,7 @@
 #include "steps/cascade/cascade.h"
 #include "steps/expand/ports/ports.h"
 
-/* The graph from each row that gives an edge to the later rows that repeat it. */
-static bool find_repeats(const Cascade *cascade, Graph *out, Error *error) {
+bool cascade_start_listing(Cascade *cascade, Error *error) {
     StepRun *run = cascade->run;
     const Expansion *expansion = cascade->expansion;
     const ProblemList *repeats = &expansion->problems.lists[PROBLEM_DUPLICATE_EDGE];
@@ -17,103 +16,137 @@ static bool find_repeats(const Cascade *cascade, Graph *out, Error *error) {
         first_rows[i] = repeats->items[i].other_row;
         later_rows[i] = repeats->items[i].row;
     }
-    return graph_build(run->task, run->scratch, (uint32_t)expansion->rows.row_count,
-                       (EdgeList){first_rows, later_rows, NULL, count}, out, error);
+    EdgeList list = {first_rows, later_rows, NULL, count};
+    return graph_build(run->task, run->scratch, (uint32_t)expansion->rows.row_count, list, &cascade->repeats,
+                       error) &&
+           graph_reverse(run->task, run->scratch, &expansion->graph, &cascade->upward, error);
 }
 
-static bool allocate_listings(Cascade *cascade, const Graph *upward, const Graph *repeats, Error *error) {
-    const Expansion *expansion = cascade->expansion;
-    Arena *scratch = cascade->run->scratch;
-    size_t count = expansion->forest.top_count;
-    for (uint32_t edge = 0; edge < upward->edge_count; edge++)
-        count += 1 + graph_open_degree(repeats, expansion->graph.labels[upward->labels[edge]]);
-    if (!allow_table_rows(cascade->run, count, "the list of links", error))
+static bool add_listing(Cascade *cascade, uint32_t parent, uint32_t edge, uint32_t row, Error *error) {
+    size_t at = cascade->listing_count++;
+    if (!RESERVE(cascade->run->scratch, cascade->listings, cascade->listing_capacity, at + 1, error))
         return false;
-    Listings *listings = &cascade->listings;
-    *listings = (Listings){NEW(scratch, uint32_t, (size_t)upward->node_count + 1, error),
-                           NEW(scratch, uint32_t, count, error), NEW(scratch, uint32_t, count, error),
-                           NEW(scratch, uint32_t, count, error), NEW(scratch, uint32_t, count, error)};
-    return listings->starts && listings->nodes && listings->parents && listings->edges && listings->rows;
+    cascade->listings[at] = (Listing){(uint32_t)cascade->piece_count, parent, edge, row};
+    return task_tick(cascade->run->task, at, error);
 }
 
-static void add_listing(Listings *listings, uint32_t node, uint32_t parent, uint32_t edge, uint32_t row) {
-    size_t at = listings->table.row_count++;
-    listings->nodes[at] = node;
-    listings->parents[at] = parent;
-    listings->edges[at] = edge;
-    listings->rows[at] = row;
-}
-
-static bool list_rows(Cascade *cascade, const Graph *upward, const Graph *repeats, Error *error) {
+/* A piece lasts only while all that it reads stays the same, so this may end its period sooner. */
+static bool list_piece(Cascade *cascade, Piece *piece, Error *error) {
     const Expansion *expansion = cascade->expansion;
-    Listings *listings = &cascade->listings;
-    size_t work = 0;
-    for (uint32_t node = 0; node < upward->node_count; node++) {
-        if (!graph_tick(cascade->run->task, &work, upward, node, error))
+    const Graph *upward = &cascade->upward, *repeats = &cascade->repeats;
+    uint32_t node = piece->node;
+    piece->shown = cascade->periods ? cascade_shown_row(cascade, node, &piece->period) : node;
+    if (!expansion->load_levels[node])
+        return add_listing(cascade, NO_ROW, NO_ROW, expansion->node_rows[node], error);
+    for (uint32_t up = upward->starts[node]; up < upward->starts[node + 1]; up++) {
+        uint32_t edge = upward->labels[up], row = expansion->graph.labels[edge], parent = upward->targets[up];
+        if (cascade->periods)
+            parent = cascade_parent_piece(cascade, parent, &piece->period);
+        if (!add_listing(cascade, parent, edge, row, error))
             return false;
-        if (!expansion->load_levels[node])
-            add_listing(listings, node, NO_NODE, NO_NODE, expansion->node_rows[node]);
-        for (uint32_t up = upward->starts[node]; up < upward->starts[node + 1]; up++) {
-            uint32_t edge = upward->labels[up], row = expansion->graph.labels[edge];
-            add_listing(listings, node, upward->targets[up], edge, row);
-            for (uint32_t repeat = repeats->starts[row]; repeat < repeats->starts[row + 1]; repeat++)
-                add_listing(listings, node, upward->targets[up], edge, repeats->targets[repeat]);
-        }
-        listings->starts[node + 1] = (uint32_t)listings->table.row_count;
-    }
-    return true;
-}
-
-static bool select_column(Cascade *cascade, size_t column, Error *error) {
-    const BoundPort *port = &cascade->run->inputs[0].run->bound->ports[PORT_NODES];
-    Listings *listings = &cascade->listings;
-    const Column *source = &cascade->nodes->columns[column];
-    const uint32_t *rows = listings->nodes;
-    if (column == NODES_PARENT_ID) {
-        source = &cascade->expansion->ids;
-        rows = listings->parents;
-    } else if (!port->derivations[column].action) {
-        source = &cascade->expansion->rows.columns[carried_source(port, column)];
-        rows = listings->rows;
-    }
-    Column selected;
-    if (!column_select(cascade->run->scratch, source, rows, listings->table.row_count, &selected, error))
-        return false;
-    column_take(&listings->table.columns[column], selected);
-    return true;
-}
-
-static bool select_columns(Cascade *cascade, Error *error) {
-    Arena *scratch = cascade->run->scratch;
-    Table *table = &cascade->listings.table;
-    const Column *origins = &cascade->expansion->rows.origins;
-    size_t row_count = table->row_count;
-    if (!schema_of(scratch, cascade->nodes, table, error))
-        return false;
-    table->row_count = row_count;
-    if (origins->integers &&
-        !column_select(scratch, origins, cascade->listings.rows, row_count, &table->origins, error))
-        return false;
-    const Expr *expressions[] = {cascade->settings->link, cascade->settings->value};
-    for (size_t i = 0; i < COUNT_OF(expressions); i++) {
-        size_t count;
-        const ColumnUse *uses = expr_columns(expressions[i], &count);
-        for (const ColumnUse *use = uses; use < uses + count; use++)
-            if (use->side == 0 && !select_column(cascade, use->column, error))
+        for (uint32_t repeat = repeats->starts[row]; repeat < repeats->starts[row + 1]; repeat++)
+            if (!add_listing(cascade, parent, edge, repeats->targets[repeat], error))
                 return false;
     }
     return true;
 }
 
-bool cascade_list(Cascade *cascade, Error *error) {
+bool cascade_list(Cascade *cascade, uint32_t node, Error *error) {
     StepRun *run = cascade->run;
-    Graph upward, repeats;
-    if (!graph_reverse(run->task, run->scratch, &cascade->expansion->graph, &upward, error) ||
-        !find_repeats(cascade, &repeats, error))
+    const Periods *periods = &cascade->expansion->timelines.periods;
+    Period rest = cascade->periods ? (Period){periods->froms[node], periods->tos[node]} : (Period){0, 1};
+    while (rest.from < rest.to) {
+        Piece piece = {.node = node, .period = rest};
+        if (!list_piece(cascade, &piece, error) ||
+            !RESERVE(run->scratch, cascade->pieces, cascade->piece_capacity, cascade->piece_count + 1, error))
+            return false;
+        cascade->pieces[cascade->piece_count++] = piece;
+        rest.from = piece.period.to;
+    }
+    return allow_table_rows(run, cascade->piece_count, "the cascade", error) &&
+           allow_table_rows(run, cascade->listing_count, "the list of links", error);
+}
+
+bool cascade_parent_schema(Arena *arena, const Table *nodes, const CascadeSettings *settings, Table *out,
+                           Error *error) {
+    *out = (Table){.column_count = nodes->column_count + (settings->place == nodes->column_count)};
+    if (!(out->columns = NEW(arena, Column, out->column_count, error)))
         return false;
-    if (!allocate_listings(cascade, &upward, &repeats, error))
+    for (size_t i = 0; i < out->column_count; i++)
+        out->columns[i] = i == settings->place ? settings->column : column_schema(&nodes->columns[i]);
+    return true;
+}
+
+/* The numbers by which a listing's values are found. */
+typedef enum { BY_ROW, BY_EDGE, BY_SHOWN, BY_PARENT, BY_PARENT_NODE, BY_PARENT_SHOWN, LOOKUP_COUNT } Lookup;
+
+typedef struct {
+    const Cascade *cascade;
+    Arena *arena;
+    uint32_t *lookups[LOOKUP_COUNT]; /* each is made when it is first needed */
+} Selector;
+
+static uint32_t look_up(const Cascade *cascade, Listing listing, Lookup lookup) {
+    if (lookup == BY_ROW || lookup == BY_EDGE)
+        return lookup == BY_ROW ? listing.row : listing.edge;
+    if (lookup == BY_SHOWN)
+        return cascade->pieces[listing.piece].shown;
+    if (lookup == BY_PARENT || listing.parent == NO_ROW)
+        return listing.parent;
+    const Piece *parent = &cascade->pieces[listing.parent];
+    return lookup == BY_PARENT_NODE ? parent->node : parent->shown;
+}
+
+static bool select_by(Selector *selector, const Column *source, Lookup lookup, Column *out, Error *error) {
+    const Cascade *cascade = selector->cascade;
+    uint32_t **rows = &selector->lookups[lookup];
+    if (!*rows) {
+        if (!(*rows = NEW(selector->arena, uint32_t, cascade->listing_count, error)))
+            return false;
+        for (size_t i = 0; i < cascade->listing_count; i++)
+            (*rows)[i] = look_up(cascade, cascade->listings[i], lookup);
+    }
+    Column selected;
+    if (!column_select(selector->arena, source, *rows, cascade->listing_count, &selected, error))
         return false;
-    if (!list_rows(cascade, &upward, &repeats, error))
+    column_take(out, selected);
+    return true;
+}
+
+static bool select_own(Selector *selector, size_t column, Column *out, Error *error) {
+    const Cascade *cascade = selector->cascade;
+    const BoundPort *port = &cascade->run->inputs[0].run->bound->ports[PORT_NODES];
+    if (column == NODES_PARENT_ID)
+        return select_by(selector, &cascade->expansion->ids, BY_PARENT_NODE, out, error);
+    if (port->derivations[column].action)
+        return select_by(selector, &cascade->nodes->columns[column], BY_SHOWN, out, error);
+    return select_by(selector, &cascade->expansion->rows.columns[carried_source(port, column)], BY_ROW, out,
+                     error);
+}
+
+bool cascade_select(const Cascade *cascade, Arena *arena, ListedTables *tables, Error *error) {
+    const CascadeSettings *settings = cascade->settings;
+    const Expansion *expansion = cascade->expansion;
+    Selector selector = {cascade, arena};
+    tables->own.row_count = tables->parent.row_count = tables->weight.row_count = cascade->listing_count;
+    for (size_t i = 0; i < settings->own_columns.count; i++) {
+        size_t column = settings->own_columns.items[i].column;
+        if (!select_own(&selector, column, &tables->own.columns[column], error))
+            return false;
+    }
+    for (size_t i = 0; i < settings->parent_columns.count; i++) {
+        size_t column = settings->parent_columns.items[i].column;
+        if (!select_by(&selector, &cascade->nodes->columns[column], BY_PARENT_SHOWN,
+                       &tables->parent.columns[column], error))
+            return false;
+    }
+    Column weights = {.type = TYPE_DECIMAL, .decimals = (Decimal *)expansion->weights};
+    if (settings->link_reads_weight &&
+        !select_by(&selector, &weights, BY_EDGE, tables->weight.columns, error))
         return false;
-    return select_columns(cascade, error);
+    const Column *origins = &expansion->rows.origins;
+    if (origins->integers && !select_by(&selector, origins, BY_ROW, &tables->own.origins, error))
+        return false;
+    return select_by(&selector, &cascade->results, BY_PARENT, &tables->parent.columns[settings->place],
+                     error);
 }

@@ -24,8 +24,7 @@ static const Option OPTIONS[] = {
     {"shared", OPTION_CHOICE,
      "How a `sum` counts a fact that several routes lead to: `once`, or `per_route`, multiplied by the "
      "weights along each. With `longest` it is a node's own sum plus the largest of its children's totals, "
-     "as "
-     "for lead times. Every other aggregate sees a fact once. Default: `per_route` if the hierarchy has "
+     "as for lead times. Every other aggregate sees a fact once. Default: `per_route` if the hierarchy has "
      "a `weight`, else `once`.",
      .choices = SHARING_RULES},
     {"on_unmatched", OPTION_CHOICE,
@@ -184,10 +183,14 @@ static bool check_dates(const StepBinder *binder, const RollupSettings *settings
         column_refuse_type(binder->task, facts, dates, wanted, error);
         return blame_option(binder->step, "at", error);
     }
-    if (settings->sums == SHARED_LONGEST)
-        return input_refuse_dated(binder, INPUT_HIERARCHY, "the longest route", error);
-    return settings->sums != SHARED_PER_WALK ||
-           input_refuse_dated(binder, INPUT_HIERARCHY, "a sum over solved loops", error);
+    /* Unlike a sum, the longest route over facts of several days is no route of any one hierarchy. */
+    if (settings->sums != SHARED_LONGEST || lists_column(&settings->by, settings->at))
+        return true;
+    error_set(error, ERROR_INVALID_SPEC,
+              "\"%s\" is dated, and the longest route needs the facts of one instant", name);
+    error_hint(error, "Add \"%s\" to \"by\", for a route on each day. Or give that step an \"as_of\".",
+               dates->name);
+    return blame_option(binder->step, "shared", error);
 }
 
 static bool rollup_bind(StepBinder *binder, Error *error) {
