@@ -2541,7 +2541,17 @@ components:
       properties:
         op: {const: diff}
         name: {type: string}
-        before: {description: The `expand` step of the old hierarchy., type: string}
+        before:
+          description: 'The `expand` step of the old hierarchy, or `{"job": NAME}` for the one that an earlier job
+            stored.'
+          type: [object, string]
+          additionalProperties: false
+          required: [job]
+          properties:
+            job: {description: 'Its id or name. While no job of that name has succeeded, every node is `added`.',
+              type: string}
+            step: {description: 'Its `expand` step. Default: the one called as `after` is, or else its only one.',
+              type: string}
         after: {description: 'The `expand` step of the new one. Nodes are matched by id, within any `by` columns.
             Neither step can be dated without `as_of`.', type: string}
         compare:

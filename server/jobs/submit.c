@@ -3,12 +3,16 @@
 
 #include "base/json.h"
 #include "plan/plan.h"
+#include "steps/expand/expand.h"
 #include "store/external/targets.h"
 #include "store/records/notices.h"
 
 #include <ctype.h>
 
+/* An option of a step's source. */
 static const char *read_option(const Step *step, const char *option) {
+    if (step_earlier_job(step) && strcmp(option, "job") == 0)
+        return step_earlier_job(step);
     return step->input_count == 0 ? json_string_at(step->spec, option) : NULL;
 }
 
@@ -106,6 +110,19 @@ static void add_order_key(Buffer *keys, TargetMode mode, const Target *target) {
             buffer_add_byte(keys, (char)tolower((unsigned char)*at));
 }
 
+/* A diff against a name waits for the earlier jobs of that name, so that two nights which are submitted
+ * together are not both compared with the one before them. */
+static void add_name_keys(const Plan *plan, Buffer *keys, Buffer *waits_for) {
+    if (plan->name && !plan->is_dry_run)
+        buffer_format(keys, "%sname %s", keys->length ? "," : "", plan->name);
+    for (const Step *step = plan->steps; !plan->is_dry_run && step < plan->steps + plan->step_count; step++) {
+        const char *job = step_earlier_job(step);
+        Text name = {job, job ? strcspn(job, "@") : 0};
+        if (is_job_name(name))
+            buffer_format(waits_for, "%sname %.*s", waits_for->length ? "," : "", TEXT_ARG(name));
+    }
+}
+
 /* A job waits for the earlier ones that write its targets, with two exceptions. Two appends give the same
  * rows in either order, and of two replaces only the later one matters. A replace of only some rows is
  * ordered as a sync is. */
@@ -121,6 +138,7 @@ static bool list_order_keys(const Plan *plan, Arena *arena, NewJob *job, Error *
             if (earlier != mode || (earlier != TARGET_APPEND && earlier != TARGET_REPLACE))
                 add_order_key(&waits_for, earlier, target);
     }
+    add_name_keys(plan, &keys, &waits_for);
     job->order_keys = finish_list(&keys, error);
     job->waits_for = finish_list(&waits_for, error);
     return job->order_keys && job->waits_for;

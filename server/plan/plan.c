@@ -120,7 +120,7 @@ static bool wire_input(Plan *plan, Step *step, const Option *option, const char 
 
 static size_t reference_count(const Step *step, const Option *option) {
     const json_t *value = json_object_get(step->spec, option->name);
-    if (!value || (option->kind != OPTION_INPUT && option->kind != OPTION_HIERARCHY))
+    if (!value || json_is_object(value) || (option->kind != OPTION_INPUT && option->kind != OPTION_HIERARCHY))
         return 0;
     return option->is_list ? json_array_size(value) : 1;
 }

@@ -9,15 +9,25 @@ static const char *const SELECTIONS[] = {
 static const char *const ROLES[] = {
     [ROWS_FILTERED] = "FILTER", [ROWS_JOINED] = "JOIN", [ROWS_GROUPED] = "GROUP_BY", [ROWS_SORTED] = "SORT"};
 
+/* A `diff` may read an earlier job beside its input. That is shown as a read of its own, and a last input. */
+static bool has_side_source(const BoundStep *bound) {
+    return bound->source && bound->step->input_count;
+}
+
+static json_t *input_to_json(const BoundStep *bound, size_t input) {
+    if (input != NO_COLUMN)
+        return json_integer((json_int_t)input);
+    return has_side_source(bound) ? json_integer((json_int_t)bound->step->input_count) : json_null();
+}
+
 static json_t *pairs_to_json(const BoundStep *bound, const InputColumns *list) {
     json_t *pairs = json_array();
     for (size_t i = 0; i < list->count; i++) {
         InputColumn pair = list->items[i];
         bool is_own = pair.input == NO_COLUMN;
         const Table *schema = is_own ? &bound->source->schema : bound->inputs[pair.input].schema;
-        json_array_append_new(pairs,
-                              json_pack("[o, s]", is_own ? json_null() : json_integer((json_int_t)pair.input),
-                                        schema->columns[pair.column].name));
+        json_array_append_new(
+            pairs, json_pack("[o, s]", input_to_json(bound, pair.input), schema->columns[pair.column].name));
     }
     return pairs;
 }
@@ -31,11 +41,14 @@ static bool gives_values(const BoundPort *port, size_t input) {
 }
 
 /* A port of counts or constants alone takes no value from anywhere, yet its rows come from its inputs. */
-static json_t *feeding_inputs(const Step *step, const BoundPort *port) {
+static json_t *feeding_inputs(const BoundStep *bound, const BoundPort *port) {
+    const Step *step = bound->step;
     json_t *inputs = json_array();
     for (size_t input = 0; input < step->input_count; input++)
         if (step->input_count == 1 || gives_values(port, input))
             json_array_append_new(inputs, json_integer((json_int_t)input));
+    if (has_side_source(bound))
+        json_array_append_new(inputs, input_to_json(bound, NO_COLUMN));
     return inputs;
 }
 
@@ -51,7 +64,7 @@ static json_t *port_to_json(const BoundStep *bound, size_t index) {
                                                 "influences", pairs_to_json(bound, &derivation->influences)));
     }
     return json_pack("{s:s, s:o, s:o, s:o}", "name", bound->step->ports[index].type->name, "inputs",
-                     feeding_inputs(bound->step, port), "influences", pairs_to_json(bound, &port->influences),
+                     feeding_inputs(bound, port), "influences", pairs_to_json(bound, &port->influences),
                      "fields", fields);
 }
 
@@ -83,6 +96,18 @@ static const char *port_name(const Step *step, size_t port) {
     return step->ports[port].type->name;
 }
 
+static void trace_side_source(const BoundStep *bound, json_t *inputs, json_t *tools) {
+    const StepSource *source = bound->source;
+    json_t *id = json_sprintf("%s.before", bound->step->name);
+    json_array_append_new(tools,
+                          json_pack("{s:O, s:s, s:s+, s:s, s:[{s:s, s:o}], s:o}", "id", id, "kind", "read",
+                                    "action", "reads the hierarchy of job ", source->job, "selection",
+                                    SELECTIONS[PASSES_ALL], "ports", "name", source->output, "fields",
+                                    table_columns_json(&source->schema), "source", source_to_json(bound)));
+    json_array_append_new(
+        inputs, json_pack("{s:s, s:o, s:s}", "port", "before", "from", id, "from_port", source->output));
+}
+
 bool trace_step(const BoundStep *bound, Arena *arena, json_t *tools, Error *error) {
     const Step *step = bound->step;
     Buffer action = buffer_make(arena);
@@ -94,6 +119,8 @@ bool trace_step(const BoundStep *bound, Arena *arena, json_t *tools, Error *erro
         json_array_append_new(inputs,
                               json_pack("{s:s, s:s, s:s}", "port", input->option, "from", input->step->name,
                                         "from_port", port_name(input->step, input->port)));
+    if (has_side_source(bound))
+        trace_side_source(bound, inputs, tools);
     json_t *ports = json_array();
     bool ok = true;
     for (size_t i = 0; ok && i < step->port_count; i++)
@@ -103,7 +130,7 @@ bool trace_step(const BoundStep *bound, Arena *arena, json_t *tools, Error *erro
                                            "kind", step->type->op, "role", ROLES[step->type->row_effect],
                                            "action", json_from_text(buffer_text(&action)), "selection",
                                            SELECTIONS[bound->passes], "inputs", inputs, "ports", ports,
-                                           "source", bound->source ? source_to_json(bound) : NULL));
+                                           "source", step->input_count ? NULL : source_to_json(bound)));
     return ok;
 }
 

@@ -30,6 +30,7 @@ static const char *const CODES[] = {
     "nested_rows",
     "no_header",
     "no_matches",
+    "not_stored",
     "no_nodes",
     "number_or_list",
     "one_column",

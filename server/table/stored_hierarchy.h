@@ -13,31 +13,31 @@ struct HierarchyQuery {
 
 /* Nodes have the numbers that they had in their job. */
 struct StoredHierarchy {
-    bool is_found;           /* false when no job has the name yet, and then nothing else is set */
-    Table nodes;             /* what was stored of that port; unless all is wanted, up to the label */
+    bool is_found; /* false when no job has the name yet, and then nothing else is set */
+    Table nodes;   /* what was stored of that port; unless all is wanted, up to the label, and `by` */
     const ColumnRole *roles; /* by column of `nodes` */
     bool has_labels;
     const uint32_t *parents; /* by node: the one that `parent_id` shows, or NO_ROW */
-    const uint32_t *depths;
 
     /* Every edge, cut ones too. */
     size_t edge_count;
     const uint32_t *edge_parents;
     const uint32_t *edge_children;
     const Column *weights; /* decimals; NULL when none were stored */
-    Table edge_inputs; /* the HOLDS_INPUT columns of `nodes`; none if each edge's values are its child's */
+    Table
+        edge_inputs; /* those HOLDS_INPUT columns of `nodes` whose value on an edge may not be its child's */
+    bool may_lack_cut_edges;
 };
 
 /* The tables that serve look-ups lack a few things that a comparison needs. Those are stored as private
  * outputs, which no route or view shows, under these names, in which %s is the step's.
  *
- *   edges   for a hierarchy with weights or loops. A row for each edge, in the order of Links
- *   labels  one column, by node, where look-ups do not have them */
+ *   edges  for a hierarchy with weights, or a forest with loops: a row for each edge
+ *   nodes  a row for each node, with the columns of that port that are compared but not shown */
 #define PRIVATE_EDGES "%s/edges"
-#define PRIVATE_LABELS "%s/labels"
+#define PRIVATE_NODES "%s/nodes"
 
-/* The weight is text if the hierarchy has none. A forest's cut edges are stored nowhere else, so there the
- * columns of Links.carried follow. */
+/* The weight is text if the hierarchy has none. Columns for `edge_inputs` follow. */
 enum { PRIVATE_EDGE_PARENT, PRIVATE_EDGE_CHILD, PRIVATE_EDGE_WEIGHT, PRIVATE_EDGE_COLUMNS };
 
 /* No spec can give an output such a name. */

@@ -18,6 +18,12 @@ static bool refuse_table(void *context, const char *place, const char *name, Are
     return FAIL(error, ERROR_UNKNOWN_TABLE, "there is no database");
 }
 
+static bool refuse_hierarchy(void *context, const HierarchyQuery *query, Arena *arena, StoredHierarchy *out,
+                             Error *error) {
+    (void)context, (void)query, (void)arena, (void)out;
+    return FAIL(error, ERROR_UNKNOWN_JOB, "there is no database");
+}
+
 static bool check_batch(void *context, const Table *batch, Error *error) {
     (void)context, (void)error;
     for (size_t i = 0; i < batch->column_count; i++)
@@ -26,8 +32,10 @@ static bool check_batch(void *context, const Table *batch, Error *error) {
 }
 
 static bool run_plan(Trial *trial, const Plan *plan) {
-    Sources sources = {
-        .read_upload = read_upload, .describe_table = refuse_table, .read_output = refuse_table};
+    Sources sources = {.read_upload = read_upload,
+                       .describe_table = refuse_table,
+                       .read_output = refuse_table,
+                       .read_hierarchy = refuse_hierarchy};
     PlanRun run;
     bool ok = plan_run(&run, plan, &trial->task, &trial->arena, &sources, &trial->error);
     for (size_t i = 0; ok && run.has_outputs && i < plan->output_count; i++)

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/json_memory.h"
+#include "jobs/attempt/comparisons.h"
 #include "jobs/attempt/failures.h"
 #include "jobs/attempt/inputs.h"
 #include "plan/id_types.h"
@@ -263,7 +264,8 @@ static bool publish(Attempt *attempt, Db *db, Results *results, Publisher *publi
 static bool store_and_publish(Attempt *attempt, Db *db, Error *error) {
     task_begin_phase(&attempt->task, NULL, "store", -1);
     ResultRequest request;
-    if (!list_results(attempt, true, &request, error))
+    if (!list_results(attempt, true, &request, error) ||
+        !list_private_outputs(&attempt->run, &attempt->arena, &request, error))
         return false;
     Results *results = write_results(attempt, db, &request, error);
     if (!results)

@@ -1,8 +1,10 @@
 #include "jobs/attempt/inputs.h"
 
+#include "plan/plan.h"
 #include "store/records/job_records.h"
 #include "store/records/uploads.h"
 #include "store/results/results.h"
+#include "table/stored_hierarchy.h"
 
 static bool read_upload(void *context, const char *id, Arena *arena, File *out, Error *error) {
     const Inputs *inputs = context;
@@ -47,18 +49,44 @@ static const JobRef *settle_job(Inputs *inputs, const char *reference, Error *er
     return &found->job;
 }
 
+static bool check_has_results(const JobRef *job, const char *reference, Error *error) {
+    return (job->state == JOB_SUCCEEDED && !job->is_dry_run) ||
+           FAIL(error, ERROR_UNKNOWN_JOB, "job \"%s\" has no outputs, since it %s", reference,
+                job->is_dry_run ? "is a dry run" : "has not succeeded");
+}
+
+/* A name that no job has yet is how a first run looks. An id, or what can be no name, is a mistake. */
+static bool may_come_later(const char *reference) {
+    Text name = {reference, strcspn(reference, "@")};
+    const char *suffix = reference + name.length;
+    return is_job_name(name) && (!*suffix || strcmp(suffix, "@previous") == 0);
+}
+
+static bool read_hierarchy(void *context, const HierarchyQuery *query, Arena *arena, StoredHierarchy *out,
+                           Error *error) {
+    Inputs *inputs = context;
+    const JobRef *job = settle_job(inputs, query->job, error);
+    if (!job && error->code == ERROR_UNKNOWN_JOB && may_come_later(query->job)) {
+        error_clear(error);
+        *out = (StoredHierarchy){.is_found = false};
+        return true;
+    }
+    if (!job || !check_has_results(job, query->job, error))
+        return false;
+    HierarchyQuery by_id = *query;
+    by_id.job = job->id;
+    return results_read_hierarchy(inputs->db, &by_id, arena, out, error);
+}
+
 static bool read_output(void *context, const char *reference, const char *output, Arena *arena, Table *out,
                         Error *error) {
     Inputs *inputs = context;
     const JobRef *job = settle_job(inputs, reference, error);
-    if (!job)
+    if (!job || !check_has_results(job, reference, error))
         return false;
-    if (job->state != JOB_SUCCEEDED || job->is_dry_run)
-        return FAIL(error, ERROR_UNKNOWN_JOB, "job \"%s\" has no outputs, since it %s", reference,
-                    job->is_dry_run ? "is a dry run" : "has not succeeded");
     return results_read_output(inputs->db, inputs->task, (OutputAddress){job->id, output}, arena, out, error);
 }
 
 Sources inputs_as_sources(Inputs *inputs) {
-    return (Sources){inputs, read_upload, describe_table, read_table, read_output};
+    return (Sources){inputs, read_upload, describe_table, read_table, read_output, read_hierarchy};
 }

@@ -108,7 +108,7 @@ static json_t *plain_item(const Option *option, json_t *value, const char *point
         plain = json_is_boolean(value) ? value : refuse_kind(option, "true or false", &error);
     else if (option->kind == OPTION_COUNT)
         plain = plain_count(option, value, &error);
-    else if (option->kind == OPTION_RECORD)
+    else if (option->kind == OPTION_RECORD || (option->fields && json_is_object(value)))
         plain = plain_record(option, value, pointer, &error);
     else
         plain = plain_string(option, value, &error);

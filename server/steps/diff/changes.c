@@ -50,13 +50,13 @@ static bool add_row(ChangeList *list, ChangeKind kind, Place was, Place now, Err
         table->columns[column].nulls[row] = true;
     const Place places[VERSIONS] = {was, now};
     for (int version = BEFORE; version < VERSIONS; version++) {
-        const Expansion *expansion = list->diff->versions[version].expansion;
+        const Version *shown = &list->diff->versions[version];
         if (places[version].row == NO_ROW)
             continue;
-        set_text(list, DIFF_NODE_ID, expansion->ids.texts[list->nodes[version]]);
-        table->origins.integers[row] = table_origin(&expansion->rows, places[version].row);
+        set_text(list, DIFF_NODE_ID, shown->ids.texts[list->nodes[version]]);
+        table->origins.integers[row] = table_origin(&shown->rows, places[version].row);
         if (places[version].parent != NO_NODE)
-            set_text(list, DIFF_OLD_PARENT_ID + version, expansion->ids.texts[places[version].parent]);
+            set_text(list, DIFF_OLD_PARENT_ID + version, shown->ids.texts[places[version].parent]);
     }
     set_text(list, DIFF_CHANGE, text_of(KIND_NAMES[kind]));
     list->node_counts[kind] += !(list->kinds >> kind & 1);
@@ -83,10 +83,10 @@ static bool compare_values(ChangeList *list, const Compared *compared, Place was
         return false;
     set_text(list, DIFF_COLUMN, text_of(compared->column->name));
     for (int version = BEFORE; version < VERSIONS; version++) {
-        if (column_is_null(compared->values[version], rows[version]))
+        if (column_is_null(&compared->values[version], rows[version]))
             continue;
         char spelling[VALUE_TEXT_SIZE];
-        Text text = column_spelling(compared->values[version], rows[version], spelling);
+        Text text = column_spelling(&compared->values[version], rows[version], spelling);
         if (text.bytes == spelling && !arena_keep(run->arena, &text, error))
             return false;
         set_text(list, DIFF_OLD_VALUE + version, text);
@@ -101,9 +101,9 @@ static bool is_swap(const Diff *diff) {
 
 /* The place that `nodes` shows. */
 static Place shown_place(const ChangeList *list, int version) {
-    const Expansion *expansion = list->diff->versions[version].expansion;
+    const Version *shown = &list->diff->versions[version];
     uint32_t node = list->nodes[version];
-    return (Place){expansion->forest.parents[node], expansion->node_rows[node]};
+    return (Place){shown->parents[node], shown->node_rows[node]};
 }
 
 /* A node with several parents has a row for each, with values of its own such as a quantity. */

@@ -3,7 +3,6 @@
 #include <assert.h>
 
 static bool start_version(const StepRun *run, Version *version, Error *error) {
-    version->graph = version->expansion->graph;
     version->graph.is_closed = NULL;
     version->twins = new_unset(run->scratch, version->graph.node_count, error);
     return version->twins && graph_reverse(run->task, run->scratch, &version->graph, &version->upward, error);
@@ -13,19 +12,19 @@ static void warn_of_no_matches(const Diff *diff) {
     const StepRun *run = diff->run;
     task_warn(run->task, (Warning){"no_matches", "Check that both use the same kind of id, spelled alike."},
               "\"%s\" and \"%s\" have no node in common: their first ids are \"%.*s\" and \"%.*s\"",
-              run->step->inputs[BEFORE].step->name, run->step->inputs[AFTER].step->name,
-              TEXT_ARG(diff->versions[BEFORE].expansion->ids.texts[0]),
-              TEXT_ARG(diff->versions[AFTER].expansion->ids.texts[0]));
+              diff->versions[BEFORE].bound->name, diff->versions[AFTER].bound->name,
+              TEXT_ARG(diff->versions[BEFORE].ids.texts[0]), TEXT_ARG(diff->versions[AFTER].ids.texts[0]));
 }
 
 /* One wrong parent can close a loop, and then a whole branch seems to have gone. */
 static void warn_of_lost_nodes(const Diff *diff, int version) {
     const StepRun *run = diff->run;
-    uint32_t count = diff->versions[version].expansion->lost_to_loops;
+    const StepRun *step = diff->versions[version].step;
+    uint32_t count = step ? expand_expansion(step)->lost_to_loops : 0;
     if (count)
         task_warn(run->task, (Warning){"unreached", "Mend the loops that the job's /cycles lists."},
                   "%u nodes of \"%s\" are on or below a loop that no root reaches, so they may show as %s",
-                  count, run->step->inputs[version].step->name, version == BEFORE ? "added" : "removed");
+                  count, diff->versions[version].bound->name, version == BEFORE ? "added" : "removed");
 }
 
 bool diff_match_nodes(Diff *diff, Error *error) {
@@ -61,8 +60,8 @@ static bool list_places(Arena *arena, Version *version, uint32_t node, Error *er
     if (!RESERVE(arena, own->items, own->capacity, most, error) ||
         !RESERVE(arena, version->kept.items, version->kept.capacity, most, error))
         return false;
-    if (version->expansion->levels[node] == 0)
-        own->items[own->count++] = (Place){NO_NODE, version->expansion->node_rows[node]};
+    if (version->parents[node] == NO_NODE)
+        own->items[own->count++] = (Place){NO_NODE, version->node_rows[node]};
     for (uint32_t edge = upward->starts[node]; edge < upward->starts[node + 1]; edge++)
         own->items[own->count++] =
             (Place){upward->targets[edge], version->graph.labels[upward->labels[edge]]};

@@ -33,10 +33,17 @@ const Hierarchy *expand_hierarchy(const StepRun *run) {
     return state && state->has_hierarchy ? &state->hierarchy : NULL;
 }
 
-const Expansion *input_expansion(const StepRun *run, size_t input) {
-    const ExpandState *state = state_of(run->inputs[input].run);
+const Expansion *expand_expansion(const StepRun *run) {
+    const ExpandState *state = state_of(run);
     assert(state && state->has_hierarchy);
     return &state->expansion;
+}
+
+const Column *expand_row_values(const StepRun *run, size_t column) {
+    const BoundPort *nodes = &run->bound->ports[PORT_NODES];
+    if (nodes->derivations[column].action)
+        return NULL;
+    return &expand_expansion(run)->rows.columns[carried_source(nodes, column)];
 }
 
 bool input_pass_by(StepBinder *binder, BoundPort *port, size_t input, Error *error) {

@@ -9,6 +9,16 @@ const Findings *expand_findings(const StepRun *run);
 /* NULL unless the step is an `expand` that succeeded. */
 const Hierarchy *expand_hierarchy(const StepRun *run);
 
+/* These two are for an `expand` that succeeded. The second gives the column of the expansion's rows that a
+ * column of `nodes` shows, or NULL for one that the step makes. */
+const Expansion *expand_expansion(const StepRun *run);
+const Column *expand_row_values(const StepRun *run, size_t column);
+
+/* The job that a `diff` names in place of an `expand` step; else NULL. */
+static inline const char *step_earlier_job(const Step *step) {
+    return json_string_at(json_object_get(step->spec, "before"), "job");
+}
+
 /* The columns of the first input that an option names: one, or a list. Unknown ones are noted as misses. */
 MUST_USE bool bind_id_parts(StepBinder *binder, const char *option, InputColumns *out, Error *error);
 
@@ -18,7 +28,9 @@ static inline const ExpandSettings *input_settings(const StepBinder *binder, siz
     return binder->inputs[input].step->details;
 }
 
-const Expansion *input_expansion(const StepRun *run, size_t input);
+static inline const Expansion *input_expansion(const StepRun *run, size_t input) {
+    return expand_expansion(run->inputs[input].run);
+}
 
 /* The column of its `nodes` that has its nth `by` column. */
 static inline InputColumn input_by_column(const StepBinder *binder, size_t input, size_t nth) {

@@ -14,6 +14,7 @@
 #include "store/results/write/tree.h"
 #include "store/results/write/versions.h"
 #include "store/results/write/writers.h"
+#include "table/stored_hierarchy.h"
 
 #include <stdlib.h>
 
@@ -352,7 +353,8 @@ bool results_expose(Results *results, Db *db, Error *error) {
     Buffer manifest = buffer_make(&scratch), sql = buffer_make(&scratch);
     bool ok = describe_results(results, &manifest, error);
     for (size_t i = 0; i < results->manifest.output_count; i++)
-        add_view(&sql, results, i);
+        if (!output_is_private(results->manifest.outputs[i].name))
+            add_view(&sql, results, i);
     buffer_format(&sql, "INSERT INTO espalier.results VALUES ('%s', %d, ", results->request.job_id,
                   results->request.attempt);
     sql_add_literal(&sql, buffer_text(&manifest));
@@ -370,6 +372,8 @@ json_t *results_outputs_json(const Results *results) {
     json_t *outputs = json_object();
     for (size_t i = 0; i < results->manifest.output_count; i++) {
         const StoredOutput *output = &results->manifest.outputs[i];
+        if (output_is_private(output->name))
+            continue;
         const OutputView *view = &results->views[i];
         json_t *columns = table_columns_json(&output->table.shape);
         for (size_t c = 0; c < json_array_size(columns); c++)

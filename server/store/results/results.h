@@ -6,6 +6,7 @@
 
 #include "store/pg/pool.h"
 #include "table/hierarchy.h"
+#include "table/source.h"
 
 typedef struct {
     const char *name;
@@ -66,3 +67,7 @@ typedef struct {
 /* A whole output of a job that has ended. A miss is `unknown_job`. */
 MUST_USE bool results_read_output(Db *db, Task *task, OutputAddress output, Arena *arena, Table *out,
                                   Error *error);
+
+/* The same for a hierarchy. The query's `job` is an id. */
+MUST_USE bool results_read_hierarchy(Db *db, const HierarchyQuery *query, Arena *arena, StoredHierarchy *out,
+                                     Error *error);

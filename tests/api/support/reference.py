@@ -72,7 +72,7 @@ def option_schema(option):
         schema["enum"] = option["choices"]
     if "fields" in option:
         schema = object_schema(option["fields"])
-    if "shorthand" in option:
+    if "shorthand" in option or ("fields" in option and option["kind"] == "hierarchy"):
         schema["type"] = ["object", "string"]
     if option["list"]:
         takes_lone_text = schema == {"type": "string"}

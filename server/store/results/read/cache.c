@@ -1,5 +1,6 @@
 #include "store/results/read/cache.h"
 #include "base/json.h"
+#include "table/stored_hierarchy.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,6 +109,8 @@ const StoredOutput *stored_job_output(const StoredJob *job, const char *name, Er
     const Manifest *manifest = &job->manifest;
     Nearest nearest = {.wanted = name};
     for (size_t i = 0; i < manifest->output_count; i++) {
+        if (output_is_private(manifest->outputs[i].name))
+            continue;
         if (strcmp(manifest->outputs[i].name, name) == 0)
             return &manifest->outputs[i];
         nearest_offer(&nearest, manifest->outputs[i].name);
