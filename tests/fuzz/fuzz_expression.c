@@ -23,6 +23,18 @@ static bool evaluate(Trial *trial, const Expr *expr, const Table *table) {
     return ok;
 }
 
+static bool evaluate_with_windows(Trial *trial, Expr *expr, const Table *table) {
+    Scope scope = scope_of(table);
+    scope.allows_windows = true;
+    WindowRows *rows = window_rows_start(&trial->task, &trial->arena, table, &trial->error);
+    Column values;
+    if (!rows || !expr_bind(expr, &trial->task, &trial->arena, &scope, &trial->error) ||
+        !expr_evaluate_windowed(expr, rows, &trial->arena, &values, &trial->error))
+        return false;
+    check_column(&values, table->row_count);
+    return true;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Text source = {(const char *)data, size};
     if (text_valid_length(source) != size) /* no spec can hold it */
@@ -34,7 +46,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Scope scope = scope_of(&table);
     const char *string = arena_string(&trial.arena, source, &trial.error);
     Expr *expr = string ? expr_parse(&trial.arena, string, &trial.error) : NULL;
-    trial_end(&trial, expr && expr_bind(expr, &trial.task, &trial.arena, &scope, &trial.error) &&
-                          evaluate(&trial, expr, &table));
+    bool is_plain = expr && expr_bind(expr, &trial.task, &trial.arena, &scope, &trial.error);
+    if (expr && !is_plain)
+        error_clear(&trial.error);
+    trial_end(&trial, is_plain ? evaluate(&trial, expr, &table)
+                               : expr && evaluate_with_windows(&trial, expr, &table));
     return 0;
 }

@@ -42,19 +42,32 @@ static const char BLANK_NAME[] = "(blank)";
 typedef struct {
     InputColumns by;
     InputColumn names_from;
-    InputColumns cell_keys; /* both of those */
-    Measures measure;       /* without `aggregate`, the first value */
+    Measures measure; /* without `aggregate`, the first value */
 } Pivot;
 
 static bool pivot_check(Step *step, Error *error) {
     return own_measure_check(step, error);
 }
 
-static Text name_on_row(const Column *column, size_t row, char scratch[VALUE_TEXT_SIZE]) {
-    /* Dates and booleans are grouped by value, so no one spelling is theirs. */
-    Text name = type_is_number(column->type) ? column_spelling(column, row, scratch)
-                                             : value_format(column_value(column, row), scratch);
-    return name.length ? name : text_of(BLANK_NAME);
+/* The name of the new column that each row belongs in. Equal values can be written differently, as two dates
+ * or the declared decimals 1.0 and 1.00 can, so one name is made for all that are grouped together. */
+static bool name_rows(const StepRun *run, const Column *column, Column *out, Error *error) {
+    Groups values;
+    *out = (Column){column->name, TYPE_TEXT};
+    if (!keys_group(run->task, run->scratch, column, 1, run->inputs[0].table->row_count, &values, error) ||
+        !column_allocate(run->scratch, out, values.count, error))
+        return false;
+    for (size_t i = 0; i < values.count; i++) {
+        char scratch[VALUE_TEXT_SIZE];
+        size_t row = values.first_rows[i];
+        Text name = type_is_number(column->type) ? column_spelling(column, row, scratch)
+                                                 : value_format(column_value(column, row), scratch);
+        out->texts[i] = name.length ? name : text_of(BLANK_NAME);
+        if (!arena_keep(run->scratch, &out->texts[i], error) || !task_tick(run->task, i, error))
+            return false;
+    }
+    out->selection = values.numbers;
+    return true;
 }
 
 static bool refuse_names(const StepRun *run, const Column *column, size_t row, Error *error) {
@@ -74,8 +87,10 @@ static bool pivot_resolve(StepRun *run, Error *error) {
     if (index == NO_COLUMN) /* binding reports it */
         return true;
     const Column *column = &table->columns[index];
+    Column row_names;
     Groups names;
-    if (!keys_group(run->task, run->scratch, column, 1, table->row_count, &names, error))
+    if (!name_rows(run, column, &row_names, error) ||
+        !keys_group(run->task, run->scratch, &row_names, 1, table->row_count, &names, error))
         return false;
     if (names.count > MAX_COLUMNS) {
         error_set(error, ERROR_COLUMN_LIMIT,
@@ -84,8 +99,7 @@ static bool pivot_resolve(StepRun *run, Error *error) {
         return refuse_names(run, column, names.first_rows[MAX_COLUMNS], error);
     }
     for (size_t i = 0; i < names.count; i++) {
-        char scratch[VALUE_TEXT_SIZE];
-        Text name = name_on_row(column, names.first_rows[i], scratch);
+        Text name = column_value(&row_names, names.first_rows[i]).text;
         if (name.length > MAX_ID_BYTES) {
             error_set(error, ERROR_CELL_LIMIT, "a value of more than %d bytes cannot name a column",
                       MAX_ID_BYTES);
@@ -93,7 +107,7 @@ static bool pivot_resolve(StepRun *run, Error *error) {
         }
         json_array_append_new(json_object_get(run->spec, "names"), json_from_text(name));
     }
-    arena_release(run->scratch, names.numbers);
+    arena_free(run->scratch);
     return task_check(run->task, error);
 }
 
@@ -131,8 +145,7 @@ static bool declare_columns(StepBinder *binder, Pivot *pivot, Error *error) {
     for (size_t i = 0; i < pivot->by.count; i++) {
         InputColumn column = pivot->by.items[i];
         if (!port_pass(binder, port, column, NULL, error) ||
-            !trace_column(binder, &port->influences, column, error) ||
-            !trace_column(binder, &pivot->cell_keys, column, error))
+            !trace_column(binder, &port->influences, column, error))
             return false;
     }
     const json_t *names = json_object_get(binder->spec, "names");
@@ -140,7 +153,7 @@ static bool declare_columns(StepBinder *binder, Pivot *pivot, Error *error) {
         if (!declare_name(binder, pivot, json_string_value(json_array_get(names, i)), error))
             return false;
     if (port->schema.column_count)
-        return trace_column(binder, &pivot->cell_keys, pivot->names_from, error);
+        return true;
     error_set(error, ERROR_INVALID_SPEC, "the pivot leaves no column");
     error_hint(error, "List the columns in \"names\", so that they are there even when no row is.");
     step_point(binder->step, "names", error);
@@ -165,11 +178,24 @@ static bool pivot_bind(StepBinder *binder, Error *error) {
 typedef struct {
     StepRun *run;
     const Table *table;
-    const Column *names_from;
+    Column names; /* by row */
     Groups rows;
     Groups cells;
     uint32_t *cell_names; /* by cell: its new column, or NO_ROW */
 } Grid;
+
+static bool group_cells(Grid *grid, Error *error) {
+    StepRun *run = grid->run;
+    const Pivot *pivot = run->bound->details;
+    Column *keys = NEW(run->scratch, Column, pivot->by.count + 1, error);
+    if (!keys || !name_rows(run, &grid->table->columns[pivot->names_from.column], &grid->names, error))
+        return false;
+    for (size_t i = 0; i < pivot->by.count; i++)
+        keys[i] = grid->table->columns[pivot->by.items[i].column];
+    keys[pivot->by.count] = grid->names;
+    return keys_group(run->task, run->scratch, keys, pivot->by.count + 1, grid->table->row_count,
+                      &grid->cells, error);
+}
 
 static bool name_cells(Grid *grid, Error *error) {
     StepRun *run = grid->run;
@@ -184,14 +210,9 @@ static bool name_cells(Grid *grid, Error *error) {
         if (!dictionary_add(&names, text_of(result->columns[i].name), &number, error))
             return false;
     }
-    /* Equal values can be written differently, as 1.0 and 1.00 are. The first names them all. */
-    Groups values;
-    if (!keys_group(run->task, run->scratch, grid->names_from, 1, grid->table->row_count, &values, error))
-        return false;
     for (size_t cell = 0; cell < grid->cells.count; cell++) {
-        char scratch[VALUE_TEXT_SIZE];
-        uint32_t first = values.first_rows[values.numbers[grid->cells.first_rows[cell]]];
-        grid->cell_names[cell] = dictionary_find(&names, name_on_row(grid->names_from, first, scratch));
+        grid->cell_names[cell] =
+            dictionary_find(&names, column_value(&grid->names, grid->cells.first_rows[cell]).text);
         if (!task_tick(run->task, cell, error))
             return false;
     }
@@ -213,10 +234,9 @@ static bool drop_unlisted(Grid *grid, Error *error) {
     json_object_set_new(grid->run->summary, "unmatched", json_integer((json_int_t)count));
     if (count == 0)
         return true;
-    char scratch[VALUE_TEXT_SIZE];
-    Text name = name_on_row(grid->names_from, first, scratch);
+    Text name = column_value(&grid->names, first).text;
     Warning warning = {"unmatched", "Add it to \"names\", or leave such rows out with a filter step.",
-                       task_locate(task, table_origin(grid->table, first), grid->names_from->name)};
+                       task_locate(task, table_origin(grid->table, first), grid->names.name)};
     task_warn(task, warning, "%zu %s left out for a name that is not in \"names\", such as \"%.*s\"", count,
               count == 1 ? "row is" : "rows are", TEXT_ARG(name));
     return true;
@@ -225,10 +245,10 @@ static bool drop_unlisted(Grid *grid, Error *error) {
 static bool refuse_second_value(const Grid *grid, const Column *values, size_t first, size_t second,
                                 Error *error) {
     Task *task = grid->run->task;
-    char scratch[3][VALUE_TEXT_SIZE];
-    Text name = name_on_row(grid->names_from, second, scratch[0]);
-    Text one = column_spelling(values, first, scratch[1]),
-         other = column_spelling(values, second, scratch[2]);
+    char scratch[2][VALUE_TEXT_SIZE];
+    Text name = column_value(&grid->names, second).text;
+    Text one = column_spelling(values, first, scratch[0]),
+         other = column_spelling(values, second, scratch[1]);
     error_set(error, ERROR_REPEATED_KEYS,
               "rows %" PRIu64 " and %" PRIu64 " give one cell of \"%.*s\" two values, \"%.*s\" and \"%.*s\"",
               table_row_number(task, grid->table, first), table_row_number(task, grid->table, second),
@@ -302,9 +322,8 @@ static bool pivot_run(StepRun *run, Error *error) {
     const Pivot *pivot = run->bound->details;
     const Table *table = run->inputs[0].table;
     Table *result = &run->ports->rows.table;
-    Grid grid = {run, table, &table->columns[pivot->names_from.column]};
-    if (!group_input(run, run->arena, &pivot->by, &grid.rows, error) ||
-        !group_input(run, run->scratch, &pivot->cell_keys, &grid.cells, error))
+    Grid grid = {run, table};
+    if (!group_input(run, run->arena, &pivot->by, &grid.rows, error) || !group_cells(&grid, error))
         return false;
     if (!name_cells(&grid, error) || !drop_unlisted(&grid, error))
         return false;

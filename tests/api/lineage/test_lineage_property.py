@@ -80,6 +80,24 @@ class Job:
             "select", {"result": [*kept, made]}, input=name, columns=[*kept, {"name": made, "value": value}]
         )
 
+    def window(self):
+        name, columns, pick = self.table()
+        values = [
+            f"{call} OVER (PARTITION BY {pick()} ORDER BY {pick()})" for call in ("rank()", f"sum({pick()})")
+        ]
+        made = [{"name": f"w{len(self.steps)}_{i}", "value": value} for i, value in enumerate(values)]
+        self.add("select", {"result": columns}, input=name, columns=made, keep_others=True)
+
+    def unpivot(self):
+        name, columns, _ = self.table()
+        self.add("unpivot", {"result": []}, input=name, keep=columns[0], **self.some(columns=columns[1:3]))
+
+    def pivot(self):
+        name, _, pick = self.table()
+        self.add(
+            "pivot", {"result": []}, input=name, by=pick(), names_from=pick(), of=pick(), aggregate="sum"
+        )
+
     def summarize(self):
         name, _, pick = self.table()
         by, measures = [pick()], self.measures(pick)
@@ -120,7 +138,7 @@ class Job:
             type=(kind := self.chance.choice(["left", "inner", "right", "full", "lookup"])),
             pick="lowest" if kind == "lookup" else None,
             keys=[[pick_left(), pick_right()]],
-            **self.some(condition=f"left.{pick_left()} <= right.{pick_right()}"),
+            **self.some(condition=f"left.{pick_left()} <= right.{pick_right()}", order_by=pick_right()),
         )
 
     def union(self):
@@ -214,6 +232,9 @@ KINDS = [
     "diff",
     "nest",
     "cascade",
+    "window",
+    "unpivot",
+    "pivot",
 ]
 
 

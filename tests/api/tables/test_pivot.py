@@ -78,6 +78,18 @@ def test_names_are_spelled_as_keys_are_and_a_null_has_one(api):
     assert api.rows(job, "result") == [{"2024-03-25": 5, "2024-03-26": 2}]
 
 
+@pytest.mark.parametrize("names", [None, ["(blank)"]])
+def test_null_and_empty_text_share_one_column(api, names):
+    cut = {
+        "name": "cut",
+        "op": "select",
+        "input": "l",
+        "columns": ["v", {"name": "month", "value": "left(m, 0)"}],
+    }
+    job = run_steps(api, {"l": "m,v\nJan,1\n,2\n"}, cut, pivot(input="cut", aggregate="sum", names=names))
+    assert api.rows(job, "result") == [{"(blank)": 3}]
+
+
 def test_listed_names_fix_the_columns_and_warn_of_the_rest(api):
     job = run_steps(api, LONG, pivot(names=["Dec", "Jan"]))
     assert api.rows(job, "result") == [{"account": a, "Dec": None, "Jan": v} for a, v in [("A", 1), ("B", 3)]]
