@@ -17,6 +17,7 @@ from contenders import (
     numbers,
     relation,
 )
+from dated import companies, dated, small_dated
 from reading import downloads, lookups, queries
 from rig import Answer, Contender, Job, Rig, figure
 from tables import latest, open_periods, window
@@ -259,6 +260,9 @@ CASES = {
         chain,
         star,
         loops,
+        small_dated,
+        dated,
+        companies,
         join,
         latest,
         open_periods,
