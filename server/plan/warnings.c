@@ -34,8 +34,6 @@ static const char *const CODES[] = {
     "no_nodes",
     "number_or_list",
     "one_column",
-    "one_line",
-    "one_object",
     "other_sheets",
     "placeholder",
     "ragged_rows",

@@ -110,13 +110,21 @@ static bool are_paths(const Cutting *cutting) {
     return longer && 10 * longer >= cutting->count;
 }
 
+/* Whether only the indented lines of an outline are cut, and between words: "Smith, John" under "Sales". */
+static bool cuts_outline(const Cutting *cutting) {
+    Text first = cutting->records[cutting->first_cut];
+    bool is_indented = first.bytes[0] == ' ' || first.bytes[0] == '\t';
+    return cutting->first_cut > 0 && is_indented && cutting->delimiter != '|' &&
+           !is_digit(first.bytes[first.length - 1]);
+}
+
 static bool makes_table(const Cutting *cutting) {
     if (cutting->cut == 0)
         return false;
     if (cutting->delimiter == '\t')
         return true;
     bool is_doubtful = cutting->delimiter == '|' || is_punctuation(cutting);
-    if (is_doubtful && are_paths(cutting))
+    if (is_doubtful && (are_paths(cutting) || cuts_outline(cutting)))
         return false;
     if (score(cutting) && (!is_doubtful || cutting->delimiter == '|'))
         return true;

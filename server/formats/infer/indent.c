@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "formats/infer/sample.h"
 
-enum { TAB_WIDTH = 4, MOST_WIDTH = UINT16_MAX - 1 };
+enum { TAB_WIDTH = 4, MOST_BY_CHANCE = 5, MOST_WIDTH = UINT16_MAX - 1 };
 
 static bool is_box_drawing(int32_t character) {
     return character >= 0x2500 && character <= 0x257F;
@@ -44,12 +44,14 @@ static bool is_indented(const Grid *grid, size_t column, size_t first) {
     size_t least = SIZE_MAX;
     size_t first_length = 0;
     bool end_in_line = true;
+    bool are_numbers = true;
     for (size_t row = first; row < grid->row_count && row - first < SAMPLE_ROWS; row++) {
         Text cell = grid_cell(grid, row, column);
         if (without_indent(cell).length == 0)
             continue;
         first_length = count ? first_length : cell.length;
         end_in_line &= cell.length == first_length;
+        are_numbers &= classify_cell(trim_cell(cell)) == CELL_NUMBER;
         widths[count] = indent_width(cell);
         least = widths[count] < least ? widths[count] : least;
         count++;
@@ -57,7 +59,7 @@ static bool is_indented(const Grid *grid, size_t column, size_t first) {
     size_t deeper = 0;
     for (size_t i = 0; i < count; i++)
         deeper += widths[i] > least;
-    return deeper && 4 * deeper >= count && !(end_in_line && count > 2);
+    return deeper && 4 * deeper >= count && !(end_in_line && (are_numbers || count > MOST_BY_CHANCE));
 }
 
 static bool holds_amounts(const Grid *grid, size_t column, size_t first) {

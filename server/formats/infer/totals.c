@@ -103,13 +103,23 @@ static size_t find_label(const Grid *grid, size_t row, unsigned columns) {
     return NO_COLUMN;
 }
 
-/* Every cell of a large file passes through here, so it only looks for three letters of those words. */
+/* Every cell of a large file passes through here, so it only looks for three bytes of each of those words.
+ * They are compared with the bit set that makes a letter lower case. */
 static bool may_hold_totals_word(Text cell) {
+    enum {
+        OTA = 0x6F7461,
+        SUM = 0x73756D,
+        AMT = 0x616D74,
+        ZEM = 0x7A656D,
+        RUSSIAN = 0xB3F0BE,
+        JAPANESE = 0xE8A8A8,
+        CHINESE = 0xE8AEA1
+    };
     uint32_t last = 0;
     for (size_t i = 0; i < cell.length; i++) {
         last = (last << 8 | (uint8_t)cell.bytes[i] | ' ') & 0xFFFFFF;
-        if (last == ('o' << 16 | 't' << 8 | 'a') || last == ('s' << 16 | 'u' << 8 | 'm') ||
-            last == ('a' << 16 | 'm' << 8 | 't') || last == ('z' << 16 | 'e' << 8 | 'm') || (last & 0x80))
+        if (last == OTA || last == SUM || last == AMT || last == ZEM || last == RUSSIAN || last == JAPANESE ||
+            last == CHINESE)
             return true;
     }
     return false;
@@ -139,7 +149,7 @@ static bool list_rows(Totals *totals, Error *error) {
     const Grid *grid = review->grid;
     const size_t last = review->end - 1;
     unsigned label_columns = 0;
-    for (size_t column = 0; column < grid->column_count && column < LABEL_COLUMNS; column++) {
+    for (size_t column = 0; column + 1 < grid->column_count && column < LABEL_COLUMNS; column++) {
         label_columns |= (unsigned)has_label(grid->columns[column].cells, review->end) << column;
         if (!task_check(review->reading->task, error))
             return false;

@@ -255,6 +255,9 @@ static json_t *find_unstated(const Reading *reading, json_t *document, Error *er
     }
     json_t *wrapper = innermost(object);
     const char *list_key = find_only_list(wrapper);
+    json_t *list = json_object_get(wrapper, list_key);
+    if (!options->keeps_nesting && lists_names(list))
+        return records_from_keyed(reading, object, error);
     if (list_key && !is_top_node(options, wrapper, list_key))
         return unwrap(reading, document, wrapper, list_key, error);
     if (options->keeps_nesting || is_named(options, object) || has_children_key(object) ||

@@ -7,6 +7,8 @@
 
 #include <ctype.h>
 
+enum { NODES_PER_CHARGE = 256, BYTES_PER_NODE = 500 /* about what jansson holds for a record */ };
+
 typedef struct {
     json_t *source;   /* an object or a list */
     json_t *record;   /* that its fields go to; NULL at the top */
@@ -25,6 +27,7 @@ typedef struct {
     size_t use_capacity;
     size_t object_count;
     bool has_fields;
+    size_t node_count;
 } KeyedTree;
 
 static bool push(KeyedTree *tree, Branch branch, Error *error) {
@@ -89,6 +92,9 @@ static const char *key_for_name(const KeyedTree *tree, json_t *value) {
 }
 
 static bool add_node(KeyedTree *tree, json_t *siblings, const char *name, json_t *value, Error *error) {
+    if (tree->node_count++ % NODES_PER_CHARGE == 0 &&
+        !arena_charge(&tree->arena, (size_t)NODES_PER_CHARGE * BYTES_PER_NODE, error))
+        return false;
     json_t *record = json_pack("{s:s}", key_for_name(tree, value), name);
     if (json_array_append_new(siblings, record) != 0)
         return task_check(tree->reading->task, error);
@@ -112,10 +118,9 @@ static json_t *children_of(Branch branch) {
 static bool add_list(KeyedTree *tree, Branch branch, Error *error) {
     for (size_t i = 0; i < json_array_size(branch.source); i++) {
         json_t *item = json_array_get(branch.source, i);
-        bool holds_names = json_object_size(item) == 1 && is_nested(first_member(item));
         if (!task_tick(tree->reading->task, i, error))
             return false;
-        if (!holds_names)
+        if (!holds_name(item))
             json_array_append(children_of(branch), item);
         else if (!add_node(tree, children_of(branch), json_object_iter_key(json_object_iter(item)),
                            first_member(item), error))

@@ -92,7 +92,12 @@ static size_t rank_key(const char *key, const KeyWords *words, const char *list)
     if (rank != UNRANKED)
         return rank;
     rank = rank_in(list, last_word(words));
-    return rank == UNRANKED || key_meaning(key) != KEY_PLAIN ? UNRANKED : UNRANKED / 2 + rank;
+    if (rank == UNRANKED)
+        return rank;
+    /* "sub_title" labels a child, but "child_id" may well point to one. */
+    KeyMeaning meaning = key_meaning(key);
+    return meaning == KEY_PLAIN || (meaning == KEY_CHILDREN && list == LABEL_WORDS) ? UNRANKED / 2 + rank
+                                                                                    : UNRANKED;
 }
 
 static const char *if_present(json_t *object, const char *key) {
@@ -148,4 +153,18 @@ bool resembles_items(json_t *object, const json_t *list) {
     size_t others = json_object_size(object) - 1;
     return others > 1 && json_object_size(json_array_get(list, 0)) >= others &&
            count_shared_keys(object, list) == others;
+}
+
+bool holds_name(json_t *item) {
+    return json_object_size(item) == 1 && is_nested(first_member(item)) &&
+           strcmp(json_object_iter_key(json_object_iter(item)), "children") != 0;
+}
+
+bool lists_names(const json_t *list) {
+    json_t *first = json_array_get(list, 0);
+    if (!holds_name(first))
+        return false;
+    const char *name = json_object_iter_key(json_object_iter(first));
+    return json_array_size(list) > 1 ? !json_object_get(json_array_get(list, 1), name)
+                                     : isupper((unsigned char)name[0]);
 }

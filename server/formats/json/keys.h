@@ -35,6 +35,12 @@ size_t count_shared_keys(json_t *object, const json_t *list);
 /* Whether that is two or more, and all that it has. */
 bool resembles_items(json_t *object, const json_t *list);
 
+/* Whether it is {"Fruit": […]}: a name, and what stands under it. */
+bool holds_name(json_t *item);
+
+/* Whether a list starts with such items, under different names, as trees in YAML do. */
+bool lists_names(const json_t *list);
+
 static inline bool is_record(const json_t *json) {
     return json_is_object(json) && !json_is_exact(json);
 }

@@ -49,6 +49,13 @@ static bool fail_syntax(uint64_t line, const char *fault, Error *error) {
     return false;
 }
 
+/* Rewrites the parser's error, whose line counts from `first_line`. */
+static bool fail_parse(uint64_t first_line, Error *error) {
+    const char *colon = strstr(error->detail, ": ");
+    return fail_syntax(first_line + (error->row ? error->row - 1 : 0), colon ? colon + 2 : error->detail,
+                       error);
+}
+
 static uint64_t line_at(Text text, size_t at) {
     return count_line_ends(text_slice(text, 0, at)) + 1;
 }
@@ -63,11 +70,8 @@ static json_t *take_object(const Reading *reading, Text text, size_t *at, Error 
     }
     Text object = text_slice(text, start, text.length);
     json_t *json = json_parse_first(&object, reading->arena->budget, error);
-    if (!json && error->code == ERROR_MALFORMED_JSON) {
-        const char *colon = strstr(error->detail, ": "); /* the line before it counts within this record */
-        fail_syntax(line_at(text, start) + (error->row ? error->row - 1 : 0),
-                    colon ? colon + 2 : error->detail, error);
-    }
+    if (!json && error->code == ERROR_MALFORMED_JSON)
+        fail_parse(line_at(text, start), error);
     *at = skip_space(text, start + object.length);
     return json;
 }
@@ -116,13 +120,43 @@ bool records_visit(const RecordSource *source, RecordFunction *visit, void *cont
     return true;
 }
 
+/* Whether the list at `at` is a tree whose keys are names, by its first two items. */
+static bool starts_with_names(const Reading *reading, Text text, size_t at) {
+    json_t *items = json_array();
+    Error ignored = {0}; /* reading the list reports it */
+    for (char before = '['; json_array_size(items) < 2 && has_byte(text, at, before); before = ',') {
+        at = skip_space(text, at + 1);
+        if (json_array_append_new(items, take_object(reading, text, &at, &ignored)) != 0)
+            break;
+    }
+    bool are_names = lists_names(items);
+    json_decref(items);
+    return are_names;
+}
+
+static bool open_list(RecordSource *source, size_t at, Error *error) {
+    const Reading *reading = source->reading;
+    const JsonOptions *options = &reading->options.json;
+    bool is_keyed = options->rows_key
+                        ? strcmp(options->rows_key, "*") == 0
+                        : !options->keeps_nesting && starts_with_names(reading, source->text, at);
+    if (!is_keyed)
+        return true;
+    json_t *list = json_parse(source->text, reading->arena->budget, error);
+    if (!list && error->code == ERROR_MALFORMED_JSON)
+        return fail_parse(1, error);
+    bool ok = list && (source->list = records_from_keyed(reading, list, error));
+    json_decref(list);
+    return ok;
+}
+
 bool records_open(RecordSource *source, Error *error) {
     FileFormat *format = &source->reading->options.format;
     Text text = source->text;
     size_t at = skip_space(text, 0);
     if (*format == FORMAT_NDJSON || !has_byte(text, at, '{')) {
         *format = *format == FORMAT_UNKNOWN ? FORMAT_JSON : *format;
-        return true;
+        return !has_byte(text, at, '[') || open_list(source, at, error);
     }
     json_t *first = take_object(source->reading, text, &at, error);
     if (!first)
@@ -155,7 +189,9 @@ bool records_may_nest(const RecordSource *source) {
 bool starts_as_json(Text text) {
     size_t start = skip_space(text, 0);
     size_t next = skip_space(text, start + 1);
+    /* Without this, JSON that starts with a comment or a plain value would pass for an indented list. */
+    bool stands_alone = count_line_ends(text_slice(text, start, next < text.length ? next : start)) > 0;
     if (has_byte(text, start, '['))
-        return next < text.length && strchr("{[]", text.bytes[next]);
-    return has_byte(text, start, '{') && has_byte(text, next, '"');
+        return stands_alone || (next < text.length && strchr("{[]\"", text.bytes[next]));
+    return has_byte(text, start, '{') && (stands_alone || has_byte(text, next, '"'));
 }

@@ -63,7 +63,8 @@ bool is_cover(const char *sheet_name, const Grid *start) {
         else
             table_rows += filled > 1;
     }
-    bool is_written_so = table_rows < 2 && (2 * prose_rows >= start->row_count || start->row_count == 1 ||
-                                            (prose_rows && start->row_count <= MOST_TITLE_ROWS));
+    bool is_written_so =
+        table_rows < 2 && (2 * prose_rows >= start->row_count || (start->row_count == 1 && !table_rows) ||
+                           (prose_rows && start->row_count <= MOST_TITLE_ROWS));
     return is_written_so || is_named_cover(sheet_name);
 }

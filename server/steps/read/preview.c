@@ -9,7 +9,9 @@ const Option *const PREVIEW_OPTIONS = READ_OPTIONS + SOURCE_OPTION_COUNT;
 static json_t *describe_options(const Reading *reading, const json_t *given) {
     json_t *options = file_options_to_json(&reading->options);
     json_object_update(options, (json_t *)given);
-    json_set_string(options, "indent", reading->options.indent);
+    if (json_is_true(json_object_get(given, "indent")))
+        json_object_set_new(options, "indent",
+                            reading->options.indent ? json_string(reading->options.indent) : json_false());
     return options;
 }
 

@@ -73,6 +73,12 @@ def test_stray_spaces_and_padding_are_no_list(api, text):
     assert Preview(api, text, indent="true").rows == Preview(api, text).rows
 
 
+def test_commas_in_most_labels_do_not_cut_an_outline(api):
+    names = ["Lee, Ann", "Chan, Bo", "Young, Cy"]
+    text = "Sales\n" + "".join(f"  {name}\n" for name in names)
+    assert Preview(api, text, indent="true").column(0) == ["Sales", *names]
+
+
 def test_totals_stay_where_they_are_parents(api):
     below = "Line,Amount\n    Goods,70\n    Work,30\n  Total sales,100\n  Grants,5\nTotal,105\n"
     assert Preview(api, below, indent="true").column(0) == ["Goods", "Work", "Total sales", "Grants", "Total"]

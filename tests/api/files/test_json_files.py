@@ -80,6 +80,11 @@ def test_broken_json_names_its_line(api, text, line):
     assert refused(api, text, "malformed_file", "staff.json")["location"]["row"] == line
 
 
+@pytest.mark.parametrize("text", ['{\n  // staff\n  "id": 1\n}', '[\n  "Food",\n  "Home"\n]'])
+def test_json_that_cannot_be_read_is_not_taken_for_an_outline(api, text):
+    assert refused(api, text, "malformed_file", indent="true")["location"]["row"] == 2
+
+
 def test_limits(api):
     refused(api, json.dumps([{f"key {i}": 1} for i in range(1501)]), "column_limit")
     refused(api, "[]", "empty_file")

@@ -41,6 +41,10 @@ def keyed_children(parents, name=None):
     return {child: {"size": 1, "children": keyed_children(parents, child)} for child in under(parents, name)}
 
 
+def named_lists(parents, name=None):
+    return [{child: named_lists(parents, child)} for child in under(parents, name)]
+
+
 def records(parents, /, **more):
     return [
         {"id": number(name), "name": name, **{key: make(name) for key, make in more.items()}}
@@ -59,6 +63,7 @@ FORMS = {
     "keyed": keyed,
     "keyed with fields": lambda p: {"name": "Chart", "tree": keyed(p, kind="asset")},
     "keyed children": keyed_children,
+    "lists of names": named_lists,
     "adjacency": lambda p: {name: under(p, name) for name in p},
     "parent ids": lambda p: records(p, parents=lambda n: [number(p[n])] if p[n] else []),
     "parent names": lambda p: records(p, broader=lambda n: [p[n]] if p[n] else []),
@@ -203,3 +208,18 @@ def test_options_settle_what_cannot_be_told(api):
 def test_a_deep_tree_needs_no_long_ids(api):
     text = '{"name": "Unit", "children": [' * 1000 + "]}" * 1000
     assert Preview(api, text, limit=1000).rows[-1] == ["1000", "999", "Unit"]
+
+
+@pytest.mark.parametrize(
+    "name", ["package-tree.json", "china-divisions.json", "sound-classes.json", "government-bodies.jsonl"]
+)
+def test_public_files_give_their_figures(api, shared, name):
+    folder = shared / "data" / "shapes"
+    (facts,) = (entry for entry in json.loads((folder / "index.json").read_bytes()) if entry["file"] == name)
+    steps = [
+        {"name": "links", "op": "read", "file": "file"},
+        {"name": "tree", "op": "expand", "input": "links", "id": "node_id", "parent": "parent_id"},
+    ]
+    job = api.run({"steps": steps}, {"file": (folder / name).read_bytes()})
+    pairs = set(api.tuples(job, "closure", "ancestor_id", "descendant_id"))
+    assert (len({node for _, node in pairs}), len(pairs)) == (facts["nodes"], facts["closure"])

@@ -148,3 +148,10 @@ def test_a_subtotal_is_found_far_down_a_table(api):
     rows = "".join(f"North,Shop {n},2\n" for n in range(1500))
     preview = Preview(api, f"region,shop,sales\n{rows}North total,,3000\nSouth,Kiosk,7\n", limit=0)
     assert list(preview.warnings) == ["totals_row"] and "skipped" in preview.warnings["totals_row"]["detail"]
+
+
+@pytest.mark.parametrize(
+    "word", ["TOTAL", "Summe", "Gesamt", "Totaal", "Razem", "ИТОГО", "итого", "合計", "小计"]
+)
+def test_totals_in_other_languages(api, word):
+    assert Preview(api, f"unit,amount\nA,1\nB,2\n{word},3\n").column(0) == ["A", "B"]
