@@ -174,7 +174,7 @@ static bool are_spaced_links(const Cutting *lines) {
     size_t count = 0;
     size_t widest = 0;
     for (size_t i = 0; i < lines->count; i++)
-        if (!text_starts_with(lines->records[i], TEXT("#"))) {
+        if (text_trim(lines->records[i]).length && !text_starts_with(lines->records[i], TEXT("#"))) {
             widths[count] = cut_words(lines->records[i], words[count]);
             widest = widths[count] > widest ? widths[count] : widest;
             count++;

@@ -134,30 +134,66 @@ static size_t bullet_length(Text label) {
     return label.length > 2 && strchr("-*+", label.bytes[0]) && label.bytes[1] == ' ';
 }
 
+/* Where levels are two or more spaces apart, a width that is one off from a commoner one is a slip of the
+ * hand. */
+static bool mend_slips(Grid *grid, Error *error) {
+    size_t *counts = NEW(grid->arena, size_t, NO_DEPTH + 1, error);
+    if (!counts)
+        return false;
+    size_t narrow_steps = 0;
+    size_t wide_steps = 0;
+    for (size_t row = 0, above = NO_DEPTH; row < grid->row_count; row++) {
+        size_t width = grid->depths[row];
+        if (width == NO_DEPTH)
+            continue;
+        counts[width]++;
+        narrow_steps += width == above + 1;
+        wide_steps += width > above + 1;
+        above = width;
+    }
+    for (size_t row = 0; wide_steps > 1 && wide_steps >= 2 * narrow_steps && row < grid->row_count; row++) {
+        uint16_t width = grid->depths[row];
+        if (width > 0 && width != NO_DEPTH)
+            grid->depths[row] =
+                counts[width - 1] >= counts[width] ? width - 1 : width + (counts[width + 1] > counts[width]);
+    }
+    arena_release(grid->arena, counts);
+    return true;
+}
+
+/* A list whose parents stand above their lines starts with one of its tops. */
+static bool starts_below_top(const Grid *grid) {
+    uint16_t first = NO_DEPTH;
+    for (size_t row = 0; row < grid->row_count; row++) {
+        first = first == NO_DEPTH ? grid->depths[row] : first;
+        if (grid->depths[row] < first)
+            return true;
+    }
+    return false;
+}
+
 static bool measure_column(const Reading *reading, Grid *grid, size_t column, Error *error) {
     Text *cells = grid->columns[column].cells;
     if (!refuse_mixed(reading, grid, column, error) ||
         !(grid->depths = NEW(grid->arena, uint16_t, grid->row_count, error)))
         return false;
     bool all_have_bullets = true;
-    uint16_t least = NO_DEPTH;
-    uint16_t first = NO_DEPTH;
     for (size_t row = 0; row < grid->row_count; row++) {
         Text cell = grid_cell(grid, row, column);
         Text label = without_indent(cell);
-        uint16_t depth = grid->depths[row] = label.length ? (uint16_t)indent_width(cell) : NO_DEPTH;
+        grid->depths[row] = label.length ? (uint16_t)indent_width(cell) : NO_DEPTH;
         if (!task_tick(reading->task, row, error))
             return false;
         if (cell.length)
             cells[row] = label;
         all_have_bullets &= !label.length || bullet_length(label);
-        first = first == NO_DEPTH ? depth : first;
-        least = depth < least ? depth : least;
     }
     for (size_t row = 0; cells && all_have_bullets && row < grid->row_count; row++)
         if (cells[row].length)
             cells[row] = text_slice(cells[row], bullet_length(cells[row]), cells[row].length);
-    grid->has_parents_below = first > least;
+    if (!mend_slips(grid, error))
+        return false;
+    grid->has_parents_below = starts_below_top(grid);
     grid->indented_name = grid->columns[column].name;
     return true;
 }

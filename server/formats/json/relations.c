@@ -124,6 +124,14 @@ static bool may_hold_relatives(const KeyFacts *facts, json_t *value, bool is_top
            (facts->meaning == KEY_CHILDREN ? is_record(value) : is_keyed_by_name(value));
 }
 
+/* An object with an id is not known by its label. */
+static bool is_called(const KeySurvey *survey, json_t *relative, const json_t *label) {
+    if (!is_record(relative))
+        return json_equal(relative, label);
+    Identity identity = identify(survey->options, relative);
+    return !identity.is_id_sure && json_equal(json_object_get(relative, identity.label_key), label);
+}
+
 /* `first` is where the object's relatives start on the stack. */
 static void note_rivals(KeySurvey *survey, size_t first, const json_t *label) {
     const RelativeStack *stack = &survey->stack;
@@ -137,7 +145,7 @@ static void note_rivals(KeySurvey *survey, size_t first, const json_t *label) {
         }
     for (const Relative *item = stack->items + first; item < stack->items + stack->count; item++) {
         survey->facts[item->key].has_rival |= (is_record(item->value) ? object_lists : lists) > 1;
-        survey->facts[item->key].repeats_holder |= json_equal(item->value, label);
+        survey->facts[item->key].repeats_holder |= label && is_called(survey, item->value, label);
     }
 }
 

@@ -188,6 +188,10 @@ bool records_may_nest(const RecordSource *source) {
 
 bool starts_as_json(Text text) {
     size_t start = skip_space(text, 0);
+    Text first = text_slice(text, start, text.length);
+    if (text_starts_with(first, TEXT("//")) ||
+        text_starts_with(first, TEXT("```"))) /* then it fails as JSON */
+        start = skip_space(text, start + text_find(first, TEXT("\n")) + 1);
     size_t next = skip_space(text, start + 1);
     /* Without this, JSON that starts with a comment or a plain value would pass for an indented list. */
     bool stands_alone = count_line_ends(text_slice(text, start, next < text.length ? next : start)) > 0;

@@ -206,7 +206,7 @@ def test_a_list_of_one_column_keeps_its_first_line_and_its_commas(api, heading, 
         ("id    parent\nA\nB     A\nC \t A  \n", TREE),
         ("1 2\n1 3\n3 4\n", [[1, 2], [1, 3], [3, 4]]),
         ("# links\n1 2\n1 3\n3 4\n", [[1, 2], [1, 3], [3, 4]]),
-        ("bike wheel\nbike seat\nwheel rim\n", [["bike", "wheel"], ["bike", "seat"], ["wheel", "rim"]]),
+        ("bike wheel\n \nbike seat\nwheel rim\n", [["bike", "wheel"], ["bike", "seat"], ["wheel", "rim"]]),
         ("bike,wheel\nwheel,rim\nbike,seat\n", [["bike", "wheel"], ["wheel", "rim"], ["bike", "seat"]]),
     ],
 )

@@ -52,6 +52,7 @@ def test_depths_come_last_and_other_columns_are_typed(api, form, indent):
         "Food\n\tFruit\n\t\tApples, red\n\tBread\nHome",
         "- Food\n  - Fruit\n    - Apples, red\n  - Bread\n- Home\n",
         "Food\n├── Fruit\n│   └── Apples, red\n└── Bread\nHome\n",
+        "Food\n  Fruit\n    Apples, red\n   Bread\nHome\n",
         "Category\nFood\n Fruit\n  Apples, red\n Bread\nHome\n",
     ],
 )

@@ -113,6 +113,12 @@ def node(name, *children, **fields):
             id="paths keep namesakes apart",
         ),
         pytest.param(
+            [node("A", node("A")), node("B", node("B"))],
+            [],
+            [["A", None, "A"], ["A > A", "A", "A"], ["B", None, "B"], ["B > B", "B", "B"]],
+            id="a child named after its parent is no reference",
+        ),
+        pytest.param(
             node("A", node("X"), node("X")),
             [],
             [["1", None, "A"], ["2", "1", "X"], ["3", "1", "X"]],
