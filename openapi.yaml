@@ -1445,6 +1445,16 @@ components:
         phase: {type: [string, "null"], enum: [read, run, store, index, publish, null]}
         rows: {$ref: "#/components/schemas/Count"}
         fraction: {type: number, minimum: 0, maximum: 1, description: Of the whole job.}
+        waiting_for_lock:
+          type: object
+          description: Only while another session's lock holds the job up, or if the job ended that way.
+          additionalProperties: false
+          required: [connection, table, seconds, blocked_by]
+          properties:
+            connection: {type: string}
+            table: {type: string}
+            seconds: {type: integer, minimum: 0, description: That this attempt has waited.}
+            blocked_by: {type: array, items: {type: integer}, description: "The process ids of up to 8 sessions in its way, where they are known."}
 
     StepReport:
       type: object

@@ -14,6 +14,7 @@
 
 enum { DATABASE_WAIT_SECONDS = 10, MAPPED_BLOCK_BYTES = 4 * 1024 * 1024 };
 static const double LEAST_REPLY_SECONDS = 1;
+static const struct timespec TENDING_INTERVAL = {.tv_nsec = 25000000};
 
 static sigset_t stop_signals(void) {
     sigset_t signals;
@@ -61,11 +62,13 @@ static void announce(const Settings *settings, const Server *server) {
               is_ipv6 ? "]" : "", server_port(server), (int)settings->workers, (int)settings->job_memory_mb);
 }
 
-static void await_signal(Cluster *cluster) {
+static void await_signal(Service *service, Cluster *cluster) {
     sigset_t signals = stop_signals();
-    while (sigtimedwait(&signals, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
-        if (cluster)
-            cluster_tend(cluster);
+    while (sigtimedwait(&signals, NULL, cluster ? &TENDING_INTERVAL : NULL) < 0) {
+        if (!cluster)
+            continue;
+        cluster_tend(cluster);
+        service_guard_disk(service);
     }
     log_write(LOG_INFO, "draining; a second signal exits at once");
     pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
@@ -82,7 +85,7 @@ static void drain(Service *service, Server *server) {
 }
 
 static bool run_service(const Settings *settings, Cluster *cluster, Error *error) {
-    Service *service = service_start(settings, error);
+    Service *service = service_start(settings, cluster ? cluster_disk(cluster) : NULL, error);
     if (!service)
         return false;
     /* Threads inherit this, so the signals reach only the main one. */
@@ -93,7 +96,7 @@ static bool run_service(const Settings *settings, Cluster *cluster, Error *error
     bool ok = server && service_begin_work(service, error);
     if (ok) {
         announce(settings, server);
-        await_signal(cluster);
+        await_signal(service, cluster);
     }
     if (server)
         drain(service, server);
@@ -108,7 +111,7 @@ bool serve(Settings *settings, Error *error) {
         await_database(settings->database_url);
     } else {
         ClusterOptions options = {settings->data_dir, settings->postgres_bin,
-                                  service_connection_count(settings)};
+                                  service_connection_count(settings), settings->disk_reserve_mb};
         if (!(cluster = cluster_start(options, error)))
             return false;
         settings_use_database(settings, cluster_url(cluster));

@@ -133,7 +133,9 @@ static bool add_to_part(void *context, Text bytes, Error *error) {
     if (body->file_bytes > most_file_bytes(body))
         return refuse_file_size(body, error);
     UploadWriter *upload = body->request->files[body->request->file_count - 1].upload;
-    return upload ? upload_write(upload, bytes, error) : hold(body, bytes, error);
+    if (!upload)
+        return hold(body, bytes, error);
+    return service_check_room(body->request->service, error) && upload_write(upload, bytes, error);
 }
 
 static bool refuse_raw_body(Error *error) {

@@ -12,12 +12,14 @@ enum { SECONDS_PER_HOUR = 3600, SECONDS_PER_DAY = 86400, LEASES_PER_ROUND = 20, 
 
 /* After the database was away, living daemons need a moment to renew their leases. */
 static const double LONGEST_GRACE_SECONDS = 3;
+static const double RECLAIM_INTERVAL_SECONDS = 2;
 
 typedef struct {
     Service *service;
     Db *db;
     Retention retention;
     double next_round;
+    double next_reclaim;
     bool expires_jobs;        /* a round of retention takes the jobs first, a batch at a time */
     int64_t expired_sequence; /* of the last job that it has looked at */
     bool expires_uploads;     /* and then the uploads */
@@ -131,6 +133,17 @@ static void expire(Janitor *janitor) {
     }
 }
 
+/* What has been deleted would otherwise keep the disk full until PostgreSQL got round to it. */
+static void reclaim_room(Janitor *janitor) {
+    Error error = {0};
+    Service *service = janitor->service;
+    if (clock_seconds() < janitor->next_reclaim || service_check_room(service, &error))
+        return;
+    if (!housekeeping_reclaim(janitor->db, disk_free_bytes(service->disk), &error))
+        log_write(LOG_WARNING, "could not reclaim disk space: %s", error.detail);
+    janitor->next_reclaim = clock_seconds() + RECLAIM_INTERVAL_SECONDS;
+}
+
 static bool begin_round(Janitor *janitor, Error *error) {
     double interval = LEASES_PER_ROUND * janitor->service->settings->lease_seconds;
     interval = fmin(interval, janitor->retention.dry_run_seconds / 2);
@@ -155,6 +168,7 @@ static void tidy(Janitor *janitor, Error *error) {
             return;
         sweep(janitor);
         expire(janitor);
+        reclaim_room(janitor);
     } while (service_pause(service,
                            janitor->expires_jobs || janitor->expires_uploads ? 0 : service->tick_seconds) &&
              db_is_idle(janitor->db));

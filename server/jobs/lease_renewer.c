@@ -58,7 +58,8 @@ static void keep_watch(Service *service, Db *db, Error *error) {
         if (clock_seconds() >= next_tick) {
             next_tick = clock_seconds() + service->tick_seconds;
             workers_wake_one(service);
-            ok = renew_leases(service, db, error) && poll_for_waiters(service, db, error);
+            ok = renew_leases(service, db, error) && poll_for_waiters(service, db, error) &&
+                 free_a_stuck_worker(service, db, error);
         }
         ok = ok && db_await_notifications(db, service->stop_descriptor, next_tick - clock_seconds(), hear,
                                           service, error);

@@ -24,10 +24,16 @@ static size_t spare_connection_count(const Settings *settings) {
     return settings->workers ? (size_t)fmin(16, 2 + (double)parallel_core_count()) : 0;
 }
 
+/* With the express worker. */
+static size_t worker_count(const Settings *settings) {
+    return settings->workers ? (size_t)settings->workers + 1 : 0;
+}
+
 size_t service_connection_count(const Settings *settings) {
     /* A worker may also read `default` as a source. Each of the service's own threads has one. */
     size_t threads = settings->webhooks.count ? 3 : 2;
-    return (size_t)(settings->pool_size + 3 * settings->workers) + spare_connection_count(settings) + threads;
+    return (size_t)settings->pool_size + 3 * worker_count(settings) + spare_connection_count(settings) +
+           threads;
 }
 
 static bool create_pools(Service *service, Error *error) {
@@ -79,7 +85,7 @@ static void *sender_main(void *context) {
 
 bool service_begin_work(Service *service, Error *error) {
     for (size_t i = 0; i < service->worker_count; i++)
-        service->workers[i].service = service;
+        service->workers[i] = (Worker){service, .is_express = i + 1 == service->worker_count};
     bool ok = thread_start(&service->lease_renewer, lease_renewer_main, service, error) &&
               thread_start(&service->janitor, janitor_main, service, error);
     if (ok && service->settings->webhooks.count)
@@ -89,15 +95,16 @@ bool service_begin_work(Service *service, Error *error) {
     return ok;
 }
 
-Service *service_start(const Settings *settings, Error *error) {
-    Service *service = calloc(1, sizeof *service + (size_t)settings->workers * sizeof(Worker));
+Service *service_start(const Settings *settings, const Disk *disk, Error *error) {
+    Service *service = calloc(1, sizeof *service + worker_count(settings) * sizeof(Worker));
     if (!service) {
         error_set(error, ERROR_MEMORY_LIMIT, "could not allocate the service");
         return NULL;
     }
     service->settings = settings;
     service->tick_seconds = fmin(LONGEST_TICK_SECONDS, settings->lease_seconds / 4);
-    service->worker_count = (size_t)settings->workers;
+    service->disk = disk;
+    service->worker_count = worker_count(settings);
     service->stop_descriptor = eventfd(0, EFD_CLOEXEC);
     task_init(&service->lifetime, (Limits){0});
     monitor_init(&service->monitor);
@@ -115,8 +122,8 @@ static size_t count_busy_workers(Service *service, size_t *memory_bytes) {
     pthread_mutex_lock(&service->monitor.lock);
     for (const Worker *worker = service->workers; worker < service->workers + service->worker_count;
          worker++) {
-        count += worker->task != NULL;
-        *memory_bytes += worker->task ? atomic_load(&worker->task->budget.used) : 0;
+        count += worker->attempt != NULL;
+        *memory_bytes += worker->attempt ? atomic_load(&worker->attempt->task.budget.used) : 0;
     }
     pthread_mutex_unlock(&service->monitor.lock);
     return count;
@@ -189,6 +196,16 @@ bool service_check_ready(Service *service, Error *error) {
     if (!ok && error->code == ERROR_QUERY_TIMEOUT)
         error->code = ERROR_DATABASE_UNAVAILABLE;
     return ok;
+}
+
+bool service_check_room(const Service *service, Error *error) {
+    return disk_check_room(service->disk, error);
+}
+
+void service_guard_disk(Service *service) {
+    Error error = {0};
+    if (!service_check_room(service, &error))
+        workers_stop_job(service, NULL, 0, ERROR_DISK_FULL);
 }
 
 static bool is_in_state(const json_t *job, JobState state) {
@@ -289,7 +306,7 @@ ServiceFigures service_figures(Service *service) {
     pthread_mutex_lock(&service->monitor.lock);
     ServiceFigures figures = service->counters;
     pthread_mutex_unlock(&service->monitor.lock);
-    figures.workers = service->worker_count;
+    figures.workers = (size_t)service->settings->workers;
     figures.busy_workers = count_busy_workers(service, &figures.job_memory_bytes);
     figures.waiting_requests = waiters_count(&service->waiters);
     figures.request_pool = pool_figures(service->request_pool);

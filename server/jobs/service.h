@@ -2,14 +2,15 @@
 #pragma once
 
 #include "jobs/settings.h"
+#include "store/cluster/disk.h"
 #include "store/records/job_records.h"
 #include "store/records/uploads.h"
 #include "store/records/usage.h"
 
 typedef struct Service Service;
 
-/* Connects to the database and migrates it. */
-MUST_USE Service *service_start(const Settings *settings, Error *error);
+/* Connects to the database and migrates it. `disk` is NULL unless that is the private one. */
+MUST_USE Service *service_start(const Settings *settings, const Disk *disk, Error *error);
 
 /* Starts the workers and the threads that look after them. */
 MUST_USE bool service_begin_work(Service *service, Error *error);
@@ -31,6 +32,12 @@ Pool *service_pool(const Service *service);
 
 /* Whether jobs can be taken: fails with `shutting_down` or `database_unavailable`. */
 MUST_USE bool service_check_ready(Service *service, Error *error);
+
+/* Whether more may be stored: fails with `disk_full`. */
+MUST_USE bool service_check_room(const Service *service, Error *error);
+
+/* Stops the running jobs if not. Call it often, since they can write fast. */
+void service_guard_disk(Service *service);
 
 typedef struct {
     json_t *spec;                 /* from submission_to_spec */

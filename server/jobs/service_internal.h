@@ -1,6 +1,6 @@
 /* The daemon's threads, and what they share.
  *
- *   workers        claim jobs and run them, one at a time
+ *   workers        claim jobs and run them, one at a time; the last is the express worker of fairness.c
  *   lease renewer  renews this daemon's leases, and tells workers and waiters of every change in the queue
  *   janitor        rescues the jobs of lost daemons, and removes leftovers and expired jobs
  *   sender         posts notices, if the daemon has any webhook
@@ -8,6 +8,7 @@
  * Notifications only make things prompt: whatever one would have told is also polled for at each tick. */
 #pragma once
 
+#include "jobs/attempt/attempt.h"
 #include "jobs/service.h"
 #include "jobs/waiters.h"
 #include "store/records/queue.h"
@@ -20,13 +21,16 @@ typedef struct {
 typedef struct {
     Service *service;
     Thread thread;
-    Task *task; /* NULL while it is idle. This and the rest are guarded by the service's monitor */
+    bool is_express;
+    Attempt *attempt; /* NULL while it is idle. This and the rest are guarded by the service's monitor */
     JobRef job;
+    double started;
     bool is_last_attempt;
 } Worker;
 
 struct Service {
     const Settings *settings;
+    const Disk *disk; /* NULL unless the database is the private one */
     double tick_seconds;
     Pool *request_pool;
     Pool *worker_pool; /* two for each worker, so none ever waits */
@@ -46,6 +50,7 @@ struct Service {
 
     Monitor monitor; /* guards the rest; signalled for idle workers */
     size_t wakeups;
+    size_t express_wakeups;
     ServiceFigures counters;
     size_t worker_count;
     Worker workers[];
@@ -56,7 +61,7 @@ void *worker_main(void *context);
 void *lease_renewer_main(void *context);
 void *janitor_main(void *context);
 
-/* Has one idle worker look at the queue. */
+/* Has one idle worker, and the express worker, look at the queue. */
 void workers_wake_one(Service *service);
 
 /* Stops the attempt of a job that runs here. An `attempt` of 0 is any, and a NULL `job_id` is every job. */
@@ -64,6 +69,14 @@ void workers_stop_job(Service *service, const char *job_id, int attempt, ErrorCo
 
 /* The job that a worker is running, and its progress; NULL when it is idle. */
 json_t *worker_observe(Worker *worker, JobRef *job);
+
+/* fairness.c. The first may sleep for a moment. */
+bool express_is_needed(Service *service);
+Limits express_limits(Limits usual);
+MUST_USE bool free_a_stuck_worker(Service *service, Db *db, Error *error);
+
+/* Whether the worker's attempt ended only to make way for other jobs. It may reword the failure. */
+bool is_set_aside(const Worker *worker, const Claim *claim, Error *failure, double *delay_seconds);
 
 /* False once the service's own threads should end. */
 bool service_pause(Service *service, double seconds);

@@ -46,6 +46,8 @@ static const Setting SETTINGS[] = {
      .is_secret = true},
     {"data-dir", SETTING_TEXT, AT(data_dir), NULL, "Where the private PostgreSQL keeps its files"},
     {"postgres-bin", SETTING_TEXT, AT(postgres_bin), NULL, "The folder with initdb, postgres and psql"},
+    {"disk-reserve-mb", SETTING_COUNT, AT(disk_reserve_mb), NULL,
+     "Kept free on the private PostgreSQL's disk", 1, 1e9},
     {"pool-size", SETTING_COUNT, AT(pool_size), "16", "Database connections for requests", 1, 1000},
     {"workers", SETTING_COUNT, AT(workers), NULL, "Jobs at once; by default one for each core", 0, 1000},
     {"max-upload-mb", SETTING_COUNT, AT(max_upload_mb), "1024", "The largest file", 1, 1e9},

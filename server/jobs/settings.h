@@ -29,6 +29,7 @@ typedef struct {
     const char *database_url;
     const char *data_dir;
     const char *postgres_bin;
+    int64_t disk_reserve_mb; /* 0 goes by the disk's size */
     int64_t pool_size;
     Connections connections;
 

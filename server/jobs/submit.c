@@ -195,6 +195,8 @@ static bool describe_job(const JobRequest *request, const Plan *plan, Arena *are
 }
 
 static bool enqueue(Service *service, NewJob *wanted, JobRef *job, bool *is_new, Error *error) {
+    if (!service_check_room(service, error))
+        return false;
     wanted->max_queued = service->settings->max_queued;
     Db *db = pool_take(service->request_pool, NULL, error);
     bool ok = db && queue_submit(db, wanted, job, is_new, error);

@@ -1,14 +1,14 @@
 /* A worker claims a job, runs one attempt at it, and sleeps when the queue has nothing for it. An attempt
  * that succeeds ends its job by itself. For one that fails, the worker decides:
  *
- *   - after a fault that may pass, or when the daemon stops, the job goes back to the queue;
+ *   - after a fault that may pass, when the daemon stops, or to make way for others (fairness.c), the job
+ *     goes back to the queue;
  *   - after a fault in the data, the job fails, and what its steps found wrong is stored with it;
  *   - after any other, it just fails. */
 #include "jobs/service_internal.h"
 
 #include "base/clock.h"
 #include "base/parallel.h"
-#include "jobs/attempt/attempt.h"
 
 #include <assert.h>
 #include <math.h>
@@ -18,26 +18,31 @@ enum { MAX_FAULTS = 5, BOOKKEEPING_SECONDS = 30 };
 
 /* ---- What other threads ask of workers ---- */
 
-void workers_wake_one(Service *service) {
+static void wake_workers(Service *service, bool wakes_ordinary) {
     pthread_mutex_lock(&service->monitor.lock);
-    service->wakeups += service->wakeups < service->worker_count;
-    pthread_cond_signal(&service->monitor.changed);
+    service->wakeups += wakes_ordinary && service->wakeups < service->worker_count;
+    service->express_wakeups = 1;
+    pthread_cond_broadcast(&service->monitor.changed);
     pthread_mutex_unlock(&service->monitor.lock);
+}
+
+void workers_wake_one(Service *service) {
+    wake_workers(service, true);
 }
 
 void workers_stop_job(Service *service, const char *job_id, int attempt, ErrorCode reason) {
     pthread_mutex_lock(&service->monitor.lock);
     for (Worker *worker = service->workers; worker < service->workers + service->worker_count; worker++) {
-        if (worker->task && (!job_id || strcmp(worker->job.id, job_id) == 0) &&
+        if (worker->attempt && (!job_id || strcmp(worker->job.id, job_id) == 0) &&
             (!attempt || worker->job.attempt == attempt))
-            task_stop(worker->task, reason);
+            task_stop(&worker->attempt->task, reason);
     }
     pthread_mutex_unlock(&service->monitor.lock);
 }
 
 json_t *worker_observe(Worker *worker, JobRef *job) {
     pthread_mutex_lock(&worker->service->monitor.lock);
-    json_t *progress = worker->task ? progress_to_json(task_progress(worker->task)) : NULL;
+    json_t *progress = worker->attempt ? attempt_progress(worker->attempt) : NULL;
     *job = worker->job;
     pthread_mutex_unlock(&worker->service->monitor.lock);
     return progress;
@@ -50,59 +55,89 @@ static double back_off_seconds(const Settings *settings, int faults) {
     return ldexp(settings->retry_seconds, faults) * (0.75 + randombytes_uniform(500) / 1000.0);
 }
 
-static bool is_retried(const Claim *claim, const Error *failure) {
-    return failure->code == ERROR_SHUTTING_DOWN ||
-           (db_error_may_pass(failure) && claim->faults + 1 < MAX_FAULTS);
+/* What becomes of a job whose attempt has failed. */
+typedef struct {
+    bool is_queued_again;
+    Release release;
+} Verdict;
+
+static Verdict judge_failure(const Worker *worker, const Claim *claim, Error *failure) {
+    double delay;
+    if (is_set_aside(worker, claim, failure, &delay) || failure->code == ERROR_SHUTTING_DOWN)
+        return (Verdict){true, {delay}};
+    if (db_error_may_pass(failure) && claim->faults + 1 < MAX_FAULTS)
+        return (Verdict){true,
+                         {back_off_seconds(worker->service->settings, claim->faults), .is_fault = true}};
+    return (Verdict){false};
 }
 
-static bool try_to_record(Service *service, Attempt *attempt, const Claim *claim, const Error *failure,
-                          Error *error) {
-    Db *db = pool_take(service->worker_pool, NULL, error);
+/* A job that was set aside at a lock goes on showing which. */
+static bool queue_again(Attempt *attempt, Db *db, Release release, Error *error) {
+    bool shows_lock = !release.is_fault && release.delay_seconds > 0;
+    json_t *progress = shows_lock ? attempt_progress(attempt) : NULL;
+    release.progress = progress;
+    bool ok = queue_release(db, &attempt->job, release, error);
+    json_decref(progress);
+    return ok;
+}
+
+static bool try_to_record(const Worker *worker, Verdict verdict, const Error *failure, Error *error) {
+    Pool *pool = worker->service->worker_pool;
+    Db *db = pool_take(pool, NULL, error);
     if (!db)
         return false;
     db_set_timeout(db, BOOKKEEPING_SECONDS);
-    bool is_fault = failure->code != ERROR_SHUTTING_DOWN;
-    double delay = is_fault ? back_off_seconds(service->settings, claim->faults) : 0;
-    bool ok = is_retried(claim, failure) ? queue_release(db, &claim->job, delay, is_fault, error)
-                                         : attempt_abandon(attempt, db, failure, error);
-    pool_give(service->worker_pool, db);
+    bool ok = verdict.is_queued_again ? queue_again(worker->attempt, db, verdict.release, error)
+                                      : attempt_abandon(worker->attempt, db, failure, error);
+    pool_give(pool, db);
     return ok;
 }
 
 /* Keeps trying while the database is away. If it gives up, the lease runs out and the job is rescued. */
-static void record_failure(Service *service, Attempt *attempt, const Claim *claim, Error *failure) {
+static void record_failure(const Worker *worker, Verdict verdict, Error *failure) {
+    Service *service = worker->service;
     Error error = {0};
-    while (!try_to_record(service, attempt, claim, failure, &error)) {
+    while (!try_to_record(worker, verdict, failure, &error)) {
         if (error.code == ERROR_CANCELLED) {
             *failure = error;
+            verdict.is_queued_again = false;
         } else if ((db_error_may_pass(&error) || error.code == ERROR_QUERY_TIMEOUT) &&
                    !service->is_stopping) {
             clock_sleep(service->tick_seconds);
         } else {
-            log_write(LOG_WARNING, "attempt %d ended without a record: %s", claim->job.attempt, error.detail);
+            log_write(LOG_WARNING, "attempt %d ended without a record: %s", worker->job.attempt,
+                      error.detail);
             service->wants_stray_search = true;
             return;
         }
     }
     JobState ended = failure->code == ERROR_CANCELLED ? JOB_CANCELLED : JOB_FAILED;
-    service_note_outcome(service, is_retried(claim, failure) ? JOB_QUEUED : ended, failure);
+    service_note_outcome(service, verdict.is_queued_again ? JOB_QUEUED : ended, failure);
 }
 
 /* `db` is given back. */
-static void settle_failure(Service *service, Attempt *attempt, const Claim *claim, Db *db, Error *failure) {
+static void settle_failure(const Worker *worker, const Claim *claim, Db *db, Error *failure) {
+    Service *service = worker->service;
     db_rollback(db);
+    if (failure->code == ERROR_DISK_FULL && atomic_load(&worker->attempt->task.stop) == ERROR_DISK_FULL)
+        disk_fail_full(service->disk, failure);
+    Verdict verdict = judge_failure(worker, claim, failure);
     Error error = {0};
-    bool is_over_data = error_status(failure->code) == error_status(ERROR_INVALID_VALUE);
-    bool is_recorded = is_over_data && attempt_fail_with_findings(attempt, db, failure, &error);
+    bool is_over_data =
+        !verdict.is_queued_again && error_status(failure->code) == error_status(ERROR_INVALID_VALUE);
+    bool is_recorded = is_over_data && attempt_fail_with_findings(worker->attempt, db, failure, &error);
     pool_give(service->worker_pool, db);
     if (is_recorded) {
         service_note_outcome(service, JOB_FAILED, failure);
         return;
     }
     /* The next attempt fails in the same way, and may be able to store why. */
-    if (db_error_may_pass(&error) || error.code == ERROR_SHUTTING_DOWN)
-        *failure = error;
-    record_failure(service, attempt, claim, failure);
+    if (error.code != ERROR_NONE && failure->code != ERROR_TIME_LIMIT) {
+        verdict = judge_failure(worker, claim, &error);
+        if (verdict.is_queued_again)
+            *failure = error;
+    }
+    record_failure(worker, verdict, failure);
 }
 
 /* ---- The loop ---- */
@@ -111,7 +146,7 @@ static bool runs_last_attempt(Service *service) {
     bool is_found = false;
     pthread_mutex_lock(&service->monitor.lock);
     for (size_t i = 0; i < service->worker_count; i++)
-        is_found |= service->workers[i].task && service->workers[i].is_last_attempt;
+        is_found |= service->workers[i].attempt && service->workers[i].is_last_attempt;
     pthread_mutex_unlock(&service->monitor.lock);
     return is_found;
 }
@@ -120,22 +155,24 @@ static void take_job(Worker *worker, Attempt *attempt, const Claim *claim) {
     Service *service = worker->service;
     *attempt =
         (Attempt){claim->job, &service->settings->connections, service->worker_pool, service->spare_pool};
-    attempt_init(attempt, settings_limits(service->settings));
+    Limits limits = settings_limits(service->settings);
+    attempt_init(attempt, worker->is_express ? express_limits(limits) : limits);
     pthread_mutex_lock(&service->monitor.lock);
-    assert(!worker->task);
-    worker->task = &attempt->task;
+    assert(!worker->attempt);
+    worker->attempt = attempt;
+    worker->started = clock_seconds();
     worker->job = claim->job;
     worker->is_last_attempt = claim->is_last_attempt;
     if (service->is_stopping)
-        task_stop(worker->task, ERROR_SHUTTING_DOWN);
+        task_stop(&attempt->task, ERROR_SHUTTING_DOWN);
     pthread_mutex_unlock(&service->monitor.lock);
 }
 
-static void leave_job(Worker *worker, Attempt *attempt, double seconds) {
+static void leave_job(Worker *worker, Attempt *attempt) {
     Service *service = worker->service;
     pthread_mutex_lock(&service->monitor.lock);
-    worker->task = NULL;
-    service->counters.job_seconds += seconds;
+    worker->attempt = NULL;
+    service->counters.job_seconds += clock_seconds() - worker->started;
     service->counters.rows_stored += attempt->rows_stored;
     service->counters.bytes_stored += attempt->task.stored_bytes;
     pthread_mutex_unlock(&service->monitor.lock);
@@ -149,10 +186,9 @@ static bool claim_job(Worker *worker, Db *db, Attempt *attempt, Claim *claim) {
     Error error = {0};
     db_set_timeout(db, BOOKKEEPING_SECONDS);
     pthread_mutex_lock(&service->claiming);
-    bool has_job =
-        !service->is_draining &&
-        queue_claim(db, service->settings->lease_seconds, !runs_last_attempt(service), claim, &error) &&
-        claim->row;
+    ClaimRequest request = {service->settings->lease_seconds, !runs_last_attempt(service),
+                            worker->is_express};
+    bool has_job = !service->is_draining && queue_claim(db, request, claim, &error) && claim->row;
     if (has_job)
         take_job(worker, attempt, claim);
     pthread_mutex_unlock(&service->claiming);
@@ -166,14 +202,18 @@ static bool run_next_job(Worker *worker) {
     Error error = {0};
     Attempt attempt;
     Claim claim;
+    if (!service_check_room(service, &error) || (worker->is_express && !express_is_needed(service)))
+        return false;
     Db *db = pool_take(service->worker_pool, NULL, &error);
     if (!db || !claim_job(worker, db, &attempt, &claim)) {
         pool_give(service->worker_pool, db);
         return false;
     }
-    double started = clock_seconds();
     log_set_job(claim.job.id);
     log_fields(LOG_INFO, "job started", &(LogField){"attempt", .number = claim.job.attempt}, 1);
+    /* This may have been the last free worker. */
+    if (!worker->is_express)
+        wake_workers(service, false);
     parallel_occupy_core();
     db_set_task(db, &attempt.task);
     if (attempt_run(&attempt, db, claim.spec, &error)) {
@@ -182,20 +222,22 @@ static bool run_next_job(Worker *worker) {
         if (attempt.plan.keep_runs)
             service->wants_expiry = true;
     } else {
-        settle_failure(service, &attempt, &claim, db, &error);
+        settle_failure(worker, &claim, db, &error);
     }
     parallel_release_core();
-    leave_job(worker, &attempt, clock_seconds() - started);
+    leave_job(worker, &attempt);
     db_free(claim.row);
     log_set_job(NULL);
     return true;
 }
 
-static bool await_wakeup(Service *service) {
+static bool await_wakeup(const Worker *worker) {
+    Service *service = worker->service;
+    size_t *wakeups = worker->is_express ? &service->express_wakeups : &service->wakeups;
     pthread_mutex_lock(&service->monitor.lock);
-    while (!service->wakeups && !service->is_draining)
+    while (!*wakeups && !service->is_draining)
         pthread_cond_wait(&service->monitor.changed, &service->monitor.lock);
-    service->wakeups -= service->wakeups > 0;
+    *wakeups -= *wakeups > 0;
     pthread_mutex_unlock(&service->monitor.lock);
     return !service->is_draining;
 }
@@ -205,6 +247,6 @@ void *worker_main(void *context) {
     do {
         while (run_next_job(worker)) {
         }
-    } while (await_wakeup(worker->service));
+    } while (await_wakeup(worker));
     return NULL;
 }

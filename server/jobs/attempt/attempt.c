@@ -29,6 +29,7 @@ static const double FRACTION_AT_PUBLISHING = 0.8;
 void attempt_init(Attempt *attempt, Limits limits) {
     json_memory_reset();
     task_init(&attempt->task, limits);
+    lock_wait_init(&attempt->lock_wait);
     attempt->arena = arena_make(&attempt->task.budget);
 }
 
@@ -36,12 +37,19 @@ void attempt_destroy(Attempt *attempt) {
     plan_run_free(&attempt->run);
     plan_free(&attempt->plan);
     arena_free(&attempt->arena);
+    lock_wait_destroy(&attempt->lock_wait);
     task_destroy(&attempt->task);
 }
 
-json_t *progress_to_json(Progress progress) {
-    return json_pack("{s:s?, s:s?, s:I, s:f}", "step", progress.step, "phase", progress.phase, "rows",
-                     (json_int_t)progress.rows, "fraction", round(progress.fraction * 1000) / 1000);
+json_t *attempt_progress(Attempt *attempt) {
+    Progress reached = task_progress(&attempt->task);
+    json_t *progress =
+        json_pack("{s:s?, s:s?, s:I, s:f}", "step", reached.step, "phase", reached.phase, "rows",
+                  (json_int_t)reached.rows, "fraction", round(reached.fraction * 1000) / 1000);
+    LockFacts lock = lock_wait_facts(&attempt->lock_wait);
+    if (lock.since > 0)
+        json_object_set_new(progress, "waiting_for_lock", lock_facts_to_json(&lock));
+    return progress;
 }
 
 /* ---- Running the steps ---- */
@@ -64,7 +72,8 @@ static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
     lower_limits(&attempt->task, &attempt->plan);
 
     Inputs inputs = {.db = db, .task = &attempt->task, .arena = &attempt->arena, .job = &attempt->job};
-    inputs.tables = source_reader_open(attempt->connections, &attempt->task, &attempt->arena, error);
+    inputs.tables =
+        source_reader_open(attempt->connections, &attempt->task, &attempt->lock_wait, &attempt->arena, error);
     Sources sources = inputs_as_sources(&inputs);
     ok = inputs.tables &&
          plan_run(&attempt->run, &attempt->plan, &attempt->task, &attempt->arena, &sources, error);
@@ -88,10 +97,9 @@ static json_t *count_problems(const PlanRun *run, uint64_t *cycles) {
 /* Adds all that the attempt has learnt to `ending`. */
 static bool end_job(Attempt *attempt, Db *db, JobEnding ending, Error *error) {
     const PlanRun *run = &attempt->run;
-    Progress reached = task_progress(&attempt->task);
+    json_t *progress = attempt_progress(attempt);
     if (ending.state == JOB_SUCCEEDED)
-        reached.fraction = 1;
-    json_t *progress = progress_to_json(reached);
+        json_object_set_new(progress, "fraction", json_real(1));
     json_t *problems = run->report ? count_problems(run, &ending.cycles) : NULL;
     ending.progress = progress;
     ending.problems = problems;
@@ -198,7 +206,8 @@ static Publisher *open_publisher(Attempt *attempt, Db *db, const Results *result
     const Type *const *types = output_types_for_targets(&attempt->run, &attempt->arena, error);
     if (!publications || !types)
         return NULL;
-    PublishRequest request = {attempt->connections, attempt->job.id, publications};
+    PublishRequest request = {attempt->connections, attempt->job.id, publications,
+                              .lock_wait = &attempt->lock_wait};
     for (size_t i = 0; i < plan->output_count; i++) {
         const Output *output = &plan->outputs[i];
         if (output->target)

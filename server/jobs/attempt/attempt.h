@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/run.h"
-#include "store/pg/connections.h"
+#include "store/pg/lock_wait.h"
 #include "store/pg/pool.h"
 #include "store/records/queue.h"
 
@@ -12,6 +12,7 @@ typedef struct {
     Pool *pool; /* has a second connection free for this attempt */
     Pool *spare_pool;
     Task task;
+    LockWait lock_wait;
     Arena arena;
     Plan plan;
     PlanRun run;
@@ -33,4 +34,5 @@ MUST_USE bool attempt_fail_with_findings(Attempt *attempt, Db *db, const Error *
 /* Ends the job as failed or cancelled, storing nothing. */
 MUST_USE bool attempt_abandon(Attempt *attempt, Db *db, const Error *failure, Error *error);
 
-json_t *progress_to_json(Progress progress);
+/* The job's `progress`. Safe on any thread. */
+json_t *attempt_progress(Attempt *attempt);

@@ -27,14 +27,17 @@
 #define URL_FORMAT "host=/proc/self/fd/%d port=5432 user=postgres dbname=postgres"
 
 enum { SPARE_CONNECTIONS = 100, TAKEOVER_SECONDS = 120, MAX_ARGUMENTS = 48, VERSION_SIZE = 16 };
-static const double POLL_SECONDS = 0.02;
+static const double POLL_SECONDS = 0.02, RESTART_SECONDS = 1;
 
-/* Tuned for bulk loads. Nothing here gives up durability. */
 static const char *const FIXED_ARGUMENTS[] = {
+    ("-D" CHILD_FOLDER "/data"),
     "--listen_addresses=",
     "--port=5432",
     ("--unix_socket_directories=" CHILD_FOLDER),
-    "--max_wal_size=8GB",
+};
+
+/* For bulk loads. Nothing here gives up durability. */
+static const char *const TUNING[] = {
     "--wal_buffers=32MB",
     "--wal_init_zero=off",
     "--wal_writer_delay=20ms", /* so that the writer, not the COPY, waits for the disk */
@@ -52,9 +55,11 @@ struct Cluster {
     Arena arena;
     int root;
     int lock;
+    Disk disk;
     Launch launch;
     const char *arguments[MAX_ARGUMENTS];
     pid_t server; /* 0 while it is not running */
+    double next_restart;
     char url[96];
 };
 
@@ -145,6 +150,8 @@ static bool await_predecessor(Cluster *cluster, Error *error) {
 static bool take_folders(Cluster *cluster, Error *error) {
     if (!open_root(cluster, error) || !lock_root(cluster, error))
         return false;
+    cluster->disk = disk_describe(cluster->root, cluster->options.disk_reserve_mb);
+    disk_tend_ballast(&cluster->disk);
     return open_folder(cluster, error) && await_predecessor(cluster, error);
 }
 
@@ -197,23 +204,46 @@ static bool initialize(Cluster *cluster, const char *postgres, Error *error) {
            fail_on_file(cluster, "create", "postgres/data", error);
 }
 
+/* An argument would override what the operator has set with ALTER SYSTEM, which writes "name = value". */
+static bool is_set_by_operator(const Cluster *cluster, const char *argument) {
+    int descriptor = openat(cluster->launch.folder, "data/postgresql.auto.conf", O_RDONLY | O_CLOEXEC);
+    FILE *file = descriptor >= 0 ? fdopen(descriptor, "r") : NULL;
+    if (!file)
+        return false;
+    const char *name = argument + strlen("--");
+    size_t length = strcspn(name, "=");
+    bool is_set = false;
+    for (char line[256]; !is_set && fgets(line, sizeof line, file);)
+        is_set = strcspn(line, " =") == length && strncmp(line, name, length) == 0;
+    fclose(file);
+    return is_set;
+}
+
 static bool list_arguments(Cluster *cluster, const char *postgres, Error *error) {
     double memory_mb = (double)(machine_memory_bytes() >> 20);
+    double disk_mb = cluster->disk.total_bytes ? (double)(cluster->disk.total_bytes >> 20) : INFINITY;
     const struct {
         const char *format;
         double value;
     } sized[] = {
         {"--shared_buffers=%.0fMB", fmin(fmax(memory_mb / 16, 64), 2048)},
         {"--maintenance_work_mem=%.0fMB", fmin(fmax(memory_mb / 32, 64), 1024)},
+        {"--max_wal_size=%.0fMB", fmin(fmax(disk_mb / 8, 32), 8192)},
         {"--max_connections=%.0f", (double)cluster->options.connections + SPARE_CONNECTIONS},
     };
-    static_assert(2 + COUNT_OF(FIXED_ARGUMENTS) + COUNT_OF(sized) < MAX_ARGUMENTS, "a NULL ends them");
+    static_assert(1 + COUNT_OF(FIXED_ARGUMENTS) + COUNT_OF(TUNING) + COUNT_OF(sized) < MAX_ARGUMENTS,
+                  "a NULL ends them");
     const char **next = cluster->arguments;
     *next++ = postgres;
-    *next++ = "-D" CHILD_FOLDER "/data";
     for (size_t i = 0; i < COUNT_OF(FIXED_ARGUMENTS); i++)
         *next++ = FIXED_ARGUMENTS[i];
+    for (size_t i = 0; i < COUNT_OF(TUNING); i++) {
+        if (!is_set_by_operator(cluster, TUNING[i]))
+            *next++ = TUNING[i];
+    }
     for (size_t i = 0; i < COUNT_OF(sized); i++) {
+        if (is_set_by_operator(cluster, sized[i].format))
+            continue;
         if (!(*next++ = arena_format(&cluster->arena, error, sized[i].format, sized[i].value)))
             return false;
     }
@@ -268,9 +298,15 @@ const char *cluster_url(const Cluster *cluster) {
     return cluster->url;
 }
 
+const Disk *cluster_disk(const Cluster *cluster) {
+    return &cluster->disk;
+}
+
 void cluster_tend(Cluster *cluster) {
-    if (is_running(cluster))
+    disk_tend_ballast(&cluster->disk);
+    if (is_running(cluster) || clock_seconds() < cluster->next_restart)
         return;
+    cluster->next_restart = clock_seconds() + RESTART_SECONDS;
     log_write(LOG_ERROR, "the private PostgreSQL has exited, and is being started again; see %s/postgres.log",
               cluster->options.data_dir);
     cluster->server = program_start(cluster->launch, cluster->arguments);

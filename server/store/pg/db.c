@@ -6,6 +6,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,9 +14,11 @@
 enum { POLL_MILLISECONDS = 50, COPY_PIECE_BYTES = 64 * 1024, BYTEA_OID = 17, TEXT_OID = 25 };
 enum { CANCEL_TRIES = 3, ROLLBACK_SECONDS = 5 };
 static const double CANCEL_SECONDS = 0.25;
+static const double FIRST_LOOK_SECONDS = 0.5, LONGEST_LOOK_INTERVAL_SECONDS = 5;
 
 void db_set_task(Db *db, Task *task) {
     db->task = task;
+    db->watch.wait = NULL;
 }
 
 void db_set_timeout(Db *db, double seconds) {
@@ -34,9 +37,18 @@ bool db_poll(Db *db, short events, Error *error) {
     struct pollfd socket = {.fd = PQsocket(db->connection), .events = events};
     if (socket.fd < 0)
         return db_fail(db, NULL, error);
+    double silent_since = clock_seconds(), next_look = FIRST_LOOK_SECONDS;
     while (may_go_on(db, error)) {
-        if (poll(&socket, 1, POLL_MILLISECONDS) > 0)
+        if (poll(&socket, 1, POLL_MILLISECONDS) > 0) {
+            if (next_look > FIRST_LOOK_SECONDS)
+                db_forget_lock(db);
             return true;
+        }
+        double silence = clock_seconds() - silent_since;
+        if (db->watch.wait && silence >= next_look)
+            next_look = db_look_for_lock(db, silent_since)
+                            ? silence + fmin(silence, LONGEST_LOOK_INTERVAL_SECONDS)
+                            : INFINITY;
     }
     return false;
 }
@@ -312,6 +324,7 @@ static bool end_transaction(Db *db, const char *sql, double timeout, Error *erro
     Task *task = db->task;
     double usual_timeout = db->timeout;
     db->task = NULL;
+    db->watch.wait = NULL;
     db->timeout = timeout;
     bool ok = db_run(db, sql, DB_NONE, error);
     db->task = task;

@@ -10,12 +10,13 @@
 #include "base/hash.h"
 #include "base/log.h"
 
+#include <math.h>
 #include <poll.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CONNECT_SECONDS = 5, REASONS_PER_SECOND = 16, SESSION_PROBES = 24 };
+enum { CONNECT_SECONDS = 5, REASONS_PER_SECOND = 16, SESSION_PROBES = 24, IDLE_MARGIN_SECONDS = 60 };
 
 /* What the text of a value depends on, and what our SQL assumes. JIT compilation costs more than our look-ups
  * do, and cannot be cancelled. */
@@ -78,29 +79,71 @@ static bool fail_to_connect(const char *reason, Error *error) {
     return false;
 }
 
+/* Empty when it is not set. */
+static Text option_of(const PQconninfoOption *options, const char *keyword) {
+    for (const PQconninfoOption *option = options; option && option->keyword; option++) {
+        if (strcmp(option->keyword, keyword) == 0)
+            return text_of(option->val);
+    }
+    return text_of(NULL);
+}
+
 /* libpq leaves connect_timeout to those who connect without blocking. */
 static double seconds_to_connect(PGconn *connection) {
     PQconninfoOption *options = PQconninfo(connection);
-    double seconds = 0;
-    for (const PQconninfoOption *option = options; option && option->keyword; option++) {
-        if (option->val && strcmp(option->keyword, "connect_timeout") == 0)
-            seconds = strtod(option->val, NULL);
-    }
+    Text written = option_of(options, "connect_timeout");
+    double seconds = written.length ? strtod(written.bytes, NULL) : 0;
     PQconninfoFree(options);
     return seconds > 0 ? seconds : CONNECT_SECONDS;
 }
 
+/* Each host has the whole timeout to itself. */
 static bool await_connection(Db *db, Error *error) {
-    db->deadline = clock_seconds() + db->timeout;
+    uint64_t timed_host = 0;
     PostgresPollingStatusType status = PGRES_POLLING_WRITING;
     while (status != PGRES_POLLING_OK) {
         if (status == PGRES_POLLING_FAILED || PQstatus(db->connection) == CONNECTION_BAD)
             return fail_to_connect(PQerrorMessage(db->connection), error);
+        uint64_t host =
+            hash_text(text_of(PQhost(db->connection))) + hash_text(text_of(PQport(db->connection)));
+        if (host != timed_host)
+            db->deadline = clock_seconds() + db->timeout;
+        timed_host = host;
         if (!db_poll(db, status == PGRES_POLLING_READING ? POLLIN : POLLOUT, error))
             return false;
         status = PQconnectPoll(db->connection);
     }
     return PQsetnonblocking(db->connection, 1) == 0 || db_fail(db, NULL, error);
+}
+
+/* Empty once the list is used up. */
+static Text take_listed(Text *list) {
+    Text item = text_of(NULL);
+    if (list->length && text_next_piece(list, TEXT(","), &item) && !list->bytes)
+        list->length = 0;
+    return item;
+}
+
+/* libpq cannot be told to give up on a host, but it passes over one whose port is 0. This writes the list of
+ * ports with that for the host that the connection is at. False if no host is left to try. */
+static bool strike_host(PGconn *connection, Buffer *ports) {
+    PQconninfoOption *options = PQconninfo(connection);
+    Text hosts = option_of(options, "host"), addresses = option_of(options, "hostaddr");
+    Text listed_ports = option_of(options, "port");
+    bool is_struck = false, has_other = false;
+    bool shares_port = !listed_ports.length || !memchr(listed_ports.bytes, ',', listed_ports.length);
+    for (size_t i = 0; hosts.length || addresses.length; i++) {
+        Text host = take_listed(&hosts), address = take_listed(&addresses);
+        Text port = shares_port ? listed_ports : take_listed(&listed_ports);
+        bool is_current = text_is(host.length ? host : address, PQhost(connection)) &&
+                          (port.length == 0 || text_is(port, PQport(connection)));
+        buffer_add_string(ports, i ? "," : "");
+        buffer_add(ports, is_current ? TEXT("0") : port);
+        is_struck |= is_current;
+        has_other |= !is_current && !text_is(port, "0");
+    }
+    PQconninfoFree(options);
+    return is_struck && has_other;
 }
 
 static bool send_settings(Db *db, const char *begin, bool checks_client, Error *error) {
@@ -113,6 +156,10 @@ static bool send_settings(Db *db, const char *begin, bool checks_client, Error *
     /* Sent when connecting, it would stay on a pooler's session, whose next client could be evicted for us.
      */
     buffer_format(&sql, "; %s application_name = '%s'", set, db_process_name());
+    /* A job's transaction is idle while its other steps run. The limit still ends that of a frozen daemon. */
+    if (begin && db->task && db->task->limits.seconds > 0)
+        buffer_format(&sql, "; SET LOCAL idle_in_transaction_session_timeout = %.0f",
+                      fmin((db->task->limits.seconds + IDLE_MARGIN_SECONDS) * 1000, INT32_MAX));
     if (checks_client)
         buffer_format(&sql, "; %s client_connection_check_interval = 1000", set);
     bool ok = db_run_buffer(db, &sql, error);
@@ -143,11 +190,12 @@ static Db *give_up_opening(Db *db, Error *error) {
     return NULL;
 }
 
-/* The connection's timeout is still the time allowed for connecting. */
-static Db *connect_to(const char *url, Task *task, Error *error) {
+/* `ports` (may be NULL) takes the place of the URL's. */
+static Db *start_connecting(const char *url, const char *ports, Task *task, Error *error) {
     /* The URL overrides what comes before it. */
-    const char *const keys[] = {"keepalives_idle", "keepalives_interval", "keepalives_count", "dbname", NULL};
-    const char *const values[] = {"15", "5", "3", url, NULL};
+    const char *const keys[] = {
+        "keepalives_idle", "keepalives_interval", "keepalives_count", "dbname", "port", NULL};
+    const char *const values[] = {"15", "5", "3", url, ports, NULL};
     Db *db = calloc(1, sizeof *db);
     if (!db || !(db->connection = PQconnectStartParams(keys, values, 1))) {
         free(db);
@@ -157,7 +205,25 @@ static Db *connect_to(const char *url, Task *task, Error *error) {
     db->task = task;
     db->timeout = seconds_to_connect(db->connection);
     PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
-    return await_connection(db, error) ? db : give_up_opening(db, error);
+    return db;
+}
+
+/* The connection's timeout is still the time allowed for connecting. */
+static Db *connect_to(const char *url, Task *task, Error *error) {
+    Arena arena = arena_make(NULL);
+    Db *db = start_connecting(url, NULL, task, error);
+    while (db && !await_connection(db, error)) {
+        Buffer ports = buffer_make(&arena);
+        bool goes_on = error->code == ERROR_QUERY_TIMEOUT && strike_host(db->connection, &ports);
+        const char *remaining = buffer_string(&ports);
+        db = give_up_opening(db, error);
+        if (goes_on && !ports.failed) {
+            error_clear(error);
+            db = start_connecting(url, remaining, task, error);
+        }
+    }
+    arena_free(&arena);
+    return db;
 }
 
 Db *db_open_transaction(const char *url, const char *begin, Task *task, Error *error) {

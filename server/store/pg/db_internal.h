@@ -14,9 +14,18 @@ typedef struct {
     uint64_t last_use;
 } Prepared;
 
+typedef struct {
+    struct LockWait *wait;  /* NULL while the connection is not watched */
+    const char *connection; /* its name */
+    const char *url;
+    int64_t process; /* the server's */
+    const char *table;
+} LockWatch;
+
 struct Db {
     PGconn *connection;
     Task *task;
+    LockWatch watch;
     double timeout;
     double deadline;   /* of the statement in flight; 0 for none */
     bool is_broken;    /* a statement could not be stopped, so the connection is of no more use */
@@ -29,6 +38,10 @@ struct Db {
 
 /* Waits for the socket, within the task's and the statement's time. */
 MUST_USE bool db_poll(Db *db, short events, Error *error);
+
+/* Notes whether a watched connection waits for a lock. False if the server could not be asked. */
+bool db_look_for_lock(Db *db, double silent_since);
+void db_forget_lock(Db *db);
 
 /* Sets `error` from a failed result, which it takes, or from the connection when that is NULL. */
 bool db_fail(Db *db, PGresult *result, Error *error);

@@ -72,3 +72,19 @@ static bool sweep_in_transaction(Db *db, const char *job_id, Error *error) {
 bool housekeeping_sweep(Db *db, const char *job_id, Error *error) {
     return db_end(db, db_begin_brief(db, error) && sweep_in_transaction(db, job_id, error), error);
 }
+
+/* A plain VACUUM frees only the end of a table. Writing the table anew frees all that is unused, but first
+ * needs room for what is left, once in the table and once in the log. */
+static const char IS_WORTH_REWRITING[] =
+    "SELECT (3 * kept < $1::numeric AND pg_total_relation_size('espalier.upload_chunks') > 1.25 * kept + "
+    "4e6)::int"
+    " FROM (SELECT coalesce(sum(size), 0) AS kept FROM espalier.uploads) AS uploads";
+
+bool housekeeping_reclaim(Db *db, uint64_t free_bytes, Error *error) {
+    int64_t rewrites;
+    if (!db_query_integer(db, IS_WORTH_REWRITING, DB_WITH(db_integer((int64_t)free_bytes)), &rewrites, error))
+        return false;
+    const char *vacuum = rewrites ? "VACUUM (FULL, SKIP_LOCKED) espalier.upload_chunks"
+                                  : "VACUUM (SKIP_LOCKED) espalier.upload_chunks";
+    return db_run(db, vacuum, DB_NONE, error) && db_run(db, "CHECKPOINT", DB_NONE, error);
+}

@@ -24,3 +24,6 @@ MUST_USE DbResult *housekeeping_expired_jobs(Db *db, Retention retention, int64_
 
 /* Drops the relations of all of a job's attempts but the one that is running or has ended it. */
 MUST_USE bool housekeeping_sweep(Db *db, const char *job_id, Error *error);
+
+/* Gives the room of deleted uploads and of the write-ahead log back to the file system. Needs a superuser. */
+MUST_USE bool housekeeping_reclaim(Db *db, uint64_t free_bytes, Error *error);

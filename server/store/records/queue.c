@@ -4,6 +4,7 @@
 #include "store/records/uploads.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define IDS(parameter) "string_to_array(" parameter ", ',')::uuid[]"
 #define SECONDS_FROM_NOW(parameter) "clock_timestamp() + " parameter " * interval '1 second'"
@@ -150,18 +151,44 @@ bool queue_submit(Db *db, const NewJob *job, JobRef *out, bool *is_new, Error *e
 // clang-format off
 /* `oldest` maps each order key to when its oldest unfinished job was submitted. It is worked out at most once,
  * so a long line of jobs that wait for one another costs a claim only one pass. */
-static const char CLAIM[] =
-    "WITH oldest AS (SELECT jsonb_object_agg(key, submitted) AS by_key FROM ("
-    "  SELECT key, min(created_at) AS submitted FROM espalier.jobs, unnest(order_keys) AS key"
+#define WITH_OLDEST                                                                                  \
+    "WITH oldest AS (SELECT jsonb_object_agg(key, submitted) AS by_key FROM ("                       \
+    "  SELECT key, min(created_at) AS submitted FROM espalier.jobs, unnest(order_keys) AS key"       \
     "  WHERE finished_at IS NULL AND order_keys <> '{}' GROUP BY key) AS keys)"
+
+/* Jobs with one name or target start in their order, even when the earlier one has been put off. */
+#define MAY_START                                                                                    \
+    "state = 'queued' AND run_after <= clock_timestamp()"                                            \
+    " AND (waits_for = '{}' OR NOT EXISTS (SELECT FROM unnest(waits_for) AS key"                     \
+    "  WHERE ((SELECT by_key FROM oldest) ->> key)::timestamptz < created_at))"                      \
+    " AND (order_keys = '{}' OR NOT EXISTS (SELECT FROM espalier.jobs AS earlier"   \
+    "  WHERE earlier.state = 'queued' AND earlier.sequence < job.sequence AND earlier.order_keys && job.order_keys))"
+
+/* New, with at most 1 MB of files and spec. It does not pass a job that has its name or target, nor one that
+ * it reads by name. */
+#define SEEMS_SMALL                                                                                  \
+    "attempt = 0 AND octet_length(spec::text) + (SELECT coalesce(sum(size), 0) FROM espalier.job_uploads" \
+    "  JOIN espalier.uploads ON uploads.id = upload_id WHERE job_id = job.id) <= 1048576"            \
+    " AND NOT EXISTS (SELECT FROM espalier.jobs AS earlier"                                          \
+    "  WHERE earlier.state IN ('queued', 'running') AND earlier.sequence < job.sequence"             \
+    "  AND (earlier.order_keys && job.order_keys OR strpos(job.spec::text, '\"job\":\"' || earlier.name) > 0))"
+
+static const char CLAIM[] =
+    WITH_OLDEST
     " UPDATE espalier.jobs SET state = 'running', attempt = attempt + 1, daemon = $1, progress = NULL,"
     "  lease_until = " SECONDS_FROM_NOW("$2") ", started_at = coalesce(started_at, clock_timestamp())"
-    " WHERE id = (SELECT id FROM espalier.jobs"
-    "  WHERE state = 'queued' AND run_after <= clock_timestamp() AND ($3 OR lost_attempts < $4)"
-    "   AND (waits_for = '{}' OR NOT EXISTS (SELECT FROM unnest(waits_for) AS key"
-    "    WHERE ((SELECT by_key FROM oldest) ->> key)::timestamptz < created_at))"
+    " WHERE id = (SELECT id FROM espalier.jobs AS job"
+    "  WHERE " MAY_START " AND ($3 OR lost_attempts < $4) AND (NOT $5 OR " SEEMS_SMALL ")"
     "  ORDER BY sequence LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)"
-    " RETURNING " JOB_REF_COLUMNS ", faults, lost_attempts >= $4, spec";
+    " RETURNING " JOB_REF_COLUMNS ", faults, lost_attempts >= $4, spec,"
+    "  extract(epoch FROM clock_timestamp() - started_at)";
+
+/* Any daemon with a free worker would have claimed it within a second. A job that was set aside while it
+ * waited for a lock still has its progress, and would most likely only wait again. */
+static const char FIND_NEGLECTED[] =
+    WITH_OLDEST " SELECT count(*) FROM (SELECT FROM espalier.jobs AS job WHERE " MAY_START
+    "  AND run_after < clock_timestamp() - interval '1 second' * CASE WHEN progress IS NULL THEN 1 ELSE 30 END"
+    "  LIMIT 1) AS neglected";
 
 /* One thread renews all of a daemon's leases, so a renewal waits for neither the disk nor a lock. */
 static const char RENEW[] =
@@ -186,16 +213,17 @@ static const char RECORD_READ[] =
     " WHERE " THIS_ATTEMPT;
 
 static const char RELEASE[] =
-    "UPDATE espalier.jobs SET state = 'queued', lease_until = NULL, progress = NULL, needs_sweep = true,"
+    "UPDATE espalier.jobs SET state = 'queued', lease_until = NULL, progress = $5::json, needs_sweep = true,"
     "  run_after = " SECONDS_FROM_NOW("$3") ", faults = faults + $4"
     " WHERE " THIS_ATTEMPT " AND NOT is_cancelling";
 // clang-format on
 
-bool queue_claim(Db *db, double lease_seconds, bool takes_last_attempts, Claim *out, Error *error) {
+bool queue_claim(Db *db, ClaimRequest request, Claim *out, Error *error) {
     *out = (Claim){0};
     DbResult *row = db_query(db, CLAIM,
-                             DB_WITH(db_string(db_process_name()), DB_REAL(lease_seconds),
-                                     db_boolean(takes_last_attempts), db_integer(MAX_LOST_ATTEMPTS - 1)),
+                             DB_WITH(db_string(db_process_name()), DB_REAL(request.lease_seconds),
+                                     db_boolean(request.takes_last_attempts),
+                                     db_integer(MAX_LOST_ATTEMPTS - 1), db_boolean(request.takes_only_small)),
                              error);
     if (!row)
         return false;
@@ -203,11 +231,19 @@ bool queue_claim(Db *db, double lease_seconds, bool takes_last_attempts, Claim *
         *out = (Claim){.job = job_ref_at(row, 0),
                        .faults = (int)db_get_integer(row, 0, AFTER_JOB_REF),
                        .is_last_attempt = db_get_boolean(row, 0, AFTER_JOB_REF + 1),
+                       .seconds_since_start = strtod(db_get(row, 0, AFTER_JOB_REF + 3).bytes, NULL),
                        .row = row,
                        .spec = db_get(row, 0, AFTER_JOB_REF + 2)};
     else
         db_free(row);
     return true;
+}
+
+bool queue_has_neglected_job(Db *db, bool *out, Error *error) {
+    int64_t count;
+    bool ok = db_query_integer(db, FIND_NEGLECTED, DB_NONE, &count, error);
+    *out = count > 0;
+    return ok;
 }
 
 /* Takes a result that has `is_cancelling` if the attempt still holds the job. */
@@ -273,10 +309,11 @@ bool queue_end(Db *db, const JobRef *job, const JobEnding *ending, Error *error)
     return check_guard(db, job, query_encoded(db, END, parameters, &encoder, error), error);
 }
 
-bool queue_release(Db *db, const JobRef *job, double delay_seconds, bool is_fault, Error *error) {
-    DbResult *result =
-        db_query(db, RELEASE, DB_WITH(ATTEMPT_OF(job), DB_REAL(delay_seconds), db_integer(is_fault)), error);
-    return check_guard(db, job, result, error);
+bool queue_release(Db *db, const JobRef *job, Release release, Error *error) {
+    Encoder encoder = {0};
+    DbParameters parameters = DB_WITH(ATTEMPT_OF(job), DB_REAL(release.delay_seconds),
+                                      db_integer(release.is_fault), encode(&encoder, release.progress));
+    return check_guard(db, job, query_encoded(db, RELEASE, parameters, &encoder, error), error);
 }
 
 /* ---- From outside the attempt ---- */

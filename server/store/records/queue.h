@@ -1,7 +1,7 @@
 /* The queue: every change of a job's state.
  *
  *   queued -> running -> succeeded, failed or cancelled
- *     ^---------'  handed back, retried after a passing fault, or rescued when its lease has ended
+ *     ^---------'  handed back, set aside, retried after a passing fault, or rescued when its lease has ended
  *
  * A claim starts a new attempt. All that a worker does afterwards is guarded by the attempt's number, so a
  * worker that has lost its lease changes nothing. */
@@ -37,14 +37,24 @@ MUST_USE bool queue_submit(Db *db, const NewJob *job, JobRef *out, bool *is_new,
 
 typedef struct {
     JobRef job;
-    int faults;           /* passing ones, so far */
-    bool is_last_attempt; /* all the others lost their daemon */
-    DbResult *row;        /* NULL when nothing was claimed; free it with db_free */
+    int faults;                 /* passing ones, so far */
+    bool is_last_attempt;       /* all the others lost their daemon */
+    double seconds_since_start; /* of its first attempt */
+    DbResult *row;              /* NULL when nothing was claimed; free it with db_free */
     Text spec;
 } Claim;
 
+typedef struct {
+    double lease_seconds;
+    bool takes_last_attempts;
+    bool takes_only_small;
+} ClaimRequest;
+
 /* Takes the oldest job that is due, and that waits for no other. */
-MUST_USE bool queue_claim(Db *db, double lease_seconds, bool takes_last_attempts, Claim *out, Error *error);
+MUST_USE bool queue_claim(Db *db, ClaimRequest request, Claim *out, Error *error);
+
+/* Whether such a job has been left for want of a worker. */
+MUST_USE bool queue_has_neglected_job(Db *db, bool *out, Error *error);
 
 /* Extends the lease. `*stop` is ERROR_NONE, or why the attempt should end: `cancelled` or `worker_lost`. */
 MUST_USE bool queue_renew(Db *db, const JobRef *job, double lease_seconds, const json_t *progress,
@@ -80,8 +90,14 @@ typedef struct {
 
 MUST_USE bool queue_end(Db *db, const JobRef *job, const JobEnding *ending, Error *error);
 
-/* Puts a running job back, to start after `delay_seconds`. Fails as the four above do. */
-MUST_USE bool queue_release(Db *db, const JobRef *job, double delay_seconds, bool is_fault, Error *error);
+typedef struct {
+    double delay_seconds;
+    bool is_fault;
+    const json_t *progress; /* only for a job that was waiting for a lock */
+} Release;
+
+/* Puts a running job back. Fails as the four above do. */
+MUST_USE bool queue_release(Db *db, const JobRef *job, Release release, Error *error);
 
 /* A row with the job's new state; none when it is too late, or there is no such job. */
 MUST_USE DbResult *queue_cancel(Db *db, const char *id, Error *error);

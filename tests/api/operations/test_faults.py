@@ -169,9 +169,9 @@ def test_tables_of_a_deleted_job_and_abandoned_uploads_are_swept(start):
 def test_sigterm_lets_a_job_finish_and_answers_its_waiter(start, store):
     gate, daemon = Gate(store), start(drain_seconds=60, workers=1)
     with ThreadPoolExecutor(1) as client:
-        waiter = client.submit(daemon.api.run, gate.job())
+        waiter = client.submit(daemon.api.run, gate.job(name="same"))
         gate.await_arrival()
-        behind = queue(daemon.api, small_job())
+        behind = queue(daemon.api, small_job(name="same"))
         daemon.process.terminate()
         eventually(lambda: daemon.api.get("/readyz").status == 503)
         gate.open()
@@ -239,6 +239,33 @@ def test_connect_timeout_gives_a_slow_database_more_time(start, store):
     store.execute("CREATE TABLE slow AS SELECT 1 AS id")
     api = start(source_hr=store.url + "&options=-cpost_auth_delay%3D6&connect_timeout=60").api
     assert api.get("/v1/connections/hr/tables").json["tables"][0]["name"] == "public.slow"
+
+
+def test_hosts_that_hang_are_passed_over_one_by_one(start, cluster, store):
+    store.execute("CREATE TABLE t AS SELECT 1 AS id")
+    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
+        ports = [server.getsockname()[1] for server in (first, second)]
+        rest = f"user=postgres dbname={store.name} connect_timeout=1"
+        api = start(
+            source_hr=f"host=127.0.0.1,127.0.0.1,{cluster.folder} port={ports[0]},{ports[1]}, {rest}",
+            target_dw=f"host=127.0.0.1,127.0.0.1 port={ports[0]},{ports[1]} {rest}",
+        ).api
+        assert api.get("/v1/connections/hr/tables").json["tables"][0]["name"] == "public.t"
+        assert refusal(api.get("/v1/connections/dw/tables")) == (503, "database_unavailable")
+
+
+def test_a_source_that_ends_idle_transactions_keeps_its_snapshot_for_the_job(start, store):
+    store.execute("CREATE TABLE t AS SELECT 1 AS id")
+    gate = Gate(store)
+    api = start(source_strict=store.url + "&options=-cidle_in_transaction_session_timeout%3D300").api
+    early, late = ({"name": name, "op": "read", "connection": "strict", "table": "t"} for name in ("a", "b"))
+    job = queue(
+        api, {"steps": [early, *gate.job()["steps"], late], "outputs": {n: n for n in ("a", "result", "b")}}
+    )
+    gate.await_arrival()
+    store.execute("UPDATE t SET id = 2; SELECT pg_sleep(0.6)")
+    gate.open()
+    assert outcome(api, job) == ("succeeded", 1, None) and api.tuples(job, "b") == [(1,)]
 
 
 def test_cancel_reaches_a_job_whose_source_never_answers(start):
@@ -346,8 +373,8 @@ def small_disk(fragile):
 
 def fill(folder, leaving):
     room = os.statvfs(folder)
-    with open(folder / "ballast", "ab", buffering=0) as ballast, contextlib.suppress(OSError):
-        ballast.write(bytes(room.f_bavail * room.f_frsize - leaving))
+    with open(folder / "filler", "ab", buffering=0) as filler, contextlib.suppress(OSError):
+        filler.write(bytes(max(room.f_bavail * room.f_frsize - leaving, 0)))
 
 
 def test_full_disk_is_named_and_recovered_from(small_disk, start_daemon):
@@ -366,28 +393,57 @@ def test_full_disk_is_named_and_recovered_from(small_disk, start_daemon):
     assert (refused.status, refused.json["code"]) == (503, "disk_full")
     assert api.rows(earlier) == ROWS
 
-    (folder / "ballast").unlink()
+    (folder / "filler").unlink()
     assert closure_in(pg, api.run(spec)["outputs"]["closure"]["relation"]) == sorted(closure)
     assert len(api.pages("/v1/uploads", "uploads")) == 1
 
 
-def test_private_cluster_that_has_no_room_for_its_log_comes_back(start_daemon):
-    with file_system(200) as folder:
+def test_private_cluster_keeps_a_reserve_and_recovers_once_files_are_deleted(start_daemon):
+    with file_system(256) as folder:
+        daemon = start_daemon(database_url=None, data_dir=folder, retry_seconds=0.05)
+        api, earlier, uploads = daemon.api, daemon.api.run(small_job()), []
+        while (
+            reply := api.request("POST", "/v1/uploads", os.urandom(8 << 20), filename="noise")
+        ).status < 300:
+            uploads.append(reply.json["id"])
+        assert refusal(reply) == (503, "disk_full") and len(uploads) > 3
+        fill(folder, leaving=30 << 20)
+        assert refusal(api.submit(small_job())) == (503, "disk_full")
+        assert api.rows(earlier) == ROWS and api.get("/readyz").status == 200
+        for upload in uploads[:-1]:
+            assert api.request("DELETE", f"/v1/uploads/{upload}").status == 204
+        eventually(lambda: api.submit(small_job()).status == 202)
+        assert "PANIC" not in (folder / "postgres.log").read_text()
+        daemon.stop()
+
+
+def test_job_that_would_fill_the_private_disk_is_stopped_short_of_that(start_daemon):
+    chain = "id,parent\nn0,\n" + "".join(f"n{n + 1},n{n}\n" for n in range(5000))
+    spec = tree_job({"closure": {"from": "tree.closure", "store": "table"}})
+    with file_system(256) as folder:
+        daemon = start_daemon(database_url=None, data_dir=folder, retry_seconds=0.01, disk_reserve_mb=100)
+        assert "reserve of 100 MB" in daemon.api.fails(spec, {"tree": chain}, "disk_full")["detail"]
+        eventually(lambda: daemon.api.submit(small_job()).status == 202)
+        assert "PANIC" not in (folder / "postgres.log").read_text()
+        daemon.stop()
+
+
+def test_private_cluster_outlives_a_disk_that_something_else_fills(start_daemon):
+    with file_system(256) as folder:
         daemon = start_daemon(database_url=None, data_dir=folder)
-        api, earlier = daemon.api, daemon.api.run(small_job())
+        api, earlier, unwanted = daemon.api, daemon.api.run(small_job()), daemon.api.run(small_job())
         fill(folder, leaving=0)
-        run_program(
-            "psql",
-            "--data-dir",
-            folder,
-            "-c",
-            "SELECT pg_logical_emit_message(true, '', repeat('x', 20000000))",
-        )
+        eventually(lambda: not (folder / "ballast").exists())
+        assert api.request("DELETE", job_path(unwanted)).status == 204
+
+        fill(folder, leaving=0)
+        emit = "SELECT pg_logical_emit_message(true, '', repeat('x', 40000000))"
+        run_program("psql", "--data-dir", folder, "-c", emit)
         assert "PANIC" in (folder / "postgres.log").read_text()
-        eventually(lambda: refusal(api.submit(small_job())) == (503, "database_unavailable"))
+        assert refusal(api.submit(small_job())) == (503, "disk_full")
         assert api.get("/healthz").status == 200
 
-        (folder / "ballast").unlink()
-        eventually(lambda: api.get("/readyz").status == 200)
+        (folder / "filler").unlink()
+        eventually(lambda: api.get("/readyz").status == 200 and (folder / "ballast").exists())
         assert api.rows(earlier) == api.rows(api.run(small_job())) == ROWS
         daemon.stop()

@@ -222,6 +222,15 @@ def test_private_cluster_is_private_durable_and_stops_with_the_daemon(start_priv
     assert set(start_private().api.tuples("org", "closure")) == closure
 
 
+def test_alter_system_overrides_the_private_clusters_tuning(start_private, data_dir):
+    daemon = start_private()
+    assert psql(data_dir, "ALTER SYSTEM SET max_locks_per_transaction = 4096").returncode == 0
+    daemon.stop()
+    start_private()
+    shown = psql(data_dir, "SELECT current_setting('max_locks_per_transaction'), current_setting('work_mem')")
+    assert shown.stdout.strip() == "4096|16MB"
+
+
 def test_private_cluster_of_a_killed_daemon_is_taken_over(start_private, data_dir):
     daemon = start_private()
     job = daemon.api.run(small_job())
