@@ -18,6 +18,7 @@ from contenders import (
     relation,
 )
 from dated import companies, dated, small_dated
+from nightly import behind, sync
 from reading import downloads, lookups, queries
 from rig import Answer, Contender, Job, Rig, figure
 from tables import latest, open_periods, window
@@ -252,6 +253,7 @@ CASES = {
     for case in (
         small_job,
         beside,
+        behind,
         small_tree,
         tree,
         large_tree,
@@ -267,6 +269,7 @@ CASES = {
         latest,
         open_periods,
         window,
+        sync,
         downloads,
         rollup,
         lookups,

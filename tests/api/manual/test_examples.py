@@ -33,26 +33,44 @@ def files_of(spec):
 @pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.json")))
 def test_example_runs_and_fits_openapi(daemon, name):
     spec = json.loads((EXAMPLES / name).read_text())
-    validator_of(document()["components"]["schemas"]["Spec"]).validate(spec)
-    job = daemon.api.run(spec, files_of(spec))
+    values = {"param.day": "2025-01-01"} if "day" in spec.get("params", {}) else {}
+    job = daemon.api.run(spec, files_of(spec), **values)
+    # The job's own spec has the parameters' values in the options that name them.
+    validator_of(document()["components"]["schemas"]["Spec"]).validate(job["spec"] if values else spec)
     assert max(output["rows"] for output in job["outputs"].values()) > 0
 
 
 def test_the_cron_line_refreshes_the_warehouse_or_tells_why_not(daemon, database):
-    line = (EXAMPLES / "nightly_refresh.cron").read_text().splitlines()[-1].split(maxsplit=6)[-1]
-    line = line.replace("localhost:8080", daemon.url).replace("/usr/share/doc/espalier", str(ROOT))
+    text = (EXAMPLES / "nightly_refresh.cron").read_text()
+    lines = (
+        text.replace("localhost:8080", daemon.url).replace("/usr/share/doc/espalier", str(ROOT)).splitlines()
+    )
+    subprocess.run(lines[1].lstrip("# "), shell=True, capture_output=True, check=True)
 
-    def night(day):
-        command = line.replace(r"\%F", day)
-        return subprocess.run(command, shell=True, capture_output=True, text=True)
+    def night(day, change):
+        database.execute(change)
+        command = lines[-1].split(maxsplit=6)[-1].replace(r"\%F", day)
+        done = subprocess.run(command, shell=True, capture_output=True, text=True)
+        assert (done.returncode != 0, done.stderr != "") == (done.stdout != "",) * 2
+        return done.stdout
 
-    quiet = night("first")
-    assert (quiet.returncode, quiet.stdout, quiet.stderr) == (0, "", "")
-    database.execute("UPDATE hr.units SET part_of = 4 WHERE unit_id = 2")
-    loud = night("second")
-    assert loud.returncode != 0 and "hierarchy_problems" in loud.stdout
-    assert database.value("SELECT count(*) FROM mart.unit_bridge") == 11
-    assert database.rows("SELECT part_of, level FROM mart.dim_unit WHERE unit_id = 4") == [(2, 2)]
+    def above(unit):
+        joined = "mart.unit_bridge JOIN mart.dim_unit ON unit_id = ancestor_id"
+        return database.value(
+            f"SELECT array_agg(name ORDER BY level) FROM {joined} WHERE descendant_id = {unit}"
+        )
+
+    assert night("2021-06-28", "SELECT") == "" and above(5) == ["Head office", "Sales", "Mail order"]
+    assert "hierarchy_problems" in night("2021-06-29", "UPDATE hr.units SET part_of = 4 WHERE unit_id = 2")
+    assert "few_units_moved" in night(
+        "2021-06-30", "UPDATE hr.units SET part_of = 3 WHERE unit_id IN (2, 10)"
+    )
+    assert above(4) == ["Head office", "Sales", "Export"]
+    # One of the ten that are left has moved, and the day's key works again.
+    assert night("2021-06-30", "UPDATE hr.units SET part_of = 9 WHERE unit_id = 10") == ""
+    assert (above(4), above(5)) == (["Head office", "Operations", "Sales", "Export"], None)
+    closed = database.rows("SELECT unit_id FROM mart.unit_history WHERE valid_to = '2021-06-30' ORDER BY 1")
+    assert closed == [(2,), (4,), (5,), (8,)]
 
 
 def anchors_of(page):
