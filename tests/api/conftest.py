@@ -1,9 +1,11 @@
 import contextlib
+import threading
 
 import pytest
 from harness import ROOT
 from harness.daemon import Daemon
 from harness.postgres import Cluster
+from receiving import Receiver
 
 
 @pytest.fixture(scope="session")
@@ -71,6 +73,16 @@ def store(cluster):
 def daemon(start_daemon, store):
     """A test's own daemon, with `store` as its `hr` and `dw`."""
     return start_daemon(source_hr=store.url, target_dw=store.url)
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    with Receiver() as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield server
+        server.released.set()
+        server.shutdown()
 
 
 @pytest.fixture(scope="session")

@@ -14,25 +14,26 @@ static const char JOBS_WITH_STRAYS[] =
 
 /* A name's newest succeeded job says how many runs are kept, and `cuts` has the oldest of those.
  *
- * Trying to drop what a view reads would fail too, but only after keeping that view's readers waiting. */
+ * Trying to drop what a view reads would fail too, but only after keeping that view's readers waiting.
+ * That test is slow, so OFFSET 0 keeps it for last. */
 static const char EXPIRED_JOBS[] =
     "WITH runs AS NOT MATERIALIZED (SELECT * FROM espalier.jobs WHERE state = 'succeeded' AND NOT "
     "is_dry_run),"
-    " cuts AS MATERIALIZED ("
-    "  SELECT name, (SELECT sequence FROM runs WHERE name = limited.name"
-    "   ORDER BY sequence DESC OFFSET newest.keep_runs - 1 LIMIT 1) AS oldest_kept"
-    "  FROM (SELECT DISTINCT name FROM espalier.jobs WHERE keep_runs IS NOT NULL) AS limited,"
-    "   LATERAL (SELECT keep_runs FROM runs WHERE name = limited.name ORDER BY sequence DESC LIMIT 1) AS "
-    "newest"
-    "  WHERE newest.keep_runs IS NOT NULL)"
-    " SELECT id, sequence FROM espalier.jobs AS job LEFT JOIN cuts USING (name)"
-    " WHERE sequence > $2 AND finished_at IS NOT NULL AND (sequence < oldest_kept"
-    "  OR is_dry_run AND finished_at < now() - $3 * interval '1 second'"
-    "  OR $1::float8 > 0 AND finished_at < now() - $1 * interval '1 second'"
-    "   AND (name IS NULL OR is_dry_run OR state <> 'succeeded'"
-    "    OR EXISTS (SELECT FROM runs WHERE name = job.name AND sequence > job.sequence)))"
-    "  AND NOT EXISTS ("
-    "   SELECT FROM json_each(job.outputs) AS output"
+    " cuts AS MATERIALIZED (SELECT name, sequence AS oldest_kept FROM ("
+    "  SELECT name, sequence, row_number() OVER newest AS place, first_value(keep_runs) OVER newest AS kept"
+    "  FROM runs WHERE name IN (SELECT name FROM espalier.jobs WHERE keep_runs IS NOT NULL)"
+    "  WINDOW newest AS (PARTITION BY name ORDER BY sequence DESC)) AS ranked WHERE place = kept),"
+    " expired AS MATERIALIZED ("
+    "  SELECT id, sequence FROM cuts JOIN espalier.jobs USING (name)"
+    "  WHERE sequence < oldest_kept AND finished_at IS NOT NULL"
+    "  UNION SELECT id, sequence FROM espalier.jobs AS job"
+    "  WHERE is_dry_run AND finished_at < now() - $3 * interval '1 second'"
+    "   OR $1::float8 > 0 AND finished_at < now() - $1 * interval '1 second'"
+    "    AND (name IS NULL OR is_dry_run OR state <> 'succeeded'"
+    "     OR EXISTS (SELECT FROM runs WHERE name = job.name AND sequence > job.sequence)))"
+    " SELECT id, sequence FROM (SELECT * FROM expired WHERE sequence > $2 ORDER BY sequence OFFSET 0) AS next"
+    " WHERE NOT EXISTS ("
+    "   SELECT FROM json_each((SELECT outputs FROM espalier.jobs WHERE id = next.id)) AS output"
     "   JOIN pg_depend ON refclassid = 'pg_class'::regclass AND classid = 'pg_rewrite'::regclass"
     "    AND refobjid = to_regclass(output.value ->> 'relation')"
     "   JOIN pg_rewrite AS rule ON rule.oid = objid AND rule.ev_class <> refobjid)"

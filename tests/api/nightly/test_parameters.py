@@ -59,6 +59,9 @@ def test_a_source_is_filtered_by_a_parameter(api, warehouse):
         {"params": {"least": {"type": "integer", "default": 0}}, "steps": [read]}, **giving(least=3)
     )
     assert sorted(api.tuples(job)) == [(4,), (5,)]
+    read["where"] = "n IN (param.a, param.b) OR n < param.b"
+    params = {"a": {"type": "decimal", "default": 2}, "b": {"type": "integer", "default": None}}
+    assert api.tuples(api.run({"params": params, "steps": [read]})) == [(2,)]
 
 
 def test_a_null_default_makes_it_optional_and_a_blank_form_field_is_not_given(api):

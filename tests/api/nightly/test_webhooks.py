@@ -2,10 +2,6 @@
 
 import base64
 import hmac
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
 
 import pytest
 from harness import eventually
@@ -15,49 +11,6 @@ from operating import queue, run_program, small_job
 
 KEY = bytes(range(32))
 SECRET = "whsec_" + base64.b64encode(KEY).decode()
-
-
-class Receiver(ThreadingHTTPServer):
-    """Answers with each of `statuses` and then with `usual`. The path /slow waits for `released`."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Recorder)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.posts, self.statuses, self.usual = [], [], 204
-        self.released = threading.Event()
-
-    def accepted(self, count):
-        eventually(lambda: sum(post.status == 204 for post in self.posts) >= count)
-        return [post for post in self.posts if post.status == 204]
-
-
-class Recorder(BaseHTTPRequestHandler):
-    def do_POST(self):
-        server, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
-        if self.path == "/slow":
-            server.released.wait(60)
-        status = server.statuses.pop(0) if server.statuses else server.usual
-        server.posts.append(
-            SimpleNamespace(
-                path=self.path, headers=self.headers, body=body, json=json.loads(body), status=status
-            )
-        )
-        self.send_response(status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def receiver(monkeypatch):
-    monkeypatch.setenv("no_proxy", "*")
-    with Receiver() as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield server
-        server.released.set()
-        server.shutdown()
 
 
 def test_a_signed_summary_is_retried_under_one_id_and_follows_no_redirect(start_daemon, receiver):

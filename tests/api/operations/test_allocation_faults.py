@@ -59,6 +59,31 @@ def test_job_gives_the_right_answer_or_memory_limit(start_daemon, store, monkeyp
     await_tidiness(daemon.pg)
 
 
+@pytest.mark.skipif(not IS_FULL, reason="it runs with --endurance")
+def test_a_diff_against_a_job_gives_the_right_answer_or_memory_limit(start_daemon, monkeypatch):
+    def spec_of(text, **fields):
+        steps = [
+            {"name": "in", "op": "read", "upload": plain.api.upload(text)["id"]},
+            {"name": "tree", "op": "expand", "input": "in", "id": "id", "parent": "parent", "fail_on": []},
+            {"name": "changes", "op": "diff", "before": {"job": "old"}, "after": "tree", "compare": ["n"]},
+        ]
+        return {"steps": steps} | fields
+
+    plain = start_daemon()
+    plain.api.run(spec_of("id,parent,n\na,,1\nb,a,1\nc,a,1\nc,b,2\n", name="old"))
+    spec = spec_of("id,parent,n\na,,1\nb,a,1\nc,a,1\nc,b,3\n")
+    plain.stop()
+    monkeypatch.setenv("FAULT", "once")
+    daemon = start_daemon(program=PROGRAM, workers=1, database_url=plain.pg.url)
+    while "met no fault" not in daemon.log:
+        reply = daemon.api.submit(spec, wait="end")
+        if reply.status == 200:
+            assert daemon.api.tuples(reply.json) == [("c", "changed", "b", "b", "n", "2", "3")]
+        else:
+            assert reply.json["code"] == "memory_limit", reply
+    assert reply.status == 200 and "still charged" not in daemon.log
+
+
 def test_a_failure_is_recorded_though_its_record_meets_a_fault(start_daemon, monkeypatch):
     monkeypatch.setenv("FAULT", "json")
     monkeypatch.setenv("FAULT_STRIDE", str(JSON_STRIDE))

@@ -38,12 +38,12 @@ LEASE_SECONDS = 2
 class Fleet:
     """Three daemons on one database, and what can befall them."""
 
-    def __init__(self, start_daemon, cluster, rng):
+    def __init__(self, start_daemon, cluster, rng, webhook):
         self.cluster, self.rng = cluster, rng
         self.pg, self.store = cluster.create_database(), cluster.create_database()
         self.gate, self.is_holding = Gate(self.store).before("CREATE TABLE"), False
         self.gate.open()
-        settings = {"lease_seconds": LEASE_SECONDS, "retry_seconds": 0.1}
+        settings = {"lease_seconds": LEASE_SECONDS, "retry_seconds": 0.1, "webhook_ops": webhook}
         self.start = lambda: start_daemon(database_url=self.pg.url, target_dw=self.store.url, **settings)
         self.daemons = [self.start() for _ in range(3)]
 
@@ -52,7 +52,7 @@ class Fleet:
         spec, key = tree_job(appended_to(f"public.bridge_{number}")), {"Idempotency-Key": str(number)}
         for turn in range(number, number + 600):
             try:
-                reply = Client(self.daemons[turn % 3].url).submit(spec, {"tree": text}, key)
+                reply = Client(self.daemons[turn % 3].url).submit(spec, {"tree": text}, key, notify="ops")
             except (OSError, http.client.HTTPException):
                 pass
             else:
@@ -105,9 +105,9 @@ class Fleet:
         self.cluster.start()
 
 
-def test_every_job_is_published_once_through_kills_freezes_and_restarts(fragile, start_daemon):
+def test_every_job_is_published_once_through_kills_freezes_and_restarts(fragile, start_daemon, receiver):
     rng = random.Random(SEED)
-    fleet = Fleet(start_daemon, fragile, rng)
+    fleet = Fleet(start_daemon, fragile, rng, receiver.url)
     # One tree in each batch is large enough to have its tables committed ahead of the final transaction.
     sizes = [rng.randrange(2, 2000) if n % JOBS_PER_FAULT else LARGE for n in range(FAULT_RUN_JOBS)]
     faults = [fleet.kill, fleet.freeze, fleet.restart_postgres, fleet.kill] * FAULT_RUN_JOBS
@@ -145,6 +145,11 @@ def test_every_job_is_published_once_through_kills_freezes_and_restarts(fragile,
         == len(api.pages("/v1/uploads", "uploads"))
         == len(jobs)
     )
+    eventually(lambda: not fleet.pg.rows("SELECT FROM espalier.notices"))
+    notices = {
+        post.headers["webhook-id"]: (post.json["data"]["id"], post.json["type"]) for post in receiver.posts
+    }
+    assert sorted(notices.values()) == sorted((job["id"], "job.succeeded") for job in jobs)
     await_tidiness(fleet.pg)
     tables = (
         "SELECT count(*) FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'espalier_published'"
