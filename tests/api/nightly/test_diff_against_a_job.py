@@ -126,3 +126,20 @@ def test_what_cannot_be_compared_is_refused(api, name):
     for job in str(uuid.uuid4()), "No Name":
         assert api.fails(nightly(name, {"job": job}), files, "unknown_job")["pointer"] == "/steps/2/before"
     assert api.submit(nightly(name, {"jobb": name}), files).json["code"] == "unknown_option"
+
+
+def test_a_dated_hierarchy_is_compared_as_of_a_day(api, name):
+    files = {
+        "now": "id,parent,since,year\nR,,2020-01-01,1\nA,R,2020-01-01,1\nB,R,2020-01-01,1\nB,A,2022-01-01,1\n"
+    }
+    dated = {"valid": {"from": "since"}, "by": ["year"]}
+    api.run({"name": name, "steps": tree("now", **dated)}, files)
+    spec = {
+        "params": {"day": {"type": "date"}},
+        "steps": [*tree("now", as_of={"param": "day"}, **dated), diff("changes", {"job": name})],
+    }
+    assert "is dated" in api.fails(spec, files, "invalid_spec", **{"param.day": "2023-01-01"})["detail"]
+    api.run({"name": name, "steps": tree("now", as_of="2021-01-01", **dated)}, files)
+    assert api.tuples(api.run(spec, files, **{"param.day": "2023-01-01"})) == [
+        ("B", "moved", "R", "A", None, None, None, 1)
+    ]
