@@ -1246,6 +1246,12 @@ components:
           type: integer
           minimum: 1
           description: Once the job has succeeded, deletes the jobs of its name that are older than this many succeeded ones.
+        shape:
+          type: string
+          enum: [auto, parent, links, levels, paths, codes, indented]
+          description: >-
+            Beside one `read` and one `expand`, as in the short form: how the table draws its hierarchy. The job's
+            `spec` then has the steps that were guessed, and no `shape`.
         dry_run:
           type: boolean
           description: Runs the steps and checks the targets, but publishes nothing. Each step shows a sample.
@@ -1543,14 +1549,32 @@ components:
     Preview:
       type: object
       additionalProperties: false
-      required: [sheets, read, columns, rows, row_count, warnings]
+      required: [sheets, read, columns, rows, row_count, readings, warnings]
       properties:
         sheets: {$ref: "#/components/schemas/Strings"}
         read: {type: object, additionalProperties: true, description: "The options that were used, detected ones included."}
         columns: {$ref: "#/components/schemas/Columns"}
         rows: {$ref: "#/components/schemas/Rows"}
         row_count: {$ref: "#/components/schemas/Count"}
+        readings:
+          type: array
+          description: The ways in which the table can be read as a hierarchy, best first.
+          items: {$ref: "#/components/schemas/Reading"}
         warnings: {$ref: "#/components/schemas/Warnings"}
+
+    Reading:
+      type: object
+      additionalProperties: false
+      required: [shape, evidence, wins, read, steps]
+      properties:
+        shape: {type: string, enum: [parent, links, levels, paths, codes, indented]}
+        evidence: {type: string, description: What in the table speaks for it.}
+        wins: {type: boolean, description: Whether the short form would take it.}
+        read: {type: object, additionalProperties: true, description: The further options that its `read` needs.}
+        steps:
+          type: array
+          description: The steps that follow a `read` called `source`.
+          items: {$ref: "#/components/schemas/Step"}
 
     Connection:
       type: object
@@ -2234,7 +2258,8 @@ components:
         name: {type: string}
         input: {description: The rows to split., type: string}
         column: {description: The column whose cells hold several values. It becomes text., type: string}
-        separator: {description: 'What stands between the values. Default: a comma.', type: string}
+        separator: {description: 'What stands between the values. A backslash escapes it, as in the ids that `nest`
+            writes. Default: a comma.', type: string}
     UnpivotStep:
       description: 'Turns columns into rows: one for each cell, with its column''s name and its value.'
       type: object
@@ -2309,6 +2334,8 @@ components:
           items: {type: string}
         label: {description: What to show for a node. Guessed from the columns' names if left out; the id stands
             in for a missing one., type: string}
+        parent_label: {description: 'In a list of edges, what to show for the parent''s end, if `label` gives it
+            nothing. Guessed along with `label`.', type: string}
         by:
           description: Columns whose every combination of values is a hierarchy of its own, such as a company. Every
             port gets them. `[]` says that the rows are one graph.
@@ -2428,7 +2455,7 @@ components:
           type: string
           enum: ['null', repeat]
     NestStep:
-      description: Turns level columns, path strings or an indented list into a table of nodes for `expand`.
+      description: Turns level columns, paths, codes or an indented list into a table of nodes for `expand`.
       type: object
       additionalProperties: false
       required: [op, name, input]
@@ -2443,16 +2470,44 @@ components:
         fill_down: {description: 'With `levels`: empty cells to the left repeat the row above, as in a staircase
             or under merged cells.', type: boolean}
         collapse_repeats: {description: 'With `levels`: a label that is repeated to the right is padding.', type: boolean}
+        padding:
+          description: 'With `levels`: words for an unused level below the first, such as `n/a`.'
+          type: [array, string]
+          items: {type: string}
         path: {description: 'A column of paths from the top, such as `Food > Fruit > Apples`.', type: string}
         separator: {description: 'With `path`: what stands between the labels, which are trimmed. A backslash escapes
             it. Default: `|`.', type: string}
+        leaf_first: {description: 'With `path`: the top comes last, as in `OU=Sales,DC=corp`.', type: boolean}
+        code: {description: 'A column of codes that nest. Each is its node''s id, as it is spelled.', type: string}
+        code_style:
+          description: 'With `code`: a code starts with its parent''s (`prefix`, the default: 11, 111), fills in
+            one of its zeros (`padded`: 1000, 1100), or adds a part to it (`outline`: 1, 1.10).'
+          type: string
+          enum: [prefix, padded, outline]
+        code_step: {description: 'With padded codes: the characters that each level takes. Default: 1.', type: integer,
+          minimum: 0, maximum: 16}
+        sort_codes: {description: 'With `code`: siblings go by number, so that 1.2 is before 1.10. Default: the
+            input''s order.', type: boolean}
         label: {description: 'The labels of an indented list, where a row''s parent is the nearest row above with
             a smaller depth.', type: string}
         depth: {description: 'With `label`: each row''s depth, as a whole number. Default: the spaces or tabs before
             its label, which a `read` step keeps if `trim` is false.', type: string}
+        depth_names:
+          description: 'With `depth`: the words that it has in place of numbers, from the top down.'
+          type: [array, string]
+          items: {type: string}
+        parents_below: {description: 'With `label`: a parent stands below its children, as a total does.', type: boolean}
+        names:
+          description: 'Where the cells above are codes, what to show as `label`: a column for each of `levels`,
+            or one that names each row''s own node.'
+          type: [array, string]
+          items: {type: string}
+        skip_totals: {description: 'A row that ends in `Total`, `Grand Total` or the total of another label, as
+            `Europe Total` does, is no node.', type: boolean}
         ids:
           description: '`path` joins the labels from the top with `|`, so that one label in two branches is two
-            nodes. `value` takes the label itself, for columns of unique codes. Default: `path`.'
+            nodes. `value` takes the label itself, for columns of unique codes. Default: `value` with `code`, and
+            with `names` if no code is in two places; else `path`.'
           type: string
           enum: [path, value]
         fail_on:

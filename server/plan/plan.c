@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "plan/warnings.h"
+#include "shapes/readings.h"
 
 #include <stdio.h>
 
@@ -21,6 +22,10 @@ const Option JOB_OPTIONS[] = {
     {"keep_runs", OPTION_COUNT,
      "Once the job has succeeded, deletes the jobs of its name that are older than this many succeeded "
      "ones."},
+    {"shape", OPTION_CHOICE,
+     "In the short form: how the table draws its hierarchy. The job's `spec` has the steps that were guessed "
+     "for it.",
+     .choices = SHAPE_NAMES},
     {"dry_run", OPTION_BOOLEAN,
      "Runs the steps and checks the targets, shows each step's first 20 rows, and stores nothing."},
     {"check_keys", OPTION_BOOLEAN, "Makes a dry run stop at the first join's key check."},
@@ -290,6 +295,25 @@ static bool read_job_options(Plan *plan, Error *error) {
     return warnings_check_option(plan->spec, error);
 }
 
+static bool check_shape(const Plan *plan, Error *error) {
+    if (!json_object_get(plan->spec, "shape"))
+        return true;
+    const Step *last = &plan->steps[plan->step_count - 1];
+    bool names_a_column = json_object_get(last->spec, "id") || json_object_get(last->spec, "child") ||
+                          json_object_get(last->spec, "parent");
+    if (plan->step_count != 2 || strcmp(last->type->op, "expand") != 0) {
+        error_set(error, ERROR_INVALID_SPEC, "\"shape\" goes only with one read step and one expand step");
+        error_hint(error, "Leave it out. A file's preview lists the steps for each of its shapes.");
+    } else if (names_a_column && option_choice(plan->spec, "shape", SHAPE_NAMES) > SHAPE_LINKS) {
+        error_set(error, ERROR_INVALID_SPEC, "this \"shape\" has no \"id\", \"child\" or \"parent\"");
+        error_hint(error, "Leave them out, or name the columns in a spec with a nest step.");
+    } else {
+        return true;
+    }
+    error_point(error, "/shape");
+    return false;
+}
+
 /* A step reads only earlier ones, so one pass from the last finds all that feed a result. */
 static void mark_feeders(Plan *plan) {
     for (size_t i = 0; i < plan->output_count; i++)
@@ -312,7 +336,8 @@ bool plan_make(Plan *plan, Arena *arena, json_t *spec, Error *error) {
         return false;
     if (!options_check(JOB_OPTIONS, spec, NULL, "", error) || !read_job_options(plan, error))
         return false;
-    if (!make_steps(plan, arena, error) || !plan_choose_outputs(plan, arena, error))
+    if (!make_steps(plan, arena, error) || !check_shape(plan, error) ||
+        !plan_choose_outputs(plan, arena, error))
         return false;
     /* A step that nothing reads still reports its rows. */
     for (Step *step = plan->steps; step < plan->steps + plan->step_count; step++)
@@ -323,6 +348,7 @@ bool plan_make(Plan *plan, Arena *arena, json_t *spec, Error *error) {
 
 void plan_free(Plan *plan) {
     json_decref(plan->spec);
+    json_decref(plan->guesses);
     *plan = (Plan){0};
 }
 

@@ -1,6 +1,7 @@
 #include "plan/run.h"
 
 #include "base/clock.h"
+#include "plan/short_form.h"
 #include "plan/trace.h"
 #include "steps/core/flaws.h"
 
@@ -93,19 +94,40 @@ static json_t *copy_spec(const Plan *plan) {
     return spec;
 }
 
-bool plan_run(PlanRun *run, const Plan *plan, Task *task, Arena *arena, const Sources *sources,
-              Error *error) {
+/* Runs the `read`, and has the rest of the plan guessed from its rows. */
+static bool run_short_read(PlanRun *run, Plan *plan, const StepContext *context, Error *error) {
+    bool reads_again;
+    short_form_prepare(plan);
+    if (!run_step(run, plan->steps, context, error) ||
+        !short_form_complete(plan, run->steps, &reads_again, error))
+        return false;
+    json_decref(run->spec);
+    run->spec = copy_spec(plan);
+    if (reads_again) {
+        step_run_free(&run->steps[--run->begun_count]);
+        json_array_clear(run->report);
+        json_array_clear(json_object_get(run->lineage, "tools"));
+    } else {
+        json_object_update(json_array_get(json_object_get(run->spec, "steps"), 0), run->steps->guesses);
+    }
+    return true;
+}
+
+bool plan_run(PlanRun *run, Plan *plan, Task *task, Arena *arena, const Sources *sources, Error *error) {
+    size_t most_steps = plan->step_count + MAX_ADDED_STEPS;
     *run = (PlanRun){.plan = plan,
-                     .steps = NEW(arena, StepRun, plan->step_count, error),
+                     .steps = NEW(arena, StepRun, most_steps, error),
                      .spec = copy_spec(plan),
                      .report = json_array(),
                      .lineage = json_pack("{s:[], s:[]}", "tools", "outputs")};
     StepContext *context = run->steps ? NEW(arena, StepContext, 1, error) : NULL;
-    const BoundStep **bound = context ? NEW(arena, const BoundStep *, plan->step_count, error) : NULL;
+    const BoundStep **bound = context ? NEW(arena, const BoundStep *, most_steps, error) : NULL;
     if (!bound)
         return false;
     *context = (StepContext){task, arena, sources, run->steps, bound};
-    for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+    if (json_object_get(plan->spec, "shape") && !run_short_read(run, plan, context, error))
+        return false;
+    for (const Step *step = plan->steps + run->begun_count; step < plan->steps + plan->step_count; step++) {
         if (!run_step(run, step, context, error))
             return false;
         if (is_key_check(plan, step))

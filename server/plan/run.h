@@ -15,9 +15,9 @@ typedef struct {
     json_t *lineage;  /* see plan/trace.h */
 } PlanRun;
 
-/* Runs the steps, with memory from `arena`, and fills `run` as far as it gets. Call plan_run_free, even on
- * failure. */
-MUST_USE bool plan_run(PlanRun *run, const Plan *plan, Task *task, Arena *arena, const Sources *sources,
+/* Runs the steps, with memory from `arena`, and fills `run` as far as it gets. A plan with a `shape` is
+ * replaced on the way: see short_form.h. Call plan_run_free, even on failure. */
+MUST_USE bool plan_run(PlanRun *run, Plan *plan, Task *task, Arena *arena, const Sources *sources,
                        Error *error);
 void plan_run_free(PlanRun *run);
 

@@ -71,6 +71,11 @@ static bool names_a_source(const json_t *read) {
     return false;
 }
 
+static bool names_both_ends(const json_t *expand) {
+    return json_object_get(expand, "parent") &&
+           (json_object_get(expand, "id") || json_object_get(expand, "child"));
+}
+
 static bool unfold_short_form(json_t *spec, const Submission *submission, Error *error) {
     json_t *steps =
         json_pack("[{s:s, s:s}, {s:s, s:s, s:s}]", "name", SHORT_STEPS[0].name, "op", SHORT_STEPS[0].op,
@@ -92,6 +97,9 @@ static bool unfold_short_form(json_t *spec, const Submission *submission, Error 
         }
     }
     json_t *read = json_array_get(steps, 0);
+    json_object_update_missing_new(json_array_get(steps, 1), json_pack("{s:s}", "on_ambiguous", "guess"));
+    if (!names_both_ends(json_array_get(steps, 1)))
+        json_object_update_missing_new(spec, json_pack("{s:s}", "shape", "auto"));
     if (names_a_source(read))
         return true;
     if (submission->is_being_saved) {

@@ -50,6 +50,7 @@ static const char *const CODES[] = {
     "skipped_rows",
     "stray_text",
     "totals_row",
+    "totals_skipped",
     "two_digit_years",
     "units_dropped",
     "units_row",

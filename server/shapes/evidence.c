@@ -1,10 +1,15 @@
 #include "shapes/evidence.h"
 
+#include "base/json.h"
 #include "graph/graph.h"
 #include "shapes/ids.h"
 
-static bool is_marker(const Dictionary *root_values, Text value) {
-    return looks_like_root_marker(value) || dictionary_find(root_values, value) != NO_ROW;
+static bool is_marker(const json_t *root_values, Text value) {
+    enum { MOST_COMPARED = 64 };
+    for (size_t i = 0; i < json_array_size(root_values) && i < MOST_COMPARED; i++)
+        if (text_equal(value, json_to_text(json_array_get(root_values, i))))
+            return true;
+    return looks_like_root_marker(value) || looks_like_marked_root(value);
 }
 
 static Text compared_value(const Column *column, size_t row, char scratch[VALUE_TEXT_SIZE]) {
@@ -73,6 +78,12 @@ bool samples_match(Samples *samples, size_t id, Error *error) {
     return task_check(samples->specimen->task, error);
 }
 
+static bool names_another_row(const Samples *samples, size_t parent, uint32_t id) {
+    char scratch[VALUE_TEXT_SIZE];
+    Text value = compared_value(&samples->specimen->table->columns[parent], samples->id_rows[id], scratch);
+    return !text_equal(value, samples->values.texts[id]) && !is_marker(samples->specimen->root_values, value);
+}
+
 Overlap samples_overlap(const Samples *samples, size_t parent) {
     Overlap overlap = {0};
     for (size_t at = parent * SAMPLE_ROWS; at < (parent + 1) * SAMPLE_ROWS; at++) {
@@ -80,6 +91,7 @@ Overlap samples_overlap(const Samples *samples, size_t parent) {
         if (number == NO_ROW || samples->id_rows[number] == samples->rows[at])
             continue;
         bool is_found = samples->id_rows[number] != NO_ROW;
+        overlap.is_deep = overlap.is_deep || (is_found && names_another_row(samples, parent, number));
         overlap.found += is_found;
         overlap.named += is_found || !samples->is_marker[number];
     }
@@ -167,8 +179,11 @@ bool draws_hierarchy(const Specimen *specimen, size_t id, size_t parent, bool *o
     Drawing drawn = {0};
     bool ok = draw(specimen, &arena, id, parent, &drawn, error);
     arena_free(&arena);
-    *out = drawn.has_siblings && drawn.nodes * 10 >= table->row_count * 9 &&
-           drawn.reached * 10 >= drawn.nodes * 9;
+    *out = drawn.has_siblings &&
+           (drawn.marked_roots + drawn.other_roots) * 2 <= drawn.nodes + drawn.parents &&
+           drawn.nodes * 10 >= table->row_count * 9 && drawn.reached * 10 >= drawn.nodes * 9;
+    /* Where nearly every row is named by another, they follow each other, as a plan's tasks do. */
+    *out = *out && (drawn.nodes < 10 || drawn.parents * 3 <= drawn.nodes * 2);
     /* Any column of small numbers is found among ids that count from 1, so those must draw a faultless
      * tree. Chance does that about as often as a row is a root. */
     if (drawn.has_small_ids && table->columns[parent].type != TYPE_TEXT)

@@ -25,6 +25,7 @@ MUST_USE bool samples_match(Samples *samples, size_t id, Error *error);
 typedef struct {
     size_t named; /* sampled values that name a parent other than their own row */
     size_t found; /* and those among them that the id column holds */
+    bool is_deep; /* the row that one of them names has a parent too */
 } Overlap;
 
 Overlap samples_overlap(const Samples *samples, size_t parent);

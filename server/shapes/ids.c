@@ -1,5 +1,7 @@
 #include "shapes/ids.h"
 
+#include <strings.h>
+
 static bool is_among(Text value, const char *const *words) {
     for (; value.length <= strlen("null") && *words; words++)
         if (value.length == strlen(*words) && text_equal_folded(value, text_of(*words)))
@@ -16,6 +18,35 @@ bool looks_like_null(Text value) {
 bool looks_like_root_marker(Text value) {
     static const char *const WORDS[] = {"0", "0.0", "root", "top", "x", "xx", NULL};
     return looks_like_null(value) || is_among(value, WORDS);
+}
+
+bool looks_like_marked_root(Text value) {
+    size_t start = 0, end = value.length;
+    while (start < end && strchr("<([{_*#-", value.bytes[start]))
+        start++;
+    while (end > start && strchr(">)]}_*#-", value.bytes[end - 1]))
+        end--;
+    return start && end < value.length && looks_like_root_marker(text_slice(value, start, end));
+}
+
+bool looks_like_total(Text label, Text *subject) {
+    static const char *const WORDS[] = {"grand total", "sub-total", "sub total", "subtotal", "total for",
+                                        "totals",      "total",     "summe",     "gesamt",   "ergebnis"};
+    label.length -= text_ends_with(label, TEXT(":"));
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+        size_t length = strlen(WORDS[i]), rest = label.length - length;
+        if (label.length < length)
+            continue;
+        if (strncasecmp(label.bytes, WORDS[i], length) == 0 && (!rest || strchr(" :", label.bytes[length])))
+            *subject = text_trim(text_slice(label, length + 1, label.length));
+        else if (rest && label.bytes[rest - 1] == ' ' &&
+                 strncasecmp(label.bytes + rest, WORDS[i], length) == 0)
+            *subject = text_trim(text_slice(label, 0, rest));
+        else
+            continue;
+        return true;
+    }
+    return false;
 }
 
 /* The length of the digits that `text` starts with, and of their sign. */

@@ -13,6 +13,12 @@ bool looks_like_root_marker(Text value);
 /* Whether it is one of those that are hardly ever a real top's id, as 0 and "root" often are. */
 bool looks_like_null(Text value);
 
+/* Whether it is a word for the top in brackets or the like, such as <root> or (none). */
+bool looks_like_marked_root(Text value);
+
+/* If a label is a total's, as "Total", "Europe Total" and "Subtotal Europe" are, gives what it is of. */
+bool looks_like_total(Text label, Text *subject);
+
 /* pandas and its kin write whole numbers as 1.0 and 2.0 in any column that has gaps, as one of parents does.
  * Such references lose their fractions, but only where all ids are whole: outline codes 1 and 1.0 are two
  * things. The columns are flat text. */

@@ -25,6 +25,11 @@ static const Words ROLE_WORDS[] = {
 
 static const char REMOTE_WORDS[] = "ultimate grand root dotted matrix former previous";
 
+/* Anywhere in a name. */
+static const char SIDEWAYS_WORDS[] =
+    "predecessor successor prerequisite depend blockedby replace supersede related seealso synonym duplicate "
+    "sameas sibling spouse partner vorgänger nachfolger";
+
 /* A whole stem, with or without "node" after it. */
 static const Words END_WORDS[] = {{"subject", NAME_SUBJECT},
                                   {"object", NAME_OBJECT},
@@ -46,6 +51,21 @@ static const char MEASURE_WORDS[] =
 static const char LABEL_NAMES[] =
     "name fullname displayname nom nombre nome naam namn nazwa bezeichnung libellé "
     "название наименование 名称 名前";
+
+/* At the end of a name. */
+static const char LABEL_WORDS[] = "name label title description descr desc text";
+
+/* Anywhere in a name. */
+static const char LEVEL_WORDS[] =
+    "categor group class family segment sector industry division department section chapter team unit "
+    "continent region country state province county district city municipal town village ward area zone "
+    "domain kingdom phylum genus species topic theme field program function store branch";
+static const char DEPTH_WORDS[] = "level depth indent lvl tier ebene stufe niveau nivel livello уровень 层级";
+
+/* Just before a number. */
+static const char NUMBERED_WORDS[] =
+    "level lvl lev lv tier layer category cat class group hierarchy adm admin "
+    "ebene stufe niveau nivel livello уровень";
 
 static bool contains(Text text, Text word) {
     return text_find(text, word) != SIZE_MAX;
@@ -100,6 +120,26 @@ static bool is_measure(Text rest) {
             !find_word(rest, "account workorder", text_ends_with).bytes);
 }
 
+static int read_level_number(Text whole) {
+    static const char *const ORDINALS[] = {"primary firstlevel toplevel", "secondary secondlevel",
+                                           "tertiary thirdlevel", "quaternary fourthlevel"};
+    for (size_t i = 0; i < COUNT_OF(ORDINALS); i++) {
+        Text word = find_word(whole, ORDINALS[i], text_starts_with);
+        Text rest = text_slice(whole, word.length, whole.length);
+        if (word.bytes && (!rest.length || find_word(rest, LEVEL_WORDS, contains).bytes))
+            return (int)i + 2;
+    }
+    size_t start = strcspn(whole.bytes, "0123456789"),
+           end = start + strspn(whole.bytes + start, "0123456789");
+    Text before = text_slice(whole, 0, start);
+    int64_t number;
+    if (end - start > 2 || !text_to_integer(text_slice(whole, start, end), &number))
+        return 0;
+    bool is_level = text_is(before, "l") || find_word(before, NUMBERED_WORDS, text_ends_with).bytes ||
+                    find_word(before, "level lvl tier category", contains).bytes;
+    return is_level ? (int)number + 1 : 0;
+}
+
 Name name_read(const char *text) {
     Name name = {0};
     squash(text, name.whole);
@@ -113,7 +153,33 @@ Name name_read(const char *text) {
                      (is_measure(rest) ? NAME_MEASURE : 0) |
                      (find_word(text_of(name.stem), GROUP_WORDS, text_ends_with).bytes ? NAME_GROUP : 0) |
                      (find_word(rest, REMOTE_WORDS, text_starts_with).bytes ? NAME_REMOTE : 0);
+    Text whole = text_of(name.whole);
+    if (find_word(whole, SIDEWAYS_WORDS, contains).bytes)
+        name.meanings |= NAME_SIDEWAYS;
+    name.level_number = read_level_number(whole);
+    if (name.level_number || text_starts_with(whole, TEXT("sub")) || text_is(whole, "order") ||
+        find_word(whole, LEVEL_WORDS, contains).bytes)
+        name.meanings |= NAME_LEVEL;
+    if (!name.level_number && find_word(whole, DEPTH_WORDS, contains).bytes)
+        name.meanings |= NAME_DEPTH;
     return name;
+}
+
+bool name_is_label(const Name *name) {
+    Text rest = text_of(name->rest);
+    return find_word(rest, LABEL_WORDS, text_ends_with).bytes ||
+           find_word(rest, LABEL_NAMES, text_equal).bytes;
+}
+
+static Text subject_of(const Name *name) {
+    Text whole = text_of(name->whole);
+    Text word = find_word(whole, LABEL_WORDS, text_ends_with);
+    whole.length -= word.bytes ? word.length : find_word(whole, KEY_WORDS, text_ends_with).length;
+    return whole;
+}
+
+bool names_share_subject(const Name *a, const Name *b) {
+    return text_equal(subject_of(a), subject_of(b));
 }
 
 int name_label_rank(const Name *name, const Name *id) {

@@ -31,7 +31,7 @@ static bool check_batch(void *context, const Table *batch, Error *error) {
     return true;
 }
 
-static bool run_plan(Trial *trial, const Plan *plan) {
+static bool run_plan(Trial *trial, Plan *plan) {
     Sources sources = {.read_upload = read_upload,
                        .describe_table = refuse_table,
                        .read_output = refuse_table,

@@ -83,7 +83,7 @@ bool step_run(const Step *step, const StepContext *context, bool (*action)(StepR
                      .arena = context->arena,
                      .scratch = &scratch,
                      .spec = json_copy((json_t *)step->spec),
-                     .guesses = json_object(),
+                     .guesses = step->guesses ? json_copy((json_t *)step->guesses) : json_object(),
                      .summary = json_object()};
     bool ok = run_phases(run, action, error);
     arena_free(&scratch);

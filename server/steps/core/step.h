@@ -79,6 +79,7 @@ struct Step {
     const char *name;
     size_t index;                       /* among the plan's steps */
     const json_t *spec;                 /* its checked options, as they were given */
+    const json_t *guesses;              /* those of them that the short form filled in; may be NULL */
     const struct Parameter *parameters; /* the job's, which its expressions may read */
     StepInput *inputs;                  /* in the order of the type's options */
     size_t input_count;

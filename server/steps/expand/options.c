@@ -33,6 +33,9 @@ const Option EXPAND_OPTIONS[] = {
     {"label", OPTION_COLUMN,
      "What to show for a node. Guessed from the columns' names if left out; the id stands in for a missing "
      "one."},
+    {"parent_label", OPTION_COLUMN,
+     "In a list of edges, what to show for the parent's end, if `label` gives it nothing. Guessed along with "
+     "`label`."},
     {"by", OPTION_COLUMN,
      "Columns whose every combination of values is a hierarchy of its own, such as a company. Every port "
      "gets "

@@ -1,6 +1,6 @@
 /* From the spec of an `expand` to its settings: the guesses that complete it, and its binding to the input.
  */
-#include "shapes/guess.h"
+#include "shapes/guess/guess.h"
 #include "steps/expand/build.h"
 #include "steps/expand/expand.h"
 #include "steps/expand/options.h"
@@ -41,7 +41,10 @@ static bool report_guesses(StepRun *run, const Roles *roles, Error *error) {
     const struct {
         const char *option;
         size_t column;
-    } guesses[] = {{id_option(roles), roles->id}, {"parent", roles->parent}, {"label", roles->label}};
+    } guesses[] = {{id_option(roles), roles->id},
+                   {"parent", roles->parent},
+                   {"label", roles->label},
+                   {"parent_label", roles->parent_label}};
     Buffer list = buffer_make(run->scratch);
     for (size_t i = 0; i < COUNT_OF(guesses); i++) {
         if (guesses[i].column == NO_COLUMN || json_object_get(run->spec, guesses[i].option))
@@ -69,11 +72,11 @@ static bool guess_columns(StepRun *run, Error *error) {
     Roles *roles = &settings.roles;
     /* An unknown column is left to `bind`, which lists them all. */
     if (!find_given(run, id_option(roles), &roles->id) || !find_given(run, "parent", &roles->parent) ||
-        !find_given(run, "label", &roles->label))
+        !find_given(run, "label", &roles->label) || !find_given(run, "parent_label", &roles->parent_label))
         return true;
     if (!read_root_values(run->spec, run->scratch, &settings.root_values, error))
         return false;
-    Specimen specimen = {run->task, input, &settings.root_values};
+    Specimen specimen = {run->task, input, json_object_get(run->spec, "root_values")};
     if (!guess_roles(&specimen, roles, error) || !report_guesses(run, roles, error))
         return false;
     /* Only an expression has to know the type of the ids before the run. */
@@ -289,6 +292,7 @@ bool settings_bind(StepBinder *binder, ExpandSettings *out, Error *error) {
     roles->parent = last_column(&out->parent_parts);
     out->valid = bind_validity(binder);
     roles->label = bind_option_column(binder, 0, "label");
+    roles->parent_label = bind_option_column(binder, 0, "parent_label");
     if (!bind_expressions(binder, out, error) || !sort_keys_bind(binder, "order_by", &out->order, error) ||
         !bind_column_list(binder, "inherit", &out->inherited, error) || !bind_found_all(binder, error))
         return false;

@@ -16,17 +16,25 @@ typedef struct {
     Level *levels;
     bool fills_down;
     bool collapses_repeats;
+    const json_t *padding;
     size_t first; /* this row's cells are from this level up to `end` */
     size_t end;
     size_t end_above;
 } Reader;
+
+static bool is_padding_word(const Reader *reader, Text cell) {
+    for (size_t i = 0; i < json_array_size(reader->padding); i++)
+        if (text_equal(cell, json_to_text(json_array_get(reader->padding, i))))
+            return true;
+    return false;
+}
 
 static void read_cells(Reader *reader, size_t row) {
     reader->end = 0;
     for (size_t i = reader->nest->bound->labels.count; i-- > 0;) {
         Level *level = &reader->levels[i];
         level->cell = column_spelling(nest_column(reader->nest, i), row, level->spelling);
-        if (!text_trim_any(level->cell).length) {
+        if (!text_trim_any(level->cell).length || (i && is_padding_word(reader, level->cell))) {
             level->cell = TEXT("");
             continue;
         }
@@ -96,8 +104,9 @@ static bool report_placeholders(const Nest *nest, Error *error) {
     }
     if (count < 2)
         return true;
-    Warning warning = {.hint = "If it marks an unused level, add it to the read step's \"null_values\".",
-                       .location = nest_locate(nest, first->first_row, nest_column(nest, first->level))};
+    Warning warning = {
+        .hint = "If it marks an unused level, add it to \"padding\", or to the read step's \"null_values\".",
+        .location = nest_locate(nest, first->first_row, nest_column(nest, first->level))};
     return nest_report(nest, FLAW_PLACEHOLDER, warning, error, "\"%.*s\" became a node in %zu places",
                        TEXT_ARG(first->label), count);
 }
@@ -106,7 +115,8 @@ bool nest_read_levels(Nest *nest, Error *error) {
     StepRun *run = nest->run;
     Reader reader = {nest, NEW(run->scratch, Level, nest->bound->labels.count, error),
                      option_flag(run->spec, "fill_down", false),
-                     option_flag(run->spec, "collapse_repeats", false)};
+                     option_flag(run->spec, "collapse_repeats", false),
+                     json_object_get(run->spec, "padding")};
     if (!reader.levels)
         return false;
     for (size_t i = 0; i < nest->bound->labels.count; i++)
@@ -115,7 +125,7 @@ bool nest_read_levels(Nest *nest, Error *error) {
         if (row % 256 == 0 && !task_check(run->task, error))
             return false;
         read_cells(&reader, row);
-        if (!reader.end)
+        if (!reader.end || nest_skips(nest, row))
             continue;
         if (!report_gap(&reader, row, error) || !follow_cells(&reader, row, error))
             return false;
@@ -123,19 +133,45 @@ bool nest_read_levels(Nest *nest, Error *error) {
     return report_placeholders(nest, error);
 }
 
+/* The labels of one path, without the empty ones. */
+typedef struct {
+    Buffer bytes;
+    size_t *ends; /* of each label, in `bytes` */
+    size_t count;
+    size_t capacity;
+    Buffer piece;
+} Pieces;
+
+static bool cut_path(StepRun *run, Text path, Text separator, Pieces *pieces, Error *error) {
+    pieces->bytes.length = pieces->count = 0;
+    for (size_t turn = 1; path_next_piece(&path, separator, &pieces->piece); turn++) {
+        Text label = text_trim_any(buffer_text(&pieces->piece));
+        if (!task_tick(run->task, turn, error) ||
+            !RESERVE(run->scratch, pieces->ends, pieces->capacity, pieces->count + 1, error))
+            return false;
+        buffer_add(&pieces->bytes, label);
+        if (label.length)
+            pieces->ends[pieces->count++] = pieces->bytes.length;
+    }
+    return buffer_check(&pieces->piece, error) && buffer_check(&pieces->bytes, error);
+}
+
 bool nest_read_paths(Nest *nest, Error *error) {
     StepRun *run = nest->run;
     Text separator = text_of(option_text(run->spec, "separator", DEFAULT_SEPARATOR));
-    Buffer piece = buffer_make(run->scratch);
+    bool is_leaf_first = option_flag(run->spec, "leaf_first", false);
+    Pieces pieces = {.bytes = buffer_make(run->scratch), .piece = buffer_make(run->scratch)};
     size_t turn = 0;
     for (size_t row = 0; row < nest->input->row_count; row++) {
         char spelling[VALUE_TEXT_SIZE];
-        Text rest = column_spelling(nest_column(nest, 0), row, spelling);
+        Text path = nest_skips(nest, row) ? TEXT("") : column_spelling(nest_column(nest, 0), row, spelling);
         uint32_t entry = NO_ROW;
-        while (path_next_piece(&rest, separator, &piece)) {
-            Text label = text_trim_any(buffer_text(&piece));
-            if (!buffer_check(&piece, error) || !task_tick(run->task, turn++, error) ||
-                (label.length && !tree_descend(nest, &entry, label, 0, row, error)))
+        if (!task_tick(run->task, turn++, error) || !cut_path(run, path, separator, &pieces, error))
+            return false;
+        for (size_t depth = 0; depth < pieces.count; depth++) {
+            size_t i = is_leaf_first ? pieces.count - 1 - depth : depth;
+            Text label = text_slice(buffer_text(&pieces.bytes), i ? pieces.ends[i - 1] : 0, pieces.ends[i]);
+            if (!task_tick(run->task, turn++, error) || !tree_descend(nest, &entry, label, 0, row, error))
                 return false;
         }
         tree_end_row(nest, row, entry);

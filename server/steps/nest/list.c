@@ -1,7 +1,9 @@
-/* An indented list: a row's parent is the nearest row above it with a smaller depth. The rows directly under
- * a row are its listing. A bill of materials lists an assembly at each use, so where ids are values one node
- * can have several listings. The first gives the result its rows, and each later one must say the same. */
+/* An indented list: a row's parent is the nearest row above it, or below it, with a smaller depth. The rows
+ * directly under a row are its listing. A bill of materials lists an assembly at each use, so where ids are
+ * values one node can have several listings. The first gives the result its rows, and each later one must say
+ * the same. */
 #include "graph/graph.h"
+#include "shapes/code_tree.h"
 #include "steps/nest/nest.h"
 
 #include <inttypes.h>
@@ -21,9 +23,8 @@ typedef struct {
     Nest *nest;
     int64_t *depths; /* by row; NO_DEPTH for one that holds no node */
     int64_t lowest;
-    int64_t stride;  /* how much deeper a child is than its parent */
-    uint32_t *trail; /* the rows from the top down to the last one */
-    size_t length;
+    int64_t stride; /* how much deeper a child is than its parent */
+    bool parents_are_below;
     uint32_t *last_rows;      /* by entry: where it was last listed */
     Line *lines;              /* by row */
     uint32_t *first_listings; /* by node: the first row that has rows under it, or NO_ROW */
@@ -34,13 +35,14 @@ static const Column *depth_source(const Nest *nest) {
                                                   : &nest->input->columns[nest->bound->depth_column];
 }
 
-/* Exports of bills of materials draw a depth as ".1", "..2", "...3". */
-static bool parse_depth(Text text, int64_t *out) {
-    while (text_starts_with(text, TEXT(".")))
-        text = text_slice(text, 1, text.length);
-    Decimal number;
-    return decimal_parse(text, &number) && decimal_normalize(number).scale == 0 &&
-           decimal_to_integer(number, out) && *out >= 0;
+static bool parse_depth(const Nest *nest, Text depth, int64_t *out) {
+    const json_t *names = json_object_get(nest->run->spec, "depth_names");
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        *out = (int64_t)i;
+        if (text_equal(depth, json_to_text(json_array_get(names, i))))
+            return true;
+    }
+    return !json_array_size(names) && depth_parse(depth, out);
 }
 
 static bool read_depth(const Nest *nest, size_t row, Text label, int64_t *out, Error *error) {
@@ -48,7 +50,7 @@ static bool read_depth(const Nest *nest, size_t row, Text label, int64_t *out, E
     char spelling[VALUE_TEXT_SIZE];
     Text depth = text_trim_any(column_spelling(column, row, spelling));
     *out = NO_DEPTH;
-    if (label.length ? parse_depth(depth, out) : !depth.length)
+    if (label.length ? parse_depth(nest, depth, out) : !depth.length)
         return true;
     if (!label.length) {
         column = nest_column(nest, 0);
@@ -57,11 +59,15 @@ static bool read_depth(const Nest *nest, size_t row, Text label, int64_t *out, E
     } else if (!depth.length) {
         error_set(error, ERROR_INVALID_VALUE, "\"%.*s\" has no depth", TEXT_ARG(label));
         error_hint(error, "Fill the cell, give it a default with a select step, or filter the row out.");
+    } else if (json_array_size(json_object_get(nest->run->spec, "depth_names"))) {
+        error_set(error, ERROR_INVALID_VALUE, "the depth \"%.*s\" is not in \"depth_names\"",
+                  TEXT_ARG(depth));
+        error_hint(error, "Add it there, in its place from the top down.");
     } else {
         error_set(error, ERROR_INVALID_VALUE, "the depth \"%.*s\" is not a whole number from 0 up",
                   TEXT_ARG(depth));
-        error_hint(error, "For outline numbers such as 1.2.3, name the column as \"path\", with \".\" as the "
-                          "\"separator\".");
+        error_hint(error, "For outline numbers such as 1.2.3, name the column as \"code\". For the names of "
+                          "levels, set \"depth_names\".");
     }
     error_locate(error, nest_locate(nest, row, column));
     return false;
@@ -82,18 +88,24 @@ static void vote_for_stride(List *list, int64_t stride, size_t *lead) {
     *lead = stride == list->stride ? *lead + 1 : *lead - 1;
 }
 
+/* The row that comes at this turn, when parents come before their children. */
+static uint32_t row_at(const List *list, size_t turn) {
+    return (uint32_t)(list->parents_are_below ? list->nest->input->row_count - 1 - turn : turn);
+}
+
 static bool read_depths(List *list, Error *error) {
     const Nest *nest = list->nest;
     bool is_numbered = nest->bound->depth_column != NO_COLUMN;
     int64_t above = INT64_MAX;
     size_t lead = 0;
     list->lowest = INT64_MAX;
-    for (size_t row = 0; row < nest->input->row_count; row++) {
+    for (size_t turn = 0; turn < nest->input->row_count; turn++) {
+        size_t row = row_at(list, turn);
         char spelling[VALUE_TEXT_SIZE];
         Text cell = column_spelling(nest_column(nest, 0), row, spelling), label = text_trim_any(cell);
-        int64_t depth = measure_indent(cell, label);
+        int64_t depth = nest_skips(nest, row) ? NO_DEPTH : measure_indent(cell, label);
         if (!task_tick(nest->run->task, row, error) ||
-            (is_numbered && !read_depth(nest, row, label, &depth, error)))
+            (is_numbered && !nest_skips(nest, row) && !read_depth(nest, row, label, &depth, error)))
             return false;
         list->depths[row] = depth;
         if (depth == NO_DEPTH)
@@ -107,6 +119,35 @@ static bool read_depths(List *list, Error *error) {
     if (is_numbered && lead < LEAD_FOR_OTHER_STRIDE)
         list->stride = 1;
     return true;
+}
+
+/* Finds each row's parent, and gives the rows in the order of an ordinary list. Where parents are below, each
+ * moves up to stand before the first row under it, so that siblings keep their order. */
+static uint32_t *order_rows_by_parent(List *list, size_t *count, Error *error) {
+    StepRun *run = list->nest->run;
+    size_t rows = list->nest->input->row_count, length = 0;
+    uint32_t *trail = NEW(run->scratch, uint32_t, rows, error);
+    uint32_t *order = trail ? NEW(run->scratch, uint32_t, rows, error) : NULL;
+    if (!order)
+        return NULL;
+    *count = 0;
+    for (size_t turn = 0; turn <= rows; turn++) {
+        uint32_t row = row_at(list, turn);
+        if (!task_tick(run->task, turn, error))
+            return NULL;
+        if (turn < rows && list->depths[row] == NO_DEPTH)
+            continue;
+        for (; length && (turn == rows || list->depths[trail[length - 1]] >= list->depths[row]); length--)
+            if (list->parents_are_below)
+                order[rows - ++*count] = trail[length - 1];
+        if (turn == rows)
+            break;
+        list->lines[row].parent_row = length ? trail[length - 1] : NO_ROW;
+        trail[length++] = row;
+        if (!list->parents_are_below)
+            order[(*count)++] = row;
+    }
+    return list->parents_are_below ? order + rows - *count : order;
 }
 
 static bool report_skip(const List *list, size_t row, uint32_t parent_row, Text label, Error *error) {
@@ -135,7 +176,8 @@ static const NestEntry *entry_of(const List *list, size_t row) {
 static bool note_repeat(const List *list, uint32_t row, Error *error) {
     Nest *nest = list->nest;
     uint32_t parent_row = list->lines[row].parent_row, last_row = list->last_rows[nest->row_entries[row]];
-    if (nest->shown_rows[row] == row || (parent_row != NO_ROW && last_row < parent_row))
+    if (nest->shown_rows[row] == row ||
+        (parent_row != NO_ROW && list->lines[last_row].parent_row != parent_row))
         return true;
     const char *hint = "The rows are one node. To add their quantities up, give \"expand\" a \"weight\" and "
                        "\"duplicate_weights\": \"sum\".";
@@ -157,11 +199,9 @@ static bool place_row(List *list, uint32_t row, Error *error) {
     Nest *nest = list->nest;
     char spelling[VALUE_TEXT_SIZE];
     Text label = text_trim_any(column_spelling(nest_column(nest, 0), row, spelling));
-    while (list->length && list->depths[list->trail[list->length - 1]] >= list->depths[row])
-        list->length--;
-    uint32_t parent_row = list->lines[row].parent_row = list->length ? list->trail[list->length - 1] : NO_ROW;
-    uint32_t entry = list->length ? nest->row_entries[parent_row] : NO_ROW;
-    if (list->length) {
+    uint32_t parent_row = list->lines[row].parent_row;
+    uint32_t entry = parent_row == NO_ROW ? NO_ROW : nest->row_entries[parent_row];
+    if (parent_row != NO_ROW) {
         uint32_t *first = &list->first_listings[nest->entries[entry].node];
         *first = *first == NO_ROW ? parent_row : *first;
         list->lines[parent_row].child_count++;
@@ -172,7 +212,7 @@ static bool place_row(List *list, uint32_t row, Error *error) {
     tree_end_row(nest, row, entry);
     if (!note_repeat(list, row, error))
         return false;
-    list->trail[list->length++] = list->last_rows[entry] = row;
+    list->last_rows[entry] = row;
     return true;
 }
 
@@ -275,16 +315,18 @@ bool nest_read_list(Nest *nest, Error *error) {
     size_t rows = nest->input->row_count;
     List list = {nest,
                  .depths = NEW(run->scratch, int64_t, rows, error),
-                 .trail = NEW(run->scratch, uint32_t, rows, error),
+                 .parents_are_below = option_flag(run->spec, "parents_below", false),
                  .last_rows = NEW(run->scratch, uint32_t, rows, error),
                  .lines = NEW(run->scratch, Line, rows, error),
                  .first_listings = new_unset(run->scratch, rows, error)};
-    if (!list.depths || !list.trail || !list.last_rows || !list.lines || !list.first_listings ||
-        !read_depths(&list, error))
+    if (!list.depths || !list.last_rows || !list.lines || !list.first_listings || !read_depths(&list, error))
         return false;
-    for (uint32_t row = 0; row < rows; row++)
-        if (!task_tick(run->task, row, error) ||
-            (list.depths[row] != NO_DEPTH && !place_row(&list, row, error)))
+    size_t count;
+    const uint32_t *order = order_rows_by_parent(&list, &count, error);
+    if (!order)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!task_tick(run->task, i, error) || !place_row(&list, order[i], error))
             return false;
     return !nest->bound->ids_are_values || check_listings(&list, error);
 }

@@ -4,36 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static const char *const ID_KINDS[] = {"path", "value", NULL};
-static const char *const FLAWS[] = {"skipped_level", "placeholder", "flat", NULL};
-
-static const Option OPTIONS[] = {
-    {"input", OPTION_INPUT, "The rows that draw the hierarchy.", .is_required = true},
-    {"levels", OPTION_COLUMN, "A column for each level, from the top down. Empty levels are skipped.",
-     .is_list = true},
-    {"fill_down", OPTION_BOOLEAN,
-     "With `levels`: empty cells to the left repeat the row above, as in a staircase or under merged cells."},
-    {"collapse_repeats", OPTION_BOOLEAN, "With `levels`: a label that is repeated to the right is padding."},
-    {"path", OPTION_COLUMN, "A column of paths from the top, such as `Food > Fruit > Apples`."},
-    {"separator", OPTION_TEXT,
-     "With `path`: what stands between the labels, which are trimmed. A backslash escapes it. Default: `|`."},
-    {"label", OPTION_COLUMN,
-     "The labels of an indented list, where a row's parent is the nearest row above with a smaller depth."},
-    {"depth", OPTION_COLUMN,
-     "With `label`: each row's depth, as a whole number. Default: the spaces or tabs before its label, which "
-     "a `read` step keeps if `trim` is false."},
-    {"ids", OPTION_CHOICE,
-     "`path` joins the labels from the top with `|`, so that one label in two branches is two nodes. `value` "
-     "takes the label itself, for columns of unique codes. Default: `path`.",
-     .choices = ID_KINDS},
-    {"fail_on", OPTION_CHOICE,
-     "The warnings that fail the job with `hierarchy_problems`. Default: in a step that feeds a target, a "
-     "`rollup` "
-     "or a `diff`, those that the other options leave open; else none.",
-     .is_list = true, .choices = FLAWS},
-    {0},
-};
-
 /* What `resolve` tells `bind`: for each column whose rows disagree, the hint for whoever asks for it. */
 static const char LEFT_OUT[] = "left_out";
 
@@ -51,75 +21,28 @@ static const PortType PORTS[] = {
 
 enum { RESULT_ID, RESULT_PARENT_ID, RESULT_LABEL, RESULT_LEVEL_NAME, RESULT_FIXED_COLUMNS };
 
-/* In the order of Shape. */
+/* In the order of Layout. */
 static const struct {
-    const char *option;
-    const char *companions[2]; /* the options that go only with it */
     bool (*read)(Nest *nest, Error *error);
     const char *hint_if_flat;
-} SHAPES[] = {
-    {"levels", {"fill_down", "collapse_repeats"}, nest_read_levels, "Check the columns in \"levels\"."},
-    {"path", {"separator"}, nest_read_paths, "Set \"separator\" to what stands between a path's labels."},
-    {"label",
-     {"depth"},
-     nest_read_list,
+} READERS[] = {
+    {nest_read_levels, "Check the columns in \"levels\"."},
+    {nest_read_paths, "Set \"separator\" to what stands between a path's labels."},
+    {nest_read_codes, "Set \"code_style\" to the way in which the codes nest."},
+    {nest_read_list,
      "Name a column of depths as \"depth\". If spaces show the depth, read the file with \"trim\": false."},
 };
 
-static bool is_given(const Step *step, const char *option) {
-    const json_t *value = option ? json_object_get(step->spec, option) : NULL;
-    return value && !json_is_false(value) && !(json_is_array(value) && !json_array_size(value));
-}
-
-static bool nest_check(Step *step, Error *error) {
-    size_t given = 0;
-    for (size_t shape = 0; shape < COUNT_OF(SHAPES); shape++) {
-        bool is_chosen = is_given(step, SHAPES[shape].option);
-        given += is_chosen;
-        for (size_t i = 0; !is_chosen && i < COUNT_OF(SHAPES[shape].companions); i++) {
-            const char *companion = SHAPES[shape].companions[i];
-            if (!is_given(step, companion))
-                continue;
-            error_set(error, ERROR_INVALID_SPEC, "\"%s\" needs \"%s\"", companion, SHAPES[shape].option);
-            step_point(step, companion, error);
+static bool trace_list(StepBinder *binder, InputColumns *list, const InputColumns *columns, Error *error) {
+    for (size_t i = 0; i < columns->count; i++)
+        if (!trace_column(binder, list, columns->items[i], error))
             return false;
-        }
-    }
-    if (given == 1)
-        return check_separator(step, error);
-    error_set(error, ERROR_INVALID_SPEC,
-              "a nest step takes exactly one of \"levels\", \"path\" and \"label\"");
-    error_hint(error,
-               "\"label\" is for an indented list. To show another column as the label, name it in the "
-               "expand step.");
-    step_point(step, NULL, error);
-    return false;
-}
-
-static bool find_columns(StepBinder *binder, BoundNest *nest, Error *error) {
-    while (!is_given(binder->step, SHAPES[nest->shape].option))
-        nest->shape++;
-    const char *option = SHAPES[nest->shape].option;
-    nest->depth_column = bind_option_column(binder, 0, "depth");
-    bool ok = nest->shape == SHAPE_LEVELS
-                  ? bind_column_list(binder, option, &nest->labels, error)
-                  : trace_column(binder, &nest->labels,
-                                 (InputColumn){0, bind_option_column(binder, 0, option)}, error);
-    if (!ok || !bind_found_all(binder, error))
-        return false;
-    if (nest->labels.count >= json_array_size(json_object_get(binder->spec, "levels")))
-        return true;
-    error_set(error, ERROR_INVALID_SPEC, "\"levels\" names a column twice");
-    step_point(binder->step, "levels", error);
-    return false;
+    return true;
 }
 
 static bool trace_labels(StepBinder *binder, InputColumns *list, Error *error) {
     const BoundNest *nest = binder->details;
-    for (size_t i = 0; i < nest->labels.count; i++)
-        if (!trace_column(binder, list, nest->labels.items[i], error))
-            return false;
-    return true;
+    return trace_list(binder, list, &nest->labels, error);
 }
 
 static bool trace_depth(StepBinder *binder, InputColumns *list, Error *error) {
@@ -134,11 +57,16 @@ static bool declare_labels(StepBinder *binder, BoundPort *port, const char *name
            (!follows_depth || trace_depth(binder, &port_last(port)->influences, error));
 }
 
-bool nest_draws_with(const BoundNest *nest, size_t column) {
-    for (size_t i = 0; i < nest->labels.count; i++)
-        if (nest->labels.items[i].column == column)
+static bool lists_column(const InputColumns *list, size_t column) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].column == column)
             return true;
-    return column == nest->depth_column;
+    return false;
+}
+
+bool nest_draws_with(const BoundNest *nest, size_t column) {
+    return lists_column(&nest->labels, column) || lists_column(&nest->names, column) ||
+           column == nest->depth_column;
 }
 
 static bool pass_column(StepBinder *binder, BoundPort *port, size_t column, Error *error) {
@@ -169,9 +97,10 @@ static bool declare_result(StepBinder *binder, BoundPort *port, Error *error) {
     if (!declare_labels(binder, port, "node_id", !nest->ids_are_values, error) ||
         !declare_labels(binder, port, "parent_id", true, error) ||
         !declare_labels(binder, port, "label", false, error) ||
+        !trace_list(binder, &port_last(port)->origins, &nest->names, error) ||
         !port_add(binder, port, "level_name", TYPE_TEXT, "nested", error))
         return false;
-    if (nest->shape == SHAPE_LEVELS && !trace_labels(binder, &port_last(port)->influences, error))
+    if (nest->layout == LAYOUT_LEVELS && !trace_labels(binder, &port_last(port)->influences, error))
         return false;
     for (size_t i = 0; i < input->column_count; i++)
         if (!nest_draws_with(nest, i) && !pass_or_omit(binder, port, i, error))
@@ -191,27 +120,13 @@ static bool declare_rows(StepBinder *binder, BoundPort *port, Error *error) {
     return true;
 }
 
-/* By default a flaw stops only what would be published, and only if no option has said how to read it. */
-static void choose_failures(const Step *step, BoundNest *nest) {
-    bool is_indented = nest->shape == SHAPE_LIST && nest->depth_column == NO_COLUMN;
-    const bool is_open[FLAW_COUNT] = {
-        [FLAW_SKIPPED_LEVEL] = !is_indented && !json_object_get(step->spec, "fill_down"),
-        [FLAW_PLACEHOLDER] = true,
-        [FLAW_FLAT] = is_indented || (nest->shape == SHAPE_PATH && !is_given(step, "separator")),
-    };
-    for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
-        nest->fails_on[flaw] = json_object_get(step->spec, "fail_on")
-                                   ? option_lists(step->spec, "fail_on", FLAWS[flaw])
-                                   : step->feeds_result && is_open[flaw];
-}
-
 bool nest_report(const Nest *nest, Flaw flaw, Warning warning, Error *error, const char *format, ...) {
     char detail[sizeof error->detail];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
-    warning.code = FLAWS[flaw];
+    warning.code = NEST_FLAWS[flaw];
     if (!nest->bound->fails_on[flaw]) {
         task_warn(nest->run->task, warning, "%s", detail);
         return true;
@@ -226,10 +141,8 @@ bool nest_report(const Nest *nest, Flaw flaw, Warning warning, Error *error, con
 
 static bool nest_bind(StepBinder *binder, Error *error) {
     BoundNest *nest = NEW(binder->arena, BoundNest, 1, error);
-    if (!nest || !find_columns(binder, nest, error))
+    if (!nest || !nest_bind_options(binder, nest, error))
         return false;
-    nest->ids_are_values = option_choice(binder->spec, "ids", ID_KINDS) != 0;
-    choose_failures(binder->step, nest);
     binder->details = nest;
     binder->passes = PASSES_ALL_EXCEPT;
     if (!declare_result(binder, &binder->ports[PORT_RESULT], error))
@@ -266,8 +179,16 @@ static bool nest_resolve(StepRun *run, Error *error) {
     if (!nest)
         return false;
     *nest = (Nest){run, bound->details, run->inputs[0].table};
-    if (!tree_start(nest, error) || !SHAPES[nest->bound->shape].read(nest, error))
+    if (option_flag(run->spec, "skip_totals", false) && !nest_mark_totals(nest, error))
         return false;
+    if (!tree_start(nest, error) || !READERS[nest->bound->layout].read(nest, error))
+        return false;
+    if (nest->bound->ids_are_open) {
+        bool are_values;
+        if (!tree_choose_ids(nest, &are_values, error))
+            return false;
+        run_guess(run, "ids", json_string(are_values ? "value" : "path"));
+    }
     for (size_t i = 0; i < nest->input->column_count; i++)
         if (!nest_draws_with(nest->bound, i) &&
             !leave_out_if_rows_disagree(nest, &nest->input->columns[i], error))
@@ -279,7 +200,7 @@ static bool report(const Nest *nest, Error *error) {
     StepRun *run = nest->run;
     size_t skipped = 0, first_skipped = 0, roots = 0;
     for (size_t row = nest->input->row_count; row-- > 0;) {
-        if (nest->row_entries[row] == NO_ROW) {
+        if (nest->row_entries[row] == NO_ROW && !nest_skips(nest, row)) {
             skipped++;
             first_skipped = row;
         }
@@ -297,12 +218,28 @@ static bool report(const Nest *nest, Error *error) {
                                                    (json_int_t)roots, "skipped", (json_int_t)skipped));
     if (roots < 2 || roots < nest->entry_count)
         return true;
-    return nest_report(nest, FLAW_FLAT, (Warning){.hint = SHAPES[nest->bound->shape].hint_if_flat}, error,
+    return nest_report(nest, FLAW_FLAT, (Warning){.hint = READERS[nest->bound->layout].hint_if_flat}, error,
                        "none of the %zu nodes has a parent", roots);
 }
 
 static Value text_value(Text text) {
     return (Value){TYPE_TEXT, .text = text};
+}
+
+/* The node's cell in `names`, if it has one. A single column for several levels names where its row ends. */
+static bool find_name(const Nest *nest, const NestEntry *entry, Text *name, Error *error) {
+    const InputColumns *names = &nest->bound->names;
+    uint32_t row = names->count > 1 ? entry->first_row : entry->own_row;
+    *name = entry->label;
+    if (!names->count || row == NO_ROW)
+        return true;
+    char spelling[VALUE_TEXT_SIZE];
+    const Column *column = &nest->input->columns[names->items[names->count > 1 ? entry->level : 0].column];
+    Text cell = text_trim_any(column_spelling(column, row, spelling));
+    if (!cell.length)
+        return true;
+    *name = cell;
+    return column->type == TYPE_TEXT || arena_keep(nest->run->arena, name, error);
 }
 
 /* A node that no row ends at is placed by the first row that mentions it. */
@@ -326,7 +263,10 @@ static bool fill_result(const Nest *nest, Port *port, Error *error) {
         column_set(&columns[RESULT_PARENT_ID], i,
                    entry->parent == NO_ROW ? (Value){.is_null = true}
                                            : text_value(nest->entries[entry->parent].id));
-        column_set(&columns[RESULT_LABEL], i, text_value(entry->label));
+        Text name;
+        if (!find_name(nest, entry, &name, error))
+            return false;
+        column_set(&columns[RESULT_LABEL], i, text_value(name));
         column_set(&columns[RESULT_LEVEL_NAME], i,
                    text_value(text_of(nest_column(nest, entry->level)->name)));
         table->origins.integers[i] =
@@ -359,8 +299,8 @@ static void nest_describe(const BoundStep *bound, Buffer *out) {
 
 const StepType NEST_STEP = {
     .op = "nest",
-    .doc = "Turns level columns, path strings or an indented list into a table of nodes for `expand`.",
-    .options = OPTIONS,
+    .doc = "Turns level columns, paths, codes or an indented list into a table of nodes for `expand`.",
+    .options = NEST_OPTIONS,
     .ports = PORTS,
     .row_effect = ROWS_GROUPED,
     .check = nest_check,

@@ -25,7 +25,6 @@ static bool name_by_path(Nest *nest, NestEntry *entry, Error *error) {
     }
     path_add_piece(path, entry->label, TEXT(DEFAULT_SEPARATOR));
     entry->id = buffer_text(path);
-    entry->node = (uint32_t)nest->entry_count;
     if (entry->id.length <= MAX_ID_BYTES)
         return buffer_check(path, error) && arena_keep(nest->run->arena, &entry->id, error);
     error_set(error, ERROR_ID_LIMIT, "the path to \"%.*s\" has %zu bytes, past the limit of %d for an id",
@@ -74,7 +73,9 @@ static bool add_entry(Nest *nest, Text key, NestEntry entry, uint32_t *number, E
         !RESERVE(run->scratch, nest->entries, nest->entry_capacity, nest->entry_count + 1, error))
         return false;
     entry.label = text_slice(key, sizeof entry.node, key.length);
-    if (!(nest->bound->ids_are_values ? name_by_value : name_by_path)(nest, &entry, error))
+    entry.node = (uint32_t)nest->entry_count;
+    if (!nest->bound->ids_are_open &&
+        !(nest->bound->ids_are_values ? name_by_value : name_by_path)(nest, &entry, error))
         return false;
     nest->entries[nest->entry_count++] = entry;
     return true;
@@ -103,6 +104,22 @@ void tree_end_row(Nest *nest, size_t row, uint32_t entry) {
     if (nest->entries[entry].own_row == NO_ROW)
         nest->entries[entry].own_row = (uint32_t)row;
     nest->shown_rows[row] = nest->entries[entry].own_row;
+}
+
+bool tree_choose_ids(Nest *nest, bool *are_values, Error *error) {
+    *are_values = true;
+    for (uint32_t i = 0; *are_values && i < nest->entry_count; i++) {
+        uint32_t number;
+        if (!dictionary_add(&nest->codes, nest->entries[i].label, &number, error) ||
+            !task_tick(nest->run->task, i, error))
+            return false;
+        nest->entries[i].id = nest->entries[i].label;
+        *are_values = number == i;
+    }
+    for (size_t i = 0; !*are_values && i < nest->entry_count; i++)
+        if (!name_by_path(nest, &nest->entries[i], error) || !task_tick(nest->run->task, i, error))
+            return false;
+    return true;
 }
 
 bool nest_find_disagreement(const Nest *nest, const Column *column, uint32_t *row, Error *error) {

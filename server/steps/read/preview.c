@@ -1,8 +1,10 @@
 /* A preview runs the same code as a job's `read`, so it shows just what a job would get. */
 #include "steps/read/preview.h"
 
+#include "shapes/guess/guess.h"
 #include "steps/read/file_options.h"
 #include "steps/read/load.h"
+#include "steps/read/specimen.h"
 
 const Option *const PREVIEW_OPTIONS = READ_OPTIONS + SOURCE_OPTION_COUNT;
 
@@ -28,15 +30,30 @@ static bool hand_over_file(void *file, const char *id, Arena *arena, File *out, 
     return true;
 }
 
+static json_t *list_readings(const Specimen *specimen, Error *error) {
+    Wishes wishes = no_wishes();
+    wishes.wants_all = true;
+    Readings readings;
+    json_t *list = guess_readings(specimen, &wishes, &readings, error) ? readings_to_json(&readings) : NULL;
+    readings_free(&readings);
+    return list;
+}
+
 static json_t *describe_run(const StepRun *run, const json_t *options, size_t most_rows, Error *error) {
     const Reading *reading = &((const LoadedSource *)run->state)->reading;
-    const Table *table = &run->ports[0].rows.table;
-    json_t *rows = table_rows_json(run->arena, table, most_rows, error);
-    if (!rows)
-        return NULL;
-    return json_pack("{s:o, s:o, s:o, s:o, s:I, s:O}", "sheets", list_sheets(reading), "read",
-                     describe_options(reading, options), "columns", table_columns_json(table), "rows", rows,
-                     "row_count", (json_int_t)table->row_count, "warnings", run->task->warnings);
+    Specimen specimen = read_specimen(run);
+    json_t *used = describe_options(reading, options);
+    /* Indentation that was not asked for is measured just for the readings. */
+    Table table = *specimen.table;
+    if (!json_object_get(options, "indent")) {
+        table.column_count -= specimen.indented != NULL;
+        json_object_del(used, "indent");
+    }
+    json_t *rows = table_rows_json(run->arena, &table, most_rows, error);
+    json_t *readings = rows ? list_readings(&specimen, error) : NULL;
+    return json_pack("{s:o, s:o, s:o, s:o, s:I, s:o, s:O}", "sheets", list_sheets(reading), "read", used,
+                     "columns", table_columns_json(&table), "rows", rows, "row_count",
+                     (json_int_t)table.row_count, "readings", readings, "warnings", run->task->warnings);
 }
 
 json_t *read_preview(Task *task, Arena *arena, File *file, const json_t *options, size_t most_rows,
@@ -46,6 +63,7 @@ json_t *read_preview(Task *task, Arena *arena, File *file, const json_t *options
         return NULL;
     json_t *spec = json_copy((json_t *)options);
     json_object_set_new(spec, "upload", json_string(""));
+    read_seek_indent(spec);
     PortUse port = {READ_STEP.ports, .is_wanted = true};
     Step step = {.type = &READ_STEP, .spec = spec, .ports = &port, .port_count = 1};
     Sources sources = {.context = file, .read_upload = hand_over_file};

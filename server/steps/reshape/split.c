@@ -1,12 +1,15 @@
 /* The `split` step: a row for each piece of a cell. */
 #include "steps/core/passing.h"
 #include "table/cast.h"
+#include "table/path_text.h"
 
 static const Option OPTIONS[] = {
     {"input", OPTION_INPUT, "The rows to split.", .is_required = true},
     {"column", OPTION_COLUMN, "The column whose cells hold several values. It becomes text.",
      .is_required = true},
-    {"separator", OPTION_TEXT, "What stands between the values. Default: a comma."},
+    {"separator", OPTION_TEXT,
+     "What stands between the values. A backslash escapes it, as in the ids that `nest` writes. Default: a "
+     "comma."},
     {0},
 };
 
@@ -23,6 +26,7 @@ typedef struct {
 typedef struct {
     Text separator;
     Column cells;
+    Buffer unescaped;
     /* NULL while the pieces are only counted. */
     Column *pieces;
     uint32_t *rows;
@@ -78,8 +82,12 @@ static bool walk_pieces(StepRun *run, Cutting *cutting, Error *error) {
     for (size_t row = 0; row < run->inputs[0].table->row_count; row++) {
         uint64_t before = cutting->count;
         Text rest = column_is_null(&cutting->cells, row) ? TEXT("") : cutting->cells.texts[row], piece;
-        while (text_next_piece(&rest, cutting->separator, &piece)) {
-            piece = text_trim_any(piece);
+        bool has_backslash = rest.length && memchr(rest.bytes, '\\', rest.length);
+        while (has_backslash ? path_next_piece(&rest, cutting->separator, &cutting->unescaped)
+                             : text_next_piece(&rest, cutting->separator, &piece)) {
+            piece = text_trim_any(has_backslash ? buffer_text(&cutting->unescaped) : piece);
+            if (has_backslash && cutting->pieces && !arena_keep(run->arena, &piece, error))
+                return false;
             if (piece.length)
                 add_piece(cutting, row, piece);
             if (!task_tick(run->task, turn++, error))
@@ -90,13 +98,13 @@ static bool walk_pieces(StepRun *run, Cutting *cutting, Error *error) {
         if (!task_tick(run->task, turn++, error))
             return false;
     }
-    return true;
+    return buffer_check(&cutting->unescaped, error);
 }
 
 static bool split_run(StepRun *run, Error *error) {
     const Table *table = run->inputs[0].table;
     const Split *split = run->bound->details;
-    Cutting cutting = {split->separator};
+    Cutting cutting = {split->separator, .unescaped = buffer_make(run->scratch)};
     Column *pieces = &run->ports->rows.table.columns[split->column];
     if (!column_spell(run->arena, &table->columns[split->column], table->row_count, &cutting.cells, error))
         return false;

@@ -11,7 +11,6 @@ GUESSES = {
     "ParentID,ID / ,A / A,B": "ID > ParentID",
     "id,parent / A,": "id > parent",
     "Employee,Manager / Ann, / Bo,Ann / Cy,Bo": "Employee > Manager",
-    "Employee,Manager / Bo,Ann / Cy,Ann / Di,Ann / Ed,Ann / Flo,Bo": "Employee > Manager",
     "Name,Job Title,Reports To / Ann,Chief, / Bo,Clerk,Ann / Cy,Clerk,Ann": "Name > Reports To",
     "Staff No,Name,Line Manager / 1,Ann, / 2,Bo,Ann / 3,Cy,Ann": "Name > Line Manager",
     "Employee ID,Employee Name,Manager ID,Manager Name / 7,Ann,, / 8,Bo,7,Ann / 9,Cy,7,Ann": (
@@ -31,7 +30,6 @@ GUESSES = {
     "id,parent_item_id,item_id / 1,,1 / 2,,2 / 3,1,3 / 4,2,3 / 5,1,4 / 6,2,4 / 7,3,4 / 8,,1": (
         "item_id > parent_item_id"
     ),
-    "id,part,parent / 1,rim,bike / 2,saddle,bike / 3,bell,bike / 4,spoke,rim": "part > parent",
     "id,parent_id,component_id / 1,,1 / 2,1,1 / 3,2,2 / 4,3,1 / 5,3,2": "id > parent_id",
     "id,parent_id,child_count,has_child / 1,,2,1 / 2,1,0,0 / 3,1,0,0": "id > parent_id",
     "name,parent,children / a,,b / b,a,c / c,b,": "name > parent",
@@ -46,7 +44,6 @@ GUESSES = {
     "node_id,parent_id,label,id,parent / a,,A,1, / a|b,a,B,2,1": "node_id > parent_id [label]",
     "id,title,manager_id / 1,Head, / 2,Clerk,1 / 3,Clerk,1 / 4,Clerk,1": "id > manager_id",
     "dept_id,manager_id,upper_dept_id / 1,3, / 2,1,1 / 3,2,1": "dept_id > upper_dept_id",
-    "id,manager_id / 1,90 / 2,90 / 3,90 / 4,1": "id > manager_id",
     "dept_id,manager_id,within / 101,103, / 102,101,101 / 103,102,101 / 104,102,102": "dept_id > within",
     "unit_id,manager_unit_id / 1, / 2,1 / 3,2": "unit_id > manager_unit_id",
     "Work Order,Parent Work Order / 501, / 502,501": "Work Order > Parent Work Order",
@@ -62,6 +59,11 @@ GUESSES = {
     "subject,predicate,object / cat,is_a,animal": "edges subject > object",
     "from,to / a,b / a,c / b,d": "edges to > from",
     "source_id,target_id / b,a / c,a / d,b": "edges source_id > target_id",
+    "left,right / b,a / c,a / d,b / d,c / e,d / f,d / g,e / h,e": "edges left > right",
+    # As a table of nodes, most of these rows would be orphans.
+    "Employee,Manager / Bo,Ann / Cy,Ann / Di,Ann / Ed,Ann / Flo,Bo": "edges Employee > Manager",
+    "id,part,parent / 1,rim,bike / 2,saddle,bike / 3,bell,bike / 4,spoke,rim": "edges part > parent",
+    "id,manager_id / 1,90 / 2,90 / 3,90 / 4,1": "edges id > manager_id",
     # Other languages, with numbers and faults that values alone would not settle.
     "Personalnr,Name,Vorgesetzter / 1,Ann, / 2,Bo,1 / 3,Cy,2 / 4,Di,9": "Personalnr > Vorgesetzter [Name]",
     "Konto,Bezeichnung,ÜBERGEORDNET / 1,Alle, / 2,Bar,1": "Konto > ÜBERGEORDNET [Bezeichnung]",
@@ -118,7 +120,9 @@ def test_columns_are_guessed(api, lines):
 
 @pytest.mark.parametrize("lines", AMBIGUOUS, ids=lambda lines: lines.split(" / ")[0])
 def test_without_a_clear_best_pair_the_error_lists_candidates(api, lines):
-    error = api.fails(None, as_file(lines), "ambiguous_columns", header_row=1)
+    read = {"name": "source", "op": "read", "file": "file", "header_row": 1}
+    spec = {"steps": [read, {"name": "tree", "op": "expand", "input": "source"}]}
+    error = api.fails(spec, as_file(lines), "ambiguous_columns")
     assert all(name in error["detail"] for name in AMBIGUOUS[lines]), error
     assert '"parent"' in error["hint"]
 

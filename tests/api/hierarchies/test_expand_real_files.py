@@ -75,16 +75,27 @@ def test_a_file_needs_no_spec(api, published, path, options, guesses, closure, p
     [
         ("adventureworks-bom/BillOfMaterials.csv", {"header_row": 0}),
         ("adventureworks-bom/Product.csv", {"header_row": 0}),
-        ("adventureworks-finance/DimAccount.csv", {"header_row": 0}),
         ("adventureworks-finance/FactFinance.csv", {"header_row": 0}),
         ("harmonized-system/sections.csv", {}),
         ("uk-organogram-dwp/junior.csv", {}),
-        ("soc-2018/soc_structure_2018.xlsx", {}),
-        ("uk-sic-2007/publisheduksicsummaryofstructureworksheet.xlsx", {}),
     ],
 )
 def test_a_file_without_one_clear_pair_is_not_guessed(api, published, path, options):
     api.fails(None, {"file": published(path)}, "ambiguous_columns", **options)
+
+
+@pytest.mark.parametrize(
+    ("path", "nodes", "pairs"),
+    [
+        ("adventureworks-finance/DimAccount.csv", 99, 308),
+        ("schemaorg/schemaorg-current-https-types.csv", 1466, 3106),
+        ("soc-2018/soc_structure_2018.xlsx", 1447, 3617),
+        ("uk-sic-2007/publisheduksicsummaryofstructureworksheet.xlsx", 1187, 3241),
+    ],
+)
+def test_a_file_of_another_shape_needs_no_spec_either(api, published, path, nodes, pairs):
+    outputs = api.run(None, {"file": published(path)})["outputs"]
+    assert (outputs["nodes"]["rows"], outputs["closure"]["rows"]) == (nodes, nodes + pairs)
 
 
 def test_codes_keep_their_leading_zeros(api, published):
@@ -94,7 +105,8 @@ def test_codes_keep_their_leading_zeros(api, published):
 
 
 def test_several_parents_in_a_cell_get_a_hint(api, published):
-    job = api.run(None, {"file": published("schemaorg/schemaorg-current-https-types.csv")})
+    files = {"file": published("schemaorg/schemaorg-current-https-types.csv")}
+    job = api.run(None, files, id="id", parent="subTypeOf")
     assert guesses_of(job) == {"id": "id", "parent": "subTypeOf", "label": "label"}
     hints = [hint or "" for parent, hint in problems_of(api, job, "parent_id", "hint") if "," in parent]
     assert len(hints) == 57 and all('"split"' in hint for hint in hints)

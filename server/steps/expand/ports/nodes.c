@@ -58,6 +58,29 @@ static bool take_numbers(StepRun *run, const Expansion *expansion, Column *colum
     return column_take_numbers(run->arena, column, numbers, expansion->graph.node_count, offset, error);
 }
 
+/* A node with no label of its own takes the first that one of its edges gives to its parent. */
+static bool take_parent_labels(StepRun *run, const Expansion *expansion, Column *labels, Error *error) {
+    const Graph *graph = &expansion->graph;
+    const Roles *roles = &expansion->settings.roles;
+    const Table *rows = &expansion->rows;
+    Column named, merged = {.type = TYPE_TEXT};
+    if (!column_spell(run->arena, &rows->columns[roles->parent_label], rows->row_count, &named, error) ||
+        !column_allocate(run->arena, &merged, graph->node_count, error))
+        return false;
+    for (uint32_t node = 0; node < graph->node_count; node++) {
+        Value label = column_value(labels, node);
+        bool has_own = roles->label != NO_COLUMN &&
+                       !column_is_null(&rows->columns[roles->label], expansion->node_rows[node]);
+        for (uint32_t edge = graph->starts[node]; !has_own && edge < graph->starts[node + 1]; edge++) {
+            has_own = !column_is_null(&named, graph->labels[edge]);
+            label = has_own ? column_value(&named, graph->labels[edge]) : label;
+        }
+        column_set(&merged, node, label);
+    }
+    *labels = merged;
+    return true;
+}
+
 bool fill_labels(StepRun *run, const Expansion *expansion, Column *column, Error *error) {
     size_t count = expansion->graph.node_count;
     size_t source = expansion->settings.roles.label;
@@ -76,6 +99,9 @@ bool fill_labels(StepRun *run, const Expansion *expansion, Column *column, Error
             if (column_is_null(&labels, node))
                 column_set(&labels, node, column_value(&expansion->ids, node));
     }
+    if (expansion->settings.roles.parent_label != NO_COLUMN &&
+        !take_parent_labels(run, expansion, &labels, error))
+        return false;
     labels.is_blank = false;
     labels.ambiguity = (Ambiguity){0};
     column_take(column, labels);

@@ -40,6 +40,7 @@ bool trace_sources(StepBinder *binder, InputColumns *list, unsigned sources, Err
     if ((sources & FROM_PATH_CONDITION) && expr_reads_side(settings->path_condition, SIDE_PATH))
         sources |= FROM_FIRST_LEVEL;
     if (!trace_if(binder, list, sources & FROM_LABEL, settings->roles.label, error) ||
+        !trace_if(binder, list, sources & FROM_LABEL, settings->roles.parent_label, error) ||
         !trace_all_if(binder, list, sources & FROM_ID, &settings->id_parts, error) ||
         !trace_all_if(binder, list, sources & FROM_PARENT, &settings->parent_parts, error) ||
         !trace_all_if(binder, list, sources & FROM_BY, &settings->by, error) ||

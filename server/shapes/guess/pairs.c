@@ -2,14 +2,14 @@
  * something of both: the stronger the names, the less the values have to prove.
  *
  * The rules are tried in order, and the first that fits any pair of columns decides. Its pairs are scored by
- * how well their names go together. The best is the guess, and a tie is an error, since a wrong guess would
+ * how well their names go together. All that tie for the best are given, since a wrong guess would
  * draw another hierarchy without any sign of it. */
-#include "shapes/pairs.h"
+#include "shapes/guess/pairs.h"
 
-#include "shapes/evidence.h"
+#include "shapes/ids.h"
 #include "table/hierarchy.h"
 
-enum { MAX_TIED = 6, MAX_DRAWINGS = 12 };
+enum { MAX_DRAWINGS = 12 };
 enum { NAME_EDGE_END = NAME_SUBJECT | NAME_OBJECT | NAME_FROM | NAME_TO };
 
 /* What a rule asks of the values. "Found" is said of parents that the id column holds. */
@@ -47,6 +47,7 @@ typedef struct {
     size_t id;
     size_t parent;
     bool has_distinct_ids; /* or the rule does not ask */
+    Overlap overlap;
 } ColumnPair;
 
 typedef struct {
@@ -71,7 +72,8 @@ static bool may_hold_ids(const PairSearch *search, size_t column) {
 
 static bool may_be_parent(const PairSearch *search, size_t column) {
     unsigned meanings = search->names[column].meanings;
-    bool is_named = search->rule->parent ? meanings & search->rule->parent : !(meanings & NAME_EDGE_END);
+    bool is_named = search->rule->parent ? meanings & search->rule->parent
+                                         : !(meanings & (NAME_EDGE_END | NAME_SIDEWAYS));
     if (search->given.parent != NO_COLUMN)
         return is_named && column == search->given.parent;
     return is_named && column != search->given.id && may_hold_ids(search, column);
@@ -217,14 +219,36 @@ static bool has_own_managers(const PairSearch *search, ColumnPair pair, Overlap 
     return true;
 }
 
+/* Every link has a child. A column that is empty for the leaves points from a node to its first child. */
+static bool points_at_first_child(const PairSearch *search, ColumnPair pair) {
+    const Column *columns = search->table->columns;
+    size_t stride = search->table->row_count / VARIETY_ROWS + 1, links = 0, childless = 0;
+    if (search->given.id != NO_COLUMN || !(search->names[pair.id].meanings & NAME_CHILD) ||
+        search->table->column_count == 2)
+        return false;
+    for (size_t row = 0; row < search->table->row_count; row += stride) {
+        char scratch[VALUE_TEXT_SIZE];
+        Text child = column_spelling(&columns[pair.id], row, scratch);
+        links += !column_is_null(&columns[pair.parent], row);
+        childless +=
+            !column_is_null(&columns[pair.parent], row) && (looks_like_null(child) || text_is(child, "0"));
+    }
+    return childless * 4 > links;
+}
+
 static bool offer(PairSearch *search, ColumnPair pair, Overlap overlap, Error *error) {
     bool fits;
+    pair.overlap = overlap;
+    if (points_at_first_child(search, pair))
+        return true;
     if (!meets_need(search, pair, overlap, &fits, error) ||
         (fits && !has_own_managers(search, pair, overlap, &fits, error)))
         return false;
     if (!fits)
         return true;
-    int points = score(search, pair, nearly_all_found(overlap));
+    /* In a list of links the tops are never found, however many they are. */
+    int points =
+        score(search, pair, search->rule->is_edge_list ? overlap.found > 0 : nearly_all_found(overlap));
     if ((search->rule->id & NAME_FROM) && !score_direction(search, pair, &points, error))
         return false;
     if (!search->best_count || points > search->best_points) {
@@ -273,36 +297,29 @@ static bool try_rule(PairSearch *search, Arena *arena, Error *error) {
     return true;
 }
 
-static Text column_name(const PairSearch *search, size_t column) {
-    return text_of(search->table->columns[column].name);
-}
-
 static bool is_edge_list(const PairSearch *search, ColumnPair pair) {
     if (search->given.id != NO_COLUMN)
         return search->given.is_edge_list;
     return search->rule->is_edge_list || (search->names[pair.id].meanings & NAME_CHILD);
 }
 
-static bool refuse(const PairSearch *search, Error *error) {
-    enum { MAX_NAMED = 12 };
-    size_t count = search->table->column_count;
+void refuse_pairs(const Table *table, const Pairs *pairs, Error *error) {
+    enum { MAX_NAMED = 12, MAX_LISTED = 6 };
+    const Column *columns = table->columns;
+    size_t count = table->column_count;
     error_set(error, ERROR_AMBIGUOUS_COLUMNS, "cannot tell which columns are the id and the parent: %s",
-              search->best_count ? "it could be" : "no pair fits among");
-    for (size_t i = 0; i < search->best_count && i < MAX_TIED; i++) {
-        ColumnPair pair = search->best[i];
+              pairs->count ? "it could be" : "no pair fits among");
+    for (size_t i = 0; i < pairs->count && i < MAX_LISTED; i++) {
+        const Roles *pair = &pairs->roles[i];
         error_set(error, error->code, "%s%s %s \"%.*s\" with parent \"%.*s\"", error->detail, i ? ", or" : "",
-                  is_edge_list(search, pair) ? "child" : "id", TEXT_ARG(column_name(search, pair.id)),
-                  TEXT_ARG(column_name(search, pair.parent)));
+                  pair->is_edge_list ? "child" : "id", TEXT_ARG(text_of(columns[pair->id].name)),
+                  TEXT_ARG(text_of(columns[pair->parent].name)));
     }
-    for (size_t i = 0; !search->best_count && i < count && i < MAX_NAMED; i++)
+    for (size_t i = 0; !pairs->count && i < count && i < MAX_NAMED; i++)
         error_set(error, error->code, "%s%s \"%.*s\"%s", error->detail, i ? "," : "",
-                  TEXT_ARG(column_name(search, i)),
+                  TEXT_ARG(text_of(columns[i].name)),
                   i + 1 == MAX_NAMED && count > MAX_NAMED ? " and more" : "");
-    error_hint(error, "Set \"parent\", and \"id\" for a table of nodes or \"child\" for a list of edges.%s",
-               search->rule->only_suggests
-                   ? " Level columns, paths and indented lists need a \"nest\" step first."
-                   : "");
-    return false;
+    error_hint(error, "Set \"parent\", and \"id\" for a table of nodes or \"child\" for a list of edges.");
 }
 
 /* A column that the user named has its role whatever it is called. */
@@ -321,14 +338,17 @@ static bool is_table_of_nodes(const Table *table) {
            strcmp(table->columns[NODES_PARENT_ID].name, "parent_id") == 0;
 }
 
-bool guess_pair(const Specimen *specimen, Name *names, Roles *roles, Error *error) {
-    if (roles->id == NO_COLUMN && roles->parent == NO_COLUMN && is_table_of_nodes(specimen->table)) {
-        roles->id = NODES_ID;
-        roles->parent = NODES_PARENT_ID;
+bool find_pairs(const Specimen *specimen, Name *names, const Roles *given, Pairs *out, Error *error) {
+    *out = (Pairs){.roles = {*given}};
+    if (given->id == NO_COLUMN && given->parent == NO_COLUMN && is_table_of_nodes(specimen->table)) {
+        out->roles[0].id = NODES_ID;
+        out->roles[0].parent = NODES_PARENT_ID;
+        out->count = 1;
+        out->is_table_of_nodes = true;
         return true;
     }
-    PairSearch search = {specimen, specimen->table, *roles, names};
-    trust_given(roles, names);
+    PairSearch search = {specimen, specimen->table, *given, names};
+    trust_given(given, names);
     for (size_t i = 0; i < COUNT_OF(RULES) && !search.best_count; i++) {
         Arena arena = arena_make(&specimen->task->budget);
         search.rule = &RULES[i];
@@ -337,10 +357,12 @@ bool guess_pair(const Specimen *specimen, Name *names, Roles *roles, Error *erro
         if (!ok)
             return false;
     }
-    if (search.best_count != 1 || search.rule->only_suggests || search.drawings > MAX_DRAWINGS)
-        return refuse(&search, error);
-    roles->is_edge_list = is_edge_list(&search, search.best[0]);
-    roles->id = search.best[0].id;
-    roles->parent = search.best[0].parent;
+    out->are_suggestions = search.rule->only_suggests || search.drawings > MAX_DRAWINGS;
+    for (; out->count < search.best_count && out->count < MAX_TIED; out->count++) {
+        ColumnPair pair = search.best[out->count];
+        out->roles[out->count] =
+            (Roles){pair.id, pair.parent, given->label, is_edge_list(&search, pair), given->parent_label};
+        out->overlaps[out->count] = pair.overlap;
+    }
     return true;
 }
