@@ -9,9 +9,11 @@ Column stack_schema(const StackPart *parts, size_t count) {
     Ambiguity of_text = {0};
     for (size_t i = 0; i < count; i++) {
         const Column *column = parts[i].column;
-        if (column && schema.is_blank)
+        if (!column)
+            continue;
+        if (schema.is_blank)
             schema.type = column->type;
-        if (!has_values(parts[i]))
+        if (column->is_blank)
             continue;
         schema.type = type_widen(schema.type, column->type);
         schema.is_blank = false;
