@@ -51,12 +51,23 @@ static const char SPEC[] =
     "  `on_unmatched`: `ignore`, `facts_at`: `all`,"
     "  `measures`: [{`name`: `m`, `aggregate`: `mean`, `of`: `cost`},"
     "   {`name`: `c`, `aggregate`: `concat`, `of`: `id`}]},"
+    " {`name`: `owned`, `op`: `expand`, `input`: `named`, `id`: `id`, `parent`: `parent`, `loops`: `solve`,"
+    "  `fail_on`: [], `weight`: `0.25`, `inherit`: [`cost`], `skip`: `id = 'bell'`, `add`: [`label_path`]},"
+    " {`name`: `shares`, `op`: `rollup`, `hierarchy`: `owned`, `facts`: `owned`, `node`: `node_id`,"
+    "  `facts_at`: `all`, `measures`: {`name`: `s`, `aggregate`: `sum`, `of`: `cost`}},"
+    " {`name`: `needs`, `op`: `cascade`, `hierarchy`: `tree`, `column`: `need`, `link`: `parent.need * "
+    "link.weight`,"
+    "  `value`: `coalesce(incoming, 1)`},"
+    " {`name`: `lead`, `op`: `rollup`, `hierarchy`: `tree`, `facts`: `tree`, `node`: `node_id`, `shared`: "
+    "`longest`,"
+    "  `measures`: {`name`: `s`, `aggregate`: `sum`, `of`: `level`}},"
     " {`name`: `changes`, `op`: `diff`, `before`: `tree`, `after`: `flat`, `compare`: [`label`, `qty`]}],"
     " `outputs`: {`nodes`: `tree`, `paths`: `tree.paths`, `loops`: `tree.cyclic_paths`, `edges`: "
     "`tree.edges`,"
     "  `problems`: `tree.problems`, `totals`: `totals`, `sizes`: `sizes`, `closure`: `flat.closure`, "
     "`changes`: `changes`,"
     "  `wide`: `wide`, `ranked`: `ranked`,"
+    "  `owned`: `owned.closure`, `held`: `owned.paths`, `shares`: `shares`, `needs`: `needs`, `lead`: `lead`,"
     "  `listed`: `listed`, `kinds`: `kinds`, `lost`: `kinds.unmatched`, `grouped`: `grouped`}}";
 
 static bool add_cycles(void *context, const Table *batch, Error *error) {

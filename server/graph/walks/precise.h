@@ -28,10 +28,26 @@ static inline Precise precise_add(Precise a, Precise b) {
     return (Precise){high, lost - (high - sum)};
 }
 
+/* The first 26 bits of a double. The product of two such halves is exact. */
+static inline double upper_half(double value) {
+    double spread = value * 134217729.0;
+    return spread - (spread - value);
+}
+
+/* What rounding took from the product of a and b. Where `fma` is a call, halves are several times as fast. */
+static inline double product_error(double a, double b, double product) {
+#ifdef FP_FAST_FMA
+    return fma(a, b, -product);
+#else
+    double a_high = upper_half(a), a_low = a - a_high, b_high = upper_half(b), b_low = b - b_high;
+    return ((a_high * b_high - product) + a_high * b_low + a_low * b_high) + a_low * b_low;
+#endif
+}
+
 /* sum + a * b. */
 static inline Precise precise_add_product(Precise sum, Precise a, Precise b) {
     double product = a.high * b.high;
-    double lost = fma(a.high, b.high, -product) + (a.high * b.low + a.low * b.high);
+    double lost = product_error(a.high, b.high, product) + (a.high * b.low + a.low * b.high);
     return precise_add(sum, (Precise){product, lost});
 }
 

@@ -121,40 +121,71 @@ static bool eliminate_all(Factoring *factoring, LoopEdges loop, bool ignores_sig
     return true;
 }
 
+static inline Precise lane_of(const Lanes *values, size_t lane) {
+    return (Precise){values->highs[lane], values->lows[lane]};
+}
+
+static void add_to_lanes(Lanes *restrict sums, Precise weight, const Lanes *restrict amounts) {
+    for (size_t lane = 0; lane < LANES; lane++) {
+        Precise sum = precise_add_product(lane_of(sums, lane), weight, lane_of(amounts, lane));
+        sums->highs[lane] = sum.high;
+        sums->lows[lane] = sum.low;
+    }
+}
+
+static bool are_zero(const Lanes *values) {
+    for (size_t lane = 0; lane < LANES; lane++)
+        if (values->highs[lane] != 0)
+            return false;
+    return true;
+}
+
 /* Hands each node's amount up to the parents that it had when it went, and then, in the opposite order, adds
  * what its children of that time have. */
-static void substitute(const LoopSystem *system, Precise *values) {
+static void substitute(const LoopSystem *system, Lanes *values) {
     const Elimination *first = system->eliminations, *end = first + system->size;
     const SystemTerm *terms = system->terms;
     for (const Elimination *node = first; node < end; node++) {
-        if (values[node->place].high == 0)
+        if (are_zero(&values[node->place]))
             continue;
-        Precise amount = precise_multiply(values[node->place], node->gain);
+        Lanes amount = {0};
+        add_to_lanes(&amount, node->gain, &values[node->place]);
         for (size_t i = node->parents_start; i < node->children_start; i++)
-            values[terms[i].place] = precise_add_product(values[terms[i].place], terms[i].weight, amount);
+            add_to_lanes(&values[terms[i].place], terms[i].weight, &amount);
     }
     for (size_t left = system->size; left-- > 0;) {
         const Elimination *node = &first[left];
-        Precise sum = values[node->place];
+        Lanes sum = values[node->place];
         for (size_t i = node->children_start; i < node->end; i++)
-            sum = precise_add_product(sum, terms[i].weight, values[terms[i].place]);
-        values[node->place] = precise_multiply(sum, node->gain);
+            add_to_lanes(&sum, terms[i].weight, &values[terms[i].place]);
+        values[node->place] = (Lanes){0};
+        add_to_lanes(&values[node->place], node->gain, &sum);
     }
 }
 
 /* The weights are no longer needed, so the sums take their place. */
 static bool sum_walks(Factoring *factoring, Error *error) {
     LoopSystem *system = factoring->system;
+    uint32_t size = system->size;
+    Lanes *values = NEW(factoring->arena, Lanes, size, error);
     system->walks = factoring->weights;
-    for (uint32_t place = 0; place < system->size; place++) {
-        Precise *sums = memset(weight_of(factoring, place, 0), 0, system->size * sizeof(Precise));
-        sums[place] = precise_of(1);
-        substitute(system, sums);
-        if (!(sums[place].high < MAX_GAIN))
-            return refuse_gain(error);
-        if (!spend(factoring, system->size + system->term_count, error))
+    for (uint32_t first = 0; first < size; first += LANES) {
+        if (!values || !spend(factoring, LANES * (size + system->term_count), error))
             return false;
+        uint32_t count = size - first < LANES ? size - first : LANES;
+        memset(values, 0, size * sizeof *values);
+        for (uint32_t lane = 0; lane < count; lane++)
+            values[first + lane].highs[lane] = 1;
+        substitute(system, values);
+        for (uint32_t lane = 0; lane < count; lane++) {
+            Precise *sums = weight_of(factoring, first + lane, 0);
+            for (uint32_t start = 0; start < size; start++)
+                sums[start] = lane_of(&values[start], lane);
+            if (!(sums[first + lane].high < MAX_GAIN))
+                return refuse_gain(error);
+        }
     }
+    arena_release(factoring->arena, values);
     return true;
 }
 
@@ -188,18 +219,23 @@ bool system_factor(Task *task, Arena *arena, LoopEdges loop, LoopSystem *out, Er
 }
 
 /* Few amounts are quicker to look up in `walks`, and many to substitute. */
-size_t system_solve(const LoopSystem *system, Precise *values, Precise *spare) {
-    size_t size = system->size, products = 0;
-    for (size_t place = 0; place < size; place++)
-        products += values[place].high != 0 ? size : 0;
-    if (products > system->term_count + 2 * size) {
-        substitute(system, values);
-        return system->term_count + 2 * size;
+size_t system_solve(const LoopSystem *system, Precise *values, Lanes *spare) {
+    size_t size = system->size, to_look_up = 0, to_substitute = LANES * (system->term_count + 2 * size);
+    for (size_t place = 0; place < size; place++) {
+        to_look_up += values[place].high != 0 ? size : 0;
+        spare[place] = (Lanes){{values[place].high}, {values[place].low}};
+        values[place] = precise_of(0);
     }
-    memcpy(spare, values, size * sizeof *values);
-    memset(values, 0, size * sizeof *values);
-    for (size_t end = 0; end < size; end++)
-        for (size_t start = 0; spare[end].high != 0 && start < size; start++)
-            values[start] = precise_add_product(values[start], system->walks[end * size + start], spare[end]);
-    return products;
+    if (to_substitute < to_look_up) {
+        substitute(system, spare);
+        for (size_t place = 0; place < size; place++)
+            values[place] = lane_of(&spare[place], 0);
+        return to_substitute;
+    }
+    for (size_t end = 0; end < size; end++) {
+        Precise amount = lane_of(&spare[end], 0);
+        for (size_t start = 0; amount.high != 0 && start < size; start++)
+            values[start] = precise_add_product(values[start], system->walks[end * size + start], amount);
+    }
+    return to_look_up;
 }

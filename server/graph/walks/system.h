@@ -47,8 +47,15 @@ typedef struct {
 /* Fails with `routes_over_loop`, which is left to the caller to word, if the weights do not die out. */
 MUST_USE bool system_factor(Task *task, Arena *arena, LoopEdges loop, LoopSystem *out, Error *error);
 
+/* One node's values for several b at once, laid out so that the compiler can work on them side by side. */
+enum { LANES = 8 };
+typedef struct {
+    double highs[LANES];
+    double lows[LANES];
+} Lanes;
+
 /* Turns b into x, in `values`. `spare` has room for as many. Gives the number of products that it took. */
-size_t system_solve(const LoopSystem *system, Precise *values, Precise *spare);
+size_t system_solve(const LoopSystem *system, Precise *values, Lanes *spare);
 
 /* The sum over the walks from a node back to it, the empty one included. */
 static inline Precise system_returns(const LoopSystem *system, uint32_t place) {

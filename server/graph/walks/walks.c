@@ -62,14 +62,15 @@ bool walks_solve(Task *task, Arena *arena, const Graph *graph, Walks *out, Error
 }
 
 bool walk_totals_start(WalkTotals *totals, Task *task, Arena *arena, const Walks *walks, Error *error) {
-    size_t count = walks->upward.node_count;
+    size_t count = walks->upward.node_count, largest = count < MAX_SOLVED_LOOP ? count : MAX_SOLVED_LOOP;
     *totals = (WalkTotals){task,
                            walks,
                            NEW(arena, Precise, count, error),
                            NEW(arena, uint32_t, count, error),
                            NEW(arena, uint32_t, count, error),
-                           NEW(arena, Precise, (size_t)2 * MAX_SOLVED_LOOP, error)};
-    return totals->amounts && totals->waiting && totals->ready && totals->loop_amounts;
+                           NEW(arena, Precise, largest, error),
+                           NEW(arena, Lanes, largest, error)};
+    return totals->amounts && totals->waiting && totals->ready && totals->loop_amounts && totals->spare;
 }
 
 /* A loop's first member stands for it. */
@@ -100,7 +101,7 @@ static bool climb_loop(WalkTotals *totals, uint32_t loop, uint32_t *ready_count,
     Precise *sums = totals->loop_amounts;
     for (uint32_t place = 0; place < system->size; place++)
         sums[place] = totals->amounts[members[place]];
-    size_t products = system_solve(system, sums, sums + system->size);
+    size_t products = system_solve(system, sums, totals->spare);
     for (uint32_t place = 0; place < system->size; place++) {
         hand_up(totals, members[place], sums[place], ready_count);
         totals->amounts[members[place]] = precise_divide(sums[place], system_returns(system, place));

@@ -37,6 +37,7 @@ typedef struct {
     uint32_t *waiting;
     uint32_t *ready;
     Precise *loop_amounts;
+    Lanes *spare;
     size_t work;
 } WalkTotals;
 
