@@ -8,7 +8,9 @@ import pytest
 from expanding import cycles_of, expand, problems_of, refuse, summary_of, table, tree_job
 
 COMPANIES = "id,parent,co / 1,,X / 2,1,X / 3,2,X / 3,,Y / 2,3,Y / 1,2,Y"
-MOVES = "id,parent,since,until / R,,2020-01-01, / A,R,2020-01-01, / B,R,2020-01-01,2023-12-31 / B,A,2024-01-01,"
+MOVES = (
+    "id,parent,since,until / R,,2020-01-01, / A,R,2020-01-01, / B,R,2020-01-01,2023-12-31 / B,A,2024-01-01,"
+)
 PERIODS = {"valid": {"from": "since", "to": "until"}}
 
 
@@ -58,7 +60,12 @@ def test_the_closure_has_the_parts_of_an_id_in_their_types(api):
         (r"X\|Y|1", "Z|1", 2, "X|Y", 1, "Z", 1),
         (r"X\|Y|2", "Z|1", 1, "X|Y", 2, "Z", 1),
     ]
-    assert list(api.rows(job, "closure")[0])[3:] == ["ancestor_co", "ancestor_no", "descendant_co", "descendant_no"]
+    assert list(api.rows(job, "closure")[0])[3:] == [
+        "ancestor_co",
+        "ancestor_no",
+        "descendant_co",
+        "descendant_no",
+    ]
     assert job["problems"] == {}
 
 
@@ -131,5 +138,7 @@ def test_an_ordinary_graph_with_shared_parts_is_one_graph(api, first_column):
         for node in range(1, size):
             for parent in random.sample(range(node), min(node, random.randint(1, 3))):
                 days = [f"{year}-0{random.randint(1, 9)}-01" for year in (2020, 2021)]
-                rows.append(f"{node},{parent},{random.choice(['EA', 'KG'])},{random.randint(1, 3)},{','.join(days)}")
+                rows.append(
+                    f"{node},{parent},{random.choice(['EA', 'KG'])},{random.randint(1, 3)},{','.join(days)}"
+                )
         assert summary_of(expand(api, " / ".join(rows)))["edges"] == len(rows) - 2

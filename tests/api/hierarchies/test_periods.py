@@ -1,9 +1,11 @@
 """`valid` and `as_of`, and the steps that read a dated hierarchy."""
 
+import json
 from datetime import date, timedelta
 
 import pytest
 from expanding import cycles_of, expand, problems_of, refuse, summary_of, table, tree_job
+from harness import ROOT
 
 VALID = {"from": "since", "to": "until"}
 INCLUSIVE = VALID | {"end": "inclusive"}
@@ -100,7 +102,9 @@ def test_a_loop_has_an_entry_for_each_number_of_nodes_below_it(api):
     }
 
 
-@pytest.mark.parametrize(("as_of", "parent"), [("2023-12-31", "East"), ("2024-01-01", "West"), ("today", "West")])
+@pytest.mark.parametrize(
+    ("as_of", "parent"), [("2023-12-31", "East"), ("2024-01-01", "West"), ("today", "West")]
+)
 def test_as_of_gives_a_plain_hierarchy(api, as_of, parent):
     nodes = {row["node_id"]: row for row in api.rows(expand(api, ORG, valid=VALID, as_of=as_of), "nodes")}
     assert nodes["Team"]["parent_id"] == parent and "valid_from" not in nodes["Team"]
@@ -187,9 +191,29 @@ def test_a_diff_of_two_days(api):
         ("Team", "moved", "East", "West"),
         ("Ann", "carried", "Team", "Team"),
     ]
-    assert api.tuples(api.run(*diff_of_days("2022-12-31", "2023-01-01")), "result", "change") == [("added",)] * 4
+    assert (
+        api.tuples(api.run(*diff_of_days("2022-12-31", "2023-01-01")), "result", "change") == [("added",)] * 4
+    )
     problem = api.fails(*diff_of_days("2023-12-31", None), "invalid_spec")
     assert '"later" is dated' in problem["detail"] and '"as_of"' in problem["hint"]
+
+
+def test_a_dry_run_shows_the_periods_and_the_guessed_end(api):
+    job = api.run(*tree_job(ORG, (), {"valid": VALID}, dry_run=True))
+    assert job["spec"]["steps"][1]["valid"] == INCLUSIVE
+    assert [
+        (row["parent_id"], row["valid_to"]) for row in job["steps"][1]["sample"] if row["node_id"] == "Team"
+    ] == [
+        ("East", "2023-05-31"),
+        ("East", "2023-12-31"),
+        ("West", None),
+    ]
+
+
+def test_the_example_totals_each_booking_under_its_own_days_units(api):
+    files = {name: (ROOT / f"examples/{name}.csv").read_text() for name in ("org_history", "bookings")}
+    job = api.run(json.loads((ROOT / "examples/dated_org_chart.json").read_text()), files)
+    assert dict(api.tuples(job, "totals")) == {"HQ": 192, "EAST": 110, "WEST": 82, "SALES": 92, "WEB": 42}
 
 
 def test_adventureworks_on_each_day_that_changes_it(api, shared):
@@ -207,7 +231,9 @@ def test_adventureworks_on_each_day_that_changes_it(api, shared):
             if parent and start[:10] <= day <= (end[:10] or "9"):
                 below.setdefault(parent, set()).add(child)
         for _ in range(3):
-            below = {top: parts.union(*(below.get(part, ()) for part in parts)) for top, parts in below.items()}
+            below = {
+                top: parts.union(*(below.get(part, ()) for part in parts)) for top, parts in below.items()
+            }
         assert sorted(pair[:2] for pair in pairs if pair[2][:10] <= day <= (pair[3] or "9")[:10]) == sorted(
             (top, part) for top, parts in below.items() for part in parts
         ), day

@@ -77,6 +77,15 @@ CASES = {
     "lookup": ([JOIN | {"type": "lookup"}], "", "name", "name", ""),
     "closure": ([TREE], ".closure", "descendant_id", "id", "boss"),
     "nodes": ([TREE], ".nodes", "pay", "pay", "id boss"),
+    "by": ([TREE | {"by": ["unit"]}], ".closure", "descendant_id", "id", "boss unit"),
+    "valid": ([TREE | {"valid": {"from": "pay"}}], ".closure", "valid_to", "pay", "id boss"),
+    "id_parts": (
+        [TREE | {"id": ["unit", "id"], "parent": ["unit", "boss"]}],
+        ".closure",
+        "ancestor_unit",
+        "unit",
+        "id boss",
+    ),
     "inherit": ([TREE | {"inherit": ["unit"]}], ".nodes", "unit_from", "id", "boss unit"),
     "skip": ([TREE | {"skip": "pay < 0"}], ".closure", "descendant_id", "id", "boss pay"),
     "cascade": (

@@ -1,8 +1,8 @@
 /* Tells a table of several periods or hierarchies from one graph with shared nodes. Both have ids that repeat
  * with other parents, here called conflicts. In the first kind some columns explain them:
  *
- * - two bounds, if a node's row with one parent mostly ends where its row with another begins. Where their names
- *   say that they are bounds, less will do: that it often does, or mostly ends before;
+ * - two bounds, if a node's row with one parent mostly ends where its row with another begins. Where their
+ * names say that they are bounds, less will do: that it often does, or mostly ends before;
  * - a column whose every value has a top of its own and holds its own rows' parents, and within whose values
  *   the conflicts go away.
  *
@@ -164,8 +164,9 @@ static bool rate_bounds(const Inquiry *inquiry, size_t from, size_t to, size_t *
     Successions seen = {0};
     bool ok = count_successions(inquiry, &scratch, from, to, &seen, error);
     arena_free(&scratch);
-    bool explains = seen.meeting > seen.apart + seen.overlapping ||
-                    (is_named && !is_number && (seen.meeting * 4 > seen.overlapping || seen.apart > seen.overlapping));
+    bool explains =
+        seen.meeting > seen.apart + seen.overlapping ||
+        (is_named && !is_number && (seen.meeting * 4 > seen.overlapping || seen.apart > seen.overlapping));
     if (explains && seen.reversed * 4 <= inquiry->sample.row_count)
         *rating = 1 + 2 * seen.meeting + is_named;
     return ok;
