@@ -33,6 +33,16 @@ typedef struct {
     Moment echoed_at;
 } NodeState;
 
+/* The sweep visits rows in no order, so all that it reads of one is kept together. */
+enum { OF_NODE, OF_PARENT, LISTS };
+typedef struct {
+    uint32_t next[LISTS]; /* among the rows of its node, and among those of its parent's children */
+    uint32_t node;
+    uint32_t parent;
+    Moment to;
+    uint32_t copy_place; /* a count in the first run, and the next free number in the second */
+} RowState;
+
 /* What the second run fills. */
 typedef struct {
     uint32_t *sources;
@@ -49,7 +59,6 @@ typedef struct {
     bool has_sought_loops;
 
     /* Counts in the first run, and the next free numbers in the second. */
-    uint32_t *copy_places;    /* by input row */
     uint32_t *version_places; /* by node, then by node again for the versions that have only an implied row */
     uint64_t copy_count;
     bool is_counting;
@@ -57,8 +66,7 @@ typedef struct {
 
     Moment now;
     NodeState *nodes;
-    uint32_t *next_own;   /* by input row */
-    uint32_t *next_child; /* likewise */
+    RowState *rows;
     uint32_t *orphans;    /* by adopter: the first of a list of nodes */
     uint32_t *next_orphan;
     bool *is_listed_orphan;
@@ -68,9 +76,9 @@ typedef struct {
 } Sweep;
 
 /* Unlinks the rows at `link` that have ceased, and gives the first that has not. */
-static uint32_t holding(const Sweep *sweep, uint32_t *link, const uint32_t *next) {
-    while (*link != NO_ROW && sweep->periods.tos[*link] <= sweep->now)
-        *link = next[*link];
+static uint32_t holding(const Sweep *sweep, uint32_t *link, size_t list) {
+    while (*link != NO_ROW && sweep->rows[*link].to <= sweep->now)
+        *link = sweep->rows[*link].next[list];
     return *link;
 }
 
@@ -83,10 +91,10 @@ static void cut(Sweep *sweep, uint32_t node) {
 
 static void link_row(Sweep *sweep, uint32_t row) {
     uint32_t node = sweep->build->row_nodes[row], parent = sweep->build->row_parents[row];
-    sweep->next_own[row] = sweep->nodes[node].own_rows;
+    sweep->rows[row].next[OF_NODE] = sweep->nodes[node].own_rows;
     sweep->nodes[node].own_rows = row;
     if (parent != NO_NODE) {
-        sweep->next_child[row] = sweep->nodes[parent].child_rows;
+        sweep->rows[row].next[OF_PARENT] = sweep->nodes[parent].child_rows;
         sweep->nodes[parent].child_rows = row;
     }
 }
@@ -98,7 +106,7 @@ static bool changes_no_structure(Sweep *sweep, uint32_t row) {
     uint32_t old = state->only_row;
     if (old == NO_ROW || build->row_parents[old] != build->row_parents[row] ||
         build->is_root_row[old] != build->is_root_row[row] || state->own_rows != row ||
-        holding(sweep, &sweep->next_own[row], sweep->next_own) != NO_ROW)
+        holding(sweep, &sweep->rows[row].next[OF_NODE], OF_NODE) != NO_ROW)
         return false;
     const InputColumns *columns = &build->settings->structural;
     for (size_t i = 0; i < columns->count; i++)
@@ -124,9 +132,9 @@ static bool seek_loops(Sweep *sweep, Error *error) {
 
 static bool exists(Sweep *sweep, uint32_t node) {
     NodeState *state = &sweep->nodes[node];
-    return holding(sweep, &state->own_rows, sweep->next_own) != NO_ROW ||
+    return holding(sweep, &state->own_rows, OF_NODE) != NO_ROW ||
            (sweep->build->settings->roles.is_edge_list &&
-            holding(sweep, &state->child_rows, sweep->next_child) != NO_ROW);
+            holding(sweep, &state->child_rows, OF_PARENT) != NO_ROW);
 }
 
 /* In a list of edges, a parent with no row comes and goes with its children. */
@@ -139,14 +147,29 @@ static void cut_for_row(Sweep *sweep, uint32_t row) {
         cut(sweep, parent);
 }
 
+/* Fetches what the changed nodes a little further on will need. */
+static void look_ahead(const Sweep *sweep, size_t place) {
+    enum { AHEAD = 8 };
+    if (place + 2 * AHEAD >= sweep->changed_count)
+        return;
+    __builtin_prefetch(&sweep->nodes[sweep->changed[place + 2 * AHEAD]]);
+    __builtin_prefetch(&sweep->version_places[sweep->changed[place + 2 * AHEAD]]);
+    const NodeState *state = &sweep->nodes[sweep->changed[place + AHEAD]];
+    if (state->own_rows != NO_ROW)
+        __builtin_prefetch(&sweep->rows[state->own_rows]);
+    if (state->child_rows != NO_ROW)
+        __builtin_prefetch(&sweep->rows[state->child_rows]);
+}
+
 static bool spread_cuts(Sweep *sweep, Error *error) {
     for (size_t i = 0; i < sweep->changed_count; i++) {
         uint32_t node = sweep->changed[i];
+        look_ahead(sweep, i);
         if (!task_tick(sweep->build->task, sweep->work++, error))
             return false;
         for (uint32_t *link = &sweep->nodes[node].child_rows;
-             holding(sweep, link, sweep->next_child) != NO_ROW; link = &sweep->next_child[*link])
-            cut(sweep, sweep->build->row_nodes[*link]);
+             holding(sweep, link, OF_PARENT) != NO_ROW; link = &sweep->rows[*link].next[OF_PARENT])
+            cut(sweep, sweep->rows[*link].node);
         while (sweep->orphans && sweep->orphans[node] != NO_NODE) {
             uint32_t orphan = sweep->orphans[node];
             sweep->orphans[node] = sweep->next_orphan[orphan];
@@ -183,7 +206,7 @@ static uint32_t head_of(const Sweep *sweep, uint32_t node) {
 }
 
 static void copy_row(Sweep *sweep, uint32_t row, uint32_t version, uint32_t parent, uint32_t adopter) {
-    uint32_t copy = sweep->copy_places[row]++;
+    uint32_t copy = sweep->rows[row].copy_place++;
     sweep->copy_count++;
     if (sweep->is_counting)
         return;
@@ -199,9 +222,9 @@ static void copy_rows(Sweep *sweep, uint32_t node) {
     NodeState *state = &sweep->nodes[node];
     state->only_row = NO_ROW;
     for (uint32_t *link = &state->own_rows;
-         state->version != NO_NODE && holding(sweep, link, sweep->next_own) != NO_ROW;
-         link = &sweep->next_own[*link]) {
-        uint32_t row = *link, named = build->row_parents[row];
+         state->version != NO_NODE && holding(sweep, link, OF_NODE) != NO_ROW;
+         link = &sweep->rows[*link].next[OF_NODE]) {
+        uint32_t row = *link, named = sweep->rows[row].parent;
         uint32_t parent = named == node ? state->version : head_of(sweep, named);
         uint32_t adopter = build->row_adopters ? build->row_adopters[row] : NO_NODE;
         state->only_row = link == &state->own_rows ? row : NO_ROW;
@@ -260,11 +283,14 @@ static bool sweep_moment(Sweep *sweep, Error *error) {
         if (sweep->nodes[node].cut_at != sweep->now)
             sweep->changed[sweep->changed_count++] = node;
     }
-    for (size_t i = 0; i < sweep->changed_count; i++)
+    for (size_t i = 0; i < sweep->changed_count; i++) {
+        look_ahead(sweep, i);
         turn_version(sweep, sweep->changed[i]);
+    }
     for (size_t i = 0; i < sweep->changed_count; i++) {
         if (!task_tick(sweep->build->task, sweep->work++, error))
             return false;
+        look_ahead(sweep, i);
         copy_rows(sweep, sweep->changed[i]);
     }
     return true;
@@ -309,12 +335,11 @@ static bool list_turns(Sweep *sweep, Arena *scratch, Error *error) {
     if (!turning.froms || !turning.tos)
         return false;
     for (size_t row = 0; row < rows; row++) {
+        sweep->rows[row] = (RowState){
+            .node = build->row_nodes[row], .parent = build->row_parents[row], .to = sweep->periods.tos[row]};
         turning.froms[row] = build->row_nodes[row] == NO_NODE ? NO_ROW : sweep->periods.froms[row];
         turning.tos[row] = build->row_nodes[row] == NO_NODE ? NO_ROW : sweep->periods.tos[row];
     }
-    /* The lists take over the two arrays. */
-    sweep->next_own = turning.froms;
-    sweep->next_child = turning.tos;
     return calendar_turns(build->task, scratch, &build->expansion->calendar, turning, rows, &sweep->turns,
                           error);
 }
@@ -328,9 +353,9 @@ static bool start_sweep(Sweep *sweep, Arena *scratch, Error *error) {
         return false;
     sweep->nodes = NEW(scratch, NodeState, nodes, error);
     sweep->changed = NEW(scratch, uint32_t, nodes, error);
-    sweep->copy_places = NEW(scratch, uint32_t, build->input->row_count, error);
+    sweep->rows = NEW(scratch, RowState, build->input->row_count, error);
     sweep->version_places = NEW(scratch, uint32_t, 2 * nodes, error);
-    return sweep->nodes && sweep->changed && sweep->copy_places && sweep->version_places &&
+    return sweep->nodes && sweep->changed && sweep->rows && sweep->version_places &&
            list_turns(sweep, scratch, error);
 }
 
@@ -349,7 +374,12 @@ static bool make_room(Sweep *sweep, Error *error) {
     Versions *versions = &build->versions;
     Copies *copies = &sweep->copies;
     Arena *scratch = build->scratch;
-    size_t nodes = build->node_count, rows = give_places(sweep->copy_places, build->input->row_count, 0);
+    size_t nodes = build->node_count, rows = 0;
+    for (RowState *row = sweep->rows; row < sweep->rows + build->input->row_count; row++) {
+        uint32_t copy_count = row->copy_place;
+        row->copy_place = (uint32_t)rows;
+        rows += copy_count;
+    }
     versions->listed_count = give_places(sweep->version_places, nodes, 0);
     versions->count = give_places(sweep->version_places + nodes, nodes, versions->listed_count);
     size_t count = versions->count;

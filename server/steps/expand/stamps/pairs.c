@@ -8,7 +8,7 @@
 
 #include <assert.h>
 
-enum { PAIR_ANCESTOR, PAIR_DESCENDANT, PAIR_MEASURES, MOST_COUNTS = 3 };
+enum { PAIR_ANCESTOR, PAIR_DESCENDANT, PAIR_MEASURES, MOST_COUNTS = 3, LOOKAHEAD = 48 };
 
 typedef struct {
     const Expansion *expansion;
@@ -99,6 +99,12 @@ static void continue_pair(PairMerger *merger, OpenPair *pair) {
     }
 }
 
+static void prefetch_version(const Timelines *timelines, uint32_t version) {
+    __builtin_prefetch(&timelines->keys[version]);
+    __builtin_prefetch(&timelines->periods.froms[version]);
+    __builtin_prefetch(&timelines->periods.tos[version]);
+}
+
 static bool put_pairs(void *context, const Table *batch, Error *error) {
     PairMerger *merger = context;
     const DatedPairs *pairs = merger->pairs;
@@ -107,6 +113,8 @@ static bool put_pairs(void *context, const Table *batch, Error *error) {
     for (size_t row = 0; row < batch->row_count; row++) {
         uint32_t ancestor = batch->columns[PAIR_ANCESTOR].selection[row];
         uint32_t version = batch->columns[PAIR_DESCENDANT].selection[row];
+        if (version != current->version && row + LOOKAHEAD < batch->row_count)
+            prefetch_version(merger->timelines, batch->columns[PAIR_DESCENDANT].selection[row + LOOKAHEAD]);
         if ((version != current->version && !begin_version(merger, version, error)) ||
             !RESERVE(merger->batch.scratch, current->items, current->capacity, current->count + 1, error))
             return false;
