@@ -67,7 +67,7 @@ typedef struct {
     Moment now;
     NodeState *nodes;
     RowState *rows;
-    uint32_t *orphans;    /* by adopter: the first of a list of nodes */
+    uint32_t *orphans; /* by adopter: the first of a list of nodes */
     uint32_t *next_orphan;
     bool *is_listed_orphan;
     uint32_t *changed;
@@ -167,8 +167,8 @@ static bool spread_cuts(Sweep *sweep, Error *error) {
         look_ahead(sweep, i);
         if (!task_tick(sweep->build->task, sweep->work++, error))
             return false;
-        for (uint32_t *link = &sweep->nodes[node].child_rows;
-             holding(sweep, link, OF_PARENT) != NO_ROW; link = &sweep->rows[*link].next[OF_PARENT])
+        for (uint32_t *link = &sweep->nodes[node].child_rows; holding(sweep, link, OF_PARENT) != NO_ROW;
+             link = &sweep->rows[*link].next[OF_PARENT])
             cut(sweep, sweep->rows[*link].node);
         while (sweep->orphans && sweep->orphans[node] != NO_NODE) {
             uint32_t orphan = sweep->orphans[node];
@@ -297,16 +297,17 @@ static bool sweep_moment(Sweep *sweep, Error *error) {
 }
 
 static bool allow_copies(const Sweep *sweep, Error *error) {
-    enum { LEAST_BYTES_PER_COPY = 32 };
+    enum { LEAST_BYTES_PER_COPY = 40 };
     Task *task = sweep->build->task;
     size_t memory = task->limits.memory_bytes;
     if (sweep->copy_count >= NO_ROW / 2 || (memory && sweep->copy_count > memory / LEAST_BYTES_PER_COPY))
         budget_refuse(&task->budget, error);
     else if (task_allow_rows(task, sweep->copy_count, "cutting the periods", error))
         return true;
-    error_hint(error,
-               "A change of parent gives every node below it a new version. Use \"as_of\" for one day, "
-               "or filter the rows to fewer years.");
+    error_hint(
+        error,
+        "A node's rows are copied for each change in them or above them. Use \"as_of\" for one day, or "
+        "filter the rows to fewer years.");
     return blame_option(sweep->build->settings->step, "valid", error);
 }
 

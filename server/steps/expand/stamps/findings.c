@@ -1,16 +1,50 @@
 /* Stamps the problems and the entries of the cycle report. */
 #include "steps/expand/stamps/stamps.h"
 
+/* Whether they are one fault of one input row, in successive versions. */
+static bool goes_on(const Expansion *expansion, Problem earlier, Problem later) {
+    const uint32_t *sources = expansion->sources;
+    if (!sources || earlier.cause != later.cause || sources[earlier.row] != sources[later.row])
+        return false;
+    return expansion->periods.tos[earlier.row] == expansion->periods.froms[later.row] &&
+           sources[earlier.other_row] == sources[later.other_row];
+}
+
+/* Leaves `merged` only the first of each such run, so that the rest need not be worded. */
+static bool merge_runs(Arena *arena, const Expansion *expansion, Problems *merged, PlacedRows *placed,
+                       size_t total, Error *error) {
+    uint32_t *rows = NEW(arena, uint32_t, total, error);
+    Periods periods = {NEW(arena, Moment, total, error), NEW(arena, Moment, total, error)};
+    if (!rows || !periods.froms || !periods.tos)
+        return false;
+    size_t count = 0;
+    for (ProblemKind kind = 0; kind < PROBLEM_KIND_COUNT; kind++) {
+        const ProblemList *list = &expansion->problems.lists[kind];
+        merged->lists[kind] = (ProblemList){0};
+        for (size_t i = 0; i < list->count; i++) {
+            Problem problem = list->items[i];
+            if (!i || !goes_on(expansion, list->items[i - 1], problem)) {
+                if (!problems_note(merged, arena, kind, problem, error))
+                    return false;
+                periods.froms[count] = expansion->sources ? expansion->periods.froms[problem.row] : 0;
+                rows[count++] = problem.row;
+            }
+            periods.tos[count - 1] = expansion->sources ? expansion->periods.tos[problem.row] : 0;
+        }
+    }
+    *placed = (PlacedRows){.rows = rows, periods};
+    return true;
+}
+
 static bool stamp_problems(StepRun *run, const Expansion *expansion, const Table *shape, Findings *findings,
                            Error *error) {
-    uint32_t *rows = NEW(run->arena, uint32_t, rows_count(&findings->problems), error);
-    PlacedRows placed = {.rows = rows};
-    if (!rows || !rows_collect(run->task, run->arena, &findings->problems, SIZE_MAX, &placed.table, error))
+    Expansion merged = *expansion;
+    PlacedRows placed;
+    if (!merge_runs(run->arena, expansion, &merged.problems, &placed, rows_count(&findings->problems), error))
         return false;
-    for (const ProblemList *list = expansion->problems.lists;
-         list < expansion->problems.lists + PROBLEM_KIND_COUNT; list++)
-        for (size_t i = 0; i < list->count; i++)
-            *rows++ = list->items[i].row;
+    Rows worded = problem_rows(&merged);
+    if (!rows_collect(run->task, run->arena, &worded, SIZE_MAX, &placed.table, error))
+        return false;
     Table problems;
     if (!stamp_table(run, expansion, placed, shape, &problems, error))
         return false;
