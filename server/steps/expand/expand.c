@@ -119,13 +119,23 @@ static bool build_state(StepRun *run, const BoundStep *bound, Error *error) {
     return ok && state->has_findings;
 }
 
-/* A column for every level needs the depth, so the hierarchy is built here already, and `run` finds it done.
- */
-static bool count_level_columns(StepRun *run, Error *error) {
-    json_object_del(run->spec, "level_columns");
-    const BoundStep *bound = run_bind(run, error);
-    if (!bound || !build_state(run, bound, error))
+static bool build_early(StepRun *run, Error *error) {
+    const BoundStep *bound = settings_bind_early(run, error);
+    return bound && build_state(run, bound, error);
+}
+
+/* Most tables need neither `valid` nor `by`, so the build is first tried without. */
+static bool build_guessing(StepRun *run, Error *error) {
+    bool lacks_valid = json_object_get(run->spec, "as_of") && !json_object_get(run->spec, "valid");
+    if (!lacks_valid && build_early(run, error))
+        return true;
+    if (!lacks_valid && error->code != ERROR_AMBIGUOUS_HIERARCHY)
         return false;
+    error_clear(error);
+    return settings_guess_valid_and_by(run, error) && build_early(run, error);
+}
+
+static bool count_level_columns(StepRun *run, Error *error) {
     uint32_t count = state_of(run)->expansion.max_level + 1;
     if (count > MAX_LEVEL_COLUMNS) {
         error_set(error, ERROR_COLUMN_LIMIT,
@@ -138,10 +148,16 @@ static bool count_level_columns(StepRun *run, Error *error) {
     return true;
 }
 
+/* Guessing and a column for every level need the hierarchy, so then it is built here already, and `run` finds
+ * it done. */
 static bool expand_resolve(StepRun *run, Error *error) {
+    bool may_guess = option_choice(run->spec, "on_ambiguous", AMBIGUITY_RULES) != 0;
+    bool counts_levels = json_is_true(json_object_get(run->spec, "level_columns"));
     if (!settings_resolve(run, error))
         return false;
-    return !json_is_true(json_object_get(run->spec, "level_columns")) || count_level_columns(run, error);
+    if ((may_guess || counts_levels) && !(may_guess ? build_guessing : build_early)(run, error))
+        return false;
+    return !counts_levels || count_level_columns(run, error);
 }
 
 static bool expand_bind(StepBinder *binder, Error *error) {

@@ -15,7 +15,13 @@ extern const PortType EXPAND_PORTS[];
 
 MUST_USE bool expand_check(Step *step, Error *error);
 
-/* Fills in the options that depend on the rows, but for `level_columns`. */
+/* Fills in the options that name columns. */
 MUST_USE bool settings_resolve(StepRun *run, Error *error);
+
+/* For a `resolve` that builds the hierarchy: binds the options as they are so far. */
+MUST_USE const BoundStep *settings_bind_early(StepRun *run, Error *error);
+
+/* Fills in those options, if the rows seem to need them. */
+MUST_USE bool settings_guess_valid_and_by(StepRun *run, Error *error);
 
 MUST_USE bool settings_bind(StepBinder *binder, ExpandSettings *out, Error *error);

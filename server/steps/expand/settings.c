@@ -1,6 +1,7 @@
 /* From the spec of an `expand` to its settings: the guesses that complete it, and its binding to the input.
  */
 #include "shapes/guess/guess.h"
+#include "steps/core/flaws.h"
 #include "steps/expand/build.h"
 #include "steps/expand/expand.h"
 #include "steps/expand/options.h"
@@ -66,7 +67,7 @@ static bool has_expression(const json_t *spec) {
     return false;
 }
 
-static bool guess_columns(StepRun *run, Error *error) {
+bool settings_resolve(StepRun *run, Error *error) {
     const Table *input = run->inputs[0].table;
     ExpandSettings settings = {.roles.is_edge_list = json_object_get(run->spec, "child") != NULL};
     Roles *roles = &settings.roles;
@@ -105,26 +106,30 @@ static bool report_guessed_options(StepRun *run, json_t *options, Error *error) 
     return true;
 }
 
-static bool guess_valid_and_by(StepRun *run, Error *error) {
-    /* `as_of` cannot be bound until `valid` is known. */
+const BoundStep *settings_bind_early(StepRun *run, Error *error) {
+    /* These cannot be bound until the depth and `valid` are known. */
+    if (json_is_true(json_object_get(run->spec, "level_columns")))
+        json_object_del(run->spec, "level_columns");
     if (!json_object_get(run->spec, "valid"))
         json_object_del(run->spec, "as_of");
-    json_object_del(run->spec, "level_columns");
+    json_t *warnings = run->task->warnings;
+    size_t given = json_array_size(warnings);
     const BoundStep *bound = run_bind(run, error);
     json_object_update_missing(run->spec, (json_t *)run->step->spec);
+    /* The step's real binding gives them again. */
+    while (json_array_size(warnings) > given)
+        json_array_remove(warnings, given);
+    return bound && flaws_check_step(bound, error) ? bound : NULL;
+}
+
+bool settings_guess_valid_and_by(StepRun *run, Error *error) {
+    const BoundStep *bound = settings_bind_early(run, error);
     json_t *options = json_object();
     bool ok = bound &&
               expansion_guess_options(run->task, run->inputs[0].table, bound->details, options, error) &&
               report_guessed_options(run, options, error);
     json_decref(options);
     return ok;
-}
-
-bool settings_resolve(StepRun *run, Error *error) {
-    if (!guess_columns(run, error))
-        return false;
-    bool may_guess = option_choice(run->spec, "on_ambiguous", AMBIGUITY_RULES) != 0;
-    return !may_guess || run->inputs[0].table->column_count <= 2 || guess_valid_and_by(run, error);
 }
 
 bool bind_id_parts(StepBinder *binder, const char *option, InputColumns *out, Error *error) {
