@@ -40,6 +40,7 @@ def with_steps(text, *steps, facts=None, **options):
         ("2024-01-01 09:30:00", "2024-01-01 09:30:00", "exclusive", "2024-01-01T09:30:00Z"),
         ("7", "8", "inclusive", 7),
         ("202312", "202401", "inclusive", 202312),
+        ("202312.0", "202401", "inclusive", 202312),
         ("2023012", "2024001", "inclusive", 2023012),
         ("20240229", "20240301", "inclusive", 20240229),
     ],
@@ -49,6 +50,19 @@ def test_the_kind_of_end_is_guessed_from_how_rows_meet(api, end, start, kind, sh
     assert job["spec"]["steps"][1]["valid"] == VALID | {"end": kind}
     assert job["problems"] == {}
     assert periods_under(api, job, "A") == [("B", None, shown), ("C", None, shown)]
+
+
+def test_an_end_of_time_does_not_hide_that_the_other_bounds_are_days(api):
+    ever = "9999-12-31 23:59:59.997"
+    text = f"{HEAD} / R,,,{ever} / A,R,,2023-12-31 00:00:00 / A,R,2024-01-01 00:00:00,{ever}"
+    assert periods_under(api, expand(api, text, valid=VALID), "R") == [
+        ("A", None, "9999-12-31T23:59:59.997Z")
+    ]
+
+
+def test_a_bound_with_a_fraction_is_refused_at_its_row(api):
+    problem = refuse(api, "type_mismatch", f"{HEAD} / R,,1,2.0 / A,R,1,2.5", valid=INCLUSIVE)
+    assert (problem["location"]["row"], problem["location"]["column"]) == (3, "until")
 
 
 def test_evidence_both_ways_names_a_row_of_each(api):

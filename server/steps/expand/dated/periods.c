@@ -58,8 +58,11 @@ static bool refuse_end(const Build *build, EndEvidence evidence, Error *error) {
                   (unsigned long long)table_row_number(build->task, input, evidence.exclusive));
         table_locate(build->task, input, evidence.exclusive, name, error);
     }
-    error_hint(error, "In \"valid\", set \"end\" to \"inclusive\" if a row still holds on the day that it "
-                      "ends, and else to \"exclusive\".");
+    error_hint(
+        error,
+        "If a row still holds on the day that it ends, add \"valid\": {\"from\": \"%.*s\", \"to\": \"%.*s\", "
+        "\"end\": \"inclusive\"}. If not, make that \"exclusive\".",
+        TEXT_ARG(text_of(input->columns[build->settings->valid.from].name)), TEXT_ARG(text_of(name)));
     return blame_option(build->settings->step, "valid", error);
 }
 

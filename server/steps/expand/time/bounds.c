@@ -12,7 +12,9 @@ bool bounds_type(Task *task, const Table *table, size_t from, size_t to, Type *o
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         if (!columns[i] || columns[i]->is_blank)
             continue;
-        Type type = is_known ? type_widen(*out, columns[i]->type) : columns[i]->type;
+        /* pandas writes the whole numbers of a column with gaps as decimals. */
+        Type type = columns[i]->type == TYPE_DECIMAL ? TYPE_INTEGER : columns[i]->type;
+        type = is_known ? type_widen(*out, type) : type;
         if (type != TYPE_DATE && type != TYPE_TIMESTAMP && type != TYPE_INTEGER) {
             column_refuse_type(task, table, columns[i], *out, error);
             if (!error->hint[0])
@@ -41,12 +43,12 @@ int64_t bounds_count_on(const Bounds *bounds, int64_t value, int64_t step) {
     return value + step * bounds->grain;
 }
 
-/* Whether `value` could be written in the counting that is being tried. All zeros or nines stand for "ever".
- */
+/* Whether `value` could be written in the counting that is being tried. All zeros or nines stand for "ever",
+ * and so does any time on the last day. */
 static bool fits_counting(const Bounds *bounds, int64_t value) {
     int64_t days, year_size = bounds->year_size;
     if (bounds->counting == COUNTS_UNITS)
-        return value % bounds->grain == 0;
+        return value % bounds->grain == 0 || !date_in_range(timestamp_date(value) + 1);
     if (value == 0 || value == year_size * 10000 - 1)
         return true;
     if (value / year_size < FIRST_FISCAL_YEAR || value / year_size > 9999)
@@ -84,6 +86,21 @@ static void choose_counting(Bounds *bounds) {
     }
 }
 
+static bool refuse_fractions(Task *task, const Table *table, const Column *column, Error *error) {
+    for (size_t row = 0; column->type == TYPE_DECIMAL && row < table->row_count; row++) {
+        Value value = column_value(column, row);
+        if (!task_tick(task, row, error))
+            return false;
+        if (value.is_null || decimal_normalize(value.decimal).scale == 0)
+            continue;
+        error_set(error, ERROR_TYPE_MISMATCH, "a period's bound cannot have a fraction");
+        error_hint(error, "The bounds of a period are both dates, timestamps or integers.");
+        table_locate(task, table, row, column->name, error);
+        return false;
+    }
+    return true;
+}
+
 static bool read_bound(Task *task, Arena *arena, const Table *table, size_t column, Column *out,
                        Error *error) {
     Type type = out->type;
@@ -94,6 +111,8 @@ static bool read_bound(Task *task, Arena *arena, const Table *table, size_t colu
         return true;
     }
     *out = table->columns[column];
+    if (!refuse_fractions(task, table, out, error))
+        return false;
     if (out->type != type && !column_cast(task, arena, table, out, type, out, error))
         return false;
     out->spellings = NULL;
