@@ -98,6 +98,10 @@ MERGED = [
     (COMPANIES, {"by": ["co"]}),
     ("child,parent,view / A,T,legal / B,A,legal / B,T,sales / A,B,sales", {"by": ["view"]}),
     (
+        "child,parent,org / B,A,x / C,B,x / D,C,x / C,A,y / D,C,y / B,D,y / A,T,z / D,A,z / C,D,z",
+        {"by": ["org"]},
+    ),
+    (
         "id,parent,co,since,until / R,,X,2020-01-01, / A,R,X,2020-01-01, / B,R,X,2020-01-01,2023-12-31"
         " / B,A,X,2024-01-01, / B,,Y,2020-01-01, / A,B,Y,2020-01-01, / R,A,Y,2020-01-01,",
         {"by": ["co"]} | PERIODS,

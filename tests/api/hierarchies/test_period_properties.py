@@ -73,6 +73,7 @@ def random_options(random):
         [{"order_by": [{"column": "tag", "descending": True}]}, {"order_by": "name"}],
         [{"level_columns": 3}, {"level_columns": 4, "level_fill": "repeat"}],
         [{"path_condition": "coalesce(start.tag, 0) <= tag OR path.level = 1"}],
+        [{"parent_label": "money"}],
         [{"inherit": ["money"]}],
         [{"skip": "id IN ('B', 'é')"}, {"skip": "money = 'EUR'"}],
     ):
@@ -103,7 +104,10 @@ class Case:
         return f"{self.options | self.stamps}\n{self.files['src']}"
 
     def whole(self, **more):
-        return [self.read, {"name": "tree", "op": "expand", "input": "src"} | self.options | self.stamps | more]
+        return [
+            self.read,
+            {"name": "tree", "op": "expand", "input": "src"} | self.options | self.stamps | more,
+        ]
 
     def plain(self, at):
         company, day = self.slices[at]
@@ -137,8 +141,12 @@ def run_slices(api, case, ports, more_steps=lambda _at: []):
             steps.append({"name": name, "op": "union", "inputs": inputs, "source_column": "slice"})
             if len(slices) == 1:
                 steps[-1]["inputs"] = [inputs[0], "none_" + name]
-                steps.insert(-1, {"name": "none_" + name, "op": "filter", "input": inputs[0], "condition": "false"})
-        reply = api.submit({"steps": steps, "outputs": {name: name for name in ports}}, case.files, wait="end")
+                steps.insert(
+                    -1, {"name": "none_" + name, "op": "filter", "input": inputs[0], "condition": "false"}
+                )
+        reply = api.submit(
+            {"steps": steps, "outputs": {name: name for name in ports}}, case.files, wait="end"
+        )
         if reply.status == 200:
             return reply.json, slices, refused
         assert reply.json.get("step", "").startswith(("tree", "up")), reply

@@ -11,6 +11,14 @@ MUST_USE bool build_apply_periods(Build *build, Error *error);
  * The expansion's `sources` lists the copies. */
 MUST_USE bool build_cut_versions(Build *build, Periods periods, size_t *copy_count, Error *error);
 
+typedef struct {
+    bool lacks_own;        /* one of its rows has no label */
+    bool is_given_several; /* its children's rows differ in `parent_label` */
+} LabelNeeds;
+
+/* parent_labels.c: by node, before the versions are cut. */
+MUST_USE const LabelNeeds *build_find_label_needs(const Build *build, Arena *arena, Error *error);
+
 /* timelines.c: works out how the number of nodes below each loop changes. */
 MUST_USE bool build_date_cycles(const Build *build, Error *error);
 

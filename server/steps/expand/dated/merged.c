@@ -223,6 +223,7 @@ static size_t count_clashes(const Inquiry *inquiry, const Groups *owners) {
 typedef struct {
     size_t held;   /* rows whose parent has a row with their value */
     size_t strays; /* rows whose parent has rows, but none with their value */
+    size_t tops;   /* the distinct parents of strays and of tops' rows, counted within each value */
     size_t values;
     size_t values_that_hold;
     size_t values_with_top;
@@ -268,17 +269,20 @@ static bool measure_cohesion(const Inquiry *inquiry, Arena *scratch, size_t colu
         return false;
     bool *has_row = NEW(scratch, bool, places.count, error);
     bool *holds = NEW(scratch, bool, values.count, error), *has_top = NEW(scratch, bool, values.count, error);
-    if (!has_row || !holds || !has_top)
+    bool *is_top = NEW(scratch, bool, places.count, error);
+    if (!is_top || !has_row || !holds || !has_top)
         return false;
     for (size_t i = tested_count; i < count; i++)
         has_row[places.numbers[i]] = true;
     *out = (Cohesion){.values = values.count};
     for (size_t i = 0; i < tested_count; i++) {
-        uint32_t value = values.numbers[i];
+        uint32_t value = values.numbers[i], place = places.numbers[i];
+        out->tops += !has_row[place] && !is_top[place];
+        is_top[place] = true;
         if (nodes[i] >= build->listed_count) {
             out->values_with_top += !has_top[value];
             has_top[value] = true;
-        } else if (has_row[places.numbers[i]]) {
+        } else if (has_row[place]) {
             out->held++;
             out->values_that_hold += !holds[value];
             holds[value] = true;
@@ -289,29 +293,47 @@ static bool measure_cohesion(const Inquiry *inquiry, Arena *scratch, size_t colu
     return true;
 }
 
+static bool measure(const Inquiry *inquiry, size_t column, const uint32_t *tested, Cohesion *out,
+                    Error *error) {
+    Arena scratch = arena_make(inquiry->scratch->budget);
+    bool ok = measure_cohesion(inquiry, &scratch, column, tested, out, error);
+    arena_free(&scratch);
+    return ok;
+}
+
 /* A list of edges shows less, since its tops need no rows and one hierarchy's may be inside another. So there
- * the column's name has to help, unless the hierarchies share most of their nodes. */
-static bool test_cohesion(const Inquiry *inquiry, size_t column, bool *is_cohesive, Error *error) {
-    static const char *const WORDS[] = {"compan", "hier",   "view",      "version", "tenant", "scenario",
-                                        "tree",   "client", "snapshot",  "mandt",   "bukrs",  "ledger",
-                                        "chart",  "year",   "structure", "variant", NULL};
+ * the column's name counts. Without a telling one the hierarchies must share most of their nodes, and either
+ * keep their tops apart, or be trees with one top each. `clashes` are those that the column leaves. */
+static bool test_cohesion(const Inquiry *inquiry, size_t column, size_t clashes, bool *is_cohesive,
+                          Error *error) {
+    static const char *const OF_HIERARCHIES[] = {
+        "compan", "hier",  "view",   "version", "tenant", "scenario",  "tree",    "client", "snapshot",
+        "mandt",  "bukrs", "ledger", "chart",   "year",   "structure", "variant", NULL};
+    static const char *const OF_EDGES[] = {"^unit",  "uom",   "measure", "qty",    "quantity",
+                                           "amount", "share", "percent", "weight", "creat",
+                                           "updat",  "modif", NULL};
+    enum { LEAST_CONFLICTS = 3 };
     const Build *build = inquiry->build;
     bool is_edge_list = build->settings->roles.is_edge_list;
-    bool is_excused = is_edge_list && has_word(inquiry, column, WORDS), ok = true;
-    *is_cohesive = !is_edge_list || is_excused || inquiry->repeated_count * 2 >= build->listed_count;
-    for (int is_whole = 0; ok && *is_cohesive && is_whole < 2; is_whole++) {
-        Arena scratch = arena_make(inquiry->scratch->budget);
-        Cohesion seen = {0};
-        ok = measure_cohesion(inquiry, &scratch, column, is_whole ? NULL : inquiry->rows, &seen, error);
-        arena_free(&scratch);
-        if (!is_whole)
-            *is_cohesive = is_excused || seen.strays * 10 <= seen.held;
-        else
-            *is_cohesive = seen.values_that_hold > 1 &&
-                           (is_excused ||
-                            (seen.strays * 20 <= seen.held && seen.values_with_top * 10 >= seen.values * 9));
+    bool is_named = is_edge_list && has_word(inquiry, column, OF_HIERARCHIES);
+    bool may_be_trees = is_edge_list && !clashes && inquiry->conflict_count >= LEAST_CONFLICTS;
+    Cohesion seen;
+    *is_cohesive = false;
+    if (is_edge_list && !is_named &&
+        (has_word(inquiry, column, OF_EDGES) || inquiry->repeated_count * 2 < build->listed_count))
+        return true;
+    if (!is_named && !may_be_trees) {
+        if (!measure(inquiry, column, inquiry->rows, &seen, error))
+            return false;
+        if (seen.strays * 10 > seen.held)
+            return true;
     }
-    return ok;
+    if (!measure(inquiry, column, NULL, &seen, error))
+        return false;
+    bool are_apart = seen.strays * 20 <= seen.held && seen.values_with_top * 10 >= seen.values * 9;
+    bool are_trees = may_be_trees && seen.tops <= seen.values && seen.values_that_hold * 2 > seen.values;
+    *is_cohesive = seen.values_that_hold > 1 && (is_named || are_apart || are_trees);
+    return true;
 }
 
 /* Takes each column that holds together and settles some conflicts, until few are left or dates explain them.
@@ -336,7 +358,7 @@ static bool find_partitions(Inquiry *inquiry, Explanation *out, Error *error) {
         if (!keys_group(task, inquiry->scratch, keys, out->by_count + 2, sample->row_count, &divided, error))
             return false;
         size_t clashes = count_clashes(inquiry, &divided);
-        if (clashes < left && !test_cohesion(inquiry, column, &is_cohesive, error))
+        if (clashes < left && !test_cohesion(inquiry, column, clashes, &is_cohesive, error))
             return false;
         if (!is_cohesive)
             continue;

@@ -57,6 +57,7 @@ typedef struct {
     Turns turns;
     Loops loops; /* that all links of all times would draw */
     bool has_sought_loops;
+    const LabelNeeds *label_needs; /* NULL without `parent_label` */
 
     /* Counts in the first run, and the next free numbers in the second. */
     uint32_t *version_places; /* by node, then by node again for the versions that have only an implied row */
@@ -108,6 +109,8 @@ static bool changes_no_structure(Sweep *sweep, uint32_t row) {
         build->is_root_row[old] != build->is_root_row[row] || state->own_rows != row ||
         holding(sweep, &sweep->rows[row].next[OF_NODE], OF_NODE) != NO_ROW)
         return false;
+    if (sweep->label_needs && sweep->label_needs[build->row_nodes[row]].lacks_own)
+        return false;
     const InputColumns *columns = &build->settings->structural;
     for (size_t i = 0; i < columns->count; i++)
         if (!keys_equal(&build->input->columns[columns->items[i].column], old, row))
@@ -137,6 +140,13 @@ static bool exists(Sweep *sweep, uint32_t node) {
             holding(sweep, &state->child_rows, OF_PARENT) != NO_ROW);
 }
 
+static bool may_take_new_label(Sweep *sweep, uint32_t node) {
+    if (!sweep->label_needs || !exists(sweep, node))
+        return false;
+    LabelNeeds needs = sweep->label_needs[node];
+    return sweep->nodes[node].own_rows == NO_ROW ? needs.is_given_several : needs.lacks_own;
+}
+
 /* In a list of edges, a parent with no row comes and goes with its children. */
 static void cut_for_row(Sweep *sweep, uint32_t row) {
     uint32_t node = sweep->build->row_nodes[row], parent = sweep->build->row_parents[row];
@@ -144,6 +154,8 @@ static void cut_for_row(Sweep *sweep, uint32_t row) {
         cut(sweep, node);
     if (sweep->build->settings->roles.is_edge_list && parent != NO_NODE &&
         exists(sweep, parent) != (sweep->nodes[parent].version != NO_NODE))
+        cut(sweep, parent);
+    if (parent != NO_NODE && may_take_new_label(sweep, parent))
         cut(sweep, parent);
 }
 
@@ -351,6 +363,9 @@ static bool start_sweep(Sweep *sweep, Arena *scratch, Error *error) {
     if (build->row_adopters && (!(sweep->orphans = NEW(scratch, uint32_t, nodes, error)) ||
                                 !(sweep->next_orphan = NEW(scratch, uint32_t, nodes, error)) ||
                                 !(sweep->is_listed_orphan = NEW(scratch, bool, nodes, error))))
+        return false;
+    if (build->settings->roles.parent_label != NO_COLUMN &&
+        !(sweep->label_needs = build_find_label_needs(build, scratch, error)))
         return false;
     sweep->nodes = NEW(scratch, NodeState, nodes, error);
     sweep->changed = NEW(scratch, uint32_t, nodes, error);
