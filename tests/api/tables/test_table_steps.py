@@ -470,6 +470,13 @@ def test_declared_text_that_is_used_as_a_number_names_its_first_bad_cell(api, wh
     assert '"oops"' in problem["detail"] and problem["location"]["row"] == 3
 
 
+def test_a_databases_text_that_is_used_as_a_number_names_its_first_bad_cell(api, pg):
+    pg.execute("CREATE TABLE odd_amounts AS SELECT unnest(ARRAY['1', 'oops', '3']) AS v")
+    read = {"name": "l", "op": "read", "table": "odd_amounts"}
+    spec = {"steps": [read, {"name": "last", "op": "filter", "input": "l", "condition": "v > 1"}]}
+    assert '"oops"' in api.fails(spec, None, "type_mismatch")["detail"]
+
+
 @pytest.mark.parametrize("value", ["left(a, 9) < left(b, 9)", "greatest(left(a, 9), left(b, 9))"])
 def test_pieces_of_ambiguous_text_are_not_ordered_by_their_bytes(api, value):
     files = {"l": "id;a;b\nA;9.100;10.200\n"}
