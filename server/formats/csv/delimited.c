@@ -184,6 +184,10 @@ static bool read_all(Reading *reading, DelimitedBody body, Arena *scratch, Grid 
     bool is_detected = !options->delimiter && !hinted;
     if (!options->delimiter)
         options->delimiter = hinted ? hinted : detect_delimiter(body.scanner);
+    /* Without a comma in it, a file of one column is ordinary CSV. */
+    if (is_detected && options->delimiter == DELIMITER_NONE &&
+        !memchr(body.scanner.at, ',', (size_t)(body.scanner.end - body.scanner.at)))
+        options->delimiter = ',';
     body.scanner.delimiter = options->delimiter;
     if (options->delimiter == DELIMITER_SPACES && !cut_at_spaces(&body.scanner, reading->arena, error))
         return false;

@@ -225,7 +225,10 @@ static bool reads_as_data(const Sample *sample, RowProfile profile, size_t row) 
                          sample->width > 1 &&
                          indent_width(grid_cell(sample->grid, 1, sample->columns[0])) >
                              indent_width(grid_cell(sample->grid, 0, sample->columns[0]));
-    return heads_outline || starts_with_parent(sample) || starts_with_link(sample);
+    bool heads_staircase = profile.filled == 1 && sample->rows > 2 && sample->classes[0][0] != CELL_EMPTY &&
+                           sample->classes[1][0] == CELL_EMPTY && !follows_gap(sample->grid, 1) &&
+                           profile_row(sample, 1).filled == 1;
+    return heads_outline || heads_staircase || starts_with_parent(sample) || starts_with_link(sample);
 }
 
 static Text first_cell(const Sample *sample, size_t row) {

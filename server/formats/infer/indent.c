@@ -8,20 +8,38 @@
 
 enum { TAB_WIDTH = 4, MOST_BY_CHANCE = 5, MOST_WIDTH = UINT16_MAX - 1 };
 
-static bool is_box_drawing(int32_t character) {
-    return character >= 0x2500 && character <= 0x257F;
+static bool is_space_or_branch(int32_t character) {
+    return character == '\t' || character == ' ' || character == 0xA0 || character == 0x3000 ||
+           (character >= 0x2002 && character <= 0x200A) || (character >= 0x2500 && character <= 0x257F);
 }
 
-/* `*length` gets the number of bytes that the indentation takes. */
+/* Dashes, dots and bullets. A star at the very start is more often a footnote's. */
+static bool is_mark(int32_t character, size_t width) {
+    return character == '-' || character == '.' || character == '+' || character == 0x2013 ||
+           character == 0x2014 || character == 0x2022 || (character == '*' && width > 0);
+}
+
+/* `*length` gets the number of bytes that the indentation takes. Marks belong to it if a space follows them,
+ * or if there are several before a word: not in ".NET" or "-5". */
 static size_t measure(Text cell, size_t *length) {
     size_t width = 0;
-    size_t at = 0;
-    for (*length = 0; at < cell.length; *length = at) {
+    size_t marks = 0;
+    *length = 0;
+    for (size_t at = 0; at < cell.length;) {
+        size_t start = at;
         int32_t character = text_next_character(cell, &at);
-        if (character != '\t' && character != ' ' && character != 0xA0 && character != 0x3000 &&
-            !(character >= 0x2002 && character <= 0x200A) && !is_box_drawing(character))
+        if (is_mark(character, width)) {
+            marks++;
+        } else if (is_space_or_branch(character)) {
+            width += marks + (character == '\t' ? TAB_WIDTH : 1);
+            marks = 0;
+            *length = at;
+        } else {
+            bool counts = marks > 1 && (character < '0' || character > '9');
+            width += counts ? marks : 0;
+            *length = counts ? start : *length;
             break;
-        width += character == '\t' ? TAB_WIDTH : 1;
+        }
     }
     return width < MOST_WIDTH ? width : MOST_WIDTH;
 }
@@ -128,12 +146,6 @@ static bool refuse_mixed(const Reading *reading, const Grid *grid, size_t column
     return false;
 }
 
-static size_t bullet_length(Text label) {
-    if (text_starts_with(label, TEXT("\u2022")))
-        return strlen("\u2022");
-    return label.length > 2 && strchr("-*+", label.bytes[0]) && label.bytes[1] == ' ';
-}
-
 /* Where levels are two or more spaces apart, a width that is one off from a commoner one is a slip of the
  * hand. */
 static bool mend_slips(Grid *grid, Error *error) {
@@ -177,20 +189,16 @@ static bool measure_column(const Reading *reading, Grid *grid, size_t column, Er
     if (!refuse_mixed(reading, grid, column, error) ||
         !(grid->depths = NEW(grid->arena, uint16_t, grid->row_count, error)))
         return false;
-    bool all_have_bullets = true;
+    bool has_stars = grid->row_count && text_starts_with(grid_cell(grid, 0, column), TEXT("* "));
     for (size_t row = 0; row < grid->row_count; row++) {
         Text cell = grid_cell(grid, row, column);
         Text label = without_indent(cell);
         grid->depths[row] = label.length ? (uint16_t)indent_width(cell) : NO_DEPTH;
         if (!task_tick(reading->task, row, error))
             return false;
-        if (cell.length)
-            cells[row] = label;
-        all_have_bullets &= !label.length || bullet_length(label);
+        if (label.length)
+            cells[row] = text_slice(label, has_stars && text_starts_with(label, TEXT("* ")), label.length);
     }
-    for (size_t row = 0; cells && all_have_bullets && row < grid->row_count; row++)
-        if (cells[row].length)
-            cells[row] = text_slice(cells[row], bullet_length(cells[row]), cells[row].length);
     if (!mend_slips(grid, error))
         return false;
     grid->has_parents_below = starts_below_top(grid);

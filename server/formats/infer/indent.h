@@ -3,7 +3,7 @@
 
 #include "formats/infer/infer.h"
 
-/* How far a cell is indented. A tab counts as four spaces, and so do the branches that `tree` draws. */
+/* How far a cell is indented. A tab counts as four spaces, and a dash or a line that `tree` draws as one. */
 size_t indent_width(Text cell);
 
 /* Whether other rows stand under this one, by the grid's `depths`. */

@@ -48,6 +48,7 @@ def test_the_header_is_found_or_the_doubt_is_named(api, text, header_row, names,
         ("Level 1,Level 2,Level 3\nFood,,\n,Fruit,\n,,Apple\n", 1),
         ("Taxonomy,,\nLevel 1,Level 2,Level 3\nFood,,\n,Fruit,\n,,Apple\n", 2),
         ("Stelle,Chef\nA,B\nC,B\nD,B\n\ncode,name\nA,Ann\nB,Bo\n", 1),
+        ("Food,,\n,Fruit,\n,,Apple\n,Bread,\n", 0),
         ("1,NULL,Ann\n2,1,Bo\n3,1,Cy\n", 0),
     ],
 )

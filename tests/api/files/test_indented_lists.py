@@ -32,6 +32,8 @@ def as_workbook(how):
 FORMS = {
     "spaces": as_text("  "),
     "tabs": as_text("\t"),
+    "dots": as_text(".."),
+    "long dashes": as_text("— "),
     "no-break spaces": as_text("\u00a0"),
     "before quotes": as_text("   ", '"'),
     **{f"xlsx {how}": as_workbook(how) for how in ("spaces", "format", "groups")},
@@ -53,6 +55,7 @@ def test_depths_come_last_and_other_columns_are_typed(api, form, indent):
         "- Food\n  - Fruit\n    - Apples, red\n  - Bread\n- Home\n",
         "Food\n├── Fruit\n│   └── Apples, red\n└── Bread\nHome\n",
         "Food\n  Fruit\n    Apples, red\n   Bread\nHome\n",
+        "* Food\n  - Fruit\n    * Apples, red\n  - Bread\n* Home\n",
         "Category\nFood\n Fruit\n  Apples, red\n Bread\nHome\n",
     ],
 )
@@ -66,6 +69,7 @@ def test_an_outline_needs_no_header(api, text):
     [
         "id, parent\nA,\nB, A\nC, A\n",
         "id,n\nA,   1\nB,  20\nC, 300.5\n",
+        "id,n\nWeb,1\n.NET,2\n-5 to 0,3\n",
         "id,n\n  9,1\n 10,2\n100,3\n",
         "id,n\nA,1\nB,2\n Cy,3\nD,4\nE,5\n",
     ],
