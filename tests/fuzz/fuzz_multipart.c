@@ -34,6 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Text body = {(const char *)data, size};
     Text line = TEXT("");
     text_next_piece(&body, TEXT("\n"), &line);
+    body = body.bytes ? body : TEXT("");
     const char *content_type = arena_string(&arena, line, &(Error){0});
     Buffer whole = buffer_make(&arena);
     Buffer pieces = buffer_make(&arena);

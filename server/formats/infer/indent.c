@@ -213,7 +213,8 @@ bool measure_indents(const Reading *reading, Grid *grid, Error *error) {
         return false;
     if (column != NO_COLUMN && !measure_column(reading, grid, column, error))
         return false;
-    for (GridColumn *each = grid->columns; each < grid->columns + grid->column_count; each++) {
+    for (size_t i = 0; i < grid->column_count; i++) {
+        GridColumn *each = &grid->columns[i];
         for (size_t row = 0; each->cells && row < grid->row_count; row++)
             each->cells[row] = trim_cell(each->cells[row]);
         if (!task_check(reading->task, error))

@@ -143,7 +143,8 @@ static void note_rivals(KeySurvey *survey, size_t first, const json_t *label) {
             lists += counts;
             object_lists += counts && is_record(stack->items[i].value);
         }
-    for (const Relative *item = stack->items + first; item < stack->items + stack->count; item++) {
+    for (size_t i = first; i < stack->count; i++) {
+        const Relative *item = &stack->items[i];
         survey->facts[item->key].has_rival |= (is_record(item->value) ? object_lists : lists) > 1;
         survey->facts[item->key].repeats_holder |= label && is_called(survey, item->value, label);
     }

@@ -263,10 +263,11 @@ static size_t find_row(const Grid *grid, uint32_t number) {
 bool sheet_fill_merges(SheetCells *cells, const Text *header, Error *error) {
     Grid *grid = &cells->grid;
     Task *task = cells->book->reading->task;
-    for (const Merge *merge = cells->merges; merge < cells->merges + cells->merge_count; merge++) {
+    for (size_t i = 0; i < cells->merge_count; i++) {
+        const Merge *merge = &cells->merges[i];
         GridColumn *column = &grid->columns[merge->first.column];
         size_t first = find_row(grid, merge->first.row);
-        if (!task_tick(task, (size_t)(merge - cells->merges), error))
+        if (!task_tick(task, i, error))
             return false;
         if (!column->cells || first == grid->row_count || row_number(grid, first) != merge->first.row)
             continue;
