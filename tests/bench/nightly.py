@@ -62,20 +62,20 @@ def sync(rig: Rig) -> None:
 
     start_over()
     rig.pg.execute("CHECKPOINT")
-    storing = run(1, None)
+    storing_cold, storing_warm = run(1, None), run(1, None)
     field = [contender("sync", keys=["id"]), contender("replace")]
     medians = rig.race(f"Publishing {count:,} rows of which 1% changed", field)
     rig.target("Sync / replace, seconds", medians["sync"], medians["replace"], most=1)
-    print(f"Storing the output logs {figure(storing / 1e6)} MB, which is not counted below.")
+    print(f"Storing the output logs {figure(storing_warm / 1e6)} MB, which is not counted below.")
     # The first change to a page after a checkpoint logs all of that page.
-    cold = {mode: statistics.median(sizes) for mode, sizes in logged.items()}
+    cold = {mode: statistics.median(sizes) - storing_cold for mode, sizes in logged.items()}
     for racer in field:
         racer.run()
         racer.clean()
-    warm = {mode: sizes[-1] for mode, sizes in logged.items()}
+    warm = {mode: sizes[-1] - storing_warm for mode, sizes in logged.items()}
     rig.begin_table("The target's WAL", "sync, MB", "replace, MB")
     for when, sizes in (("just after a checkpoint", cold), ("with no checkpoint since the last load", warm)):
-        synced, replaced = ((sizes[mode] - storing) / 1e6 for mode in ("sync", "replace"))
+        synced, replaced = sizes["sync"] / 1e6, sizes["replace"] / 1e6
         rig.row(when.capitalize(), synced, replaced)
         rig.target(f"Sync / replace, WAL {when}", synced, replaced, most=0.1)
     rig.psql("DROP TABLE units")

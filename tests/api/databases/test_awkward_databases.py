@@ -12,7 +12,12 @@ from publishing import content
 
 NUMBERS = itertools.count()
 ROWS = [{"id": 1, "v": "a"}, {"id": 20, "v": "b"}]
-MODES = [{"mode": "replace"}, {"mode": "append"}, {"mode": "upsert", "keys": ["id"]}]
+MODES = [
+    {"mode": "replace"},
+    {"mode": "append"},
+    {"mode": "upsert", "keys": ["id"]},
+    {"mode": "sync", "keys": ["id"]},
+]
 
 
 def read(table, **options):
@@ -78,7 +83,7 @@ def test_partitioned_and_foreign_tables_are_written_and_read(api, cluster, wareh
         )
         return
     api.run(publish({f"{s}.{kind}": ROWS}, **target))
-    kept = [] if target["mode"] == "replace" else [(5, "old")]
+    kept = [] if target["mode"] in ("replace", "sync") else [(5, "old")]
     assert sorted(api.tuples(api.run(read(f"{s}.{kind}", where="id > 1")))) == [*kept, (20, "b")]
 
 
@@ -219,7 +224,7 @@ def test_a_databases_own_settings_change_no_value_and_a_standby_is_only_read(sta
     database.execute("CREATE SCHEMA mart; CREATE TABLE mart.t (id int, pay money, at timestamptz, day date)")
     api = start_daemon(target_dw=database.url).api
     row = {"id": 1, "pay": 1234.5, "at": "2024-03-04T23:30:00Z", "day": "2024-03-04"}
-    for target in MODES:
+    for target in MODES[:3]:
         api.run(publish({"t": [row]}, **target))
     stored = (Decimal("1234.50"), datetime(2024, 3, 4, 23, 30, tzinfo=UTC), date(2024, 3, 4))
     assert database.rows("SELECT pay::numeric, at, day FROM mart.t") == [stored] * 2
@@ -306,7 +311,9 @@ def test_a_target_does_not_settle_what_a_file_left_ambiguous(api, warehouse, s, 
     assert api.fails(spec, {"f": f"id;v\n1;{text}\n"}, "target_mismatch")["location"]["column"] == "v"
 
 
-@pytest.mark.parametrize(("command", "target"), [("DELETE", MODES[0]), ("UPDATE", MODES[2])])
+@pytest.mark.parametrize(
+    ("command", "target"), [("DELETE", MODES[0]), ("UPDATE", MODES[2]), ("UPDATE", MODES[3])]
+)
 def test_a_policy_that_keeps_the_old_rows_fails_the_job(limited, warehouse, s, command, target):
     warehouse.execute(
         f"CREATE TABLE {s}.t (id int, v text); INSERT INTO {s}.t VALUES (1, 'old');"

@@ -65,6 +65,16 @@ def test_a_later_job_waits_for_the_earlier_one_and_holds_up_no_other(api, wareho
     assert content(warehouse, t) == [(1, v) for v in rows]
 
 
+def test_replaces_of_different_parts_both_count(api, warehouse, t):
+    first = publish(None, t, within="v") | {"steps": [read_source(t)]}
+    with held_at_source(api, warehouse, t, first) as earlier:
+        later = queue(api, publish([{"id": 1, "v": "late"}], t, within="v"))
+        api.run(late(f"{t}_other", "replace"))
+        assert show(api, later)["state"] == "queued"
+    assert ended(api, earlier)["state"] == ended(api, later)["state"] == "succeeded"
+    assert content(warehouse, t) == [(1, "early"), (1, "late")]
+
+
 @pytest.mark.parametrize(("first", "second"), itertools.product(MODES, MODES))
 def test_a_job_that_is_overtaken_under_another_spelling_undoes_nothing(api, warehouse, t, first, second):
     with held_at_source(api, warehouse, t, early(t, first)) as earlier:

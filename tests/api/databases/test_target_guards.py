@@ -9,7 +9,12 @@ from publishing import content, publish
 
 NUMBERS = itertools.count()
 ROWS = [{"id": 1, "v": "a"}, {"id": 2, "v": "b"}]
-MODES = [{"mode": "replace"}, {"mode": "append"}, {"mode": "upsert", "keys": ["id"]}]
+MODES = [
+    {"mode": "replace"},
+    {"mode": "append"},
+    {"mode": "upsert", "keys": ["id"]},
+    {"mode": "sync", "keys": ["id"]},
+]
 
 
 @pytest.fixture
@@ -119,7 +124,7 @@ def test_a_narrow_correction_does_not_let_a_replace_or_a_view_lose_a_column(api,
 
 
 @pytest.mark.parametrize("refers_to_itself", [False, True])
-@pytest.mark.parametrize("target", [MODES[0], MODES[2]])
+@pytest.mark.parametrize("target", [MODES[0], *MODES[2:]])
 def test_tables_that_inherit_from_the_target_are_left_alone(api, warehouse, t, target, refers_to_itself):
     key = f"PRIMARY KEY REFERENCES {t}" if refers_to_itself else ""
     warehouse.execute(
@@ -140,7 +145,7 @@ def test_a_rule_is_not_bypassed(api, warehouse, t, event, refused):
         f"CREATE TABLE {t} (id int, v text); CREATE RULE veto AS ON {event} TO {t} DO INSTEAD NOTHING"
     )
     for target in MODES:
-        if target["mode"] in refused:
+        if target["mode"] in (*refused, "sync"):
             assert '"veto"' in api.fails(publish(ROWS, t, **target), None, "target_mismatch")["detail"]
         else:
             api.run(publish(ROWS, t, **target))

@@ -10,6 +10,7 @@ import signal
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
+from datetime import date, timedelta
 
 import pytest
 from harness import eventually
@@ -30,9 +31,50 @@ from operating import (
 )
 
 SEED = int(os.environ.get("ENDURANCE_SEED", 1))
-FAULT_RUN_JOBS, JOBS_PER_FAULT = (300 if IS_FULL else 24), 6
+FAULT_RUN_JOBS, JOBS_PER_FAULT = (1002 if IS_FULL else 24), 6
 SOAK_CLIENTS, SOAK_ROUNDS = (200, 10) if IS_FULL else (20, 4)
 LEASE_SECONDS = 2
+
+
+def fault_run_job(number):
+    """Appends its closure to two new tables. It also keeps its nodes in two that it shares with every sixth
+    job, where a change that is lost, repeated or out of order shows in the counts and the history."""
+    lane, shared = number % JOBS_PER_FAULT, {"connection": "dw", "keys": ["node_id"]}
+    targets = {
+        "synced": shared | {"table": f"lanes.sync_{lane}", "mode": "sync"},
+        "versions": shared | {"table": f"lanes.history_{lane}", "mode": "history", "at": str(day_of(number))},
+    }
+    outputs = {name: {"from": "parents", "target": target} for name, target in targets.items()}
+    spec = tree_job(appended_to(f"public.bridge_{number}") | outputs)
+    spec["steps"].append(
+        {"name": "parents", "op": "select", "input": "tree", "columns": ["node_id", "parent_id"]}
+    )
+    return spec
+
+
+def day_of(number):
+    return date(2020, 1, 1) + timedelta(number)
+
+
+def check_lane(store, lane, runs):
+    """`runs` has each job's number, its reply and its closure."""
+    before = {}
+    for number, job, closure in runs:
+        parents = {"n0": None} | {below: above for above, below, distance in closure if distance == 1}
+        expected = {
+            "inserted": len(parents.keys() - before.keys()),
+            "updated": sum(before.get(node, parent) != parent for node, parent in parents.items()),
+            "deleted": len(before.keys() - parents.keys()),
+        }
+        for output in ("synced", "versions"):
+            assert job["outputs"][output]["published"].items() >= expected.items()
+        valid = "valid_from <= %(day)s AND coalesce(%(day)s < valid_to, true)"
+        versions = store.rows(
+            f"SELECT node_id, parent_id FROM lanes.history_{lane} WHERE {valid}", {"day": day_of(number)}
+        )
+        assert dict(versions) == parents and len(versions) == len(parents)
+        before = parents
+    assert dict(store.rows(f"TABLE lanes.sync_{lane}")) == before
 
 
 class Fleet:
@@ -41,6 +83,7 @@ class Fleet:
     def __init__(self, start_daemon, cluster, rng, webhook):
         self.cluster, self.rng = cluster, rng
         self.pg, self.store = cluster.create_database(), cluster.create_database()
+        self.store.execute("CREATE SCHEMA lanes")
         self.gate, self.is_holding = Gate(self.store).before("CREATE TABLE"), False
         self.gate.open()
         settings = {"lease_seconds": LEASE_SECONDS, "retry_seconds": 0.1, "webhook_ops": webhook}
@@ -49,7 +92,7 @@ class Fleet:
 
     def submit(self, number, text):
         """As a careful client does: with a key, to one daemon after another."""
-        spec, key = tree_job(appended_to(f"public.bridge_{number}")), {"Idempotency-Key": str(number)}
+        spec, key = fault_run_job(number), {"Idempotency-Key": str(number)}
         for turn in range(number, number + 600):
             try:
                 reply = Client(self.daemons[turn % 3].url).submit(spec, {"tree": text}, key, notify="ops")
@@ -76,6 +119,11 @@ class Fleet:
 
     def count_jobs(self, condition):
         return self.pg.value(f"SELECT count(*) FROM espalier.jobs WHERE {condition}")
+
+    def is_fully_busy(self):
+        """Two on each daemon: an express worker soon hands back one that it took."""
+        running = self.pg.rows("SELECT count(*) FROM espalier.jobs WHERE state = 'running' GROUP BY daemon")
+        return running == [(2,)] * len(self.daemons)
 
     def hold_jobs(self):
         """Lets the jobs so far end. Later ones stop short of their targets, until release_jobs."""
@@ -116,17 +164,18 @@ def test_every_job_is_published_once_through_kills_freezes_and_restarts(fragile,
     submitted, aimed_at = [], {}
     with ThreadPoolExecutor(JOBS_PER_FAULT) as clients:
         for fault in faults:
+            # A lane's jobs must be submitted in the order of their days.
+            wait(submitted)
             fleet.await_recovery()
             numbers = range(len(submitted), len(submitted) + JOBS_PER_FAULT)
             # The first fault of each kind is aimed: it falls when every worker has a job that cannot end yet.
             if fault.__name__ not in aimed_at:
                 aimed_at[fault.__name__] = numbers
-                wait(submitted)
                 fleet.hold_jobs()
             texts = [random_tree(number, sizes[number])[0] for number in numbers]
             submitted += [clients.submit(fleet.submit, *job) for job in zip(numbers, texts, strict=True)]
             if fleet.is_holding:
-                eventually(lambda: fleet.count_jobs("state = 'running'") == JOBS_PER_FAULT)
+                eventually(fleet.is_fully_busy)
             time.sleep(rng.uniform(0, 0.5))
             fault()
             fleet.release_jobs()
@@ -140,6 +189,9 @@ def test_every_job_is_published_once_through_kills_freezes_and_restarts(fragile,
         assert (
             closure_in(fleet.pg, f"bridge_{number}") == closure_in(fleet.store, f"bridge_{number}") == closure
         )
+    for lane in range(JOBS_PER_FAULT):
+        numbers = range(lane, len(jobs), JOBS_PER_FAULT)
+        check_lane(fleet.store, lane, ((n, jobs[n], random_tree(n, sizes[n])[1]) for n in numbers))
     assert (
         fleet.pg.value("SELECT count(*) FROM espalier.jobs")
         == len(api.pages("/v1/uploads", "uploads"))
