@@ -6,7 +6,7 @@ from collections import defaultdict
 from random import Random
 
 import pytest
-from test_period_properties import (
+from slices import (
     DAYS,
     IDS,
     Case,
