@@ -124,6 +124,7 @@ typedef struct {
     size_t other_roots;  /* rows whose parent is missing, or themselves */
     size_t reached;
     size_t parents;
+    size_t lone_roots; /* with no children */
     bool has_siblings;
     bool has_small_ids;
 } Drawing;
@@ -157,6 +158,7 @@ static bool draw(const Specimen *specimen, Arena *arena, size_t id, size_t paren
         parents[row] = NO_NODE;
         search_seed(&search, nodes[row]);
     }
+    size_t roots = search.count;
     EdgeList edges = {parents, nodes, NULL, rows};
     if (!graph_build(specimen->task, arena, (uint32_t)known.count, edges, &graph, error) ||
         !search_spread(&search, specimen->task, &graph, ANY_DEPTH, error))
@@ -168,9 +170,30 @@ static bool draw(const Specimen *specimen, Arena *arena, size_t id, size_t paren
         out->has_siblings |= children > 1;
         out->has_small_ids |= known.texts[node].length <= 2 && text_to_integer(known.texts[node], &number);
     }
+    for (size_t i = 0; i < roots; i++)
+        out->lone_roots += graph.starts[search.found[i] + 1] == graph.starts[search.found[i]];
     out->nodes = known.count;
     out->reached = search.count;
     return true;
+}
+
+static bool is_beyond_chance(const Drawing *drawn, size_t rows, bool has_number_ids) {
+    enum { FEW_NODES = 10 };
+    size_t roots = drawn->marked_roots + drawn->other_roots;
+    if (!drawn->has_siblings || roots * 2 > drawn->nodes + drawn->parents)
+        return false;
+    if (drawn->nodes * 10 < rows * 9 || drawn->reached * 10 < drawn->nodes * 9)
+        return false;
+    /* One parent for all is a filler that two columns share. Where nearly every row is named by another, they
+     * follow each other, as a plan's tasks do. */
+    if (drawn->nodes >= FEW_NODES && (drawn->parents == 1 || drawn->parents * 3 > drawn->nodes * 2))
+        return false;
+    if (!drawn->has_small_ids || !has_number_ids)
+        return true;
+    /* Any column of small numbers is found among ids that count from 1, so those must draw a faultless
+     * tree. Chance does that about as often as a row is a root. */
+    return drawn->parents > 1 && !drawn->other_roots && drawn->reached == rows && roots * 3 <= drawn->nodes &&
+           drawn->lone_roots * 3 <= roots * 2;
 }
 
 bool draws_hierarchy(const Specimen *specimen, size_t id, size_t parent, bool *out, Error *error) {
@@ -179,15 +202,7 @@ bool draws_hierarchy(const Specimen *specimen, size_t id, size_t parent, bool *o
     Drawing drawn = {0};
     bool ok = draw(specimen, &arena, id, parent, &drawn, error);
     arena_free(&arena);
-    *out = drawn.has_siblings &&
-           (drawn.marked_roots + drawn.other_roots) * 2 <= drawn.nodes + drawn.parents &&
-           drawn.nodes * 10 >= table->row_count * 9 && drawn.reached * 10 >= drawn.nodes * 9;
-    /* Where nearly every row is named by another, they follow each other, as a plan's tasks do. */
-    *out = *out && (drawn.nodes < 10 || drawn.parents * 3 <= drawn.nodes * 2);
-    /* Any column of small numbers is found among ids that count from 1, so those must draw a faultless
-     * tree. Chance does that about as often as a row is a root. */
-    if (drawn.has_small_ids && table->columns[parent].type != TYPE_TEXT)
-        *out = *out && drawn.parents > 1 && !drawn.other_roots && drawn.reached == table->row_count &&
-               drawn.marked_roots * 3 <= drawn.nodes;
+    bool has_number_ids = table->columns[id].type != TYPE_TEXT || table->columns[parent].type != TYPE_TEXT;
+    *out = is_beyond_chance(&drawn, table->row_count, has_number_ids);
     return ok;
 }

@@ -21,6 +21,7 @@ from dated import companies, dated, small_dated
 from nightly import behind, sync
 from reading import downloads, lookups, queries
 from rig import Answer, Contender, Job, Rig, figure
+from shapes import guess
 from tables import latest, open_periods, window
 
 
@@ -257,6 +258,7 @@ CASES = {
         small_tree,
         tree,
         large_tree,
+        guess,
         plain,
         graph,
         chain,

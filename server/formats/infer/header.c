@@ -52,10 +52,17 @@ static bool differ_in_digits(Text a, Text b) {
     return has_digit;
 }
 
+/* Or A01 and A011, as in a classification. */
+static bool are_like_codes(Text a, Text b) {
+    bool ends_in_digit = a.length && is_digit(a.bytes[a.length - 1]);
+    return differ_in_digits(a, b) ||
+           (ends_in_digit && b.length > a.length && differ_in_digits(a, text_slice(b, 0, a.length)));
+}
+
 static bool is_code_like_those_below(const Sample *sample, size_t row, size_t column) {
     Text cell = sample_cell(sample, row, column);
-    return row + 2 < sample->rows && differ_in_digits(cell, sample_cell(sample, row + 1, column)) &&
-           differ_in_digits(cell, sample_cell(sample, row + 2, column));
+    return row + 2 < sample->rows && are_like_codes(cell, sample_cell(sample, row + 1, column)) &&
+           are_like_codes(cell, sample_cell(sample, row + 2, column));
 }
 
 static bool is_name_over_values(const Sample *sample, size_t row, size_t column) {

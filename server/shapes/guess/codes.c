@@ -204,7 +204,23 @@ static bool survey_tree(Codes *codes, Error *error) {
     return true;
 }
 
-static Strength weigh(const Codes *codes, bool has_label) {
+/* Accounts are often numbered in round steps with no headings at all. Then many tops stand alone, or the list
+ * opens with an account that is no heading. */
+static bool is_just_rounded(const Codes *codes, size_t label) {
+    static const char *const FIRST_ACCOUNTS[] = {"cash", "petty cash", "bank", "checking"};
+    const Sample *sample = codes->sample;
+    Text first = label == NO_COLUMN ? TEXT("") : sample->columns[label].cells[0];
+    for (size_t i = 0; i < COUNT_OF(FIRST_ACCOUNTS); i++) {
+        Text word = text_of(FIRST_ACCOUNTS[i]);
+        if (codes->tree.parents[codes->items[0]] == NO_ROW &&
+            text_equal_folded(text_clip(first, word.length), word))
+            return true;
+    }
+    return codes->lone > 2 && codes->lone * 2 > sample->count - codes->linked;
+}
+
+static Strength weigh(const Codes *codes, size_t label) {
+    bool has_label = label != NO_COLUMN;
     const Sample *sample = codes->sample;
     size_t count = sample->count;
     CodeStyle style = codes->tree.rule.style;
@@ -212,6 +228,8 @@ static Strength weigh(const Codes *codes, bool has_label) {
     if (codes->linked * 2 < count || codes->lone * 4 > count ||
         codes->linked_directly * 10 < codes->linked * 7 ||
         (!has_label && sample->width > 1 && !(is_key && codes->is_deep)))
+        return STRENGTH_WEAK;
+    if (style == CODES_PADDED && is_just_rounded(codes, label))
         return STRENGTH_WEAK;
     if (style == CODES_PADDED)
         return !is_key && !codes->is_deep ? STRENGTH_WEAK
@@ -251,7 +269,7 @@ static bool add_codes(const Codes *codes, Readings *readings, Error *error) {
         json_object_set_new(options, "code_step", json_integer((json_int_t)rule.step));
     if (label != NO_COLUMN)
         json_object_set_new(options, "names", json_pack("[s]", sample->columns[label].name));
-    ShapeReading reading = {SHAPE_CODES, weigh(codes, label != NO_COLUMN), .steps = steps_with_nest(options),
+    ShapeReading reading = {SHAPE_CODES, weigh(codes, label), .steps = steps_with_nest(options),
                             .families = families.numbers};
     if (codes->has_titles)
         json_array_insert_new(

@@ -286,6 +286,8 @@ static Strength weigh(const Search *search, const Chain *chain, const Drawn *dra
     bool is_sorted = is_grouped(search->sample, top->values);
     if (drawn->ends.filled * 10 < search->sample->count * 8)
         return STRENGTH_WEAK;
+    if (chain->count == 2 && top->values.distinct == 1 && !numbered)
+        return STRENGTH_WEAK;
     if (numbered)
         return numbered > 1 || tells_rows_apart ? STRENGTH_CLEAR : STRENGTH_LIKELY;
     if (tells_rows_apart && (prefixed + 1 == chain->count || (is_block && ragged > 1)))

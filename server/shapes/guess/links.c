@@ -6,6 +6,7 @@
 #include "graph/graph.h"
 #include "shapes/guess/labels.h"
 #include "shapes/guess/shapes.h"
+#include "shapes/ids.h"
 
 /* Only so many columns are compared, and so many pairs are drawn in full. */
 enum { MAX_ENDS = 12, MAX_DRAWINGS = 3, PROBES = 256, SMALLEST_ID_DIGITS = 3 };
@@ -85,6 +86,8 @@ static bool count_links(const Specimen *specimen, Arena *arena, const Roles *rol
     if (!parent_counts)
         return false;
     for (size_t row = 0; row < rows; row++) {
+        if (parents[row] != NO_NODE && looks_like_null(ids.texts[parents[row]]))
+            parents[row] = NO_NODE;
         if (fills_down && row && parents[row] == NO_NODE)
             parents[row] = parents[row - 1];
         if (parents[row] == NO_NODE || children[row] == NO_NODE)

@@ -126,7 +126,9 @@ static Strength weigh_column(const List *list, Walk steps) {
                : upper_rows_have_children                   ? STRENGTH_CLEAR
                                                             : STRENGTH_WEAK;
     bool fans_out = steps.siblings * 5 >= list->filled && list->counts[0] < list->counts[1];
-    bool is_beyond_chance = list->depth_count > 2 && steps.chances >= (list->has_level_names ? 2 : 4);
+    bool names_kinds =
+        strstr(name->whole, "type") || strstr(name->whole, "kind") || strstr(name->whole, "rank");
+    bool is_beyond_chance = list->depth_count > 2 && steps.chances >= (names_kinds ? 2 : 8);
     return fans_out && is_beyond_chance && upper_rows_have_children ? STRENGTH_LIKELY : STRENGTH_WEAK;
 }
 

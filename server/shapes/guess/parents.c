@@ -271,7 +271,9 @@ static bool weigh_nodes(Sample *sample, Roles roles, Overlap overlap, const OddP
                             .evidence = "names other rows by their"};
     /* One of several level columns also names other rows, but only as their group. */
     if (!is_named && !overlap.is_deep)
-        reading.strength = STRENGTH_PLAUSIBLE;
+        reading.strength = has_top_rows || sample->specimen->table->columns[roles.parent].type == TYPE_TEXT
+                               ? STRENGTH_PLAUSIBLE
+                               : STRENGTH_WEAK;
     if (choose_cut(odd) || is_tiny || (is_mostly_found && (is_named || has_top_rows)))
         return add_reading(sample, roles, odd, reading, readings, error);
     /* With no row for a top, the parents that have no row are the tops. */
@@ -279,7 +281,7 @@ static bool weigh_nodes(Sample *sample, Roles roles, Overlap overlap, const OddP
     if (!is_mostly_found && has_top_rows)
         reading =
             (ShapeReading){.strength = STRENGTH_WEAK, .evidence = "is named as a parent, but has few ids of"};
-    else if (!is_mostly_found)
+    else if (!is_mostly_found && is_named)
         reading = (ShapeReading){.strength = STRENGTH_PLAUSIBLE, .evidence = "is named as the parent of"};
     return add_reading(sample, roles, odd, reading, readings, error);
 }

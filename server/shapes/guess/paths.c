@@ -180,6 +180,10 @@ static Strength weigh_leaves(const Paths *paths) {
     if (paths->parents.distinct * 4 > column->values.distinct * 3 || paths->cut * 2 < sample->count ||
         is_address(first) || (column->holds_codes && !is_named))
         return STRENGTH_WEAK;
+    /* Dates and times. */
+    if (first.length && isdigit((unsigned char)first.bytes[0]) && strchr("/:", *separator) &&
+        !strstr(sample->names[paths->column].whole, "path"))
+        return STRENGTH_WEAK;
     if (is_directory_name)
         return STRENGTH_CLEAR;
     if (paths->is_leaf_first || !(paths->separator->is_telling || (is_named && is_deep)))

@@ -173,6 +173,7 @@ WAYS = {
         ["path", "name"], t.nodes, lambda n: ["".join(f"/{above.id}" for above in n.path), n.name]
     ),
     "codes: prefixes": lambda t: written(["title", "code"], t.shuffled, lambda n: [n.name, n.code]),
+    "codes: no header": lambda t: written(None, t.nodes, lambda n: ["A" + n.code, n.name]),
     "codes: padded": lambda t: written(
         ["Account", "Name"], t.nodes, lambda n: [n.code.ljust(5, "0"), n.name]
     ),
@@ -233,6 +234,8 @@ FLAT_TABLES = {
     "zip,place": lambda r, i, word: [r.randrange(10_000, 99_999), word],
     "name,value": lambda r, i, word: [word, round(r.uniform(1, 30), r.randint(0, 2))],
     "player,level": lambda r, i, word: [word, r.randint(1, 4)],
+    "time,speed": lambda r, i, word: [f"6/{1 + i // 20}/2024  1:{i % 20:02}:00 PM", r.randint(1, 99)],
+    "account,name": lambda r, i, word: [1000 + 50 * i - i % 2 * 40, word if i else "Cash"],
     "address,host": lambda r, i, word: [f"10.0.0.{i + 1}", word],
     "id,task,predecessor": lambda r, i, word: [i + 1, word, max(1, i - r.randint(0, 2)) if i else ""],
 }
