@@ -94,14 +94,15 @@ static json_t *merge_expand(json_t *steps, const json_t *given) {
     return guesses;
 }
 
-static void warn_of_guess(Task *task, Arena *arena, const ShapeReading *reading, const json_t *guesses) {
+static bool warn_of_guess(Task *task, Arena *arena, const ShapeReading *reading, const json_t *guesses,
+                          Error *error) {
     static const char *const SHOWN[] = {"id", "child", "parent", "label", "parent_label"};
     if (json_array_size(reading->steps) > 1 || reading->read) {
         Warning warning = {"guessed",
                            "If that is wrong, set \"shape\", or change the job's \"spec\" and send it."};
         task_warn(task, warning, "guessed the shape \"%s\": %s", SHAPE_NAMES[reading->shape],
                   reading->evidence);
-        return;
+        return true;
     }
     Buffer list = buffer_make(arena);
     for (size_t i = 0; i < COUNT_OF(SHOWN); i++)
@@ -115,13 +116,14 @@ static void warn_of_guess(Task *task, Arena *arena, const ShapeReading *reading,
     }
     task_warn(task, (Warning){"guessed", "If a guess is wrong, set that option."}, "guessed %s",
               buffer_string(&list));
+    return buffer_check(&list, error);
 }
 
 /* Gives the `read` the options that the reading needs. True if it has not just run with them. */
 static bool settle_read(json_t *options, const StepRun *read, const ShapeReading *reading) {
     bool was_sought = json_is_true(json_object_get(options, "indent"));
     const json_t *found = json_object_get(read->spec, "indent");
-    json_t *needed = reading ? reading->read : NULL;
+    json_t *needed = reading->read;
     bool uses_indent = json_object_get(needed, "indent") != NULL;
     if (was_sought) {
         json_object_del(options, "indent");
@@ -158,8 +160,8 @@ static bool take_reading(Plan *plan, const StepRun *read, Readings *readings, bo
     *reads_again = settle_read(options_of(plan, READ), read, reading);
     if (*reads_again)
         json_array_clear(read->task->warnings);
-    warn_of_guess(read->task, &readings->arena, reading, guesses);
-    return replace_plan(plan, read->arena, steps, guesses, error);
+    return replace_plan(plan, read->arena, steps, guesses, error) &&
+           warn_of_guess(read->task, &readings->arena, reading, guesses, error);
 }
 
 bool short_form_complete(Plan *plan, const StepRun *read, bool *reads_again, Error *error) {

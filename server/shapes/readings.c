@@ -56,29 +56,35 @@ json_t *steps_with_nest(json_t *options) {
                      "parent_id", "label", "label");
 }
 
-json_t *step_computing(json_t *columns) {
+json_t *expression_around(const char *before, const char *column, const char *after, ...) {
+    Arena arena = arena_make(NULL);
+    Buffer text = buffer_make(&arena);
+    buffer_format(&text, "%s[", before);
+    for (; *column; column++)
+        buffer_add(&text, *column == ']' ? TEXT("]]") : (Text){column, 1});
+    buffer_add_byte(&text, ']');
+    va_list arguments;
+    va_start(arguments, after);
+    buffer_format_list(&text, after, arguments);
+    va_end(arguments);
+    json_t *expression = text.failed ? NULL : json_from_text(buffer_text(&text));
+    arena_free(&arena);
+    return expression;
+}
+
+static json_t *step_computing(json_t *columns) {
     return json_pack("{s:s, s:o, s:b}", "op", "select", "columns", columns, "keep_others", true);
 }
 
-void write_column_reference(Buffer *out, const char *name) {
-    buffer_add_byte(out, '[');
-    for (; *name; name++)
-        buffer_add(out, *name == ']' ? TEXT("]]") : (Text){name, 1});
-    buffer_add_byte(out, ']');
+json_t *step_replacing(const char *column, json_t *value) {
+    return step_computing(json_pack("[{s:s, s:o}]", "name", column, "value", value));
 }
 
-static json_t *column_without(Arena *arena, const char *name, const char *column, const char *pattern) {
-    Buffer value = buffer_make(arena);
-    buffer_add_string(&value, "regexp_replace(");
-    write_column_reference(&value, column);
-    buffer_format(&value, ", '%s', '')", pattern);
-    return json_pack("{s:s, s:s}", "name", name, "value", value.failed ? NULL : buffer_string(&value));
-}
-
-json_t *step_parting(Arena *arena, const char *column, const char *head, const char *tail_pattern,
-                     const char *head_pattern) {
-    return step_computing(json_pack("[o, o]", column_without(arena, head, column, tail_pattern),
-                                    column_without(arena, column, column, head_pattern)));
+json_t *step_parting(const char *column, json_t *head, const char *tail_pattern, const char *head_pattern) {
+    json_t *start = expression_around("regexp_replace(", column, ", '%s', '')", tail_pattern);
+    json_t *rest = expression_around("regexp_replace(", column, ", '%s', '')", head_pattern);
+    return step_computing(
+        json_pack("[{s:o, s:o}, {s:s, s:o}]", "name", head, "value", start, "name", column, "value", rest));
 }
 
 json_t *reading_steps(const ShapeReading *reading, const char *input, const char *last_name) {

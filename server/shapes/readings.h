@@ -59,16 +59,15 @@ const ShapeReading *readings_rival(const Readings *readings);
 /* The steps of a reading that starts with a `nest` with these options, whose reference it takes. */
 json_t *steps_with_nest(json_t *options);
 
-/* A `select` step that adds or replaces these columns, whose reference it takes. */
-json_t *step_computing(json_t *columns);
+/* An expression: `before`, the column, then what `after` formats. */
+json_t *expression_around(const char *before, const char *column, const char *after, ...) PRINTF_LIKE(3, 4);
 
-/* A `select` step that moves the start of each cell to the new column `head`. The patterns match what follows
- * that start, and the start itself. */
-json_t *step_parting(Arena *arena, const char *column, const char *head, const char *tail_pattern,
-                     const char *head_pattern);
+/* A `select` step that gives the column this value, whose reference it takes. */
+json_t *step_replacing(const char *column, json_t *value);
 
-/* Appends a column's name as an expression has it. */
-void write_column_reference(Buffer *out, const char *name);
+/* A `select` step that moves the start of each cell to a new column. It takes the reference to `head`, that
+ * column's name. The patterns match what follows the start, and the start itself. */
+json_t *step_parting(const char *column, json_t *head, const char *tail_pattern, const char *head_pattern);
 
 /* A copy of the reading's steps as a spec has them: the first reads `input`, and the last is `last_name`. */
 json_t *reading_steps(const ShapeReading *reading, const char *input, const char *last_name);

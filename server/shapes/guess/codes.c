@@ -260,9 +260,8 @@ static bool add_codes(const Codes *codes, Readings *readings, Error *error) {
     if (!parents || !sample_number_pairs(sample, parents, parents, &families, error))
         return false;
     size_t label = codes->has_titles ? codes->column : sample_find_label(sample, codes->column);
-    Buffer code = buffer_make(sample->arena);
-    buffer_format(&code, "%s%s", name, codes->has_titles ? "_code" : "");
-    json_t *options = json_pack("{s:s, s:s, s:b}", "code", buffer_string(&code), "code_style",
+    json_t *code = json_sprintf("%s%s", name, codes->has_titles ? "_code" : "");
+    json_t *options = json_pack("{s:o, s:s, s:b}", "code", json_incref(code), "code_style",
                                 CODE_STYLES[rule.style], "sort_codes", rule.style == CODES_OUTLINE);
     json_object_set_new(options, "skip_totals", json_boolean(has_totals(&codes->cells, sample->count)));
     if (rule.style == CODES_PADDED)
@@ -272,9 +271,9 @@ static bool add_codes(const Codes *codes, Readings *readings, Error *error) {
     ShapeReading reading = {SHAPE_CODES, weigh(codes, label), .steps = steps_with_nest(options),
                             .families = families.numbers};
     if (codes->has_titles)
-        json_array_insert_new(
-            reading.steps, 0,
-            step_parting(sample->arena, name, buffer_string(&code), " .*", "^\\S+[\\s:-]*"));
+        json_array_insert_new(reading.steps, 0,
+                              step_parting(name, json_incref(code), " .*", "^\\S+[\\s:-]*"));
+    json_decref(code);
     return readings_add(readings, reading, error, "%zu%% of the codes in \"%s\" %s",
                         100 * codes->linked / sample->count, name, RULES[rule.style]);
 }

@@ -342,6 +342,10 @@ static bool add_chain(const Search *search, Chain chain, bool is_rival, Strength
     *strength = own < *strength ? own : *strength;
     Buffer sentence = buffer_make(search->sample->arena);
     json_t *options = chain_to_options(search, &chain, &drawn, &sentence);
+    if (!buffer_check(&sentence, error)) {
+        json_decref(options);
+        return false;
+    }
     ShapeReading reading = {SHAPE_LEVELS, *strength, .steps = steps_with_nest(options),
                             .families = !is_rival ? drawn.families.numbers : NULL};
     return readings_add(readings, reading, error,

@@ -162,32 +162,27 @@ static const Cut *choose_cut(const OddParents *odd) {
     return best;
 }
 
-static json_t *step_taking_piece(const Cut *cut, const char *column, Arena *arena) {
-    Buffer value = buffer_make(arena);
-    buffer_add_string(&value, cut->closer ? "trim(replace(split_part(" : "trim(split_part(");
-    write_column_reference(&value, column);
-    buffer_format(&value, ", '%s', %d)", cut->separator, cut->piece);
+static json_t *step_taking_piece(const Cut *cut, const char *column) {
     if (cut->closer)
-        buffer_format(&value, ", '%s', '')", cut->closer);
-    buffer_add_byte(&value, ')');
-    return step_computing(json_pack("[{s:s, s:s}]", "name", column, "value", buffer_string(&value)));
+        return step_replacing(column,
+                              expression_around("trim(replace(split_part(", column, ", '%s', %d), '%s', ''))",
+                                                cut->separator, cut->piece, cut->closer));
+    return step_replacing(
+        column, expression_around("trim(split_part(", column, ", '%s', %d))", cut->separator, cut->piece));
 }
 
-static json_t *step_unquoting(const char *column, Arena *arena) {
-    Buffer value = buffer_make(arena);
-    buffer_add_string(&value, "regexp_replace(");
-    write_column_reference(&value, column);
-    buffer_add_string(&value, ", '[\\[\\]{}''\"]', '', 'g')");
-    return step_computing(json_pack("[{s:s, s:s}]", "name", column, "value", buffer_string(&value)));
+static json_t *step_unquoting(const char *column) {
+    return step_replacing(column,
+                          expression_around("regexp_replace(", column, ", '[\\[\\]{}''\"]', '', 'g')"));
 }
 
 /* The steps that leave one id in each cell of the column. `cut` may be NULL. */
-static json_t *cut_to_steps(const Cut *cut, const char *column, Arena *arena) {
+static json_t *cut_to_steps(const Cut *cut, const char *column) {
     json_t *steps = json_array();
     if (cut && cut->is_quoted)
-        json_array_append_new(steps, step_unquoting(column, arena));
+        json_array_append_new(steps, step_unquoting(column));
     if (cut && cut->piece)
-        json_array_append_new(steps, step_taking_piece(cut, column, arena));
+        json_array_append_new(steps, step_taking_piece(cut, column));
     else if (cut)
         json_array_append_new(steps, json_pack("{s:s, s:s, s:s}", "op", "split", "column", column,
                                                "separator", cut->separator));
@@ -208,15 +203,14 @@ static bool add_parent_paths(const Sample *sample, const Roles *roles, const Cut
                              Readings *readings, Error *error) {
     const Column *columns = sample->specimen->table->columns;
     const char *id = columns[roles->id].name, *parent = columns[roles->parent].name;
-    Buffer path = buffer_make(sample->arena);
-    buffer_add_string(&path, "coalesce(");
-    write_column_reference(&path, parent);
-    buffer_format(&path, " || '%s', '') || ", cut->separator);
-    write_column_reference(&path, id);
+    json_t *last = expression_around("", id, "%s", "");
+    json_t *path = last ? expression_around("coalesce(", parent, " || '%s', '') || %s", cut->separator,
+                                            json_string_value(last))
+                        : NULL;
+    json_decref(last);
     json_t *steps = steps_with_nest(
         json_pack("{s:s, s:s, s:s}", "path", parent, "separator", cut->separator, "ids", "path"));
-    json_array_insert_new(
-        steps, 0, step_computing(json_pack("[{s:s, s:s}]", "name", parent, "value", buffer_string(&path))));
+    json_array_insert_new(steps, 0, step_replacing(parent, path));
     return readings_add(readings, (ShapeReading){SHAPE_PARENT, strength, .steps = steps}, error,
                         "\"%s\" holds the path to the parent of \"%s\"", parent, id);
 }
@@ -235,7 +229,7 @@ static bool add_reading(Sample *sample, Roles roles, const OddParents *odd, Shap
     if (json_array_size(markers))
         json_object_set(expand, "root_values", markers);
     json_decref(markers);
-    reading.steps = cut_to_steps(cut, parent, sample->arena);
+    reading.steps = cut_to_steps(cut, parent);
     json_array_append_new(reading.steps, expand);
     if (cut)
         return readings_add(readings, reading, error,

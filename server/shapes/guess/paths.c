@@ -216,9 +216,7 @@ static bool weigh(Paths *paths, Strength *out, Error *error) {
 
 static json_t *step_parting_ids(const Paths *paths) {
     const char *name = paths->sample->columns[paths->column].name;
-    Buffer id = buffer_make(paths->sample->arena);
-    buffer_format(&id, "%s_id", name);
-    return step_parting(paths->sample->arena, name, buffer_string(&id), "\\D.*", "^\\d+[\\s:][\\s:-]*");
+    return step_parting(name, json_sprintf("%s_id", name), "\\D.*", "^\\d+[\\s:][\\s:-]*");
 }
 
 static bool add_paths(const Paths *paths, Strength strength, Readings *readings, Error *error) {
