@@ -59,7 +59,7 @@ static const char LABEL_WORDS[] = "name label title description descr desc text"
 static const char LEVEL_WORDS[] =
     "categor group class family segment sector industry division department section chapter team unit "
     "continent region country state province county district city municipal town village ward area zone "
-    "domain kingdom phylum genus species topic theme field program function store branch";
+    "domain kingdom phylum genus species topic theme field program function store branch company organi";
 static const char DEPTH_WORDS[] = "level depth indent lvl tier ebene stufe niveau nivel livello уровень 层级";
 
 /* Just before a number. */

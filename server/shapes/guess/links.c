@@ -88,6 +88,8 @@ static bool count_links(const Specimen *specimen, Arena *arena, const Roles *rol
     for (size_t row = 0; row < rows; row++) {
         if (parents[row] != NO_NODE && looks_like_null(ids.texts[parents[row]]))
             parents[row] = NO_NODE;
+        if (children[row] != NO_NODE && looks_like_null(ids.texts[children[row]]))
+            children[row] = NO_NODE;
         if (fills_down && row && parents[row] == NO_NODE)
             parents[row] = parents[row - 1];
         if (parents[row] == NO_NODE || children[row] == NO_NODE)
@@ -141,6 +143,9 @@ static bool try_pair(Sample *sample, size_t left, size_t right, Readings *readin
     bool is_clear = fewer * 3 <= (counts.tops + counts.leaves - fewer) * 2;
     bool has_fan = counts.links > counts.inner + fewer;
     Strength strength = is_clear ? STRENGTH_CLEAR : has_fan ? STRENGTH_PLAUSIBLE : STRENGTH_WEAK;
+    /* A few values may be in both columns by chance, so such links give way to any other shape. */
+    if (is_clear && counts.inner * 2 < fewer)
+        strength = STRENGTH_PLAUSIBLE;
     if ((!is_clear || counts.tops == fewer) && !add_links(sample, down, strength, counts, readings, error))
         return false;
     LinkCounts turned = {.inner = counts.inner, .tops = counts.leaves, .leaves = counts.tops};

@@ -46,6 +46,7 @@ typedef struct {
     Text cells[MAX_ODD_CELLS]; /* that some cut would change */
     size_t cell_count;
     bool has_empty;
+    size_t top_rows; /* that are empty or hold a marker */
 } OddParents;
 
 static bool next_id(const Cut *cut, Text *rest, Text *id) {
@@ -118,6 +119,7 @@ static bool scan_parents(const Sample *sample, const Roles *roles, OddParents *o
             return false;
         if (column_is_null(column, row)) {
             odd->has_empty = true;
+            odd->top_rows++;
             continue;
         }
         Text value = may_be_marker(column, row) ? column_spelling(column, row, scratch) : TEXT("");
@@ -125,6 +127,7 @@ static bool scan_parents(const Sample *sample, const Roles *roles, OddParents *o
         bool is_marker =
             value.length && (looks_like_marked_root(value) ||
                              (roles->is_edge_list ? looks_like_null : looks_like_root_marker)(value));
+        odd->top_rows += is_marker;
         if (is_marker && !note_marker(odd, value, error))
             return false;
         if (!is_marker && column->type == TYPE_TEXT && odd->cell_count < MAX_ODD_CELLS &&
@@ -268,6 +271,9 @@ static bool weigh_nodes(Sample *sample, Roles roles, Overlap overlap, const OddP
         reading.strength = has_top_rows || sample->specimen->table->columns[roles.parent].type == TYPE_TEXT
                                ? STRENGTH_PLAUSIBLE
                                : STRENGTH_WEAK;
+    /* A column that links few rows gives way to any layout that draws them all. */
+    if (odd->top_rows * 4 > sample->specimen->table->row_count * 3 && reading.strength > STRENGTH_PLAUSIBLE)
+        reading.strength = STRENGTH_PLAUSIBLE;
     if (choose_cut(odd) || is_tiny || (is_mostly_found && (is_named || has_top_rows)))
         return add_reading(sample, roles, odd, reading, readings, error);
     /* With no row for a top, the parents that have no row are the tops. */

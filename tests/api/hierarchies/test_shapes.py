@@ -173,6 +173,9 @@ WAYS = {
         ["path", "name"], t.nodes, lambda n: ["".join(f"/{above.id}" for above in n.path), n.name]
     ),
     "codes: prefixes": lambda t: written(["title", "code"], t.shuffled, lambda n: [n.name, n.code]),
+    "codes: beside a parent column that is hardly used": lambda t: written(
+        ["code", "name", "parent"], t.nodes, lambda n: [n.code, n.name, "1" * (n.code == "11")]
+    ),
     "codes: no header": lambda t: written(None, t.nodes, lambda n: ["A" + n.code, n.name]),
     "codes: padded": lambda t: written(
         ["Account", "Name"], t.nodes, lambda n: [n.code.ljust(5, "0"), n.name]
