@@ -12,7 +12,7 @@
 #include "store/results/layout/sql.h"
 
 /* These follow a select list over the node `n`. $1 is a position, and $2 the number of nodes. */
-static const char NODES_FROM[] = " FROM @placed n WHERE ordinal >= $1::bigint ORDER BY ordinal LIMIT $2";
+static const char NODES_FROM[] = " FROM @placed n WHERE ordinal >= $1::bigint ORDER BY n.ordinal LIMIT $2";
 
 /* The ancestors of the node at $1 that a chunk of $3 pairs can need: the next $3 from the depth $2, for this
  * node, and the $3 nearest the top, for those after it. */
