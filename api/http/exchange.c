@@ -188,8 +188,12 @@ static void refuse(Exchange *exchange, const char *path) {
 static enum MHD_Result answer(Exchange *exchange, const char *path, bool is_done) {
     Request *request = &exchange->request;
     request_release_database(request);
+    sem_t *kept_slot = exchange->reply.is_heavy ? exchange->body.heavy_slot : NULL;
+    if (kept_slot)
+        exchange->body.heavy_slot = NULL;
     /* Before the reply, so that a client never sees what a refused request had stored. */
     body_settle(&exchange->body, false);
+    exchange->body.heavy_slot = kept_slot;
     if (request_is_abandoned(request)) {
         exchange->reply.status = STATUS_CLIENT_LEFT;
         return MHD_NO;

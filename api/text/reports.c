@@ -124,6 +124,7 @@ static void add_outputs(Buffer *out, json_t *outputs) {
 }
 
 static void add_findings(Buffer *out, const json_t *job) {
+    bool are_stored = !json_is_true(json_object_get(job, "dry_run"));
     json_t *problems = json_object_get(job, "problems");
     Buffer lines = buffer_make(out->arena);
     buffer_add_string(&lines, "\nproblem\t" ALIGN_RIGHT "rows\n");
@@ -132,15 +133,19 @@ static void add_findings(Buffer *out, const json_t *job) {
     json_object_foreach (problems, kind, count) {
         buffer_add_string(&lines, kind);
         add_count_cell(&lines, problems, kind);
-        add_field(&lines, "\t/v1/jobs/", job, "id", "/problems?format=text&kind=");
-        buffer_format(&lines, "%s\n", kind);
+        if (are_stored)
+            buffer_format(&lines, "\t/v1/jobs/%s/problems?format=text&kind=%s", json_string_at(job, "id"),
+                          kind);
+        buffer_add_byte(&lines, '\n');
     }
     if (json_object_size(problems))
         terminal_add_table(out, &lines);
     if (count_at(job, "cycles")) {
         buffer_add_byte(out, '\n');
         terminal_add_counted(out, count_at(job, "cycles"), "cycle");
-        add_field(out, ": /v1/jobs/", job, "id", "/cycles?format=text\n");
+        if (are_stored)
+            add_field(out, ": /v1/jobs/", job, "id", "/cycles?format=text");
+        buffer_add_byte(out, '\n');
     }
 }
 

@@ -323,6 +323,7 @@ bool sift_listing(const Request *request, RowListing *listing, int64_t wanted, E
     }
     if (sifter->condition)
         listing->at.total = TOTAL_UNKNOWN;
+    request->reply->is_heavy = sifter->keys.count > 0;
     listing->fetch = fetch_sifted;
     listing->state = sifter;
     return choose_columns(sifter, &sifter->source.shape, false, listing->arena, &listing->shape, error);

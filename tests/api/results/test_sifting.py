@@ -1,9 +1,12 @@
 """`where`, `sort` and `columns` on outputs, against PostgreSQL."""
 
+import contextlib
+import os
 import random
 
 import pytest
 from harness.client import job_path
+from harness.wire import Wire
 from stored import csv_rows, csv_text, expand, forest
 
 ROWS = 40_000  # more than one chunk
@@ -89,3 +92,18 @@ def test_a_closure_past_the_row_limit_is_not_scanned(start_daemon):
     path = f"{job_path(expand(api, forest(1, 100, 1, tops=0)))}/outputs/closure"
     assert api.get(path, where="distance = 1").json["code"] == "row_limit"
     assert api.get(path, columns="distance").json["total"] == 5050
+
+
+def test_sorted_downloads_that_are_not_being_read_cannot_pile_up(start_daemon):
+    api = start_daemon(query_timeout_seconds=5).api
+    rows = csv_text(["n", "text"], [(n, "x" * 5000) for n in range(4000)])
+    job = api.run({"steps": [{"name": "wide", "op": "read", "file": "file"}]}, {"file": rows})
+    path = f"{job_path(job)}/outputs/result?sort=-n&format=csv"
+    responses = []
+    with contextlib.ExitStack() as stack:
+        while not responses or responses[-1].status == 200:
+            assert len(responses) <= os.cpu_count()
+            wire = stack.enter_context(Wire(api.url, receive_buffer=4096))
+            responses.append(stack.enter_context(wire.begin("GET", path).response()))
+    assert (responses[0].status, responses[-1].status) == (200, 503)
+    assert len(csv_rows(api.get(path, columns="n"))) == 4001

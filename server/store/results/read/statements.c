@@ -251,7 +251,8 @@ const char *statement_write(const BrowseQuery *query, const BrowseStatement *sta
     if (query->has_trail)
         chosen_add_sql(&sql, &query->chosen, trail_pattern(query, statement));
     if (query->shows_positions)
-        buffer_add_string(&sql, tree_is_dated(tree) ? "v.ordinal::bigint AS place," : "n.ordinal::bigint AS place,");
+        buffer_add_string(&sql, tree_is_dated(tree) ? "v.ordinal::bigint AS place,"
+                                                    : "n.ordinal::bigint AS place,");
     chosen_add_sql(&sql, &query->chosen, statement->sql);
     const char *string = buffer_string(&sql);
     return buffer_check(&sql, error) ? string : NULL;
