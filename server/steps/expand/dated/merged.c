@@ -301,26 +301,38 @@ static bool measure(const Inquiry *inquiry, size_t column, const uint32_t *teste
     return ok;
 }
 
+static bool names_hierarchies(const Inquiry *inquiry, size_t column) {
+    static const char *const OF_HIERARCHIES[] = {
+        "compan", "hier",  "view",   "version", "tenant", "scenario",  "tree",    "client", "snapshot",
+        "mandt",  "bukrs", "ledger", "chart",   "year",   "structure", "variant", NULL};
+    return has_word(inquiry, column, OF_HIERARCHIES);
+}
+
+/* In a small table almost any column half fits by chance, so there one has to fit exactly or have a telling
+ * name. */
+static bool must_fit_exactly(const Inquiry *inquiry, size_t column) {
+    enum { FEW_CONFLICTS = 20 };
+    return inquiry->conflict_count < FEW_CONFLICTS && !names_hierarchies(inquiry, column);
+}
+
 /* A list of edges shows less, since its tops need no rows and one hierarchy's may be inside another. So there
  * the column's name counts. Without a telling one the hierarchies must share most of their nodes, and either
  * keep their tops apart, or be trees with one top each. `clashes` are those that the column leaves. */
 static bool test_cohesion(const Inquiry *inquiry, size_t column, size_t clashes, bool *is_cohesive,
                           Error *error) {
-    static const char *const OF_HIERARCHIES[] = {
-        "compan", "hier",  "view",   "version", "tenant", "scenario",  "tree",    "client", "snapshot",
-        "mandt",  "bukrs", "ledger", "chart",   "year",   "structure", "variant", NULL};
-    static const char *const OF_EDGES[] = {"^unit",  "uom",   "measure", "qty",    "quantity",
-                                           "amount", "share", "percent", "weight", "creat",
-                                           "updat",  "modif", NULL};
+    static const char *const OF_EDGES[] = {"^unit$", "unit_of",  "unit of", "uom",   "measure",
+                                           "qty",    "quantity", "amount",  "share", "percent",
+                                           "weight", "creat",    "updat",   "modif", NULL};
     enum { LEAST_CONFLICTS = 3 };
     const Build *build = inquiry->build;
     bool is_edge_list = build->settings->roles.is_edge_list;
-    bool is_named = is_edge_list && has_word(inquiry, column, OF_HIERARCHIES);
+    bool is_named = is_edge_list && names_hierarchies(inquiry, column);
     bool may_be_trees = is_edge_list && !clashes && inquiry->conflict_count >= LEAST_CONFLICTS;
     Cohesion seen;
     *is_cohesive = false;
-    if (is_edge_list && !is_named &&
-        (has_word(inquiry, column, OF_EDGES) || inquiry->repeated_count * 2 < build->listed_count))
+    if (!names_hierarchies(inquiry, column) &&
+        (has_word(inquiry, column, OF_EDGES) ||
+         (is_edge_list && inquiry->repeated_count * 2 < build->listed_count)))
         return true;
     if (!is_named && !may_be_trees) {
         if (!measure(inquiry, column, inquiry->rows, &seen, error))
@@ -330,6 +342,8 @@ static bool test_cohesion(const Inquiry *inquiry, size_t column, size_t clashes,
     }
     if (!measure(inquiry, column, NULL, &seen, error))
         return false;
+    if (must_fit_exactly(inquiry, column) && seen.values_that_hold < seen.values)
+        return true;
     bool are_apart = seen.strays * 20 <= seen.held && seen.values_with_top * 10 >= seen.values * 9;
     bool are_trees = may_be_trees && seen.tops <= seen.values && seen.values_that_hold * 2 > seen.values;
     *is_cohesive = seen.values_that_hold > 1 && (is_named || are_apart || are_trees);
@@ -347,7 +361,7 @@ static bool find_partitions(Inquiry *inquiry, Explanation *out, Error *error) {
         !number_column(inquiry->scratch, inquiry->conflicts, sample->row_count, keys, error) ||
         !keys_group(task, inquiry->scratch, keys, 1, sample->row_count, &inquiry->owners, error))
         return false;
-    size_t at_first = count_clashes(inquiry, &inquiry->owners), left = at_first;
+    size_t at_first = count_clashes(inquiry, &inquiry->owners), left = at_first, most_left = at_first / 2;
     for (size_t column = 0; column < sample->column_count && left; column++) {
         Groups divided;
         bool is_cohesive = false;
@@ -365,10 +379,11 @@ static bool find_partitions(Inquiry *inquiry, Explanation *out, Error *error) {
         out->by[out->by_count++] = sample->columns[column].name;
         inquiry->owners = divided;
         left = clashes;
+        most_left = must_fit_exactly(inquiry, column) ? 0 : most_left;
     }
     if (out->by_count && left && !find_bounds(inquiry, out, error))
         return false;
-    if (!out->from && left * 2 > at_first)
+    if (!out->from && left > most_left)
         out->by_count = 0;
     return true;
 }
