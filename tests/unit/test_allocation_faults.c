@@ -70,6 +70,29 @@ static const char SPEC[] =
     "  `owned`: `owned.closure`, `held`: `owned.paths`, `shares`: `shares`, `needs`: `needs`, `lead`: `lead`,"
     "  `listed`: `listed`, `kinds`: `kinds`, `lost`: `kinds.unmatched`, `grouped`: `grouped`}}";
 
+/* The time of a sweep grows with the square of its job, so periods and partitions have one of their own. */
+static const char DATED_SPEC[] =
+    "{`steps`: ["
+    " {`name`: `moves`, `op`: `read`, `upload`: `moves`},"
+    " {`name`: `dated`, `op`: `expand`, `input`: `moves`, `child`: [`co`, `id`], `parent`: [`co`, `parent`],"
+    "  `by`: `co`, `valid`: {`from`: `since`, `to`: `until`}, `fail_on`: [],"
+    "  `add`: [`sort_order`, `descendant_count`]},"
+    " {`name`: `day`, `op`: `expand`, `input`: `moves`, `id`: `id`, `parent`: `parent`, `as_of`: "
+    "`2024-01-01`,"
+    "  `on_ambiguous`: `guess`, `fail_on`: []},"
+    " {`name`: `same`, `op`: `diff`, `before`: `day`, `after`: `day`},"
+    " {`name`: `booked`, `op`: `read`, `rows`: [{`node`: `X|b`, `day`: `2024-01-01`}], `types`: {`day`: "
+    "`date`}},"
+    " {`name`: `daily`, `op`: `rollup`, `hierarchy`: `dated`, `facts`: `booked`, `node`: `node`, `at`: `day`,"
+    "  `measures`: [{`name`: `n`, `aggregate`: `count_all`}]}],"
+    " `outputs`: {"
+    "  `versions`: `dated`, `pairs`: `dated.closure`, `routes`: `dated.paths`, `faults`: `dated.problems`,"
+    "  `same`: `same`, `daily`: `daily`}}";
+
+/* Each test is a process of its own, and may change these. */
+static const char *job_spec = SPEC;
+static const char *part_of_answer = "bike|wheel|spoke|wheel";
+
 static bool add_cycles(void *context, const Table *batch, Error *error) {
     (void)error;
     for (size_t row = 0; row < batch->row_count; row++)
@@ -78,14 +101,18 @@ static bool add_cycles(void *context, const Table *batch, Error *error) {
 }
 
 static bool run_job(Engine *engine, Buffer *answer) {
-    char spec[sizeof SPEC];
-    for (size_t i = 0; i < sizeof SPEC; i++)
-        spec[i] = SPEC[i] == '`' ? '"' : SPEC[i];
+    char spec[sizeof SPEC + sizeof DATED_SPEC] = "";
+    for (size_t i = 0; job_spec[i]; i++)
+        spec[i] = job_spec[i] == '`' ? '"' : job_spec[i];
     engine_add_file(
         engine, "parts", "parts.csv",
         TEXT("Parts\n\nid;parent;qty\nbike;;\nwheel;bike+spoke;2\nspoke;\"wheel+bike\";0,5\nnut;Wheel;4\n"));
     engine_add_file(engine, "costs", "costs.json",
                     TEXT("[{\"id\": \"spoke\", \"cost\": 0.25}, {\"id\": \"x\", \"cost\": 3}]"));
+    engine_add_file(
+        engine, "moves", "moves.csv",
+        TEXT("co,id,parent,since,until\nX,r,,,\nX,a,r,,\nX,b,r,,2024-01-01\nX,b,a,2024-01-01,\nX,c,d,,\n"
+             "X,d,c,,\nX,e,d,2024-01-01,\nY,b,,,\nY,a,b,,\nY,r,a,,\nY,s,r,,\nY,t,gone,,\n"));
     if (!engine_run(engine, spec))
         return false;
     for (size_t i = 0; i < engine->plan.output_count; i++) {
@@ -124,7 +151,7 @@ static void fail_each_allocation(bool keep_failing) {
     Arena arena = arena_make(NULL);
     Buffer right_answer = buffer_make(&arena);
     size_t count = run_with_fault(0, false, &right_answer);
-    cr_assert_not_null(strstr(buffer_string(&right_answer), "bike|wheel|spoke|wheel"));
+    cr_assert_not_null(strstr(buffer_string(&right_answer), part_of_answer));
     for (size_t allocation = 1; allocation <= count; allocation++)
         run_with_fault(allocation, keep_failing, &right_answer);
     cr_log_info("failed each of %zu allocations", count);
@@ -137,6 +164,12 @@ Test(allocation_faults, one_failure) {
 
 Test(allocation_faults, failures_that_persist) {
     fail_each_allocation(true);
+}
+
+Test(allocation_faults, periods_and_partitions) {
+    job_spec = DATED_SPEC;
+    part_of_answer = "\"valid_from\":\"2024-01-01\"";
+    fail_each_allocation(false);
 }
 
 /* jansson allocates for every value and key, so the short run fails only one in so many. */
