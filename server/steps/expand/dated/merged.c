@@ -308,6 +308,25 @@ static bool names_hierarchies(const Inquiry *inquiry, size_t column) {
     return has_word(inquiry, column, OF_HIERARCHIES);
 }
 
+/* Whether the rows that give no parent all say so in one way: by a null, by one marker, or by naming
+ * themselves. Otherwise some are faults, which pass for tops. */
+static bool writes_tops_alike(const Inquiry *inquiry) {
+    const Build *build = inquiry->build;
+    Text first = {0};
+    for (size_t row = 0; row < inquiry->row_count; row++) {
+        if (build->row_nodes[row] == NO_NODE || build->row_parents[row] != NO_NODE ||
+            (build->fails_condition && build->fails_condition[row]))
+            continue;
+        Text way =
+            column_is_null(&build->problems->parents, row) ? TEXT("") : problem_parent(build->problems, row);
+        way = text_equal(way, problem_id(build->problems, row)) ? TEXT("itself") : way;
+        first = first.bytes ? first : way;
+        if (!text_equal(first, way))
+            return false;
+    }
+    return true;
+}
+
 /* In a small table almost any column half fits by chance, so there one has to fit exactly or have a telling
  * name. */
 static bool must_fit_exactly(const Inquiry *inquiry, size_t column) {
@@ -342,7 +361,8 @@ static bool test_cohesion(const Inquiry *inquiry, size_t column, size_t clashes,
     }
     if (!measure(inquiry, column, NULL, &seen, error))
         return false;
-    if (must_fit_exactly(inquiry, column) && seen.values_that_hold < seen.values)
+    if (must_fit_exactly(inquiry, column) &&
+        (seen.values_that_hold < seen.values || !writes_tops_alike(inquiry)))
         return true;
     bool are_apart = seen.strays * 20 <= seen.held && seen.values_with_top * 10 >= seen.values * 9;
     bool are_trees = may_be_trees && seen.tops <= seen.values && seen.values_that_hold * 2 > seen.values;
