@@ -19,15 +19,6 @@ def run_example(api, name):
     return api.run(spec, {part: (ROOT / f"examples/{part}.csv").read_text() for part in parts})
 
 
-def test_the_chart_of_accounts_example(api):
-    job = run_example(api, "chart_of_accounts")
-    assert api.tuples(job, "report", "Name", "Quarter", "total", exact=True)[:2] == [
-        ("Net income", "Q1", Decimal("9630.25")),
-        ("Net income", "Q2", Decimal("17430.65")),
-    ]
-    assert api.tuples(job, "without_an_account", "Account") == [(1230,)]
-
-
 def test_the_reorganisation_example(api):
     assert api.tuples(run_example(api, "reorganisation"), "changes") == [
         ("OPS", "changed", "HQ", "HQ", "Budget", "250", "160"),

@@ -258,14 +258,6 @@ def test_an_id_may_have_a_thousand_bytes(api):
     assert (error["location"]["row"], error["location"]["column"]) == (3, "parent")
 
 
-def test_the_bill_of_materials_example(api):
-    spec = json.loads((ROOT / "examples/bill_of_materials.json").read_text())
-    job = api.run(spec, {"parts": (ROOT / "examples/parts.csv").read_text()})
-    parts = {row[0]: row[1:] for row in api.tuples(job, "one_cart", "descendant_id", "routes", "weight")}
-    assert (parts["BOLT"], parts["TUBE"], parts["BEARING"]) == ((3, 6 + 8 + 4), (2, 4.3), (1, 8))
-    assert "AIR-TYRE" not in parts
-
-
 @pytest.mark.parametrize("options", [{}, {"start": "child = 'top'"}, {"level_columns": True}])
 def test_a_parent_that_is_no_number_turns_the_ids_to_text_in_every_port(api, options):
     job = expand(api, "child,parent / 1,top / 2,1", "nodes", "paths", add=["edge_columns"], **options)

@@ -95,16 +95,6 @@ def test_expand_refuses(api, code, text, options):
     refuse(api, code, text, **options)
 
 
-def test_the_example_of_group_ownership_gives_the_manuals_figures(api):
-    files = {name: (ROOT / "examples" / f"{name}.csv").read_text() for name in ("holdings", "profits")}
-    spec = json.loads((ROOT / "examples" / "group_ownership.json").read_text())
-    job = api.run(spec, files)
-    rows = api.tuples(job, "of_the_holding", "descendant_id", "weight", exact=True)
-    manual = (ROOT / "docs" / "links.md").read_text()
-    assert [f"| {node} | {weight} |" in manual for node, weight in rows] == [True] * 3
-    assert api.tuples(job, "attributable", exact=True)[0] == ("Holding", Decimal("1251.19587628866"))
-
-
 def test_a_dry_run_shows_the_new_columns(api):
     tree = {"inherit": ["qty"], "skip": "phantom", "weight": "qty"}
     job = api.run(
