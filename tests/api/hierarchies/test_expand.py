@@ -1,11 +1,9 @@
 """The rules and ports of `expand`, each on a table small enough to check by eye."""
 
-import json
 from decimal import Decimal
 
 import pytest
 from expanding import expand, refuse, summary_of
-from harness import ROOT
 from table_steps import column_names, warnings_of
 
 PLACE = ("node_id", "parent_id", "level")

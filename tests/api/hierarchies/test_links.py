@@ -1,11 +1,9 @@
 """The rules along the links: their refusals, their limits, and how they meet the other options."""
 
-import json
 from decimal import Decimal
 
 import pytest
 from expanding import expand, refuse, tree_job
-from harness import ROOT
 
 BILL = "id,parent,qty,phantom / Cart,,1,false / Kit,Cart,2,true / Bolt,Kit,3,false / Seat,Cart,1,false"
 SOLVE = {"weight": "share", "loops": "solve"}

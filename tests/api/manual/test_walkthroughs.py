@@ -1,8 +1,8 @@
 """The tutorial and the recipes, done as they are written.
 
-In a page's `console` blocks, `$ ` starts a command, which goes on over indented lines if it ends in a backslash or
-within double quotes. The lines after it are all that it prints. There `…` stands for any text within a line, or
-alone for any number of lines.
+In a page's `console` blocks, `$ ` starts a command, which goes on to the next line after a backslash or
+within double quotes. The lines after it are all that it prints. There `…` stands for any text within a
+line, or alone for any number of lines.
 """
 
 import functools
