@@ -167,14 +167,22 @@ static uint32_t find_parent(const CodeIndex *index, uint32_t item) {
 
 static bool is_section(Text code) {
     for (size_t i = 0; i < code.length; i++)
-        if (isdigit((unsigned char)code.bytes[i]))
+        if (!isupper((unsigned char)code.bytes[i]) && code.bytes[i] != '.')
             return false;
     return code.length > 0;
 }
 
+/* One word above a column of numbers is a stray cell. */
+static bool has_sections(const CodeTree *tree) {
+    for (size_t item = 1; item < tree->count && is_section(tree->codes[0]); item++)
+        if (is_section(tree->codes[item]) && !text_equal(tree->codes[item], tree->codes[0]))
+            return true;
+    return false;
+}
+
 static void place_under_sections(CodeTree *tree) {
     uint32_t section = 0;
-    for (uint32_t item = 0; item < tree->count && is_section(tree->codes[0]); item++) {
+    for (uint32_t item = 0; item < tree->count; item++) {
         Text code = tree->codes[item];
         if (is_section(code)) {
             /* Section II is no child of I, though it starts with it. */
@@ -221,7 +229,8 @@ bool code_tree_build(CodeTree *tree, Task *task, Arena *arena, Error *error) {
         if (item % 256 == 0 && !task_check(task, error))
             return false;
     }
-    place_under_sections(tree);
+    if (has_sections(tree))
+        place_under_sections(tree);
     return cut_loops(tree, arena, error);
 }
 

@@ -141,7 +141,8 @@ export function shapeFields(draft, types, columns, onChange) {
   return Object.entries(fields).map(([name, label]) => {
     const option = findOption(types, op, name);
     return optionField({
-      option,
+      // An id may have several columns in a spec, but the form offers one.
+      option: { ...option, list: name === "levels" },
       label,
       values: draft.chosen,
       choices: option.kind === "column" ? columns.map((column) => column.name) : undefined,

@@ -161,7 +161,8 @@ static bool may_be_end(const Sample *sample, size_t index) {
     if (column->type != TYPE_INTEGER)
         return column->type == TYPE_TEXT;
     bool is_unnamed = strncmp(column->name, "column_", strlen("column_")) == 0;
-    if (is_unnamed && sample->width <= 3 && index < 2)
+    bool lists_parts = sample->width > 1 && (sample->names[1].meanings & (NAME_CHILD | NAME_COMPONENT));
+    if ((is_unnamed || lists_parts) && sample->width <= 3 && index < 2)
         return true;
     for (size_t i = 0; i < sample->count; i++)
         if (column->cells[i].length && column->cells[i].length < SMALLEST_ID_DIGITS)

@@ -117,6 +117,8 @@ static bool scan_parents(const Sample *sample, const Roles *roles, OddParents *o
         char scratch[VALUE_TEXT_SIZE];
         if (!task_tick(sample->specimen->task, row, error))
             return false;
+        if (column_is_null(&table->columns[roles->id], row))
+            continue;
         if (column_is_null(column, row)) {
             odd->has_empty = true;
             odd->top_rows++;

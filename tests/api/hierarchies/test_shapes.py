@@ -333,6 +333,48 @@ def test_codes_keep_their_spelling_and_outlines_their_order(api, lines, links):
     assert " / ".join(f"{parent}>{node}" if parent else node for parent, node in found) == links
 
 
+@pytest.mark.parametrize(
+    ("lines", "tops"),
+    [
+        ("Material,Part,Qty / ,,- / Bike,Wheel,2 / Bike,Seat,1 / Wheel,Spoke,32 / Wheel,Rim,1", ["Bike"]),
+        ("Material,Component / 1,2 / 1,3 / 2,4 / 2,5 / 3,5 / 3,6", ["1"]),
+        (
+            "No,Task,Days / 1,Build,NaN / 1.1,Dig,25 / 1.2,Pour,3 / 1.2.1,Mix,14 / 2,Sell,7 / 2.1,List,90",
+            ["1", "2"],
+        ),
+        ("Code,Title / A,Farming / 01,Crops / 011,Grain / 02,Woods / B,Mining / 05,Coal", ["A", "B"]),
+    ],
+)
+def test_tops_are_found_among_stray_cells_small_numbers_and_sections(api, lines, tops):
+    job = api.run(None, {"file": table(lines)}, odd_rows="keep")
+    assert [node for node, parent in api.tuples(job, "nodes", "node_id", "parent_id") if not parent] == tops
+
+
+def test_a_parents_label_holds_while_its_row_does(api):
+    text = table(
+        "parent,parent_name,child,valid_from,valid_to / 1,All,2,2023-01-01, / 1,All,3,2023-01-01,2023-12-31"
+        " / 2,Food,3,2024-01-01,"
+    )
+    job = api.run({"valid": {"from": "valid_from", "to": "valid_to"}}, {"file": text})
+    labels = api.tuples(job, "nodes", "node_id", "label", "valid_from")
+    assert {("1", "All", "2023-01-01"), ("2", "2", "2023-01-01"), ("2", "Food", "2024-01-01")} <= set(labels)
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "words"),
+    [
+        ({"code": "a", "code_step": 0}, "invalid_spec", "at least 1"),
+        ({"path": "a", "sort_codes": True}, "invalid_spec", '"sort_codes" needs "code"'),
+        ({"path": "a", "names": ["a", "b"]}, "invalid_spec", "one for each"),
+        ({"label": "a", "depth": "b", "depth_names": ["Epic"]}, "invalid_value", '"Bug" is not in'),
+    ],
+)
+def test_nest_refuses_options_that_do_not_fit(api, options, code, words):
+    read = {"name": "rows", "op": "read", "rows": [{"a": "x", "b": "Bug"}]}
+    spec = {"steps": [read, {"name": "nested", "op": "nest", "input": "rows"} | options]}
+    assert words in api.fails(spec, None, code)["detail"]
+
+
 def test_split_parts_an_id_that_nest_wrote(api):
     steps = [
         {"name": "rows", "op": "read", "rows": [{"a": "x|y", "b": "c:\\d"}]},
