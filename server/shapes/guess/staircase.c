@@ -67,7 +67,8 @@ static void climb(Stairs *stairs, size_t first) {
 }
 
 typedef struct {
-    size_t faults; /* rows that start too far right, or have a hole */
+    size_t leaps;  /* rows that start too far right */
+    size_t holes;  /* other rows, which leave out a level between two of their cells */
     size_t single; /* rows with one cell */
     size_t childless_tops;
     bool has_totals;
@@ -90,7 +91,9 @@ static Descent descend(const Stairs *stairs) {
         if (!cells)
             continue;
         bool follows = !row || sample->rows[row] == sample->rows[row - 1] + 1;
-        out.faults += (follows && first > end_above) || cells < end - first;
+        bool leaps = follows && first > end_above;
+        out.leaps += leaps;
+        out.holes += !leaps && cells < end - first;
         out.single += cells == 1;
         out.childless_tops += first == 0 && end_above == 1;
         end_above = end;
@@ -110,7 +113,9 @@ static bool lacks_first_top(const Stairs *stairs) {
 static bool add_stairs(const Stairs *stairs, Readings *readings, Error *error) {
     const Sample *sample = stairs->sample;
     Descent descent = descend(stairs);
-    if (descent.faults * 10 > stairs->started)
+    /* One branch may do without a level, however short the table is. */
+    size_t faults = descent.leaps + (descent.holes > 1 ? descent.holes : 0);
+    if (faults * 10 > stairs->started)
         return true;
     json_t *levels = json_array(), *names = json_array();
     for (size_t i = 0; i < stairs->count; i++) {

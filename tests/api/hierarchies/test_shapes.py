@@ -350,6 +350,13 @@ def test_tops_are_found_among_stray_cells_small_numbers_and_sections(api, lines,
     assert [node for node, parent in api.tuples(job, "nodes", "node_id", "parent_id") if not parent] == tops
 
 
+def test_a_short_staircase_may_skip_a_level_in_one_branch(api):
+    job = api.run(None, {"file": (ROOT / "examples/catalogue.csv").read_text()})
+    parents = dict(api.tuples(job, "nodes", "node_id", "parent_id"))
+    assert [node for node, parent in parents.items() if not parent] == ["Trees", "Tools"]
+    assert (parents["Trees|Pear|Other"], parents["Tools|Grafting knife"]) == ("Trees|Pear", "Tools")
+
+
 def test_a_parents_label_holds_while_its_row_does(api):
     text = table(
         "parent,parent_name,child,valid_from,valid_to / 1,All,2,2023-01-01, / 1,All,3,2023-01-01,2023-12-31"
