@@ -46,9 +46,28 @@ static bool refuse_field(const char *name, ErrorCode code, Error *error) {
     return false;
 }
 
+static bool is_read_as_file(const json_t *spec, const char *name) {
+    const json_t *steps = json_object_get(spec, "steps");
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const char *part = json_string_at(json_array_get(steps, i), "file");
+        if (part && strcmp(part, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool refuse_field_for_file(const char *name, Error *error) {
+    error_set(error, ERROR_UNKNOWN_PARAMETER, "\"%.*s\" was sent as a field, but the spec reads it as a file",
+              TEXT_ARG(text_of(name)));
+    error_hint(error, "With curl, put @ before the path: -F '%.*s=@data.csv'.", TEXT_ARG(text_of(name)));
+    return false;
+}
+
 static bool add_field(json_t *spec, const SpecField *field, Error *error) {
     size_t owner;
     const Option *option = find_field(field->name, &owner, NULL);
+    if (!option && is_read_as_file(spec, field->name))
+        return refuse_field_for_file(field->name, error);
     if (!option)
         return refuse_field(field->name, ERROR_UNKNOWN_PARAMETER, error);
     /* Forms send the fields that were left blank too. Only a list of values can mean the empty text. */

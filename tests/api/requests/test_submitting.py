@@ -19,6 +19,13 @@ def await_waiters(api, count):
     eventually(lambda: metrics(api)["espalier_http_requests_waiting"] == count)
 
 
+def test_a_files_path_without_its_at_sign_is_pointed_out(api):
+    spec = json.dumps({"steps": [READ, EXPAND]})
+    status, error = curl("--form-string", f"spec={spec}", "-F", "staff=staff.csv", f"{api.url}/v1/jobs")
+    assert (status, error["code"]) == (400, "unknown_parameter")
+    assert "staff=@" in error["hint"]
+
+
 def test_shortest_use_with_curl(api):
     status, job = curl("-F", "file=@examples/org.csv", f"{api.url}/v1/jobs?wait=60&name=shortest")
     assert (status, job["state"]) == (200, "succeeded")
