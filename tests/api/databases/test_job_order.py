@@ -87,14 +87,17 @@ def test_a_job_that_is_overtaken_under_another_spelling_undoes_nothing(api, ware
         assert content(warehouse, t) == [(1, "late")]
 
 
-@pytest.mark.parametrize(("first", "second"), [("", "_part"), ("_part", "")])
-def test_a_table_and_its_partition_are_one_target(api, warehouse, t, first, second):
+@pytest.mark.parametrize("part", ["{t}_part", '"{t} 100%".part'])
+@pytest.mark.parametrize("part_goes_first", [False, True])
+def test_a_table_and_its_partition_are_one_target(api, warehouse, t, part, part_goes_first):
+    part = part.format(t=t)
+    first, second = (part, t) if part_goes_first else (t, part)
     warehouse.execute(
-        f"CREATE TABLE {t} (id int, v text) PARTITION BY LIST (id);"
-        f"CREATE TABLE {t}_part PARTITION OF {t} DEFAULT"
+        f'CREATE SCHEMA "{t} 100%"; CREATE TABLE {t} (id int, v text) PARTITION BY LIST (id);'
+        f"CREATE TABLE {part} PARTITION OF {t} DEFAULT"
     )
-    with held_at_source(api, warehouse, t, publish(None, t + first) | {"steps": [read_source(t)]}) as earlier:
-        api.run(late(t + second, "append"))
+    with held_at_source(api, warehouse, t, publish(None, first) | {"steps": [read_source(t)]}) as earlier:
+        api.run(late(second, "append"))
     assert ended(api, earlier)["error"]["code"] == "superseded"
     assert content(warehouse, t) == [(1, "late")]
 

@@ -199,6 +199,30 @@ def test_upsert_keeps_an_identity_that_is_always_generated(api, warehouse, t):
     assert content(warehouse, t) == [(1, "a", 2), (2, "b", 2)]
 
 
+@pytest.mark.parametrize("target", MODES)
+@pytest.mark.parametrize("kind", ["serial", "int GENERATED ALWAYS AS IDENTITY"])
+def test_a_sequence_goes_on_after_the_numbers_that_were_published(api, warehouse, t, kind, target):
+    def next_id():
+        return warehouse.rows(f"INSERT INTO {t} (v) VALUES ('own') RETURNING id")[0][0]
+
+    warehouse.execute(f"CREATE TABLE {t} (id {kind}, v text)")
+    api.run(publish(ROWS[:1], t, **target))
+    assert next_id() == 2
+    api.run(publish([{"id": 40, "v": "a"}], t, **target))
+    assert next_id() == 41
+    api.run(publish(ROWS, t, **target))
+    assert next_id() == 42
+
+
+def test_a_partition_moves_the_sequence_of_its_table(api, warehouse, t):
+    warehouse.execute(
+        f"CREATE TABLE {t} (id serial, v text) PARTITION BY LIST (v);"
+        f"CREATE TABLE {t}_part PARTITION OF {t} DEFAULT"
+    )
+    api.run(publish(ROWS, f"{t}_part"))
+    assert warehouse.rows(f"INSERT INTO {t} (v) VALUES ('own') RETURNING id") == [(3,)]
+
+
 def test_a_database_that_publishes_all_tables_takes_every_mode(daemon, store):
     for connection, database in (("dw", store), ("default", daemon.pg)):
         database.execute("CREATE PUBLICATION everything FOR ALL TABLES")
