@@ -238,6 +238,39 @@ static bool review_later_headers(RowReview *review, Error *error) {
     return true;
 }
 
+static bool is_year(Text cell) {
+    return cell.length == 4 && (text_starts_with(cell, TEXT("19")) || text_starts_with(cell, TEXT("20"))) &&
+           is_digit(cell.bytes[2]) && is_digit(cell.bytes[3]);
+}
+
+/* A heading over several columns is saved in each of them, or else only in the first. */
+static bool shares_heading(const Grid *grid, size_t left, size_t right) {
+    Text heading = grid->columns[right].heading;
+    return heading.length == 0 || text_equal(heading, grid->columns[left].heading);
+}
+
+/* Whether the first row may be the lower half of a header, even though it holds numbers: it has no id, and
+ * beside columns' names it has only years, or cells that tell apart the columns under one heading. */
+static bool continues_header(const RowReview *review) {
+    const Grid *grid = review->grid;
+    size_t subheadings = 0;
+    if (review->is_headless)
+        return false;
+    for (size_t column = 0; column < grid->column_count; column++) {
+        Text cell = trim_cell(grid_cell(grid, 0, column)), below = trim_cell(grid_cell(grid, 1, column));
+        bool is_name = (is_usual_name(cell) && !is_usual_name(below)) ||
+                       (cell.length && text_equal(cell, grid->columns[column].heading));
+        if (is_name || (cell.length == 0 && (column > 0 || below.length)))
+            continue;
+        bool is_spanned = (column > 1 && shares_heading(grid, column - 1, column)) ||
+                          (column + 1 < grid->column_count && shares_heading(grid, column, column + 1));
+        if (column == 0 || !(is_spanned || (is_year(cell) && !is_year(below))))
+            return false;
+        subheadings++;
+    }
+    return subheadings > 1;
+}
+
 /* The first row, if it has short words over columns of numbers or usual names over other values. */
 static bool review_units(RowReview *review, Error *error) {
     const Sample *sample = &review->sample;
@@ -260,7 +293,8 @@ static bool review_units(RowReview *review, Error *error) {
     OddRow odd = {"units_row", "units or more of the header", POSITION_START};
     if (are_short_words && units > 0 && others == 0 && lacks_id)
         odd.certainty = CERTAINTY_PLAIN;
-    else if ((are_short_words && units > 1) || (names > 1 && names == count_filled(review->grid, 0)))
+    else if ((are_short_words && units > 1) || (names > 1 && names == count_filled(review->grid, 0)) ||
+             continues_header(review))
         odd.certainty = CERTAINTY_DOUBTFUL;
     else if (names < 2)
         return true;

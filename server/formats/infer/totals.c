@@ -165,8 +165,11 @@ static bool list_rows(Totals *totals, Error *error) {
         if (has_figures && (row == last || !found.has_own_cells) && !add_row(totals, found, error))
             return false;
     }
-    bool lacks_id = !cell_at(grid, last, 0).length && cell_at(grid, last - 1, 0).length &&
-                    cell_at(grid, 0, 0).length && find_label(grid, last, label_columns) == NO_COLUMN;
+    /* pandas calls its margin "All", which is too common a word to be a label in any other place. */
+    Text id = cell_at(grid, last, 0);
+    bool lacks_id = (!id.length || text_equal_folded(id, TEXT("all"))) && cell_at(grid, last - 1, 0).length &&
+                    cell_at(grid, 0, 0).length && !is_indented_parent(grid, last) &&
+                    find_label(grid, last, label_columns) == NO_COLUMN;
     TotalsRow bare = describe_row(grid, last, 0);
     bare.numbers &= describe_row(grid, last - 1, 0).numbers;
     return !lacks_id || !bare.numbers || bare.has_own_cells || add_row(totals, bare, error);
