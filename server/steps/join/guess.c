@@ -160,14 +160,17 @@ static bool from_similar_names(Join *join, Error *error) {
     return pair_names(join, true, error);
 }
 
-/* "customerid" refers to "customer" or "customers", and "categoryid" to "categories". */
-static bool refers_to(Text column, Text table) {
-    static const char *const ENDINGS[][2] = {{"id", ""}, {"id", "s"}, {"id", "es"}, {"yid", "ies"}};
+/* With the `suffix` "id", "customerid" refers to "customer" or "customers", and "categoryid" to
+ * "categories". */
+static bool refers_to(Text column, Text suffix, Text table) {
+    static const char *const ENDINGS[][2] = {{"", ""}, {"", "s"}, {"", "es"}, {"y", "ies"}};
+    if (column.length <= suffix.length || !text_ends_with(column, suffix))
+        return false;
+    column.length -= suffix.length;
     for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
-        Text ending = text_of(ENDINGS[i][0]), plural = text_of(ENDINGS[i][1]);
-        if (column.length > ending.length && text_ends_with(column, ending) &&
-            text_ends_with(table, plural) &&
-            text_equal(text_slice(column, 0, column.length - ending.length),
+        Text singular = text_of(ENDINGS[i][0]), plural = text_of(ENDINGS[i][1]);
+        if (text_ends_with(column, singular) && text_ends_with(table, plural) &&
+            text_equal(text_slice(column, 0, column.length - singular.length),
                        text_slice(table, 0, table.length - plural.length)))
             return true;
     }
@@ -183,7 +186,7 @@ static bool pair_id(Join *join, int side, const char *table_name, Text *const na
     if (!plain_name(join->run->scratch, table_name, &table, error))
         return false;
     for (size_t i = 0; i < join->tables[!side]->column_count; i++) {
-        if (refers_to(names[!side][i], table))
+        if (refers_to(names[!side][i], TEXT("id"), table))
             return add_sided_key(join, side, id, i, error);
     }
     return true;
@@ -230,22 +233,51 @@ static bool refuse_rival(const Join *join, const char *rival, Error *error) {
     return join_ask_for_keys(join, error);
 }
 
+/* Whether a column that is no key is named after the table on `side` and its "id" or one of its keys, as
+ * "unit_code" is beside the key "code" of "units". Beside the key "id", a bare "unit" is enough. */
+static bool points_into(const Join *join, int side, Text table, Text *const names[JOIN_SIDES], Text column) {
+    if (find_name(names[side], join->tables[side]->column_count, TEXT("id")) != NO_COLUMN &&
+        refers_to(column, TEXT("id"), table))
+        return true;
+    for (size_t key = 0; key < join->key_count; key++) {
+        Text name = names[side][join->keys[key].columns[side]];
+        bool pairs_ids = text_is(name, "id") && text_is(names[!side][join->keys[key].columns[!side]], "id");
+        if (refers_to(column, name, table) || (pairs_ids && refers_to(column, TEXT(""), table)))
+            return true;
+    }
+    return false;
+}
+
+static bool check_table_name(const Join *join, int side, const char *table_name,
+                             Text *const names[JOIN_SIDES], Error *error) {
+    Text table;
+    if (!table_name)
+        return true;
+    if (!plain_name(join->run->scratch, table_name, &table, error))
+        return false;
+    for (size_t i = 0; i < join->tables[!side]->column_count; i++)
+        if (!is_key(join, !side, i) && points_into(join, side, table, names, names[!side][i]))
+            return refuse_rival(join, join->tables[!side]->columns[i].name, error);
+    return true;
+}
+
 /* Many tables call their own key "id", so two of that name say little beside a column such as "unit_id". */
 static bool check_other_names(const Join *join, Error *error) {
-    Join by_table = {.run = join->run, .tables = {join->tables[LEFT], join->tables[RIGHT]}};
     Text *names[JOIN_SIDES];
-    if (!from_table_name(&by_table, error) || !list_names(join, true, names, error))
+    if (!list_names(join, true, names, error))
         return false;
+    for (int side = RIGHT; side >= LEFT; side--)
+        if (!check_table_name(join, side, join->tables[side]->name, names, error) ||
+            !check_table_name(join, side, join->run->step->inputs[side].step->name, names, error))
+            return false;
     bool pairs_ids = false;
     for (size_t key = 0; key < join->key_count; key++)
         pairs_ids |= text_equal(names[LEFT][join->keys[key].columns[LEFT]], TEXT("id")) &&
                      text_equal(names[RIGHT][join->keys[key].columns[RIGHT]], TEXT("id"));
-    for (int side = LEFT; side < JOIN_SIDES; side++) {
+    for (int side = LEFT; pairs_ids && side < JOIN_SIDES; side++) {
         for (size_t i = 0; i < join->tables[side]->column_count; i++) {
             const char *name = join->tables[side]->columns[i].name;
-            bool names_other_table = is_key(&by_table, side, i) && !text_equal(names[side][i], TEXT("id"));
-            if (!is_key(join, side, i) &&
-                (names_other_table || (pairs_ids && names_a_reference(name, names[side][i]))))
+            if (!is_key(join, side, i) && names_a_reference(name, names[side][i]))
                 return refuse_rival(join, name, error);
         }
     }

@@ -363,6 +363,8 @@ def test_keys_that_cannot_be_guessed_are_asked_for(api):
     [
         ("id,unit_id 1,2", "id,unit 1,a 2,b", None, '"unit_id"'),
         ("id,DeptID 1,2", "ID,unit 1,a 2,b", None, '"DeptID"'),
+        ("id,unit 1,2", "id,floor 1,a 2,b", None, '"unit"'),
+        ("code,Unit_Code 1,2", "code,floor 1,a 2,b", None, '"Unit_Code"'),
         ("id,who 1,a", "id,staff_id 1,2", None, '"staff_id"'),
         ("name,unit_id a,2", "id,name 1,a 2,b", None, '"unit_id"'),
         ("name,unit a,b", "name,floor a,1 b,2", "unit = right.name", "the condition"),
