@@ -22,6 +22,18 @@ static void copy_clipped(char *field, size_t size, const char *string) {
 
 #define COPY(field, string) copy_clipped(field, sizeof(field), string)
 
+/* A hint that does not fit ends after a whole word, with a mark that there was more. */
+static void copy_hint(char *field, size_t size, const char *hint) {
+    static const char MARK[] = " …";
+    if (strlen(hint) < size) {
+        copy_clipped(field, size, hint);
+        return;
+    }
+    copy_clipped(field, size - strlen(MARK), hint);
+    char *last_space = strrchr(field, ' ');
+    memcpy(last_space ? last_space : field + strlen(field), MARK, sizeof MARK);
+}
+
 /* Formats aside first, since the arguments may point into the field. */
 #define FORMAT(field, format)                                      \
     do {                                                           \
@@ -100,7 +112,7 @@ void error_locate(Error *error, Location location) {
 static ErrorItem item_of(const Error *error) {
     ErrorItem item = {.code = error->code};
     COPY(item.detail, error->detail);
-    COPY(item.hint, error->hint);
+    copy_hint(item.hint, sizeof item.hint, error->hint);
     COPY(item.pointer, error->pointer);
     return item;
 }

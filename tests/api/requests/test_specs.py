@@ -55,6 +55,13 @@ def test_the_faults_of_all_steps_come_in_one_error(api):
     assert [item["pointer"] for item in problem["errors"]] == ["/steps/0/wher", "/steps/1/condition"]
 
 
+def test_a_long_hint_among_several_ends_at_a_whole_word(api):
+    alone = api.fails({"steps": [READ | {"qqqqqq": 1}]}, None, "unknown_option")["hint"]
+    problem = api.fails({"steps": [READ | {"qqqqqq": 1}, FILTER | {"condition": []}]}, None, "unknown_option")
+    hint = problem["errors"][0]["hint"]
+    assert hint.endswith(" …") and alone.startswith(hint.removesuffix("…"))
+
+
 def test_file_parts_and_steps_must_agree(api):
     spec = {"steps": [{"name": "t", "op": "read", "file": "staff"}]}
     assert '"staf"' in api.fails(spec, {"staf": "a\n1\n"}, "unknown_upload")["hint"]
