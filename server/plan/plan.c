@@ -314,16 +314,22 @@ static bool check_shape(const Plan *plan, Error *error) {
     return false;
 }
 
+/* A list of a step's problems is right however many there are, so using it is no reason to be strict. */
+static void mark_feeder(Plan *plan, const Step *step, size_t port) {
+    if (strcmp(step->ports[port].type->name, "problems") != 0)
+        plan->steps[step->index].feeds_result = true;
+}
+
 /* A step reads only earlier ones, so one pass from the last finds all that feed a result. */
 static void mark_feeders(Plan *plan) {
     for (size_t i = 0; i < plan->output_count; i++)
         if (plan->outputs[i].target)
-            plan->steps[plan->outputs[i].step->index].feeds_result = true;
+            mark_feeder(plan, plan->outputs[i].step, plan->outputs[i].port);
     for (size_t i = plan->step_count; i-- > 0;) {
         const Step *step = &plan->steps[i];
         for (size_t j = 0; j < step->input_count; j++)
-            plan->steps[step->inputs[j].step->index].feeds_result |=
-                step->feeds_result || step->type->trusts_inputs;
+            if (step->feeds_result || step->type->trusts_inputs)
+                mark_feeder(plan, step->inputs[j].step, step->inputs[j].port);
     }
 }
 

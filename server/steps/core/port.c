@@ -36,6 +36,9 @@ bool port_declare(StepBinder *binder, BoundPort *port, const char *name, Column 
 
 bool port_pass(StepBinder *binder, BoundPort *port, InputColumn from, const char *name, Error *error) {
     const Column *source = &binder->inputs[from.input].schema->columns[from.column];
+    /* A column that an earlier step left out is missed wherever its neighbours go. */
+    if (!port->schema.omissions)
+        port->schema.omissions = binder->inputs[from.input].schema->omissions;
     if (!port_declare(binder, port, name ? name : source->name, *source, NULL, error))
         return false;
     return trace_column(binder, &port_last(port)->origins, from, error);

@@ -84,18 +84,61 @@ static bool match_by_position(Rollup *rollup, const uint32_t *fact_nodes, const 
     return rows != NULL;
 }
 
+/* For each number that a row of the hierarchy has in its source, the first such row. */
+static uint32_t *index_by_number(const Rollup *rollup, Arena *scratch, size_t *count, Error *error) {
+    const Table *rows = &rollup->expansion->rows;
+    *count = 1;
+    for (size_t row = 0; row < rows->row_count; row++) {
+        size_t number = origin_row(table_origin(rows, row));
+        *count = number < *count ? *count : number + 1;
+    }
+    uint32_t *by_number = new_unset(scratch, *count, error);
+    for (size_t row = rows->row_count; by_number && row-- > 0;)
+        if (table_origin(rows, row))
+            by_number[origin_row(table_origin(rows, row))] = (uint32_t)row;
+    return by_number;
+}
+
+/* A second read of the hierarchy's file or table has origins of its own. It shows by its layout: every fact
+ * has the row number at which the hierarchy lists the same node. */
+static bool match_by_number(Rollup *rollup, const uint32_t *fact_nodes, const bool *is_reused, Arena *scratch,
+                            Error *error) {
+    const Table *facts = rollup->facts;
+    size_t count;
+    const uint32_t *by_number = index_by_number(rollup, scratch, &count, error);
+    if (!by_number)
+        return false;
+    for (size_t fact = 0; fact < facts->row_count; fact++) {
+        size_t number = origin_row(table_origin(facts, fact));
+        uint32_t row = number < count ? by_number[number] : NO_ROW;
+        if (!task_tick(rollup->run->task, fact, error))
+            return false;
+        if (fact_nodes[fact] != NO_ROW &&
+            (row == NO_ROW || rollup->expansion->row_nodes[row] != fact_nodes[fact]))
+            return true;
+    }
+    uint32_t *rows = rollup->listing_rows = new_unset(rollup->run->scratch, facts->row_count, error);
+    for (size_t fact = 0; rows && fact < facts->row_count; fact++)
+        if (fact_nodes[fact] != NO_ROW && is_reused[fact_nodes[fact]])
+            rows[fact] = by_number[origin_row(table_origin(facts, fact))];
+    return rows != NULL;
+}
+
 bool rollup_find_own_rows(Rollup *rollup, const uint32_t *fact_nodes, Error *error) {
     StepRun *run = rollup->run;
     if (!rollup->settings->checks_double_counts || !rollup->expansion->row_nodes)
         return true;
     bool is_same_table = !rollup->expansion->settings.valid.is_given &&
                          rollup->facts == run->inputs[INPUT_HIERARCHY].run->inputs[0].table;
-    if (!is_same_table && !shares_source(rollup))
-        return true;
     Arena scratch = arena_make(&run->task->budget);
     const bool *is_reused = mark_reused_nodes(rollup->expansion, &scratch, error);
-    bool ok = is_reused && (is_same_table ? match_by_position(rollup, fact_nodes, is_reused, error)
-                                          : match_by_origin(rollup, fact_nodes, is_reused, &scratch, error));
+    bool ok = is_reused != NULL;
+    if (ok && is_same_table)
+        ok = match_by_position(rollup, fact_nodes, is_reused, error);
+    else if (ok && shares_source(rollup))
+        ok = match_by_origin(rollup, fact_nodes, is_reused, &scratch, error);
+    else if (ok)
+        ok = match_by_number(rollup, fact_nodes, is_reused, &scratch, error);
     arena_free(&scratch);
     return ok;
 }

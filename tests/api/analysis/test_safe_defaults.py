@@ -191,12 +191,17 @@ KEPT = {"name": "kept", "op": "filter", "input": "links", "condition": "qty > 0"
 
 @pytest.mark.parametrize("aggregate", ["sum", "count", "mean"])
 @pytest.mark.parametrize(
-    ("facts", "node"), [("links", "child"), ("kept", "child"), ("tree.edges", "child_id")]
+    ("facts", "node"), [("links", "child"), ("kept", "child"), ("tree.edges", "child_id"), ("copy", "child")]
 )
 def test_a_shared_node_is_not_counted_for_each_row_that_lists_it(api, facts, node, aggregate):
     steps = KEPT, tree(BILL), rollup(facts, node, TOTAL | {"aggregate": aggregate})
-    error = fail_steps(api, {"links": table(BILL)}, "counted_twice", *steps)
+    error = fail_steps(api, {"links": table(BILL), "copy": table(BILL)}, "counted_twice", *steps)
     assert '"Bolt"' in error["detail"] and '"tree.nodes"' in error["hint"] and error["location"]["row"] == 4
+
+
+def test_postings_of_a_shared_node_are_not_taken_for_a_copy_of_the_hierarchy(api):
+    files = {"links": table(BILL), "facts": table("node,v / Cart,1 / Bolt,20 / Bolt,300")}
+    assert api.tuples(run_steps(api, files, tree(BILL), rollup()))[0] == ("Cart", 321)
 
 
 @pytest.mark.parametrize(
@@ -251,3 +256,27 @@ def test_diff_compares_labels_and_weights(api, old_options, options, columns):
     shown = api.tuples(job, "result", "node_id", "new_parent_id", "column", "old_value", "new_value")
     assert shown == [changes[column] for column in columns]
     assert ("new.qty" in lineage_of(api, job)["new_value"][0]) == ("weight" in columns)
+
+
+def test_the_problems_of_a_faulty_hierarchy_can_be_published(api):
+    outputs = {"o": {"from": "tree.problems", "target": {"table": f"public.fed_{uuid.uuid4().hex}"}}}
+    job = run_steps(api, {"links": table(LOST_LOOP)}, tree(LOST_LOOP), outputs=outputs)
+    assert job["outputs"]["o"]["published"]["rows"] == 3
+
+
+def test_a_weight_on_a_link_to_itself_is_not_dropped_unasked(api):
+    def weigh(**options):
+        return tree("child", weight="qty", **options), rollup()
+
+    files = {"links": table("child,parent,qty / T,T,1 / A,T,2 / A,A,0.5"), "facts": table("node,v / A,10")}
+    error = fail_steps(api, files, "routes_over_loop", *weigh())
+    assert error["location"]["row"] == 4 and '"loops"' in error["hint"]
+    for options, total in ({"loops": "cut"}, 20), ({"condition": "qty >= 1"}, 20), ({"loops": "solve"}, 40):
+        assert api.tuples(run_steps(api, files, *weigh(**options)))[0] == ("T", total)
+
+
+def test_a_column_that_nest_left_out_is_explained_in_later_steps(api):
+    nest = {"name": "links", "op": "nest", "input": "sales", "levels": ["a", "b"]}
+    steps = nest, tree("id", id="node_id", parent="parent_id"), rollup("tree.nodes", "node_id")
+    error = fail_steps(api, {"sales": table("a,b,v / x,p,1 / x,p,2")}, "unknown_column", *steps)
+    assert '"links.rows"' in error["hint"]

@@ -122,6 +122,14 @@ static bool list_self_links(const Build *build, Weighing *weighing, Error *error
     return true;
 }
 
+static bool refuse_self_link(const Build *build, uint32_t row, Error *error) {
+    error_set(error, ERROR_ROUTES_OVER_LOOP, "cannot weigh routes, since \"%.*s\" is linked to itself",
+              TEXT_ARG(problem_id(build->problems, row)));
+    error_hint(error, "Mend the row, or set \"loops\" to \"cut\" to leave its weight out, or to \"solve\" to "
+                      "count it.");
+    return place_error(build, "weight", build->settings->weight, row, error);
+}
+
 /* Those rows give no edge, so `condition` and `duplicate_weights` have not yet been applied to them. */
 static bool weigh_self_links(Build *build, Error *error) {
     const ExpandSettings *settings = build->settings;
@@ -143,6 +151,8 @@ static bool weigh_self_links(Build *build, Error *error) {
         uint32_t row = links.rows[i], node = build->row_nodes[row];
         if (settings->condition && !holds[i])
             continue;
+        if (!settings->states_loops)
+            return refuse_self_link(build, row, error);
         if (is_weighed[node] && settings->duplicate_weights == DUPLICATES_FAIL)
             return refuse_repeat(build, row, error);
         if (is_weighed[node] && settings->duplicate_weights == DUPLICATES_KEEP_FIRST)
@@ -211,5 +221,6 @@ static bool refuse_loops(const Build *build, Error *error) {
 bool build_weigh(Build *build, Error *error) {
     if (!refuse_loops(build, error) || !weigh_edges(build, error))
         return false;
-    return !build->settings->solves_loops || weigh_self_links(build, error);
+    bool ignores_self_links = build->settings->states_loops && !build->settings->solves_loops;
+    return ignores_self_links || weigh_self_links(build, error);
 }
