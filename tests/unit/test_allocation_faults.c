@@ -5,93 +5,40 @@
 #include "base/json_memory.h"
 
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 TestSuite(allocation_faults, .timeout = 900);
 
-/* Every kind of step, and every port that is produced on demand. Backquotes stand for double quotes. */
-static const char SPEC[] =
-    "{`steps`: ["
-    " {`name`: `parts`, `op`: `read`, `upload`: `parts`, `where`: `id IS NOT NULL`},"
-    " {`name`: `extra`, `op`: `read`, `rows`: [{`id`: `bell`, `parent`: `bike`, `qty`: 1.50}]},"
-    " {`name`: `costs`, `op`: `read`, `upload`: `costs`},"
-    " {`name`: `all`, `op`: `union`, `inputs`: [`parts`, `extra`], `source_column`: `from`},"
-    " {`name`: `apart`, `op`: `split`, `input`: `all`, `column`: `parent`, `separator`: `+`},"
-    " {`name`: `priced`, `op`: `join`, `left`: `apart`, `right`: `costs`, `type`: `full`, `condition`: `cost "
-    "> 0`},"
-    " {`name`: `kept`, `op`: `filter`, `input`: `priced`, `condition`: `id ~ '^[a-z]' OR id ILIKE 'x%'`},"
-    " {`name`: `once`, `op`: `distinct`, `input`: `kept`},"
-    " {`name`: `sorted`, `op`: `sort`, `input`: `once`, `by`: [{`column`: `id`, `descending`: true}]},"
-    " {`name`: `named`, `op`: `select`, `input`: `sorted`, `keep_others`: true,"
-    "  `columns`: [{`name`: `title`, `value`: `upper(id) || coalesce(CAST(cost / 3 AS text), '')`}]},"
-    " {`name`: `tree`, `op`: `expand`, `input`: `named`, `id`: `id`, `parent`: `parent`, `label`: `title`,"
-    "  `loops`: `cut`, `fail_on`: [],"
-    "  `weight`: `coalesce(qty, 1)`, `level_columns`: true, `add`: [`path`, `routes`, `descendant_count`]},"
-    " {`name`: `totals`, `op`: `rollup`, `hierarchy`: `tree`, `facts`: `costs`, `node`: `id`,"
-    "  `on_unmatched`: `ignore`, `measures`:"
-    "  [{`name`: `s`, `aggregate`: `sum`, `of`: `cost`}, {`name`: `n`, `aggregate`: `count_distinct`, `of`: "
-    "`cost`}]},"
-    " {`name`: `sizes`, `op`: `summarize`, `input`: `tree.closure`, `by`: [`ancestor_id`], `measures`:"
-    "  [{`name`: `below`, `aggregate`: `concat`, `of`: `descendant_id`}, {`name`: `m`, `aggregate`: "
-    "`stddev`, `of`: `distance`}]},"
-    " {`name`: `long`, `op`: `unpivot`, `input`: `extra`, `keep`: `id`},"
-    " {`name`: `wide`, `op`: `pivot`, `input`: `long`, `names_from`: `name`, `of`: `value`},"
-    " {`name`: `ranked`, `op`: `select`, `input`: `named`, `columns`: {`name`: `w`, `value`:"
-    "  `lag(cost, 1, 0) OVER (ORDER BY id) + sum(cost) OVER (PARTITION BY qty > 9 ROWS 1 PRECEDING)`}},"
-    " {`name`: `nested`, `op`: `nest`, `input`: `tree`, `levels`: [`level_0`, `level_1`]},"
-    " {`name`: `flat`, `op`: `expand`, `input`: `nested`},"
-    " {`name`: `listed`, `op`: `nest`, `input`: `tree`, `depth`: `level`, `label`: `node_id`, `ids`: "
-    "`value`},"
-    " {`name`: `cut`, `op`: `nest`, `input`: `tree`, `path`: `path`},"
-    " {`name`: `kinds`, `op`: `rollup`, `hierarchy`: `flat`, `facts`: `cut.rows`, `node`: `level`,"
-    "  `measures`: [{`name`: `n`, `aggregate`: `count_distinct`, `of`: `label`}]},"
-    " {`name`: `looped`, `op`: `expand`, `input`: `named`, `id`: `id`, `parent`: `parent`, `loops`: `keep`,"
-    "  `fail_on`: []},"
-    " {`name`: `grouped`, `op`: `rollup`, `hierarchy`: `looped`, `facts`: `named`, `node`: `id`, `by`: `qty`,"
-    "  `on_unmatched`: `ignore`, `facts_at`: `all`,"
-    "  `measures`: [{`name`: `m`, `aggregate`: `mean`, `of`: `cost`},"
-    "   {`name`: `c`, `aggregate`: `concat`, `of`: `id`}]},"
-    " {`name`: `owned`, `op`: `expand`, `input`: `named`, `id`: `id`, `parent`: `parent`, `loops`: `solve`,"
-    "  `fail_on`: [], `weight`: `0.25`, `inherit`: [`cost`], `skip`: `id = 'bell'`, `add`: [`label_path`]},"
-    " {`name`: `shares`, `op`: `rollup`, `hierarchy`: `owned`, `facts`: `owned`, `node`: `node_id`,"
-    "  `facts_at`: `all`, `measures`: {`name`: `s`, `aggregate`: `sum`, `of`: `cost`}},"
-    " {`name`: `needs`, `op`: `cascade`, `hierarchy`: `tree`, `column`: `need`, `link`: `parent.need * "
-    "link.weight`,"
-    "  `value`: `coalesce(incoming, 1)`},"
-    " {`name`: `lead`, `op`: `rollup`, `hierarchy`: `tree`, `facts`: `tree`, `node`: `node_id`, `shared`: "
-    "`longest`,"
-    "  `measures`: {`name`: `s`, `aggregate`: `sum`, `of`: `level`}},"
-    " {`name`: `changes`, `op`: `diff`, `before`: `tree`, `after`: `flat`, `compare`: [`label`, `qty`]}],"
-    " `outputs`: {`nodes`: `tree`, `paths`: `tree.paths`, `loops`: `tree.cyclic_paths`, `edges`: "
-    "`tree.edges`,"
-    "  `problems`: `tree.problems`, `totals`: `totals`, `sizes`: `sizes`, `closure`: `flat.closure`, "
-    "`changes`: `changes`,"
-    "  `wide`: `wide`, `ranked`: `ranked`,"
-    "  `owned`: `owned.closure`, `held`: `owned.paths`, `shares`: `shares`, `needs`: `needs`, `lead`: `lead`,"
-    "  `listed`: `listed`, `kinds`: `kinds`, `lost`: `kinds.unmatched`, `grouped`: `grouped`}}";
+/* Between them, the specs in sweeps/ have every kind of step and every port that is produced on demand. They
+ * are several because the time of a sweep grows with the square of its job. */
+typedef struct {
+    const char *spec;
+    const char *part_of_answer;
+} Sweep;
 
-/* The time of a sweep grows with the square of its job, so periods and partitions have one of their own. */
-static const char DATED_SPEC[] =
-    "{`steps`: ["
-    " {`name`: `moves`, `op`: `read`, `upload`: `moves`},"
-    " {`name`: `dated`, `op`: `expand`, `input`: `moves`, `child`: [`co`, `id`], `parent`: [`co`, `parent`],"
-    "  `by`: `co`, `valid`: {`from`: `since`, `to`: `until`}, `fail_on`: [],"
-    "  `add`: [`sort_order`, `descendant_count`]},"
-    " {`name`: `day`, `op`: `expand`, `input`: `moves`, `id`: `id`, `parent`: `parent`, `as_of`: "
-    "`2024-01-01`,"
-    "  `on_ambiguous`: `guess`, `fail_on`: []},"
-    " {`name`: `same`, `op`: `diff`, `before`: `day`, `after`: `day`},"
-    " {`name`: `booked`, `op`: `read`, `rows`: [{`node`: `X|b`, `day`: `2024-01-01`}], `types`: {`day`: "
-    "`date`}},"
-    " {`name`: `daily`, `op`: `rollup`, `hierarchy`: `dated`, `facts`: `booked`, `node`: `node`, `at`: `day`,"
-    "  `measures`: [{`name`: `n`, `aggregate`: `count_all`}]}],"
-    " `outputs`: {"
-    "  `versions`: `dated`, `pairs`: `dated.closure`, `routes`: `dated.paths`, `faults`: `dated.problems`,"
-    "  `same`: `same`, `daily`: `daily`}}";
+static const Sweep SWEEPS[] = {
+    {"tables", "SPOKE0.08"},
+    {"reshaping", "bell,bike,1.5"},
+    {"hierarchy", "bike|wheel|spoke|wheel"},
+    {"nesting", "removed"},
+    {"loops", "BIKE|WHEEL|SPOKE"},
+    {"links", "need"},
+    {"periods", "\"valid_from\":\"2024-01-01\""},
+};
 
-/* Each test is a process of its own, and may change these. */
-static const char *job_spec = SPEC;
-static const char *part_of_answer = "bike|wheel|spoke|wheel";
+/* The caller frees it. */
+static char *load_spec(const Sweep *sweep) {
+    char path[64];
+    snprintf(path, sizeof path, "tests/unit/sweeps/%s.json", sweep->spec);
+    FILE *file = fopen(path, "r");
+    cr_assert_not_null(file, "%s", path);
+    char *spec = NULL;
+    size_t size = 0;
+    cr_assert_gt(getdelim(&spec, &size, '\0', file), 0);
+    fclose(file);
+    return spec;
+}
 
 static bool add_cycles(void *context, const Table *batch, Error *error) {
     (void)error;
@@ -100,15 +47,16 @@ static bool add_cycles(void *context, const Table *batch, Error *error) {
     return true;
 }
 
-static bool run_job(Engine *engine, Buffer *answer) {
-    char spec[sizeof SPEC + sizeof DATED_SPEC] = "";
-    for (size_t i = 0; job_spec[i]; i++)
-        spec[i] = job_spec[i] == '`' ? '"' : job_spec[i];
+static bool run_job(Engine *engine, const char *spec, Buffer *answer) {
     engine_add_file(
         engine, "parts", "parts.csv",
         TEXT("Parts\n\nid;parent;qty\nbike;;\nwheel;bike+spoke;2\nspoke;\"wheel+bike\";0,5\nnut;Wheel;4\n"));
     engine_add_file(engine, "costs", "costs.json",
                     TEXT("[{\"id\": \"spoke\", \"cost\": 0.25}, {\"id\": \"x\", \"cost\": 3}]"));
+    engine_add_file(engine, "assembly", "assembly.csv",
+                    TEXT("id,parent,qty,cost,title\nbike,,,,BIKE\nwheel,bike,2,,WHEEL\nwheel,spoke,2,,WHEEL\n"
+                         "spoke,wheel,0.5,0.25,SPOKE\nspoke,bike,0.5,0.25,SPOKE\nnut,Wheel,4,,NUT\n"
+                         "bell,bike,1.5,,BELL\nx,,,3,X\n"));
     engine_add_file(
         engine, "moves", "moves.csv",
         TEXT("co,id,parent,since,until\nX,r,,,\nX,a,r,,\nX,b,r,,2024-01-01\nX,b,a,2024-01-01,\nX,c,d,,\n"
@@ -122,21 +70,21 @@ static bool run_job(Engine *engine, Buffer *answer) {
         buffer_add_string(answer, rows);
     }
     json_write(answer, engine->task.warnings);
-    return rows_send(&engine->task,
-                     &expand_findings(&engine->run.steps[engine->plan.outputs[0].step->index])->cycles,
-                     (RowSink){add_cycles, answer}, &engine->error);
+    const Findings *findings = expand_findings(&engine->run.steps[engine->plan.outputs[0].step->index]);
+    return !findings ||
+           rows_send(&engine->task, &findings->cycles, (RowSink){add_cycles, answer}, &engine->error);
 }
 
 /* Returns how many allocations the run asked for. */
-static size_t run_with_fault(size_t allocation, bool keep_failing, Buffer *right_answer) {
+static size_t run_with_fault(const char *spec, size_t allocation, bool keep_failing, Buffer *right_answer) {
     Engine engine;
     engine_start(&engine);
     engine.task.budget.fail_allocation = allocation;
     engine.task.budget.keep_failing = keep_failing;
     Buffer answer = buffer_make(&engine.unbudgeted);
     if (allocation == 0)
-        cr_assert(run_job(&engine, right_answer), "%s", engine.error.detail);
-    else if (run_job(&engine, &answer))
+        cr_assert(run_job(&engine, spec, right_answer), "%s", engine.error.detail);
+    else if (run_job(&engine, spec, &answer))
         cr_expect(text_equal(buffer_text(&answer), buffer_text(right_answer)),
                   "allocation %zu changed the answer", allocation);
     else
@@ -148,14 +96,19 @@ static size_t run_with_fault(size_t allocation, bool keep_failing, Buffer *right
 }
 
 static void fail_each_allocation(bool keep_failing) {
-    Arena arena = arena_make(NULL);
-    Buffer right_answer = buffer_make(&arena);
-    size_t count = run_with_fault(0, false, &right_answer);
-    cr_assert_not_null(strstr(buffer_string(&right_answer), part_of_answer));
-    for (size_t allocation = 1; allocation <= count; allocation++)
-        run_with_fault(allocation, keep_failing, &right_answer);
-    cr_log_info("failed each of %zu allocations", count);
-    arena_free(&arena);
+    for (const Sweep *sweep = SWEEPS; sweep < SWEEPS + COUNT_OF(SWEEPS); sweep++) {
+        char *spec = load_spec(sweep);
+        Arena arena = arena_make(NULL);
+        Buffer right_answer = buffer_make(&arena);
+        size_t count = run_with_fault(spec, 0, false, &right_answer);
+        cr_assert_not_null(strstr(buffer_string(&right_answer), sweep->part_of_answer), "%s",
+                           buffer_string(&right_answer));
+        for (size_t allocation = 1; allocation <= count; allocation++)
+            run_with_fault(spec, allocation, keep_failing, &right_answer);
+        cr_log_info("%s: failed each of %zu allocations", sweep->spec, count);
+        arena_free(&arena);
+        free(spec);
+    }
 }
 
 Test(allocation_faults, one_failure) {
@@ -164,12 +117,6 @@ Test(allocation_faults, one_failure) {
 
 Test(allocation_faults, failures_that_persist) {
     fail_each_allocation(true);
-}
-
-Test(allocation_faults, periods_and_partitions) {
-    job_spec = DATED_SPEC;
-    part_of_answer = "\"valid_from\":\"2024-01-01\"";
-    fail_each_allocation(false);
 }
 
 /* jansson allocates for every value and key, so the short run fails only one in so many. */
@@ -183,14 +130,14 @@ static void *allocate_with_fault(size_t size) {
 }
 
 /* Whether the job's answer could be written. */
-static bool run_with_json_fault(size_t allocation) {
+static bool run_with_json_fault(const char *spec, size_t allocation) {
     json_allocations = 0;
     failing_json_allocation = allocation;
     json_memory_reset();
     Engine engine;
     engine_start(&engine);
     Buffer answer = buffer_make(&engine.unbudgeted);
-    bool has_answer = run_job(&engine, &answer) && !answer.failed;
+    bool has_answer = run_job(&engine, spec, &answer) && !answer.failed;
     engine_free(&engine);
     cr_expect_eq(engine.task.budget.used, 0, "allocation %zu left memory charged", allocation);
     return has_answer;
@@ -198,11 +145,16 @@ static bool run_with_json_fault(size_t allocation) {
 
 Test(allocation_faults, no_answer_after_jansson_has_failed) {
     json_memory_setup(allocate_with_fault);
-    cr_assert(run_with_json_fault(0));
-    size_t count = json_allocations;
-    cr_assert_gt(count, 1000);
     size_t stride = text_is(text_of(getenv("ENDURANCE")), "full") ? 1 : JSON_STRIDE;
-    for (size_t allocation = 1; allocation <= count; allocation += stride)
-        cr_expect_not(run_with_json_fault(allocation), "allocation %zu went unnoticed", allocation);
-    cr_log_info("failed one in %zu of %zu allocations", stride, count);
+    for (const Sweep *sweep = SWEEPS; sweep < SWEEPS + COUNT_OF(SWEEPS); sweep++) {
+        char *spec = load_spec(sweep);
+        cr_assert(run_with_json_fault(spec, 0));
+        size_t count = json_allocations;
+        cr_assert_gt(count, 100);
+        for (size_t allocation = 1; allocation <= count; allocation += stride)
+            cr_expect_not(run_with_json_fault(spec, allocation), "%s: allocation %zu went unnoticed",
+                          sweep->spec, allocation);
+        cr_log_info("%s: failed one in %zu of %zu allocations", sweep->spec, stride, count);
+        free(spec);
+    }
 }
