@@ -1,7 +1,7 @@
 /* Storing an attempt's results takes three steps.
  *
  * 1. Plan: decide which tables there are. The `nodes` output and a forest's closure need none of their own,
- *    since the table of the hierarchy's nodes serves them.
+ *    since the table of the hierarchy's nodes serves them. Most other closures need only a table of spans.
  * 2. Write: fill and index the tables, the largest first, on as many connections as can be spared. Each
  *    commits by itself, but nothing refers to it yet.
  * 3. Expose: in the job's final transaction, create the views and record the manifest.
@@ -11,6 +11,7 @@
 #include "base/parallel.h"
 #include "store/results/layout/sql.h"
 #include "store/results/write/findings.h"
+#include "store/results/write/spans.h"
 #include "store/results/write/tree.h"
 #include "store/results/write/versions.h"
 #include "store/results/write/writers.h"
@@ -66,12 +67,18 @@ static void plan_paging(TablePlan *plan) {
         table_plan_add_index(plan, INDEX_RANGES, "ordinal");
 }
 
-/* Whether it is a closure that the table of its hierarchy's nodes, or versions, holds. */
+static StoredTable closure_of(const ResultOutput *output) {
+    return (StoredTable){.shape = output->rows->table, .roles = output->hierarchy->closure_roles};
+}
+
+/* Whether it is a closure that the tables of its hierarchy hold. */
 static bool is_compact(const ResultOutput *output, const StoredTree *tree) {
     const Hierarchy *hierarchy = output->hierarchy;
-    if (!output->is_closure || !hierarchy->is_forest)
+    if (!output->is_closure)
         return false;
-    StoredTable closure = {.shape = output->rows->table, .roles = hierarchy->closure_roles};
+    if (!hierarchy->is_forest)
+        return tree->spans.name != NULL;
+    StoredTable closure = closure_of(output);
     return closure_follows_from_nodes(&closure) &&
            (!hierarchy->dating || tree->max_depth <= MAX_COMPACT_DATED_DEPTH);
 }
@@ -104,6 +111,28 @@ static bool plan_undated(Results *results, const TreeRequest *request, const uin
     return plan && tree_plan_nodes(request, nodes, tree, plan, error);
 }
 
+/* For a hierarchy that is no forest: spans, if an output would be a view over them, and they are few. */
+static bool plan_spans(Results *results, const TreeRequest *request, const uint32_t *nodes, StoredTree *tree,
+                       Error *error) {
+    const ResultOutput *wanted = NULL;
+    for (size_t i = 0; i < results->request.output_count; i++) {
+        const ResultOutput *output = &results->request.outputs[i];
+        if (output->hierarchy == request->hierarchy && output->is_closure && !output->as_table)
+            wanted = output;
+    }
+    if (!wanted || request->hierarchy->dating || tree->has_chains)
+        return true;
+    StoredTable closure = closure_of(wanted);
+    const SpanRows *spans = NULL;
+    if (closure_follows_from_spans(&closure) &&
+        !spans_weigh(request, nodes, rows_count(wanted->rows), &spans, error))
+        return false;
+    if (!spans)
+        return true;
+    TablePlan *plan = add_table(results, &tree->spans, error);
+    return plan && spans_plan(request, spans, tree, plan, error);
+}
+
 static bool plan_tree(Results *results, const ResultStep *step, Error *error) {
     StoredTree *tree = &results->manifest.trees[results->manifest.tree_count++];
     tree->step = step->step;
@@ -120,7 +149,8 @@ static bool plan_tree(Results *results, const ResultStep *step, Error *error) {
     if (step->hierarchy->is_forest)
         return true;
     TablePlan *plan = add_table(results, &tree->links, error);
-    return plan && tree_plan_links(&request, tree, plan, error);
+    return plan && tree_plan_links(&request, tree, plan, error) &&
+           plan_spans(results, &request, by_position, tree, error);
 }
 
 static size_t tree_of(const ResultRequest *request, const Hierarchy *hierarchy) {

@@ -394,6 +394,9 @@ def test_results_survive_a_dump_and_restore(cluster, start_daemon):
     subprocess.run(restore, input=dump, check=True, capture_output=True)
     for table, kind in relations_of(copy, job):
         if kind == "r":
-            copy.execute(f"UPDATE espalier.{table} SET ordinal = ordinal WHERE ordinal % 3 = 0")
+            copy.execute(
+                f"WITH moved AS (DELETE FROM espalier.{table} t WHERE hashtext(t::text) % 3 = 0"
+                f" RETURNING *) INSERT INTO espalier.{table} SELECT * FROM moved"
+            )
     restored = start_daemon(database_url=copy.url).api
     assert [restored.rows(job, output, limit=2500) for output in ("nodes", "closure")] == before

@@ -1,9 +1,11 @@
 /* The port `closure`. It takes the descendants in depth-first order and lists each one's ancestors, the
- * furthest first: neighbours share most of theirs, which keeps them in the cache, and the rows under an
- * ancestor end up near each other on disk. */
+ * furthest first and then depth-first: neighbours share most of theirs, which keeps them in the cache, and
+ * the rows under an ancestor end up near each other on disk. The store generates pairs in the same order. */
 #include "graph/counts.h"
 #include "graph/reach.h"
 #include "steps/expand/ports/ports.h"
+
+#include <stdlib.h>
 
 enum { CLOSURE_ANCESTOR, CLOSURE_DESCENDANT, CLOSURE_DISTANCE, CLOSURE_FIXED_COLUMNS };
 enum { LOOKAHEAD = 8 };
@@ -20,6 +22,7 @@ typedef struct {
     uint32_t *ancestors;
     uint32_t *descendants;
     const uint32_t *order;
+    uint64_t *ranks;   /* of a search's finds: a position in the high half, and a place in the low */
     WalkTotals solved; /* started only if loops are solved */
 } PairWriter;
 
@@ -113,13 +116,33 @@ static bool read_solved_weight(const Expansion *expansion, const PairWriter *wri
     return blame_option(expansion->settings.step, "weight", error);
 }
 
+static int highest_first(const void *a, const void *b) {
+    return (*(const uint64_t *)a < *(const uint64_t *)b) - (*(const uint64_t *)a > *(const uint64_t *)b);
+}
+
+/* The search has them by distance already. They are listed from the last rank back. */
+static void rank_ancestors(const uint32_t *positions, const ReachSearch *reach, uint64_t *ranks) {
+    for (uint32_t first = 0, end = 0; first < reach->count; first = end) {
+        while (end < reach->count && reach->distances[end] == reach->distances[first])
+            end++;
+        ranks[first] = first;
+        if (end - first == 1)
+            continue;
+        for (uint32_t place = first; place < end; place++)
+            ranks[place] = (uint64_t)positions[reach->nodes[place]] << 32 | place;
+        qsort(ranks + first, end - first, sizeof *ranks, highest_first);
+    }
+}
+
 static bool write_ancestors(const ClosurePort *closure, PairWriter *writer, const ReachSearch *reach,
                             Error *error) {
     Table *table = &writer->batch.table;
     uint32_t nearest = closure->expansion->settings.include_self ? 0 : 1;
     if (closure->expansion->walks && !solve_weights(writer, reach, error))
         return false;
-    for (uint32_t place = reach->count; place-- > nearest;) {
+    rank_ancestors(closure->expansion->forest.positions, reach, writer->ranks);
+    for (uint32_t rank = reach->count; rank-- > nearest;) {
+        uint32_t place = (uint32_t)writer->ranks[rank];
         size_t row = table->row_count;
         Column *column = &table->columns[CLOSURE_DISTANCE];
         writer->ancestors[row] = reach->nodes[place];
@@ -157,8 +180,9 @@ static void word_overflow(const ClosurePort *closure, const ReachSearch *reach, 
 /* Searches upward from each node in turn. */
 static bool write_graph(const ClosurePort *closure, PairWriter *writer, Error *error) {
     ReachSearch reach;
-    if (!reach_start(&reach, writer->batch.task, writer->batch.scratch, &closure->upward, closure->measures,
-                     error))
+    writer->ranks = NEW(writer->batch.scratch, uint64_t, closure->upward.node_count, error);
+    if (!writer->ranks || !reach_start(&reach, writer->batch.task, writer->batch.scratch, &closure->upward,
+                                       closure->measures, error))
         return false;
     for (uint32_t position = 0; position < closure->upward.node_count; position++) {
         if (!reach_from(&reach, next_descendant(closure, writer, position), error)) {

@@ -84,6 +84,8 @@ static json_t *tree_to_json(const StoredTree *tree) {
                   tree->has_chains, "include_self", tree->include_self, "keeps_loops", tree->keeps_loops,
                   "is_edge_list", tree->is_edge_list, "tops", (json_int_t)tree->tops, "max_depth",
                   (json_int_t)tree->max_depth, "longest_id", (json_int_t)tree->longest_id);
+    if (tree->spans.name)
+        json_object_set_new(json, "spans", table_to_json(&tree->spans));
     if (tree->parts.name)
         json_object_set_new(json, "parts", table_to_json(&tree->parts));
     if (tree_is_dated(tree)) {
@@ -187,6 +189,7 @@ static bool read_tree(Arena *arena, const json_t *json, StoredTree *out, Error *
                         .longest_id = count_at(json, "longest_id")};
     return read_table(arena, json, "nodes", &out->nodes, error) &&
            read_table(arena, json, "links", &out->links, error) &&
+           read_table(arena, json, "spans", &out->spans, error) &&
            read_table(arena, json, "parts", &out->parts, error) &&
            read_table(arena, json, "versions", &out->versions, error);
 }

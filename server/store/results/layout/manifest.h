@@ -37,6 +37,10 @@ typedef struct {
  * (both positions) and `is_cut`. Its other columns are the edge's values for the HOLDS_INPUT columns of
  * `nodes`.
  *
+ * Such a hierarchy's closure may be kept as `spans`, a row for each Span of graph/spans.h. Its columns are
+ * all the store's own: `head`, `first`, `last`, `depth`, `ancestor` (a position) and `id`, which is that
+ * one's.
+ *
  * With `by`, the hierarchies lie side by side in those tables. `parts` has a row for each, with its values of
  * the `by` columns, and the nodes' own column `part` is that row's ordinal.
  *
@@ -56,6 +60,7 @@ typedef struct {
     const char *step;
     StoredTable nodes;
     StoredTable links;
+    StoredTable spans;
     StoredTable parts;
     StoredTable versions;
     Type instant_type; /* of a dated hierarchy's bounds */
@@ -71,7 +76,7 @@ typedef struct {
 typedef enum {
     STORED_ROWS,    /* read from its own table */
     STORED_NODES,   /* read from its tree */
-    STORED_CLOSURE, /* of a forest: generated from its tree, whether or not SQL clients have a table too */
+    STORED_CLOSURE, /* generated from its tree, whether or not SQL clients have a table too */
     STORED_KIND_COUNT
 } StoredKind;
 

@@ -39,6 +39,8 @@ static bool add_tree_mark(Buffer *sql, const ChosenTree *chosen, Text mark) {
     const StoredTree *tree = chosen->tree;
     if (text_is(mark, "links")) {
         buffer_add_string(sql, tree->links.name);
+    } else if (text_is(mark, "spans")) {
+        buffer_add_string(sql, tree->spans.name);
     } else if (text_is(mark, "versions")) {
         buffer_add_string(sql, tree->versions.name);
     } else if (text_is(mark, "placed")) {
@@ -148,13 +150,22 @@ bool closure_follows_from_nodes(const StoredTable *closure) {
     return true;
 }
 
+bool closure_follows_from_spans(const StoredTable *closure) {
+    for (size_t i = 0; i < closure->shape.column_count; i++)
+        if (stored_role(closure, i) == HOLDS_MAX_DISTANCE || stored_role(closure, i) == HOLDS_ROUTES)
+            return false;
+    return closure_follows_from_nodes(closure);
+}
+
 void closure_add_field(Buffer *sql, const StoredTree *tree, const StoredTable *closure, size_t column) {
     ColumnRole role = stored_role(closure, column);
     size_t earlier = 0; /* columns of the same role */
     for (size_t i = 0; i < column; i++)
         earlier += stored_role(closure, i) == role;
     const StoredTable *placed = tree_is_dated(tree) ? &tree->versions : &tree->nodes;
-    if (role == HOLDS_ANCESTOR_ID || role == HOLDS_DESCENDANT_ID)
+    if (role == HOLDS_ANCESTOR_ID && tree->spans.name)
+        buffer_add_string(sql, "id");
+    else if (role == HOLDS_ANCESTOR_ID || role == HOLDS_DESCENDANT_ID)
         tree_add_sql(sql, tree, tree_is_dated(tree) ? "id" : "@node_id");
     else if (role == HOLDS_ANCESTOR_PART || role == HOLDS_DESCENDANT_PART)
         buffer_format(sql, "id%zu", earlier);
@@ -164,7 +175,9 @@ void closure_add_field(Buffer *sql, const StoredTree *tree, const StoredTable *c
 
 /* The join gives the planner two ways to find a pair. A look-up by descendant follows its array to the
  * ancestors, and one by ancestor reads the range of its subtree. A scan joins on the arrays by hash. unnest
- * stands in a select list, because there it does not store its rows first. */
+ * stands in a select list, because there it does not store its rows first.
+ *
+ * In a graph, each span stands in for its ancestor's row, and hangs where its head does. */
 static void add_closure_query(Buffer *sql, const StoredTree *tree, const StoredTable *closure) {
     static const char *const SOURCES[] = {[PAIR_ANCESTOR] = "a.",
                                           [PAIR_DESCENDANT] = "d.",
@@ -182,6 +195,11 @@ static void add_closure_query(Buffer *sql, const StoredTree *tree, const StoredT
     tree_add_sql(sql, tree, " FROM @placed d CROSS JOIN LATERAL (SELECT unnest(d.ancestors) AS link");
     if (tree_is_dated(tree))
         buffer_add_string(sql, ", unnest(d.ends) AS valid_to");
+    if (tree->spans.name) {
+        tree_add_sql(sql, tree,
+                     ") u JOIN @spans a ON a.head = u.link AND d.ordinal BETWEEN a.first AND a.last");
+        return;
+    }
     tree_add_sql(sql, tree, ") u JOIN @placed a ON a.@lineage = u.link");
     buffer_format(sql, "%s AND d.ordinal %s a.ordinal AND d.ordinal <= a.last",
                   tree->has_chains ? " AND a.depth <= d.depth" : "", tree->include_self ? ">=" : ">");

@@ -3,6 +3,7 @@
  *   @table             the table; for a hierarchy, that of its nodes
  *   @node_id, @label…  the column that has the role of that name
  *   @links             a hierarchy's table of edges
+ *   @spans             its table of spans
  *   @lineage           the own column whose values a node's `ancestors` lists: `chain` or `ordinal`
  *   @tops              the number of a hierarchy's tops
  *   @versions          a dated hierarchy's table of versions
@@ -49,10 +50,13 @@ void stored_add_columns(Buffer *sql, const StoredTable *table, const char *alias
 /* Whether all columns of a forest's closure follow from its nodes, so that it needs no table. */
 bool closure_follows_from_nodes(const StoredTable *closure);
 
+/* Whether those of any other closure follow from its nodes and spans, which know only the shortest routes. */
+bool closure_follows_from_spans(const StoredTable *closure);
+
 /* Where a column of such a closure comes from. */
 typedef enum {
-    PAIR_ANCESTOR,   /* a column of the ancestor's row in @placed */
-    PAIR_DESCENDANT, /* likewise */
+    PAIR_ANCESTOR,   /* a column of the ancestor's row in @placed, or of its span */
+    PAIR_DESCENDANT, /* a column of the descendant's row in @placed */
     PAIR_DISTANCE,
     PAIR_ONE,
     PAIR_END,

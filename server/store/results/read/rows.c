@@ -3,6 +3,7 @@
 #include "store/results/read/rows.h"
 #include "store/results/layout/sql.h"
 #include "store/results/read/closure.h"
+#include "store/results/read/spans.h"
 
 #include <assert.h>
 
@@ -111,7 +112,7 @@ bool list_output(RowListing *listing, const StoredOutput *output, Error *error) 
         return list_table(listing, &tree->nodes, NULL, error);
     if (output->kind == STORED_NODES)
         return list_nodes_output(listing, &tree->nodes, error);
-    return list_closure(listing, tree, &output->table, error);
+    return (tree->spans.name ? list_spanned_closure : list_closure)(listing, tree, &output->table, error);
 }
 
 /* ---- Findings ---- */

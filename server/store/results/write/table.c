@@ -251,6 +251,10 @@ bool table_plan_finish(const TablePlan *plan, Db *db, Error *error) {
     Arena arena = arena_make(NULL);
     Buffer sql = buffer_make(&arena);
     buffer_add_string(&sql, "SET LOCAL default_statistics_target = 5;");
+    /* With one common value at most, even once autovacuum has looked at it. */
+    if (plan->key_column)
+        buffer_format(&sql, "ALTER TABLE %1$s ALTER %2$s SET (n_distinct = -1), ALTER %2$s SET STATISTICS 1;",
+                      table, plan->key_column);
     for (size_t part = plan->part_count; part-- > 0;) {
         if (part)
             buffer_format(&sql, "ALTER TABLE %1$s%2$s INHERIT %1$s;", table, PART_SUFFIXES[part]);

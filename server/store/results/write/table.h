@@ -32,6 +32,7 @@ typedef struct {
     size_t own_count;
     bool has_ordinal;
     const char *sampled_columns;          /* a pattern: those that the planner needs figures for at once */
+    const char *key_column;               /* NULL, or one of those that the planner is to take for unique */
     IndexPlan indexes[MAX_TABLE_INDEXES]; /* the slowest first */
     size_t index_count;
     bool may_split;    /* into parts, which take batches in turn and later inherit from the first */
