@@ -3,6 +3,10 @@
 --
 -- A hierarchy whose port "nodes" is no output also loses the input's columns, and a label that was guessed.
 
+-- Statements that the daemon runs after the migrations, each in a transaction of its own. One transaction cannot
+-- alter a table of each stored job, since PostgreSQL has room for only some thousands of locks.
+CREATE TABLE espalier.chores (statement text PRIMARY KEY);
+
 CREATE FUNCTION espalier.layout_1_role(holds text, place bigint, name text, first_input integer)
 RETURNS text LANGUAGE sql AS $$
     SELECT CASE
@@ -18,7 +22,7 @@ RETURNS text LANGUAGE sql AS $$
     END
 $$;
 
--- Gives one table's entry in layout 2, without the columns whose roles are hidden, and drops those from the table.
+-- Gives one table's entry in layout 2, without the columns whose roles are hidden, and has those dropped.
 -- Where "labels" are hidden, the id stands in for the label.
 CREATE FUNCTION espalier.layout_2_table(old json, holds text, first_input integer = 0, hidden text[] = '{}')
 RETURNS json LANGUAGE plpgsql AS $$
@@ -43,7 +47,7 @@ BEGIN
          ) AS unread(name)
     WHERE name IS NOT NULL;
     IF drops IS NOT NULL THEN
-        EXECUTE format('ALTER TABLE IF EXISTS %s %s', old ->> 'name', drops);
+        INSERT INTO espalier.chores VALUES (format('ALTER TABLE IF EXISTS %s %s', old ->> 'name', drops));
     END IF;
 
     RETURN json_build_object('name', old -> 'name', 'columns', columns, 'rows', old -> 'rows',

@@ -23,17 +23,6 @@ CREATE INDEX jobs_that_limit_runs ON espalier.jobs (name) WHERE keep_runs IS NOT
 -- A file that came with a job goes with the last job that reads it.
 ALTER TABLE espalier.uploads ADD came_with_job boolean NOT NULL DEFAULT false;
 
--- The disk space of the tables that one attempt at a job has written, with their indexes.
-CREATE FUNCTION espalier.bytes_of_attempt(job uuid, attempt integer) RETURNS bigint LANGUAGE sql AS $$
-    SELECT coalesce(sum(pg_total_relation_size(oid)), 0)::bigint
-    FROM pg_class, format('r_%s_%s_', replace(job::text, '-', ''), attempt) AS prefix
-    WHERE relname > prefix::name AND relname < (prefix || '~')::name
-      AND relnamespace = 'espalier'::regnamespace AND relkind = 'r'
-$$;
-
-UPDATE espalier.jobs SET stored_bytes = espalier.bytes_of_attempt(id, results.attempt)
-FROM espalier.results WHERE job_id = id;
-
 -- What is still to be posted to webhooks. A notice holds all that it will say, since it may outlive its job.
 CREATE TABLE espalier.notices (
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),

@@ -152,6 +152,7 @@ static bool list_results(Attempt *attempt, bool has_outputs, ResultRequest *requ
     }
     for (size_t i = 0; has_outputs && i < plan->output_count; i++) {
         const Output *output = &plan->outputs[i];
+        request->has_view_target |= output->target && output->target->as_view;
         outputs[request->output_count++] =
             (ResultOutput){.name = output->name,
                            .rows = output_rows(&attempt->run, output),

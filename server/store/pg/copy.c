@@ -264,6 +264,14 @@ int64_t copy_decode_integer(Text bytes) {
     return (int64_t)wide;
 }
 
+/* A null has the length -1. */
+Value copy_take_element(Text *rest, Type type) {
+    int64_t length = copy_decode_integer((Text){rest->bytes, FIELD_HEAD});
+    Text bytes = {rest->bytes + FIELD_HEAD, length < 0 ? 0 : length};
+    *rest = text_slice(*rest, FIELD_HEAD + bytes.length, rest->length);
+    return (Value){type, length < 0, .integer = length < 0 ? 0 : copy_decode_integer(bytes)};
+}
+
 static int word_at(Text bytes, size_t index) {
     return (int)copy_decode_integer((Text){bytes.bytes + 2 * index, 2});
 }

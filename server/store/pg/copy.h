@@ -59,6 +59,9 @@ bool copy_decode(Text bytes, Type type, Value *out);
 /* A signed big-endian integer of up to 8 bytes. */
 int64_t copy_decode_integer(Text bytes);
 
+/* Takes the next one off the elements of a binary array of integers, dates or timestamps. */
+Value copy_take_element(Text *rest, Type type);
+
 static inline char *copy_put_32(char *out, uint32_t value) {
     value = htobe32(value);
     return mempcpy(out, &value, sizeof value);

@@ -1,6 +1,7 @@
 /* The files of migrations/ are compiled into the program, in the order of their numbers, and a table records
  * which have been applied. Those that a database lacks are applied in one transaction, under a lock, so
- * daemons may start together, and a start that fails changes nothing. */
+ * daemons may start together, and a start that fails changes nothing. What would lock a table of each stored
+ * job is left in espalier.chores, and done afterwards. */
 #include "store/records/migrations.h"
 
 #include "base/embedded.h"
@@ -18,6 +19,15 @@ static const char CREATE_LEDGER[] =
     "DO $$ BEGIN IF to_regnamespace('espalier') IS NULL THEN CREATE SCHEMA espalier; END IF; END $$;"
     "CREATE TABLE IF NOT EXISTS espalier.migrations (version integer PRIMARY KEY, name text NOT NULL,"
     " applied_at timestamptz NOT NULL DEFAULT now())";
+
+/* A chore that a crash undoes is back in the table too, so these commits need not wait for the disk. */
+static const char DO_CHORES[] =
+    "DO $$ DECLARE chore text; BEGIN FOR chore IN SELECT statement FROM espalier.chores LOOP"
+    "  SET LOCAL synchronous_commit = off;"
+    "  DELETE FROM espalier.chores WHERE statement = chore;"
+    "  IF FOUND THEN EXECUTE chore; END IF;"
+    "  COMMIT;"
+    " END LOOP; END $$";
 
 static int64_t version_of(const EmbeddedFile *file) {
     return strtoll(file->name, NULL, 10);
@@ -74,6 +84,7 @@ static bool migrate_in_transaction(Db *db, Error *error) {
 
 bool migrations_apply(Db *db, Error *error) {
     bool ok = check_encoding(db, error) && db_end(db, migrate_in_transaction(db, error), error);
+    ok = ok && db_run(db, DO_CHORES, DB_NONE, error);
     if (!ok && db_state_is(error, "42501")) {
         error_set(error, ERROR_PERMISSION_DENIED, "cannot set up the database: %s", db_diagnosis(db).message);
         error_hint(error, "Connect as the database's owner, or as a role with CREATE on the database.");

@@ -1,5 +1,5 @@
 /* Drops a job's tables and views. They are found by their names, since those of a dead attempt are in no
- * manifest. */
+ * manifest. Its small tables go with the manifest. */
 #include "store/results/layout/sql.h"
 #include "store/results/results.h"
 

@@ -6,11 +6,13 @@
  *    commits by itself, but nothing refers to it yet.
  * 3. Expose: in the job's final transaction, create the views and record the manifest.
  *
- * Small results skip step 2 and are written in step 3. */
+ * Small results skip step 2 and are written in step 3. So are the smallest tables of any job, which get no
+ * relation of their own (write/small_table.c). */
 #include "store/results/results.h"
 #include "base/parallel.h"
 #include "store/results/layout/sql.h"
 #include "store/results/write/findings.h"
+#include "store/results/write/small_table.h"
 #include "store/results/write/spans.h"
 #include "store/results/write/tree.h"
 #include "store/results/write/versions.h"
@@ -39,24 +41,23 @@ struct Results {
     const char *prefix; /* of every relation's name */
     Manifest manifest;
     OutputView *views; /* by output */
-    TablePlan *tables; /* once planned, the largest first */
+    TablePlan *tables; /* once planned: those with a relation, the largest first, then the small ones */
     size_t table_count;
+    size_t relation_count;
     uint64_t *pair_counts; /* by tree: the rows of a dated one's compact closure */
     bool is_small;
 };
 
 /* ---- Planning ---- */
 
-static TablePlan *add_table(Results *results, StoredTable *stored, Error *error) {
-    stored->name =
-        arena_format(results->arena, error, "espalier.%s_t%zu", results->prefix, results->table_count);
-    return stored->name ? &results->tables[results->table_count++] : NULL;
+/* The name only says that there is such a table, until place_tables sets it. */
+static TablePlan *add_table(Results *results, StoredTable *stored) {
+    stored->name = "";
+    return &results->tables[results->table_count++];
 }
 
 static TablePlan *plan_rows(Results *results, const Rows *rows, StoredTable *stored, Error *error) {
-    TablePlan *plan = add_table(results, stored, error);
-    if (!plan)
-        return NULL;
+    TablePlan *plan = add_table(results, stored);
     stored->shape = rows->table;
     *plan = (TablePlan){.stored = stored, .rows = *rows, .has_ordinal = true, .sampled_columns = "ordinal"};
     return table_plan_lay_out(plan, results->arena, error) ? plan : NULL;
@@ -98,17 +99,8 @@ static bool plan_dated(Results *results, const TreeRequest *request, const uint3
         if (output->hierarchy == request->hierarchy && is_compact(output, tree))
             pair_count = &results->pair_counts[tree - results->manifest.trees];
     }
-    TablePlan *plan = add_table(results, &tree->nodes, error);
-    if (!plan || !versions_plan_rows(request, tree, plan, error))
-        return false;
-    plan = add_table(results, &tree->versions, error);
-    return plan && versions_plan(request, versions, tree, plan, pair_count, error);
-}
-
-static bool plan_undated(Results *results, const TreeRequest *request, const uint32_t *nodes,
-                         StoredTree *tree, Error *error) {
-    TablePlan *plan = add_table(results, &tree->nodes, error);
-    return plan && tree_plan_nodes(request, nodes, tree, plan, error);
+    return versions_plan_rows(request, tree, add_table(results, &tree->nodes), error) &&
+           versions_plan(request, versions, tree, add_table(results, &tree->versions), pair_count, error);
 }
 
 /* For a hierarchy that is no forest: spans, if an output would be a view over them, and they are few. */
@@ -127,10 +119,7 @@ static bool plan_spans(Results *results, const TreeRequest *request, const uint3
     if (closure_follows_from_spans(&closure) &&
         !spans_weigh(request, nodes, rows_count(wanted->rows), &spans, error))
         return false;
-    if (!spans)
-        return true;
-    TablePlan *plan = add_table(results, &tree->spans, error);
-    return plan && spans_plan(request, spans, tree, plan, error);
+    return !spans || spans_plan(request, spans, tree, add_table(results, &tree->spans), error);
 }
 
 static bool plan_tree(Results *results, const ResultStep *step, Error *error) {
@@ -144,12 +133,14 @@ static bool plan_tree(Results *results, const ResultStep *step, Error *error) {
     const uint32_t *by_position = tree_describe(&request, tree, error);
     if (!by_position || !plan_parts(results, &request, tree, error))
         return false;
-    if (!(step->hierarchy->dating ? plan_dated : plan_undated)(results, &request, by_position, tree, error))
+    bool ok = step->hierarchy->dating
+                  ? plan_dated(results, &request, by_position, tree, error)
+                  : tree_plan_nodes(&request, by_position, tree, add_table(results, &tree->nodes), error);
+    if (!ok)
         return false;
     if (step->hierarchy->is_forest)
         return true;
-    TablePlan *plan = add_table(results, &tree->links, error);
-    return plan && tree_plan_links(&request, tree, plan, error) &&
+    return tree_plan_links(&request, tree, add_table(results, &tree->links), error) &&
            plan_spans(results, &request, by_position, tree, error);
 }
 
@@ -234,12 +225,38 @@ static bool plan_findings(Results *results, bool is_cycles, Error *error) {
     return true;
 }
 
+/* What a relation will hold. A small table comes after even an empty one. */
 static double cells_of(const TablePlan *plan) {
+    if (plan->json.length)
+        return -1;
     return (double)rows_count(&plan->rows) * (double)(plan->has_ordinal + plan->own_count + plan->kept_count);
 }
 
 static int largest_first(const void *a, const void *b) {
     return (cells_of(a) < cells_of(b)) - (cells_of(a) > cells_of(b));
+}
+
+/* A transaction that began before a target's view was replaced reads the new view. It sees the rows behind
+ * that only if they were written frozen, which takes a new relation. */
+static bool place_tables(Results *results, Error *error) {
+    const ResultRequest *request = &results->request;
+    double cells = 0;
+    for (size_t i = 0; i < results->table_count; i++) {
+        TablePlan *plan = &results->tables[i];
+        plan->number = i;
+        if (!request->has_view_target &&
+            !small_table_plan(plan, request->job_id, results->task, results->arena, error))
+            return false;
+        if (plan->json.length)
+            continue;
+        if (!table_plan_name(plan, results->prefix, results->arena, error))
+            return false;
+        results->relation_count++;
+        cells += cells_of(plan);
+    }
+    qsort(results->tables, results->table_count, sizeof *results->tables, largest_first);
+    results->is_small = cells <= SMALL_CELLS;
+    return true;
 }
 
 static bool plan_results(Results *results, Error *error) {
@@ -264,15 +281,8 @@ static bool plan_results(Results *results, Error *error) {
     for (size_t i = 0; i < request->output_count; i++)
         if (!plan_output(results, i, error))
             return false;
-    if (!plan_findings(results, false, error) || !plan_findings(results, true, error))
-        return false;
-
-    qsort(results->tables, results->table_count, sizeof *results->tables, largest_first);
-    double cells = 0;
-    for (size_t i = 0; i < results->table_count; i++)
-        cells += cells_of(&results->tables[i]);
-    results->is_small = cells <= SMALL_CELLS;
-    return true;
+    return plan_findings(results, false, error) && plan_findings(results, true, error) &&
+           place_tables(results, error);
 }
 
 /* ---- Writing ---- */
@@ -329,11 +339,11 @@ Results *results_write(Db *db, Pool *pool, Task *task, Arena *arena, const Resul
     if (results->is_small)
         return results;
     WriterConnections writers = {db, pool, task};
-    return writers_run(writers, results->table_count, write_table, results, error) ? results : NULL;
+    return writers_run(writers, results->relation_count, write_table, results, error) ? results : NULL;
 }
 
 static bool write_small_tables(Results *results, Db *db, Error *error) {
-    for (size_t i = 0; i < results->table_count; i++) {
+    for (size_t i = 0; i < results->relation_count; i++) {
         TablePlan *plan = &results->tables[i];
         if (!table_plan_load(plan, &db, 1, results->task, error) || !table_plan_finish(plan, db, error))
             return false;
@@ -390,6 +400,8 @@ bool results_expose(Results *results, Db *db, Error *error) {
     sql_add_literal(&sql, buffer_text(&manifest));
     buffer_add_byte(&sql, ')');
     ok = ok && db_run_buffer(db, &sql, error);
+    for (size_t i = results->relation_count; ok && i < results->table_count; i++)
+        ok = small_table_write(&results->tables[i], results->request.job_id, db, results->task, error);
     arena_free(&scratch);
     return ok;
 }

@@ -34,6 +34,7 @@ typedef struct {
     size_t output_count;
     const ResultStep *steps;
     size_t step_count;
+    bool has_view_target;
 } ResultRequest;
 
 /* Lives in the arena that made it. */

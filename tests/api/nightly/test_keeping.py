@@ -54,7 +54,8 @@ def test_the_route_and_the_metrics_agree_with_postgres(start_daemon):
     text = "id,parent\n0,\n" + "".join(f"{n},{n // 2}\n" for n in range(1, 2000))
     large, _ = api.run(files={"file": text}, name="large"), api.run(files=FILE)
     on_disk = daemon.pg.value(
-        "SELECT sum(pg_total_relation_size(oid))::int FROM pg_class"
+        "SELECT sum(pg_total_relation_size(oid))::int"
+        " + (SELECT sum(pg_column_size(rows)) FROM espalier.small_tables) FROM pg_class"
         " WHERE relkind = 'r' AND relname LIKE 'r\\_%'"
     )
     report = api.get("/v1/storage", limit=1).json

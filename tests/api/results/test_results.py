@@ -330,9 +330,9 @@ def test_findings_are_paged_and_filtered_by_kind_and_step(api):
     assert api.get(f"{job_path(job)}/cycles", limit=1).json["total"] == 1400
 
 
-def test_a_clean_job_stores_one_table_and_has_empty_findings(api, pg):
+def test_a_clean_job_stores_just_its_views_and_has_empty_findings(api, pg):
     job = expand(api, SHAPES["bushy"])
-    assert sorted(kind for _, kind in relations_of(pg, job)) == ["r", "v", "v"]
+    assert sorted(kind for _, kind in relations_of(pg, job)) == ["v", "v"]
     assert api.get(f"{job_path(job)}/cycles").json == {"cycles": [], "total": 0, "next_cursor": None}
     with_problems = expand(api, [("a", ""), ("b", "gone")])
     pages = [api.get(f"{job_path(each)}/problems").json for each in (job, with_problems)]

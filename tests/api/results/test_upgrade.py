@@ -41,9 +41,10 @@ def without_input_columns(address, old, point):
 
 
 def layouts(pg):
-    """The manifest of each named job, without the names of its tables."""
+    """The manifest of each named job, without where its tables lie and the room that they take there."""
     query = "SELECT name, manifest::jsonb::text FROM espalier.results JOIN espalier.jobs ON id = job_id"
-    return {name: re.sub(r"r_[0-9a-f]{32}", "", manifest) for name, manifest in pg.rows(query) if name}
+    places = r'"name": "(espalier\.r_|\(SELECT)[^"]*"|"batch_bytes": \d+'
+    return {name: re.sub(places, "", manifest) for name, manifest in pg.rows(query) if name}
 
 
 def bookkeeping(pg):

@@ -76,4 +76,5 @@ def everything_served(api, pg, job, top, leaf):
     for name, kind in relations_of(pg, job):
         schema = "espalier" if kind == "r" else "espalier_results"
         replies.append(pg.rows(f"SELECT r::text FROM {schema}.{name} r"))
+    replies.append(pg.rows("SELECT rows FROM espalier.small_tables WHERE job_id = %s", [job["id"]]))
     return repr(replies)

@@ -13,7 +13,9 @@ enum { LAYOUT_VERSION = 2 };
 
 /* Rows in one table, whose own column `ordinal` numbers them from 0 in their order. */
 typedef struct {
-    const char *name;        /* with its schema; NULL when there is no table */
+    /* What to select from: a relation with its schema, or a query in brackets, which is how small tables
+     * (write/small_table.c) and wide ones (write/table.c) are read. NULL when there is no table. */
+    const char *name;
     Table shape;             /* names and types */
     const ColumnRole *roles; /* by column; NULL when all hold plain data */
     /* SQL for each column: a constant in brackets, or what follows the table's alias and a dot. */

@@ -34,18 +34,32 @@ static void add_choice(Buffer *sql, const ChosenTree *chosen) {
                       chosen->instant);
 }
 
+/* NULL for a mark that names none of a hierarchy's other tables. */
+static const StoredTable *table_marked(const StoredTree *tree, Text mark) {
+    if (text_is(mark, "links"))
+        return &tree->links;
+    if (text_is(mark, "spans"))
+        return &tree->spans;
+    if (text_is(mark, "parts"))
+        return &tree->parts;
+    if (text_is(mark, "versions"))
+        return &tree->versions;
+    if (text_is(mark, "placed"))
+        return tree_is_dated(tree) ? &tree->versions : &tree->nodes;
+    return NULL;
+}
+
+/* Before PostgreSQL 16 a query in FROM must have an alias. `rest` is what follows in the pattern. */
+static void add_table(Buffer *sql, const StoredTable *table, const char *rest) {
+    bool has_alias = rest[0] == ' ' && rest[1] >= 'a' && rest[1] <= 'z';
+    buffer_add_string(sql, table->name);
+    buffer_add_string(sql, has_alias ? "" : " stored");
+}
+
 /* False for a mark that is not a hierarchy's. */
 static bool add_tree_mark(Buffer *sql, const ChosenTree *chosen, Text mark) {
     const StoredTree *tree = chosen->tree;
-    if (text_is(mark, "links")) {
-        buffer_add_string(sql, tree->links.name);
-    } else if (text_is(mark, "spans")) {
-        buffer_add_string(sql, tree->spans.name);
-    } else if (text_is(mark, "versions")) {
-        buffer_add_string(sql, tree->versions.name);
-    } else if (text_is(mark, "placed")) {
-        buffer_add_string(sql, tree_is_dated(tree) ? tree->versions.name : tree->nodes.name);
-    } else if (text_is(mark, "lineage")) {
+    if (text_is(mark, "lineage")) {
         buffer_add_string(sql, tree->has_chains ? "chain" : "ordinal");
     } else if (text_is(mark, "tops")) {
         buffer_format(sql, "%" PRIu64, tree->tops);
@@ -72,11 +86,12 @@ static void add_pattern(Buffer *sql, const StoredTable *table, const ChosenTree 
     for (const char *at; (at = strchr(pattern, '@')) != NULL;) {
         Text mark = {at + 1, strspn(at + 1, "abcdefghijklmnopqrstuvwxyz_")};
         buffer_add(sql, (Text){pattern, at - pattern});
-        if (text_is(mark, "table"))
-            buffer_add_string(sql, table->name);
+        pattern = mark.bytes + mark.length;
+        const StoredTable *marked = chosen ? table_marked(chosen->tree, mark) : NULL;
+        if (marked || text_is(mark, "table"))
+            add_table(sql, marked ? marked : table, pattern);
         else if (!chosen || !add_tree_mark(sql, chosen, mark))
             add_role(sql, table, role_named(mark));
-        pattern = mark.bytes + mark.length;
     }
     buffer_add_string(sql, pattern);
 }
@@ -210,7 +225,7 @@ static void add_table_query(Buffer *sql, const StoredTable *table) {
     buffer_add_string(sql, "SELECT ");
     stored_add_columns(sql, table, "n");
     sql->length -= !sql->failed; /* the last comma */
-    stored_add_sql(sql, table, " FROM (SELECT * FROM @table) n");
+    stored_add_sql(sql, table, table->name[0] == '(' ? " FROM @table n" : " FROM (SELECT * FROM @table) n");
 }
 
 void stored_add_view_query(Buffer *sql, const Manifest *manifest, const StoredOutput *output) {

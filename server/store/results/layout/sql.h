@@ -4,6 +4,7 @@
  *   @node_id, @label…  the column that has the role of that name
  *   @links             a hierarchy's table of edges
  *   @spans             its table of spans
+ *   @parts             its table of the values of `by`
  *   @lineage           the own column whose values a node's `ancestors` lists: `chain` or `ordinal`
  *   @tops              the number of a hierarchy's tops
  *   @versions          a dated hierarchy's table of versions
@@ -11,7 +12,9 @@
  *   @named             a test for the node that $3 names: by its id or, where ids repeat, by its position
  *   @same_part         a test that a row is of the same hierarchy of `by` as the row `n`
  *   @instant           the chosen instant
- *   @chosen            a test that a row is of the chosen hierarchy, and holds at that instant */
+ *   @chosen            a test that a row is of the chosen hierarchy, and holds at that instant
+ *
+ * Keywords are in capitals, so a word in lower case that follows a table is its alias. */
 #pragma once
 
 #include "store/results/layout/manifest.h"

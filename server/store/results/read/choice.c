@@ -104,9 +104,7 @@ static bool choose_part(Db *db, Arena *arena, const TreeChoice *choice, ChosenTr
         return FAIL(error, ERROR_INVALID_PARAMETER, "a look-up takes at most %zu values of \"by\"",
                     COUNT_OF(values));
     Buffer sql = buffer_make(arena);
-    buffer_add_string(&sql, "SELECT ordinal FROM ");
-    buffer_add_string(&sql, tree->parts.name);
-    buffer_add_string(&sql, " WHERE true");
+    tree_add_sql(&sql, tree, "SELECT ordinal FROM @parts WHERE true");
     for (size_t i = 0; i < choice->by_count; i++)
         if (!add_by_test(&sql, tree, choice->by[i], i + 1, &values[i], error))
             return false;

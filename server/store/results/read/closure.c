@@ -31,7 +31,7 @@ static const char VERSIONS_ABOVE[] =
 /* The first fields that are read of a node; a version has all four. Those that the closure shows follow. */
 enum { READ_DEPTH, READ_POSITION, READ_ANCESTORS, READ_ENDS, READ_OF_VERSION };
 
-enum { CHUNK_ID_BYTES = 4 * 1024 * 1024, MOST_ROWS = 8 * BATCH_ROWS, ARRAY_HEAD = 20, LENGTH_BYTES = 4 };
+enum { CHUNK_ID_BYTES = 4 * 1024 * 1024, MOST_ROWS = 8 * BATCH_ROWS, ARRAY_HEAD = 20 };
 
 typedef struct {
     const StoredTree *tree;
@@ -115,14 +115,6 @@ static bool add_pair(PairChunk *chunk, uint32_t node, int64_t depth, int64_t anc
     return true;
 }
 
-/* Takes the next element off the elements of a binary array. A null has the length -1. */
-static Value take_element(Text *rest, Type type) {
-    int64_t length = copy_decode_integer((Text){rest->bytes, LENGTH_BYTES});
-    Text bytes = {rest->bytes + LENGTH_BYTES, length < 0 ? 0 : length};
-    *rest = text_slice(*rest, LENGTH_BYTES + bytes.length, rest->length);
-    return (Value){type, length < 0, .integer = length < 0 ? 0 : copy_decode_integer(bytes)};
-}
-
 static Text elements_of(const PairChunk *chunk, size_t field, uint32_t node) {
     Text array = chunk->nodes.columns[field].texts[node];
     return text_slice(array, ARRAY_HEAD, array.length);
@@ -133,8 +125,8 @@ static bool add_pairs_of_version(PairChunk *chunk, uint32_t node, int64_t depth,
     const int64_t *positions = chunk->nodes.columns[READ_POSITION].integers;
     Text ancestors = elements_of(chunk, READ_ANCESTORS, node), ends = elements_of(chunk, READ_ENDS, node);
     for (int64_t level = 0; ancestors.length;) {
-        int64_t position = take_element(&ancestors, TYPE_INTEGER).integer;
-        Value end = take_element(&ends, chunk->ends.type);
+        int64_t position = copy_take_element(&ancestors, TYPE_INTEGER).integer;
+        Value end = copy_take_element(&ends, chunk->ends.type);
         while (level < depth && positions[chunk->by_depth[level]] != position)
             level++;
         if (level < *offset)

@@ -63,6 +63,22 @@ bool table_plan_lay_out(TablePlan *plan, Arena *arena, Error *error) {
     return true;
 }
 
+/* PostgreSQL would fetch and decompress a pack anew for each column that is read from it. So packs are read
+ * through a query that copies each one once for a row; OFFSET 0 keeps the planner from undoing that. */
+bool table_plan_name(TablePlan *plan, const char *prefix, Arena *arena, Error *error) {
+    plan->stored->name = plan->relation =
+        arena_format(arena, error, "espalier.%s_t%zu", prefix, plan->number);
+    if (!plan->relation || !pack_count(plan))
+        return plan->relation;
+    Buffer sql = buffer_make(arena);
+    buffer_format(&sql, "(SELECT * FROM %s, LATERAL (SELECT", plan->relation);
+    for (size_t pack = 0; pack < pack_count(plan); pack++)
+        buffer_format(&sql, "%s pack%zu[:] AS p%zu", pack ? "," : "", pack, pack);
+    buffer_add_string(&sql, " OFFSET 0) packs)");
+    plan->stored->name = buffer_string(&sql);
+    return buffer_check(&sql, error);
+}
+
 /* ---- Filling ---- */
 
 static const char *const PART_SUFFIXES[MAX_TABLE_PARTS] = {"", "b", "c", "d"};
@@ -156,8 +172,7 @@ static bool load_batch(void *context, const Table *batch, Error *error) {
 
 /* Adds a column to the table's definition, and to what COPY sends. */
 static void define_column(Loader *loader, Buffer *definition, OwnColumn column) {
-    buffer_format(definition, "%s %s,", column.name,
-                  column.spelling ? column.spelling : sql_type_spelling(column.type));
+    buffer_format(definition, "%s %s,", column.name, own_column_spelling(column));
     loader->types[loader->physical.column_count++] = column.type;
 }
 
@@ -184,7 +199,7 @@ static bool define_columns(Loader *loader, Buffer *definition, Error *error) {
     }
     for (size_t pack = 0; pack < packs; pack++) {
         char name[VALUE_TEXT_SIZE];
-        snprintf(name, sizeof name, "p%zu", pack);
+        snprintf(name, sizeof name, "pack%zu", pack);
         define_column(loader, definition, (OwnColumn){name, SQL_TEXT_ARRAY});
     }
     return buffer_check(definition, error);
@@ -200,7 +215,7 @@ static bool start_parts(Loader *loader, Db *const *dbs, Task *task, Error *error
         const char *sql =
             arena_format(&loader->arena, error,
                          "CREATE TABLE %1$s%2$s (%3$s); COPY %1$s%2$s FROM STDIN (FORMAT binary, FREEZE)",
-                         loader->plan->stored->name, PART_SUFFIXES[part], columns);
+                         loader->plan->relation, PART_SUFFIXES[part], columns);
         if (!sql || !copy_start(&loader->copies[part], dbs[part], task, &loader->arena, sql, error))
             return false;
         loader->copies[part].types = loader->types;
@@ -247,7 +262,7 @@ bool table_plan_load(TablePlan *plan, Db *const *dbs, size_t part_count, Task *t
 bool table_plan_finish(const TablePlan *plan, Db *db, Error *error) {
     if (plan->part_count == 1 && plan->stored->rows < SAMPLED_FROM_ROWS)
         return true;
-    const char *table = plan->stored->name;
+    const char *table = plan->relation;
     Arena arena = arena_make(NULL);
     Buffer sql = buffer_make(&arena);
     buffer_add_string(&sql, "SET LOCAL default_statistics_target = 5;");
@@ -277,7 +292,7 @@ static unsigned pages_per_range(const StoredTable *stored) {
 bool table_plan_index(const TablePlan *plan, size_t number, Db *db, Error *error) {
     size_t index = number / plan->part_count;
     const IndexPlan *wanted = &plan->indexes[index];
-    const char *table = plan->stored->name, *suffix = PART_SUFFIXES[number % plan->part_count];
+    const char *table = plan->relation, *suffix = PART_SUFFIXES[number % plan->part_count];
     Arena arena = arena_make(NULL);
     Buffer sql = buffer_make(&arena);
     /* When there are enough indexes to keep all cores busy, parallel workers for each would only add a merge.

@@ -4,7 +4,8 @@
 #include "store/pg/copy.h"
 #include "store/results/layout/manifest.h"
 
-enum { OID_INT4 = 23, OID_TEXT = 25, ARRAY_HEAD_BYTES = 20, MAX_TABLE_INDEXES = 4, MAX_TABLE_PARTS = 4 };
+enum { OID_INT8 = 20, OID_INT4 = 23, OID_TEXT = 25, OID_DATE = 1082, OID_TIMESTAMP = 1114 };
+enum { ARRAY_OID_OFFSET = 8, ARRAY_HEAD_BYTES = 20, MAX_TABLE_INDEXES = 4, MAX_TABLE_PARTS = 4 };
 
 typedef enum {
     INDEX_BTREE,
@@ -25,6 +26,10 @@ typedef struct {
     const char *spelling; /* NULL, or the real type of an array that is sent as SQL_INTEGER_ARRAY is */
 } OwnColumn;
 
+static inline const char *own_column_spelling(OwnColumn column) {
+    return column.spelling ? column.spelling : sql_type_spelling(column.type);
+}
+
 typedef struct {
     StoredTable *stored; /* a source that is set beforehand spares its column from being stored */
     Rows rows;           /* each batch has the own columns, then those of the stored shape */
@@ -42,6 +47,11 @@ typedef struct {
     size_t *kept;
     size_t kept_count;
     size_t unpacked_count;
+
+    /* Where the rows go, which is settled last. */
+    size_t number;        /* among the job's tables */
+    Text json;            /* set by small_table_plan for a small table */
+    const char *relation; /* set by table_plan_name for any other */
 } TablePlan;
 
 static inline void table_plan_add_index(TablePlan *plan, IndexKind kind, const char *columns) {
@@ -50,6 +60,9 @@ static inline void table_plan_add_index(TablePlan *plan, IndexKind kind, const c
 
 /* Chooses a place in the table for each column whose source is not set, and sets it. */
 MUST_USE bool table_plan_lay_out(TablePlan *plan, Arena *arena, Error *error);
+
+/* Gives the table a relation whose name starts with `prefix`, and sets the stored table's name. */
+MUST_USE bool table_plan_name(TablePlan *plan, const char *prefix, Arena *arena, Error *error);
 
 /* Creates and fills a part on each connection, inside its transaction, and sets the table's counts. */
 MUST_USE bool table_plan_load(TablePlan *plan, Db *const *dbs, size_t part_count, Task *task, Error *error);

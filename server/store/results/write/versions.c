@@ -14,7 +14,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { OID_INT8 = 20, OID_DATE = 1082, OID_TIMESTAMP = 1114, LENGTH_BYTES = 4 };
+enum { LENGTH_BYTES = 4 };
 
 /* The first and the last instant of a period, with open ends as the least and the greatest number. */
 typedef struct {
