@@ -6,6 +6,7 @@
 
 #include "api/http/query.h"
 #include "api/http/reply.h"
+#include "api/http/turns.h"
 #include "base/limits.h"
 
 #include <inttypes.h>
@@ -329,7 +330,6 @@ void body_settle(RequestBody *body, bool keeps_files) {
     arena_free(&body->texts);
     budget_refund(body->shared, body->held);
     body->held = 0;
-    if (body->heavy_slot)
-        sem_post(body->heavy_slot);
-    body->heavy_slot = NULL;
+    if (!body->request->reply->is_heavy)
+        request_end_turn(body->request, TURN_HEAVY);
 }

@@ -5,8 +5,6 @@
 #include "api/http/multipart.h"
 #include "api/http/route.h"
 
-#include <semaphore.h>
-
 typedef enum { PART_NONE, PART_FILE, PART_SPEC, PART_FIELD, PART_SPEC_OR_FORM } PartKind;
 
 struct RequestBody {
@@ -15,7 +13,6 @@ struct RequestBody {
     Budget *shared; /* caps the memory that all requests' bodies hold together */
     size_t held;
     Arena texts; /* the spec and the form; freed early, since a request may wait for its job long after */
-    sem_t *heavy_slot; /* the request's share of heavy work, if it has one, which ends with the body */
     Multipart *multipart;
     Inflater *inflater; /* NULL unless the body is compressed */
     uint64_t received;

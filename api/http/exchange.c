@@ -13,6 +13,7 @@
 #include "api/http/query.h"
 #include "api/http/reply.h"
 #include "api/http/site.h"
+#include "api/http/turns.h"
 #include "base/clock.h"
 #include "base/json_memory.h"
 
@@ -146,20 +147,6 @@ static bool admit(Exchange *exchange, const char *method, const char *target, Er
     return body_begin(&exchange->body, request, route->body, &request->site->bodies, error);
 }
 
-static bool take_heavy_slot(Exchange *exchange, Error *error) {
-    Request *request = &exchange->request;
-    double deadline = clock_seconds() + service_settings(request->service)->query_timeout_seconds;
-    while (sem_trywait(&exchange->request.site->heavy_slots) != 0) {
-        if (!task_check(&request->task, error))
-            return false;
-        if (clock_seconds() > deadline)
-            return FAIL(error, ERROR_BUSY, "the server has as many requests of this kind as it takes");
-        clock_sleep(0.01);
-    }
-    exchange->body.heavy_slot = &request->site->heavy_slots;
-    return true;
-}
-
 static bool run_handler(Exchange *exchange, Error *error) {
     Request *request = &exchange->request;
     if (!body_finish(&exchange->body, error))
@@ -167,7 +154,7 @@ static bool run_handler(Exchange *exchange, Error *error) {
     const HttpRoute *route = exchange->route;
     bool is_heavy = route->is_heavy || (route->is_heavy_if && route->is_heavy_if(request)) ||
                     request->spec.length > HEAVY_SPEC_BYTES;
-    return (!is_heavy || take_heavy_slot(exchange, error)) && route->handle(request, error);
+    return (!is_heavy || request_take_turn(request, TURN_HEAVY, error)) && route->handle(request, error);
 }
 
 static void refuse(Exchange *exchange, const char *path) {
@@ -188,12 +175,8 @@ static void refuse(Exchange *exchange, const char *path) {
 static enum MHD_Result answer(Exchange *exchange, const char *path, bool is_done) {
     Request *request = &exchange->request;
     request_release_database(request);
-    sem_t *kept_slot = exchange->reply.is_heavy ? exchange->body.heavy_slot : NULL;
-    if (kept_slot)
-        exchange->body.heavy_slot = NULL;
     /* Before the reply, so that a client never sees what a refused request had stored. */
     body_settle(&exchange->body, false);
-    exchange->body.heavy_slot = kept_slot;
     if (request_is_abandoned(request)) {
         exchange->reply.status = STATUS_CLIENT_LEFT;
         return MHD_NO;
@@ -298,6 +281,7 @@ void exchange_end(void *site, struct MHD_Connection *connection, void **state,
     reply_free(&exchange->reply);
     request_release_database(request);
     body_settle(&exchange->body, false);
+    request_end_turn(request, TURN_HEAVY);
     arena_free(&request->arena);
     task_destroy(&request->task);
     free(exchange);

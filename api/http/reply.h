@@ -66,7 +66,7 @@ struct Reply {
     const char *media_type;
     const char *problem_code;
     bool has_tag;
-    bool is_heavy; /* it holds much memory until it has been sent, so its request keeps its heavy slot */
+    bool is_heavy; /* it holds much memory until it has been sent, so its request keeps its turn */
     struct {
         const char *name, *value;
     } headers[MAX_REPLY_HEADERS];

@@ -10,6 +10,13 @@ enum { MAX_PATH_PARAMETERS = 2 };
 /* What a route asks of its caller, and what a caller has. Each level includes those before it. */
 typedef enum { ACCESS_PUBLIC, ACCESS_READ, ACCESS_FULL } AccessLevel;
 
+/* Costly work, of which only a few requests do each kind at once. */
+typedef enum {
+    TURN_HEAVY,     /* takes much memory, until the handler has returned; see HttpRoute.is_heavy */
+    TURN_LONG_READ, /* goes through many stored rows; never held while a client is waited for */
+    TURN_KIND_COUNT
+} TurnKind;
+
 typedef struct Site Site;
 typedef struct RequestBody RequestBody;
 typedef struct Reply Reply;
@@ -52,6 +59,7 @@ typedef struct {
     Reply *reply;
     struct MHD_Connection *connection;
     Db *db;
+    bool has_turn[TURN_KIND_COUNT];
 } Request;
 
 /* Makes one reply_* call and returns true, or returns false and `error` is sent as a problem. */

@@ -100,6 +100,16 @@ static bool start(Server *server, const Settings *settings, Error *error) {
     return start_daemon(server, settings, error);
 }
 
+/* Whatever costly requests do, half of the database connections are left for the others. A long read keeps
+ * PostgreSQL busy as well as the daemon, so it counts as two cores. */
+static void open_gates(Site *site, const Settings *settings) {
+    size_t cores = parallel_core_count(),
+           most = settings->pool_size < 4 ? 1 : (size_t)settings->pool_size / 4;
+    size_t wanted[TURN_KIND_COUNT] = {[TURN_HEAVY] = cores, [TURN_LONG_READ] = (cores + 1) / 2};
+    for (TurnKind kind = 0; kind < TURN_KIND_COUNT; kind++)
+        gate_init(&site->gates[kind], wanted[kind] < most ? wanted[kind] : most);
+}
+
 Server *server_start(Service *service, HttpRoutes routes, Error *error) {
     Server *server = calloc(1, sizeof *server);
     if (!server) {
@@ -109,7 +119,7 @@ Server *server_start(Service *service, HttpRoutes routes, Error *error) {
     server->site.service = service;
     server->site.routes = routes;
     server->site.bodies.limit = MAX_HELD_BODY_BYTES;
-    sem_init(&server->site.heavy_slots, 0, (unsigned)parallel_core_count());
+    open_gates(&server->site, service_settings(service));
     if (start(server, service_settings(service), error))
         return server;
     server_stop(server);
@@ -135,7 +145,8 @@ void server_stop(Server *server) {
     }
     clients_stop(server->site.clients);
     metrics_free(server->site.metrics);
-    sem_destroy(&server->site.heavy_slots);
+    for (TurnKind kind = 0; kind < TURN_KIND_COUNT; kind++)
+        gate_destroy(&server->site.gates[kind]);
     free(server->tls_key);
     free(server->tls_cert);
     free(server);

@@ -5,6 +5,7 @@
  * not followed, so there is no loop to go round. */
 #include "api/handlers/handlers.h"
 #include "api/handlers/results/browse.h"
+#include "api/http/turns.h"
 #include "api/text/terminal.h"
 #include "base/clock.h"
 
@@ -233,7 +234,9 @@ static bool reply_tree(TreeReply *tree, Error *error) {
         return false;
     if (results_are_unchanged(request, tree->job, "tree", tree->chosen.instant))
         return true;
-    if (!gather_nodes(tree, error))
+    bool ok = request_take_turn(request, TURN_LONG_READ, error) && gather_nodes(tree, error);
+    request_end_turn(request, TURN_LONG_READ);
+    if (!ok)
         return false;
     Buffer out = buffer_make(&request->arena);
     write_nodes(&out, tree, tree->is_text ? open_line : open_json, tree->is_text ? close_line : close_json);

@@ -1,4 +1,4 @@
-"""What jobs leave behind, and backups and upgrades of many. ENDURANCE=full has 50,000; MANY_JOBS sets another count."""
+"""What jobs leave behind, and backups and upgrades of many: 50,000 with ENDURANCE=full, or MANY_JOBS."""
 
 import os
 import re
