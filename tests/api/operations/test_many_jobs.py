@@ -1,5 +1,6 @@
 """What jobs leave behind, and backups and upgrades of many: 50,000 with ENDURANCE=full, or MANY_JOBS."""
 
+import lzma
 import os
 import re
 import shlex
@@ -166,9 +167,12 @@ def test_a_dump_needs_no_more_locks_than_the_manual_says(start_daemon, stock):
 def test_many_jobs_of_the_first_release_are_upgraded_on_a_stock_server(start_daemon, stock):
     """A job without the output `nodes` loses its input's columns, which takes a lock on its table."""
     pg, copies = stock.create_database(), min(JOBS, 15_000)
-    upgrading.restore(upgrading.load(upgrading.FOLDER / "0.1.0.json.xz"), pg)
-    pg.execute("UPDATE espalier.jobs SET idempotency_key = NULL")
-    clone_job(pg, pg.value("SELECT id FROM espalier.jobs WHERE name = 'published'"), copies)
+    dump = lzma.decompress((upgrading.FOLDER / "0.1.0-input-columns.sql.xz").read_bytes()).decode()
+    upgrading.restore({"dump": dump}, pg)
+    name, job = pg.rows(
+        "SELECT name, id FROM espalier.jobs WHERE outputs -> 'nodes' IS NULL ORDER BY sequence"
+    )[0]
+    clone_job(pg, job, copies)
     pg.execute(
         """CREATE TABLE altered (locks bigint);
            CREATE FUNCTION note() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
@@ -179,4 +183,4 @@ def test_many_jobs_of_the_first_release_are_upgraded_on_a_stock_server(start_dae
     altered, most_locks = pg.rows("SELECT count(*), max(locks) FROM altered")[0]
     assert altered > copies and most_locks < 150
     assert not pg.rows("TABLE espalier.chores")
-    assert api.get(job_path("published") + "/ancestors", node="n3").json["total"] == 3
+    assert "salary" not in api.pages(job_path(name) + "/nodes", id="d")[0]
