@@ -35,7 +35,7 @@ include_directories(server .)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(package expat jansson libcrypto libcurl libmicrohttpd libpcre2-8 libpq libsodium libutf8proc libxxhash
-                libzip xlsxwriter zlib)
+                libzip zlib)
   pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET ${package})
 endforeach()
 
@@ -66,8 +66,7 @@ add_layer(server/base PkgConfig::jansson PkgConfig::libutf8proc PkgConfig::libxx
 add_layer(server/table base)
 add_layer(server/expr table PkgConfig::libpcre2-8)
 add_layer(server/graph table)
-add_layer(server/formats table PkgConfig::expat PkgConfig::libzip PkgConfig::xlsxwriter
-          PkgConfig::zlib)
+add_layer(server/formats table PkgConfig::expat PkgConfig::libzip PkgConfig::zlib)
 add_layer(server/shapes graph)
 add_layer(server/steps shapes expr graph formats)
 add_layer(server/plan steps)

@@ -27,6 +27,10 @@ bool writer_fits_sheet(uint64_t rows, Error *error) {
     return sheet_fits(rows, error);
 }
 
+bool writer_fits_cells(const Table *batch, uint64_t rows_before, Error *error) {
+    return sheet_holds_cells(batch, rows_before, error);
+}
+
 static const bool STARTS_FORMULA[256] = {['='] = 1, ['+'] = 1, ['-'] = 1, ['@'] = 1, ['\t'] = 1, ['\r'] = 1};
 static const bool NEEDS_QUOTES[256] = {[','] = 1, ['"'] = 1, ['\n'] = 1, ['\r'] = 1};
 
@@ -138,8 +142,8 @@ static bool make_keys(Writer *writer, Arena *arena, const Table *shape, Error *e
 static bool start_output(Writer *writer, Arena *arena, const Table *shape, Error *error) {
     WriterOptions options = writer->options;
     if (options.format == WRITE_XLSX)
-        return sheet_writer_open(&writer->sheets, arena, error) &&
-               sheet_writer_start_sheet(&writer->sheets, options.sheet, shape, error);
+        return sheet_writer_open(&writer->sheets, arena, writer->out, error) &&
+               sheet_writer_start_sheet(&writer->sheets, options.sheet, shape, options.row_count, error);
     if (options.format != WRITE_CSV)
         return make_keys(writer, arena, shape, error);
     for (size_t i = 0; i < shape->column_count; i++)
@@ -153,10 +157,7 @@ Writer *writer_open(Arena *arena, WriterOptions options, const Table *shape, Buf
     if (!writer)
         return NULL;
     *writer = (Writer){.options = options, .out = out, .json_column = NO_COLUMN};
-    if (start_output(writer, arena, shape, error))
-        return writer;
-    writer_close(writer);
-    return NULL;
+    return start_output(writer, arena, shape, error) ? writer : NULL;
 }
 
 bool writer_add(Writer *writer, const Table *batch, Error *error) {
@@ -169,17 +170,18 @@ bool writer_add(Writer *writer, const Table *batch, Error *error) {
     return buffer_check(writer->out, error);
 }
 
+bool writer_add_apart(const Writer *writer, const Table *batch, Buffer *out, Error *error) {
+    assert(writer->options.format == WRITE_CSV || writer->options.format == WRITE_NDJSON);
+    Writer apart = *writer;
+    apart.out = out;
+    return writer_add(&apart, batch, error);
+}
+
 bool writer_next_sheet(Writer *writer, const char *name, const Table *shape, Error *error) {
     assert(writer->options.format == WRITE_XLSX);
-    return sheet_writer_start_sheet(&writer->sheets, name, shape, error);
+    return sheet_writer_start_sheet(&writer->sheets, name, shape, 0, error);
 }
 
-bool writer_finish(Writer *writer, bool *is_done, Error *error) {
-    *is_done = writer->options.format != WRITE_XLSX;
-    return *is_done || sheet_writer_finish(&writer->sheets, writer->out, is_done, error);
-}
-
-void writer_close(Writer *writer) {
-    if (writer)
-        sheet_writer_close(&writer->sheets);
+bool writer_finish(Writer *writer, Error *error) {
+    return writer->options.format != WRITE_XLSX || sheet_writer_finish(&writer->sheets, error);
 }

@@ -7,6 +7,7 @@
  * and its filters, so that it is refused by any other listing; and the listing's bookmark. */
 #include "api/handlers/results/pages.h"
 
+#include "api/handlers/results/chunks.h"
 #include "api/http/query.h"
 #include "api/text/reports.h"
 #include "api/text/terminal.h"
@@ -137,6 +138,7 @@ static bool write_head(Page *page, Error *error) {
     WriterOptions options = {.format = page->format,
                              .escape_formulas = page->escape_formulas,
                              .sheet = page->stem,
+                             .row_count = page->listing.at.total,
                              .json_column = page->json_column};
     page->writer = writer_open(&page->request->arena, options, shape, out, error);
     return page->writer;
@@ -154,31 +156,29 @@ static bool write_rows(Page *page, const Table *batch, Error *error) {
 }
 
 static bool write_chunk(Page *page, Error *error) {
-    Request *request = page->request;
-    Arena scratch = arena_make(&request->task.budget);
-    Db *db = request_database(request, error);
+    bool is_first = !page->rows_written;
+    if (!is_first && download_can_spread(page))
+        return download_spread(page, error);
+    Arena scratch = arena_make(&page->request->task.budget);
     Table batch;
-    bool ok = db && task_check(&request->task, error) &&
-              listing_next(&page->listing, db, page->rows_left, &scratch, &batch, error);
-    request_release_database(request);
-    ok = ok && (page->is_text ? write_text_rows : write_rows)(page, &batch, error);
+    bool ok = page_read_chunk(page, &scratch, &batch, error) &&
+              (page->is_text ? write_text_rows : write_rows)(page, &batch, error);
     if (ok) {
         page->rows_written += (int64_t)batch.row_count;
         page->rows_left -= (int64_t)batch.row_count;
     }
     arena_free(&scratch);
     page->has_rows_ended = !page->rows_left || listing_is_done(&page->listing);
-    return ok;
+    return ok && (!is_first || page->format != WRITE_XLSX || download_check_cells(page, error));
 }
 
-static bool write_end(Page *page, bool *is_last, Error *error) {
-    *is_last = true;
+static bool write_end(Page *page, Error *error) {
     if (page->is_text) {
         write_text_end(page);
         return true;
     }
     if (page->format != WRITE_JSON_ROWS)
-        return writer_finish(page->writer, is_last, error);
+        return writer_finish(page->writer, error);
     json_t *cursor = listing_is_done(&page->listing) ? json_null() : make_cursor(page);
     if (!cursor)
         return FAIL(error, ERROR_MEMORY_LIMIT, "could not make the next cursor");
@@ -189,16 +189,16 @@ static bool write_end(Page *page, bool *is_last, Error *error) {
     return true;
 }
 
-/* Goes on until there are bytes to send, which for a workbook is after its last row. */
+/* Goes on until there are bytes to send. */
 static bool write_piece(Page *page, bool *is_last, Error *error) {
-    *is_last = false;
     while (!page->has_rows_ended && !page->out.length) {
         if (page->rows_written && request_is_abandoned(page->request))
             return FAIL(error, ERROR_CANCELLED, "the client has gone");
         if (!write_chunk(page, error))
             return false;
     }
-    if (page->has_rows_ended && !write_end(page, is_last, error))
+    *is_last = page->has_rows_ended;
+    if (*is_last && !write_end(page, error))
         return false;
     return buffer_check(&page->out, error);
 }
@@ -216,7 +216,6 @@ static bool next_piece(void *context, Buffer *out, bool *is_last, Error *error) 
 
 static void close_page(void *context) {
     Page *page = context;
-    writer_close(page->writer);
     stored_job_release(page->listing.job);
 }
 

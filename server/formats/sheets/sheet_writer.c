@@ -1,7 +1,6 @@
-/* Text is always a string cell, and so is any value that a sheet's numbers or dates would change.
- * libxlsxwriter makes the package, the styles and each sheet's frame. The rows are written here, into the
- * temporary file that it copies into the sheet, because it prints a number with 16 digits and a double may
- * need 17. */
+/* Text is always a string cell, and so is any value that a sheet's numbers or dates would change. Strings
+ * stand in their cells rather than in a shared list, so that a sheet can be sent before the next row is
+ * known. */
 #include "formats/sheets/sheet_writer.h"
 
 #include "formats/spelling/cell_format.h"
@@ -9,10 +8,11 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <xlsxwriter.h>
+#include <stdio.h>
+#include <sys/param.h>
 
-enum { PIECE_BYTES = 256 * 1024, NARROWEST_COLUMN = 12, WIDEST_COLUMN = 40, TIMESTAMP_WIDTH = 20 };
-enum { MOST_CELL_CHARACTERS = 32767 };
+enum { PIECE_BYTES = 64 * 1024, NARROWEST_COLUMN = 12, WIDEST_COLUMN = 40, TIMESTAMP_WIDTH = 20 };
+enum { MOST_SHEET_ROWS = 1048576, MOST_CELL_CHARACTERS = 32767, LETTERS = 26 };
 
 #define FIRST_INEXACT_NUMBER INT64_C(1000000000000000) /* a sheet shows 15 digits */
 
@@ -22,50 +22,48 @@ static bool fail_sheet_limit(Error *error) {
 }
 
 bool sheet_fits(uint64_t rows, Error *error) {
-    if (rows < LXW_ROW_MAX)
+    if (rows < MOST_SHEET_ROWS)
         return true;
     error_set(error, ERROR_SHEET_LIMIT,
-              "%" PRIu64 " rows do not fit a sheet, which holds %d below its header", rows, LXW_ROW_MAX - 1);
+              "%" PRIu64 " rows do not fit a sheet, which holds %d below its header", rows,
+              MOST_SHEET_ROWS - 1);
     return fail_sheet_limit(error);
 }
 
-static bool fail_library(lxw_error status, Error *error) {
-    return FAIL(error, ERROR_INTERNAL, "could not write the workbook (fault %d)", (int)status);
+/* A sheet counts UTF-16 code units, of which no text has more than it has bytes. `row` is 0 for the header.
+ */
+static bool cell_fits(Text text, const char *column, uint64_t row, Error *error) {
+    size_t units = 0;
+    for (size_t next = 0; text.length > MOST_CELL_CHARACTERS && next < text.length;)
+        units += text_next_character(text, &next) > 0xFFFF ? 2 : 1;
+    if (units <= MOST_CELL_CHARACTERS)
+        return true;
+    error_set(error, ERROR_SHEET_LIMIT,
+              "a value in column \"%.*s\" is longer than a cell's 32,767 characters",
+              TEXT_ARG(text_of(column)));
+    error_locate(error, (Location){.row = row, .column = column});
+    return fail_sheet_limit(error);
 }
 
-bool sheet_writer_open(SheetWriter *writer, Arena *arena, Error *error) {
-    *writer = (SheetWriter){.file = tmpfile(), .row = buffer_make(arena)};
-    if (!writer->file)
-        return fail_library(LXW_ERROR_CREATING_TMPFILE, error);
-    char path[32];
-    snprintf(path, sizeof path, "/dev/fd/%d", fileno(writer->file));
-    writer->book = workbook_new_opt(path, &(lxw_workbook_options){.constant_memory = true});
-    if (!writer->book || !(writer->header_format = workbook_add_format(writer->book)) ||
-        !(writer->date_format = workbook_add_format(writer->book)) ||
-        !(writer->timestamp_format = workbook_add_format(writer->book)))
-        return fail_library(LXW_ERROR_MEMORY_MALLOC_FAILED, error);
-    format_set_bold(writer->header_format);
-    format_set_num_format(writer->date_format, "yyyy-mm-dd");
-    format_set_num_format(writer->timestamp_format, "yyyy-mm-dd hh:mm:ss");
-    for (int i = 0; i < SHEET_PADDED_PLACES; i++) {
-        char pattern[sizeof "0." + SHEET_PADDED_PLACES];
-        snprintf(pattern, sizeof pattern, "%.*f", i + 1, 0.0);
-        if (!(writer->padded_formats[i] = workbook_add_format(writer->book)))
-            return fail_library(LXW_ERROR_MEMORY_MALLOC_FAILED, error);
-        format_set_num_format(writer->padded_formats[i], pattern);
-    }
+bool sheet_holds_cells(const Table *batch, uint64_t rows_before, Error *error) {
+    for (const Column *column = batch->columns; column < batch->columns + batch->column_count; column++)
+        for (size_t row = 0; column->type == TYPE_TEXT && row < batch->row_count; row++) {
+            Value value = column_value(column, row);
+            if (!value.is_null && !cell_fits(value.text, column->name, rows_before + row + 1, error))
+                return false;
+        }
     return true;
 }
 
+/* ---- Cells ---- */
+
 /* Besides markup, escapes what XML forbids or changes (control characters, U+FFFE and U+FFFF), and what would
- * itself read as such an escape. Returns the text's length as a sheet counts it, in UTF-16 code units. */
-static size_t add_escaped(Buffer *out, Text text) {
-    size_t units = 0;
+ * itself read as such an escape. */
+static void add_escaped(Buffer *out, Text text) {
     size_t copied = 0;
     for (size_t at = 0, next = 0; at < text.length; at = next) {
         int32_t point =
             (signed char)text.bytes[at] >= 0 ? text.bytes[next++] : text_next_character(text, &next);
-        units += point > 0xFFFF ? 2 : 1;
         bool is_markup = point == '<' || point == '>' || point == '&';
         bool is_forbidden =
             (point < ' ' && point != '\t' && point != '\n') || point == 0xFFFE || point == 0xFFFF;
@@ -77,44 +75,35 @@ static size_t add_escaped(Buffer *out, Text text) {
         copied = next;
     }
     buffer_add(out, text_slice(text, copied, text.length));
-    return units;
+}
+
+/* A, B… Z, AA, AB… */
+static void add_column_letters(Buffer *out, size_t column) {
+    char letters[16];
+    size_t start = sizeof letters;
+    for (size_t rest = column + 1; rest; rest = (rest - 1) / LETTERS)
+        letters[--start] = (char)('A' + (rest - 1) % LETTERS);
+    buffer_add(out, (Text){letters + start, sizeof letters - start});
 }
 
 /* Leaves the tag open for the cell's type. */
-static void start_cell(SheetWriter *writer, size_t column, lxw_format *format) {
+static void start_cell(SheetWriter *writer, size_t column, CellStyle style) {
     char text[DECIMAL_TEXT_SIZE];
-    lxw_rowcol_to_cell(text, writer->next_row, (lxw_col_t)column);
-    buffer_add_string(&writer->row, "<c r=\"");
-    buffer_add_string(&writer->row, text);
-    if (format) {
-        buffer_add_string(&writer->row, "\" s=\"");
-        buffer_add(&writer->row, (Text){text, integer_format(lxw_format_get_xf_index(format), text)});
+    buffer_add(&writer->xml, TEXT("<c r=\""));
+    add_column_letters(&writer->xml, column);
+    buffer_add_string(&writer->xml, writer->number);
+    if (style != STYLE_GENERAL) {
+        buffer_add(&writer->xml, TEXT("\" s=\""));
+        buffer_add(&writer->xml, (Text){text, integer_format(style, text)});
     }
-    buffer_add_byte(&writer->row, '"');
+    buffer_add_byte(&writer->xml, '"');
 }
 
-/* For a cell that has been started. `column` is the column's name. */
-static bool add_text(SheetWriter *writer, Text text, const char *column, Error *error) {
-    buffer_add_string(&writer->row, " t=\"inlineStr\"><is><t xml:space=\"preserve\">");
-    size_t length = add_escaped(&writer->row, text);
-    buffer_add_string(&writer->row, "</t></is></c>");
-    if (length <= MOST_CELL_CHARACTERS)
-        return true;
-    error_set(error, ERROR_SHEET_LIMIT,
-              "a value in column \"%.*s\" is longer than a cell's 32,767 characters",
-              TEXT_ARG(text_of(column)));
-    error_locate(error, (Location){.row = writer->next_row, .column = column});
-    return fail_sheet_limit(error);
-}
-
-static bool end_row(SheetWriter *writer, Error *error) {
-    FILE *file = writer->sheet->optimize_tmpfile;
-    if (!buffer_check(&writer->row, error))
-        return false;
-    writer->sheet->dim_rowmax = writer->next_row++;
-    fprintf(file, "<row r=\"%" PRIu32 "\">%s</row>", writer->next_row, buffer_string(&writer->row));
-    writer->row.length = 0;
-    return !ferror(file) || fail_library(LXW_ERROR_CREATING_TMPFILE, error);
+static void add_text(SheetWriter *writer, size_t column, CellStyle style, Text text) {
+    start_cell(writer, column, style);
+    buffer_add(&writer->xml, TEXT(" t=\"inlineStr\"><is><t xml:space=\"preserve\">"));
+    add_escaped(&writer->xml, text);
+    buffer_add(&writer->xml, TEXT("</t></is></c>"));
 }
 
 /* False if a sheet has no number for just this value. */
@@ -137,92 +126,130 @@ static bool as_number(Value value, double *out) {
 }
 
 /* The general format would show the code 1.10 as 1.1. A quotient's long row of zeros is better left out. */
-static lxw_format *format_of(const SheetWriter *writer, Value value) {
+static CellStyle style_of(Value value) {
     if (value.type == TYPE_DATE || value.type == TYPE_TIMESTAMP)
-        return value.type == TYPE_DATE ? writer->date_format : writer->timestamp_format;
+        return value.type == TYPE_DATE ? STYLE_DATE : STYLE_TIMESTAMP;
     bool ends_in_zero = value.type == TYPE_DECIMAL && value.decimal.scale && value.decimal.units % 10 == 0;
-    return ends_in_zero && value.decimal.scale <= SHEET_PADDED_PLACES
-               ? writer->padded_formats[value.decimal.scale - 1]
-               : NULL;
+    return ends_in_zero && value.decimal.scale <= SHEET_PADDED_PLACES ? STYLE_PADDED + value.decimal.scale - 1
+                                                                      : STYLE_GENERAL;
 }
 
-static bool add_value(SheetWriter *writer, size_t column, const char *name, Value value, Error *error) {
+/* False for a value that needs no cell. */
+static bool add_value(SheetWriter *writer, size_t column, Value value) {
     char text[VALUE_TEXT_SIZE];
     if (value.is_null || (value.type == TYPE_TEXT && value.text.length == 0))
-        return true;
+        return false;
     double number = value.type == TYPE_BOOLEAN && value.integer;
-    bool is_text = value.type == TYPE_TEXT || (value.type != TYPE_BOOLEAN && !as_number(value, &number));
-    start_cell(writer, column, is_text ? NULL : format_of(writer, value));
-    if (is_text)
-        return add_text(writer, value_format(value, text), name, error);
-    buffer_add_string(&writer->row, value.type == TYPE_BOOLEAN ? " t=\"b\"><v>" : "><v>");
-    buffer_add(&writer->row, (Text){text, real_format(number, text)});
-    buffer_add_string(&writer->row, "</v></c>");
+    if (value.type == TYPE_TEXT || (value.type != TYPE_BOOLEAN && !as_number(value, &number))) {
+        add_text(writer, column, STYLE_GENERAL, value_format(value, text));
+        return true;
+    }
+    size_t length =
+        value.type == TYPE_INTEGER ? integer_format(value.integer, text) : real_format(number, text);
+    start_cell(writer, column, style_of(value));
+    buffer_add_string(&writer->xml, value.type == TYPE_BOOLEAN ? " t=\"b\"><v>" : "><v>");
+    buffer_add(&writer->xml, (Text){text, length});
+    buffer_add(&writer->xml, TEXT("</v></c>"));
     return true;
 }
 
-bool sheet_writer_start_sheet(SheetWriter *writer, const char *name, const Table *shape, Error *error) {
-    char clipped[LXW_SHEETNAME_MAX + 1];
-    Text start = text_clip(text_of(name ? name : ""), LXW_SHEETNAME_MAX);
-    bool is_reserved = text_equal_folded(start, TEXT("history")); /* by Excel, for tracked changes */
-    snprintf(clipped, sizeof clipped, "%.*s%s", (int)start.length, start.bytes, is_reserved ? "_" : "");
-    bool is_valid = start.length && workbook_validate_sheet_name(writer->book, clipped) == LXW_NO_ERROR;
-    if (!(writer->sheet = workbook_add_worksheet(writer->book, is_valid ? clipped : NULL)))
-        return fail_library(LXW_ERROR_CREATING_TMPFILE, error);
-    worksheet_freeze_panes(writer->sheet, 1, 0);
-    writer->next_row = 0;
+/* ---- Rows and sheets ---- */
+
+static bool pack_xml(SheetWriter *writer, Error *error) {
+    bool ok =
+        buffer_check(&writer->xml, error) && zip_writer_add(writer->zip, buffer_text(&writer->xml), error);
+    writer->xml.length = 0;
+    return ok;
+}
+
+static void start_row(SheetWriter *writer) {
+    char text[DECIMAL_TEXT_SIZE];
+    size_t length = integer_format(writer->row + 1, text);
+    *(char *)mempcpy(writer->number, text, length) = '\0';
+    buffer_add(&writer->xml, TEXT("<row r=\""));
+    buffer_add(&writer->xml, (Text){text, length});
+    buffer_add(&writer->xml, TEXT("\">"));
+}
+
+static bool end_row(SheetWriter *writer, Error *error) {
+    buffer_add(&writer->xml, TEXT("</row>"));
+    writer->row++;
+    return writer->xml.length < PIECE_BYTES || pack_xml(writer, error);
+}
+
+static bool end_sheet(SheetWriter *writer, Error *error) {
+    buffer_add_string(&writer->xml, "</sheetData></worksheet>");
+    return pack_xml(writer, error);
+}
+
+bool sheet_writer_open(SheetWriter *writer, Arena *arena, Buffer *out, Error *error) {
+    *writer = (SheetWriter){.zip = zip_writer_open(arena, out, error), .xml = buffer_make(arena)};
+    return writer->zip;
+}
+
+/* The sheet's size, a header that stays in view, and the columns' widths. */
+static void add_frame(SheetWriter *writer, const Table *shape, uint64_t rows) {
+    Buffer *xml = &writer->xml;
+    buffer_add_string(xml, XML_DECLARATION "<worksheet xmlns=\"" SHEET_NAMESPACE "\">");
+    if (writer->states_size) {
+        buffer_add_string(xml, "<dimension ref=\"A1:");
+        add_column_letters(xml, shape->column_count - 1);
+        buffer_format(xml, "%" PRIu64 "\"/>", rows + 1);
+    }
+    buffer_add_string(xml, "<sheetViews><sheetView workbookViewId=\"0\"><pane ySplit=\"1\" topLeftCell=\"A2\""
+                           " activePane=\"bottomLeft\" state=\"frozen\"/></sheetView></sheetViews>");
+    for (size_t i = 0; i < shape->column_count; i++) {
+        size_t least = shape->columns[i].type == TYPE_TIMESTAMP ? TIMESTAMP_WIDTH : NARROWEST_COLUMN;
+        size_t width = MAX(strlen(shape->columns[i].name) + 2, least);
+        buffer_format(xml, "%s<col min=\"%zu\" max=\"%zu\" width=\"%zu\" customWidth=\"1\"/>",
+                      i ? "" : "<cols>", i + 1, i + 1, MIN(width, WIDEST_COLUMN) + 1);
+    }
+    buffer_add_string(xml, shape->column_count ? "</cols><sheetData>" : "<sheetData>");
+}
+
+bool sheet_writer_start_sheet(SheetWriter *writer, const char *name, const Table *shape, uint64_t rows,
+                              Error *error) {
+    if (writer->sheets.count && !end_sheet(writer, error))
+        return false;
+    sheet_names_add(&writer->sheets, name);
+    char member[64];
+    snprintf(member, sizeof member, "xl/" SHEET_MEMBER, writer->sheets.count);
+    if (!zip_writer_start_member(writer->zip, member, error))
+        return false;
+    writer->row = 0;
+    writer->states_size = rows && shape->column_count;
+    add_frame(writer, shape, rows);
+    start_row(writer);
     for (size_t i = 0; i < shape->column_count; i++) {
         Text heading = text_of(shape->columns[i].name);
-        double least = shape->columns[i].type == TYPE_TIMESTAMP ? TIMESTAMP_WIDTH : NARROWEST_COLUMN;
-        worksheet_set_column(writer->sheet, i, i,
-                             fmin(fmax((double)heading.length + 2, least), WIDEST_COLUMN), NULL);
-        start_cell(writer, i, writer->header_format);
-        if (!add_text(writer, heading, heading.bytes, error))
+        if (!cell_fits(heading, heading.bytes, 0, error))
             return false;
-        writer->sheet->dim_colmax = (lxw_col_t)i;
+        add_text(writer, i, STYLE_HEADER, heading);
     }
-    writer->sheet->dim_rowmin = writer->sheet->dim_colmin = 0;
     return end_row(writer, error);
 }
 
 bool sheet_writer_add(SheetWriter *writer, const Table *batch, Error *error) {
-    if (!sheet_fits(writer->next_row - 1 + batch->row_count, error))
+    uint64_t rows_before = writer->row - 1;
+    if (!sheet_fits(rows_before + batch->row_count, error) || !sheet_holds_cells(batch, rows_before, error))
         return false;
     for (size_t row = 0; row < batch->row_count; row++) {
-        for (size_t i = 0; i < batch->column_count; i++)
-            if (!add_value(writer, i, batch->columns[i].name, column_value(&batch->columns[i], row), error))
-                return false;
+        start_row(writer);
+        for (size_t i = 0; i < batch->column_count; i++) {
+            bool has_cell = add_value(writer, i, column_value(&batch->columns[i], row));
+            /* Without the sheet's size, some readers end each row at its last cell. */
+            if (!has_cell && !writer->states_size && i + 1 == batch->column_count) {
+                start_cell(writer, i, STYLE_GENERAL);
+                buffer_add(&writer->xml, TEXT("/>"));
+            }
+        }
         if (!end_row(writer, error))
             return false;
     }
     return true;
 }
 
-bool sheet_writer_finish(SheetWriter *writer, Buffer *out, bool *is_done, Error *error) {
-    if (writer->book) {
-        lxw_error status = workbook_close(writer->book);
-        writer->book = NULL;
-        if (status != LXW_NO_ERROR)
-            return fail_library(status, error);
-        rewind(writer->file);
-    }
-    if (!buffer_reserve(out, PIECE_BYTES))
-        return buffer_check(out, error);
-    size_t length = fread(out->bytes + out->length, 1, PIECE_BYTES, writer->file);
-    out->length += length;
-    *is_done = length < PIECE_BYTES;
-    return !ferror(writer->file) || fail_library(LXW_ERROR_READING_TMPFILE, error);
-}
-
-void sheet_writer_close(SheetWriter *writer) {
-    if (writer->book) {
-        /* The library closes a sheet's temporary file only as it packs it. */
-        for (lxw_worksheet *sheet = STAILQ_FIRST(writer->book->worksheets); sheet;
-             sheet = STAILQ_NEXT(sheet, list_pointers))
-            fclose(sheet->optimize_tmpfile);
-        lxw_workbook_free(writer->book);
-    }
-    if (writer->file)
-        fclose(writer->file);
-    *writer = (SheetWriter){0};
+bool sheet_writer_finish(SheetWriter *writer, Error *error) {
+    return end_sheet(writer, error) &&
+           sheet_package_finish(writer->zip, &writer->sheets, &writer->xml, error);
 }

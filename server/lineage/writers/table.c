@@ -132,11 +132,7 @@ static bool write_table(Lineage *lineage, WriterFormat format, Buffer *out, Erro
     add_fields(&sheet);
     if (format == WRITE_XLSX)
         add_other_sheets(&sheet);
-    bool ok = lineage_check(lineage, error);
-    for (bool is_done = false; ok && !is_done;)
-        ok = writer_finish(sheet.writer, &is_done, error);
-    writer_close(sheet.writer);
-    return ok && buffer_check(out, error);
+    return lineage_check(lineage, error) && writer_finish(sheet.writer, error) && buffer_check(out, error);
 }
 
 bool lineage_write_csv(Lineage *lineage, Buffer *out, Error *error) {

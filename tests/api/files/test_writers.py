@@ -5,6 +5,7 @@ import datetime
 import io
 import json
 import random
+import zipfile
 from decimal import Decimal
 
 import openpyxl
@@ -108,7 +109,7 @@ def test_ndjson_has_the_values_of_a_page_with_their_exact_digits(api, typed):
 def test_a_value_too_long_for_a_cell_is_refused_before_the_first_byte(api):
     fits = store(api, [{"note": "é" * 32_767}])
     assert download(api, fits, "xlsx")["A2"].value == "é" * 32_767
-    reply = api.get(store(api, [{"note": "x"}] * 20_000 + [{"note": "x" * 32_768}]), format="xlsx")
+    reply = api.get(store(api, [{"note": "x"}] * 40_000 + [{"note": "x" * 32_768}]), format="xlsx")
     assert (reply.status, reply.json["code"], reply.json["location"]["column"]) == (
         422,
         "sheet_limit",
@@ -153,3 +154,18 @@ def test_the_widest_table_comes_back_whole_in_every_format(api):
     assert download(api, path, "ndjson") == [row]
     assert download(api, path, "csv") == [list(row), list(row.values())]
     assert list(download(api, path, "xlsx").values) == [tuple(row), tuple(row.values())]
+
+
+def test_long_downloads_have_every_row_once_and_in_order(api):
+    count = 70_001
+    text = "n,word\n" + "".join(f"{number},w{number % 97}\n" for number in range(count))
+    job = api.run({"steps": [{"name": "all", "op": "read", "file": "file"}]}, {"file": text})
+    (output,) = job["outputs"].values()
+    assert api.get(output["url"], format="csv").body.decode() == text
+    assert [row["n"] for row in download(api, output["url"], "ndjson")] == list(range(count))
+
+    body = api.get(output["url"], format="xlsx", where="n >= 30000").body
+    assert zipfile.ZipFile(io.BytesIO(body)).testzip() is None
+    sheet = openpyxl.load_workbook(io.BytesIO(body), read_only=True).active
+    assert (sheet.max_row, sheet.max_column) == (count - 30_000 + 1, 2)
+    assert list(sheet.values)[1:] == [(number, f"w{number % 97}") for number in range(30_000, count)]

@@ -9,14 +9,16 @@
 
 typedef struct {
     Buffer sql; /* $1 and $2 bound the ordinals; with a kind, $3 is that and $4 the number of rows */
+    const char *statement; /* the same once the first chunk has been read, after which nothing here changes */
     int64_t stored_rows;
     int64_t end; /* of the findings that are listed */
     const char *kind;
 } OrdinalRange;
 
 static DbResult *query_range(OrdinalRange *range, Db *db, DbParameters parameters, Error *error) {
-    const char *sql = buffer_string(&range->sql);
-    return buffer_check(&range->sql, error) ? db_query_binary(db, sql, parameters, error) : NULL;
+    if (!range->statement)
+        range->statement = buffer_string(&range->sql);
+    return buffer_check(&range->sql, error) ? db_query_binary(db, range->statement, parameters, error) : NULL;
 }
 
 /* The ordinals have no gaps, so each row's place is known, and the database is spared a sort. */
@@ -45,6 +47,10 @@ static bool fetch_range(RowListing *listing, Db *db, size_t most, Arena *arena, 
     listing->at.key += ok ? (int64_t)out->row_count : 0;
     db_free(result);
     return ok;
+}
+
+bool listing_is_numbered(const RowListing *listing) {
+    return listing->fetch == fetch_range;
 }
 
 static bool fetch_kind(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
