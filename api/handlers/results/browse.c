@@ -21,6 +21,23 @@ bool browse_choose(Request *request, const StoredJob *job, int64_t now, ChosenTr
     return tree_choose(db, &request->arena, job, &choice, out, error);
 }
 
+/* Whether even one page may take going through the whole hierarchy: to match, to count, or to load its graph.
+ */
+static bool may_scan(StoredJob *job, const BrowseQuery *query) {
+    const StoredTree *tree = query->chosen.tree;
+    switch (query->kind) {
+    case BROWSE_SEARCH:
+        return true;
+    case BROWSE_DESCENDANTS:
+        return tree->links.name || tree_is_dated(tree) || query->max_distance < (int64_t)tree->max_depth;
+    case BROWSE_ANCESTORS:
+    case BROWSE_COMMON_ANCESTORS:
+        return tree->links.name && !stored_job_has_graph(job, tree);
+    default:
+        return false;
+    }
+}
+
 /* A look-up has no other use for its bookmark's offset, so that holds the time of the first page. Later pages
  * then have the same "today". */
 static bool list_browsed(Page *page, const void *context, Error *error) {
@@ -34,6 +51,8 @@ static bool list_browsed(Page *page, const void *context, Error *error) {
     if (!browse_choose(page->request, page->listing.job, now, &query.chosen, error) ||
         !list_nodes(&page->listing, query, error))
         return false;
+    page->listing.source_rows = query.chosen.tree->nodes.rows;
+    page->listing.scans = may_scan(page->listing.job, &query);
     page->instant = query.chosen.instant;
     page->listing.at.offset = tree_is_dated(query.chosen.tree) ? now : 0;
     return true;

@@ -61,7 +61,8 @@ static bool make_chunk(void *context, size_t part, Error *error) {
            writer_add_apart(round->page->writer, &batch, &chunk->bytes, error);
 }
 
-/* Gives the number of chunks. The first has the request's connection, and the rest only such as are spare. */
+/* Gives the number of chunks. The first has the request's connection, and the rest only such as are spare:
+ * half of the pool is left for look-ups. */
 static size_t deal_chunks(DownloadRound *round, Db *db) {
     Request *request = round->page->request;
     RowListing listing = round->page->listing;
@@ -72,7 +73,8 @@ static size_t deal_chunks(DownloadRound *round, Db *db) {
         chunk->bytes = buffer_make(&chunk->arena);
         listing.at.key += (int64_t)listing.chunk_rows;
         listing.at.sent += (int64_t)listing.chunk_rows;
-        bool wants_more = count < most && !listing_is_done(&listing);
+        PoolFigures pool = pool_figures(service_pool(request->service));
+        bool wants_more = count < most && pool.in_use < pool.size / 2 && !listing_is_done(&listing);
         db = wants_more ? pool_try_take(service_pool(request->service), &request->task) : NULL;
     }
     return count;

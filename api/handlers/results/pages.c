@@ -9,6 +9,7 @@
 
 #include "api/handlers/results/chunks.h"
 #include "api/http/query.h"
+#include "api/http/turns.h"
 #include "api/text/reports.h"
 #include "api/text/terminal.h"
 
@@ -189,12 +190,16 @@ static bool write_end(Page *page, Error *error) {
     return true;
 }
 
-/* Goes on until there are bytes to send. */
+/* Goes on until there are bytes to send. A long listing waits its turn anew for each chunk. */
 static bool write_piece(Page *page, bool *is_last, Error *error) {
     while (!page->has_rows_ended && !page->out.length) {
         if (page->rows_written && request_is_abandoned(page->request))
             return FAIL(error, ERROR_CANCELLED, "the client has gone");
-        if (!write_chunk(page, error))
+        bool is_long = listing_is_long(&page->listing, page->rows_left);
+        bool ok =
+            (!is_long || request_take_turn(page->request, TURN_LONG_READ, error)) && write_chunk(page, error);
+        request_end_turn(page->request, TURN_LONG_READ);
+        if (!ok)
             return false;
     }
     *is_last = page->has_rows_ended;

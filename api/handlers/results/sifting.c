@@ -321,6 +321,8 @@ bool sift_listing(const Request *request, RowListing *listing, int64_t wanted, E
         error_hint(error, "Use /descendants or /ancestors, or SQL on the output's relation.");
         return false;
     }
+    listing->source_rows = (uint64_t)listing->at.total;
+    listing->scans = reads_all;
     if (sifter->condition)
         listing->at.total = TOTAL_UNKNOWN;
     request->reply->is_heavy = sifter->keys.count > 0;

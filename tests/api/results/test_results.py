@@ -400,3 +400,14 @@ def test_results_survive_a_dump_and_restore(cluster, start_daemon):
             )
     restored = start_daemon(database_url=copy.url).api
     assert [restored.rows(job, output, limit=2500) for output in ("nodes", "closure")] == before
+
+
+def test_a_wide_row_is_fetched_once_not_once_for_each_column(api, pg):
+    rng = random.Random(1)
+    rows = [[f"v{rng.getrandbits(80):x}" for _ in range(1000)] for _ in range(20)]
+    spec = {"steps": [{"name": "wide", "op": "read", "file": "file", "header_row": 1}]}
+    job = api.run(spec, {"file": csv_text([f"c{n}" for n in range(1000)], rows)})
+    view = job["outputs"]["result"]["relation"]
+    assert sorted(pg.rows(f"TABLE {view}")) == sorted(map(tuple, rows))
+    plan = pg.value(f"EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) TABLE {view}")[0]["Plan"]
+    assert plan["Shared Hit Blocks"] + plan["Shared Read Blocks"] < 200 * len(rows)

@@ -105,6 +105,14 @@ StoredJob *stored_job_open(Db *db, const char *id, Error *error) {
     return job;
 }
 
+bool stored_job_has_graph(StoredJob *job, const StoredTree *tree) {
+    if (pthread_mutex_trylock(&job->lock) != 0)
+        return false;
+    bool is_loaded = job->graphs[tree - job->manifest.trees] != NULL;
+    pthread_mutex_unlock(&job->lock);
+    return is_loaded;
+}
+
 const StoredOutput *stored_job_output(const StoredJob *job, const char *name, ErrorCode code, Error *error) {
     const Manifest *manifest = &job->manifest;
     Nearest nearest = {.wanted = name};

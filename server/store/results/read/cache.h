@@ -30,5 +30,8 @@ MUST_USE StoredJob *stored_job_open(Db *db, const char *id, Error *error);
 void stored_job_release(StoredJob *job); /* takes NULL */
 void stored_job_forget(const char *id);
 
+/* False too while a graph is being loaded, for which this does not wait. */
+bool stored_job_has_graph(StoredJob *job, const StoredTree *tree);
+
 /* NULL, with `code` and the nearest name, when there is none. */
 const StoredOutput *stored_job_output(const StoredJob *job, const char *name, ErrorCode code, Error *error);

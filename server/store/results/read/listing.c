@@ -1,7 +1,15 @@
 #include "store/results/read/listing.h"
 #include "store/pg/copy.h"
 
-enum { CHUNK_BYTES = 2 * 1024 * 1024, MAX_CHUNK_ROWS = 4 * BATCH_ROWS };
+enum { CHUNK_BYTES = 2 * 1024 * 1024, MAX_CHUNK_ROWS = 4 * BATCH_ROWS, SHORT_READ_ROWS = 2000 };
+
+bool listing_is_long(const RowListing *listing, int64_t wanted) {
+    if (listing->scans)
+        return listing->source_rows > SHORT_READ_ROWS;
+    const Bookmark *at = &listing->at;
+    int64_t left = at->total == TOTAL_UNKNOWN ? (int64_t)listing->source_rows : at->total - at->sent;
+    return wanted > SHORT_READ_ROWS && left > SHORT_READ_ROWS;
+}
 
 bool listing_next(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
     Bookmark *at = &listing->at;

@@ -25,6 +25,8 @@ struct RowListing {
     Table shape;
     Bookmark at;
     size_t chunk_rows;
+    uint64_t source_rows; /* of what it chooses from, if it may leave the total unknown */
+    bool scans;           /* even for a few rows, a fetch may go through all of those */
     /* Gives up to `most` rows, and none only at the end. Moves the key, and sets an unknown total. */
     bool (*fetch)(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error);
     void *state;
@@ -33,6 +35,9 @@ struct RowListing {
 static inline bool listing_is_done(const RowListing *listing) {
     return listing->at.total != TOTAL_UNKNOWN && listing->at.sent >= listing->at.total;
 }
+
+/* Whether giving the next `wanted` rows may take much longer than a look-up does. */
+bool listing_is_long(const RowListing *listing, int64_t wanted);
 
 /* The next rows: at most `most`, and fewer where they are large. `arena` is for them alone. */
 MUST_USE bool listing_next(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error);

@@ -8,6 +8,7 @@ import tempfile
 
 from . import ROOT, eventually
 from .client import Client
+from .postgres import PROGRAMS
 
 BINARY = os.environ.get("ESPALIER_BINARY", str(ROOT / "build/test/espalier"))
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
@@ -16,6 +17,7 @@ SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
 def environment(**settings):
     """Settings by their names in lower case; None leaves one out."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("ESPALIER_")}
+    settings = {"postgres_bin": PROGRAMS} | settings
     chosen = {f"ESPALIER_{name.upper()}": str(value) for name, value in settings.items() if value is not None}
     return inherited | chosen
 

@@ -10,9 +10,12 @@ from pathlib import Path
 import psycopg2
 
 OWNER = "postgres" if os.geteuid() == 0 else None
+PROGRAMS = os.environ.get("POSTGRES_BIN")  # set by scripts/test --postgres
 
 
 def program(name):
+    if PROGRAMS:
+        return os.path.join(PROGRAMS, name)
     installed = sorted(
         Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), key=lambda path: int(path.parts[-3])
     )
