@@ -164,6 +164,30 @@ def test_search_ignores_case_in_any_script_and_locale_and_takes_signs_as_they_ar
     assert api.pages(f"{path}/nodes", search="é" * 500) == []
 
 
+def test_search_puts_exact_matches_first_and_forgives_how_a_name_is_typed(api):
+    labels = {
+        "15120": "Zoë  O’Brien-Løw",
+        "5120": "512",
+        "A512": "José Núñez Jr",
+        "a512": "Jose Nunez",
+        "512": "Ann",
+    }
+    rows = [(node, "", label) for node, label in labels.items()]
+    path = job_path(expand(api, rows, ("id", "parent", "name"), label="name"))
+    for text, expected in {
+        "512": ["512", "5120", "15120", "A512", "a512"],
+        "a512": ["a512", "A512"],
+        "NÚÑEZ   jose": ["a512", "A512"],
+        "o'brien-low ZOE": ["15120"],
+        "o´brien": ["15120"],
+        "ann 512": ["512"],
+    }.items():
+        for limit in (1, 100):
+            assert [
+                row["node_id"] for row in api.pages(f"{path}/nodes", search=text, limit=limit)
+            ] == expected
+
+
 @pytest.mark.parametrize("top", range(8))
 def test_ids_may_hold_any_character(api, pg, top):
     ids = [

@@ -205,11 +205,11 @@ bool list_nodes(RowListing *listing, BrowseQuery query, Error *error) {
     if (!browser)
         return false;
     *browser = (Browser){tree, query, statement_choose(&query)};
-    if (browser->statement->takes_pattern) {
-        Buffer pattern = buffer_make(arena);
-        regex_add_caseless(&pattern, text_of(query.text));
-        browser->text = buffer_text(&pattern);
-        if (!buffer_check(&pattern, error))
+    if (query.kind == BROWSE_SEARCH) {
+        Buffer terms = buffer_make(arena);
+        search_add_terms(&terms, arena, text_of(query.text));
+        browser->text = buffer_text(&terms);
+        if (!buffer_check(&terms, error))
             return false;
     } else if (!names_a_node(query.kind) || !tree_repeats_ids(tree)) {
         browser->text = text_of(query.text);

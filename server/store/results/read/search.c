@@ -1,4 +1,5 @@
 #include "store/results/read/search.h"
+#include "base/json.h"
 #include "base/limits.h"
 #include "store/results/read/choice.h"
 #include "store/results/read/listing.h"
@@ -7,18 +8,46 @@
 
 enum { NEIGHBOURS = 200, FULLY_COMPARED_NODES = 5000, MAX_ZEROS = 12 };
 
-void regex_add_caseless(Buffer *out, Text text) {
+/* Letters whose stroke Unicode does not take for an accent, and the kinds of apostrophe. */
+#define LOOK_ALIKES "øØłŁđĐħĦı‘’‛ʻʼ′"
+#define THEIR_PLAIN "oollddhhi''''''"
+
+static void add_case_forms(Buffer *variants, Buffer *plain, utf8proc_int32_t letter) {
     const utf8proc_int32_t capital_sigma = 0x3A3, final_sigma = 0x3C2;
-    for (size_t at = 0; at < text.length;) {
-        utf8proc_int32_t given = text_next_character(text, &at);
-        utf8proc_int32_t upper = utf8proc_toupper(given);
-        utf8proc_int32_t forms[] = {given, upper, utf8proc_tolower(upper), utf8proc_tolower(given),
-                                    upper == capital_sigma ? final_sigma : utf8proc_totitle(given)};
-        buffer_add_byte(out, '[');
-        for (size_t i = 0; i < COUNT_OF(forms); i++)
-            buffer_format(out, "\\U%08X", (unsigned)forms[i]);
-        buffer_add_byte(out, ']');
+    utf8proc_int32_t upper = utf8proc_toupper(letter), lower = utf8proc_tolower(upper);
+    utf8proc_int32_t forms[] = {letter, upper,
+                                upper == capital_sigma ? final_sigma : utf8proc_totitle(letter)};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        utf8proc_uint8_t form[5] = {0}, common[5] = {0};
+        utf8proc_encode_char(forms[i], form);
+        utf8proc_encode_char(lower, common);
+        if (forms[i] < 0x80 || forms[i] == lower || strstr(buffer_string(variants), (const char *)form))
+            continue;
+        buffer_add_string(variants, (const char *)form);
+        buffer_add_string(plain, (const char *)common);
     }
+}
+
+void search_add_terms(Buffer *out, Arena *arena, Text typed) {
+    enum { MOST_PIECES = 18 }; /* that Unicode decomposes one character into */
+    Buffer variants = buffer_make(arena), plain = buffer_make(arena);
+    buffer_add_string(&variants, LOOK_ALIKES);
+    buffer_add_string(&plain, THEIR_PLAIN);
+    for (size_t at = 0; at < typed.length && !variants.failed;) {
+        utf8proc_int32_t pieces[MOST_PIECES];
+        utf8proc_ssize_t count = utf8proc_decompose_char(text_next_character(typed, &at), pieces, MOST_PIECES,
+                                                         UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT, NULL);
+        for (utf8proc_ssize_t i = 0; i < count && i < MOST_PIECES; i++)
+            add_case_forms(&variants, &plain, pieces[i]);
+    }
+    buffer_add_string(out, "{\"typed\":");
+    json_write_string(out, typed);
+    buffer_add_string(out, ",\"variants\":");
+    json_write_string(out, buffer_text(&variants));
+    buffer_add_string(out, ",\"plain\":");
+    json_write_string(out, buffer_text(&plain));
+    buffer_add_byte(out, '}');
+    out->failed |= variants.failed || plain.failed;
 }
 
 /* What may be meant by the id $1, which is not there. First come the ids that differ from it as spreadsheets

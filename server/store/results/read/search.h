@@ -8,5 +8,7 @@
 MUST_USE bool stored_find_node(Db *db, Arena *arena, const ChosenTree *chosen, const char *id,
                                uint32_t *position, Error *error);
 
-/* Adds a regular expression that matches `text` in any letter case, whatever the database's locale. */
-void regex_add_caseless(Buffer *out, Text text);
+/* Adds the parameter of a search's statement, a JSON object: the `typed` text, and the characters
+ * (`variants`) that stand for others (`plain`) in it. The database's own idea of letter case depends on its
+ * locale. */
+void search_add_terms(Buffer *out, Arena *arena, Text typed);

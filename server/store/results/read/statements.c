@@ -55,14 +55,45 @@ static const BrowseStatement LINKED_CHILDREN = {
     " WHERE p.@named ORDER BY l.ordinal",
     3, .has_link = true, .has_parent = true};
 
-#define SEARCH_BY(match)                                                                        \
-    "n.ordinal + 1 AS next_key, NULL::bigint FROM @table n WHERE @chosen AND n.ordinal >= " KEY \
-    " AND (" match("n.@node_id") " OR " match("n.@label") ") ORDER BY n.ordinal LIMIT " COUNT
-#define CONTAINS_ASCII(text) "strpos(lower(" text " COLLATE \"C\"), lower($3 COLLATE \"C\")) > 0"
-#define MATCHES(text) text " ~ $3"
+/* A search compares text that is folded: without accents or capitals, and with one kind of apostrophe. Most
+ * text is ASCII, which is several times as quick to fold. */
+#define FOLDED(text)                                                                                  \
+    "replace(lower(CASE WHEN octet_length(" text ") = length(" text ") THEN " text " ELSE translate(" \
+    "regexp_replace(normalize(replace(" text ", '´', '`'), NFKD), '[\\u0300-\\u036f]', '', 'g'),"    \
+    " q.variants, q.plain) END COLLATE \"C\"), '`', '''')"
+#define WORDS_OF(text) "array_remove(string_to_array(" FOLDED(text) ", ' '), '')"
+#define SORTED_WORDS_OF(text) "ARRAY(SELECT unnest(" WORDS_OF(text) ") ORDER BY 1)"
 
-static const BrowseStatement ASCII_SEARCH = {SEARCH_BY(CONTAINS_ASCII), 3}; /* four times as fast */
-static const BrowseStatement SEARCH = {SEARCH_BY(MATCHES), 3, .takes_pattern = true};
+/* `q` is what search_add_terms wrote, with its folded words, and a LIKE pattern for each. */
+#define TYPED_WORDS WORDS_OF("q.typed") " AS words, " SORTED_TYPED_WORDS " AS sorted"
+#define SORTED_TYPED_WORDS SORTED_WORDS_OF("q.typed")
+#define TERMS                                                                                \
+    "(SELECT *, ARRAY(SELECT '%' || regexp_replace(word, '[\\\\%_]', '\\\\\\&', 'g') || '%'" \
+    " FROM unnest(words) word) AS patterns FROM (SELECT q.*, " TYPED_WORDS                   \
+    " FROM json_to_record($3::text::json) q(typed text, variants text, plain text)) q OFFSET 0) q"
+
+#define HOLDS_THE_WORDS FOLDED("(n.@node_id || ' ' || coalesce(n.@label, ''))") " LIKE ALL (q.patterns)"
+#define IS_THE_ID FOLDED("n.@node_id") " = array_to_string(q.words, ' ')"
+#define IS_THE_LABEL SORTED_WORDS_OF("n.@label") " = q.sorted"
+
+/* A match's key is its rank times 2^32, plus its position. */
+#define KEY_OF_LAST_RANK "12884901888"
+#define RANKED_MATCHES                                                                          \
+    "SELECT n.ordinal AS place, n.ordinal + 4294967296 * CASE WHEN n.@node_id = q.typed THEN 0" \
+    " WHEN " IS_THE_ID " THEN 1 WHEN " IS_THE_LABEL " THEN 2 ELSE 3 END AS rank FROM @table n"  \
+    " WHERE @chosen AND " HOLDS_THE_WORDS
+
+/* The best matches may be anywhere, so a chunk that can hold some reads all nodes, and counts as it goes. One
+ * that starts in the last rank reads only as far as it must. */
+static const BrowseStatement SEARCH = {
+    "m.rank + 1 AS next_key, m.total FROM " TERMS ", LATERAL ("
+    "(SELECT *, count(*) OVER () AS total FROM (" RANKED_MATCHES " OFFSET 0) a"
+    " WHERE " KEY " < " KEY_OF_LAST_RANK " AND rank >= " KEY " ORDER BY rank LIMIT " COUNT ")"
+    " UNION ALL (SELECT *, NULL FROM (" RANKED_MATCHES " AND n.ordinal >= " KEY " - " KEY_OF_LAST_RANK
+    " ORDER BY n.ordinal OFFSET 0) a WHERE " KEY " >= " KEY_OF_LAST_RANK " AND rank >= " KEY " LIMIT " COUNT
+    ")) m,"
+    " LATERAL (SELECT * FROM @table WHERE ordinal = m.place OFFSET 0) n ORDER BY m.rank",
+    3};
 
 static const BrowseStatement DESCENDANTS = {
     "(n.depth - p.depth)::bigint, n.ordinal + 1, p.last - p.ordinal" UNDER_NAMED_NODE(
@@ -138,12 +169,6 @@ static const BrowseStatement DATED_REACHED_BY_PARENT = {
 
 /* ---- Choosing ---- */
 
-static bool is_ascii(const char *text) {
-    while (*text && !(*text & 0x80))
-        text++;
-    return !*text;
-}
-
 /* In a table of nodes, a link's row describes the child, and would show its name for the ancestor's. */
 static bool shows_links_upward(const StoredTree *tree) {
     return tree->is_edge_list && tree->links.shape.column_count;
@@ -170,7 +195,7 @@ const BrowseStatement *statement_choose(const BrowseQuery *query) {
     const StoredTree *tree = query->chosen.tree;
     bool has_links = tree->links.name;
     if (query->kind == BROWSE_SEARCH)
-        return is_ascii(query->text) ? &ASCII_SEARCH : &SEARCH;
+        return &SEARCH;
     if (tree_is_dated(tree))
         return choose_dated(tree, query->kind);
     switch (query->kind) {

@@ -33,7 +33,6 @@ typedef struct {
     size_t parameter_count; /* 0 for one that takes the nodes which a search has reached instead */
     bool has_link;          /* `l` is the link that was followed, which gives the input's columns */
     bool has_parent;        /* `p` is the upper end of that link, which gives the parent and the trail */
-    bool takes_pattern;     /* its text is a regular expression */
 } BrowseStatement;
 
 const BrowseStatement *statement_choose(const BrowseQuery *query);
