@@ -9,7 +9,8 @@ static const char *const SAFE_CODES[] = {"cancelled",     "time_limit",  "memory
                                          "guessed",       NULL};
 
 /* Beside these, a summary keeps just its counts. */
-static const char *const SAFE_SUMMARY_KEYS[] = {"levels", "keys_from", "shared", "left_out", NULL};
+static const char *const SAFE_SUMMARY_KEYS[] = {"levels",   "instants", "keys_from", "shared",
+                                                "left_out", "file",     "sheet",     NULL};
 
 static bool is_listed(const char *const *list, const char *name) {
     while (*list && !text_is(text_of(name), *list))

@@ -3,7 +3,8 @@
 
 #include "steps/expand/build/expansion.h"
 
-/* `out` starts zeroed and must not move, since its expressions point into it. */
+/* `out` starts zeroed but for its `parent_origins`, and must not move, since its expressions point into it.
+ */
 MUST_USE bool expansion_build(Task *task, Arena *arena, const Table *input, const ExpandSettings *settings,
                               Expansion *out, Error *error);
 

@@ -4,6 +4,7 @@
 
 #include "steps/expand/build.h"
 #include "steps/expand/options.h"
+#include "steps/expand/parent_origins.h"
 #include "steps/expand/stamps/stamps.h"
 #include "steps/expand/summary.h"
 
@@ -105,6 +106,10 @@ static bool build_state(StepRun *run, const BoundStep *bound, Error *error) {
     if (!state)
         return false;
     const Expansion *expansion = &state->expansion;
+    const InputColumns *parents = &((const ExpandSettings *)bound->details)->parent_parts;
+    if (!parent_origins_find(run, parents->items[parents->count - 1].column,
+                             &state->expansion.problems.parent_origins, error))
+        return false;
     bool ok = expansion_build(run->task, run->arena, run->inputs[0].table, bound->details, &state->expansion,
                               error);
     report_guessed_end(run, expansion);

@@ -194,6 +194,8 @@ static bool read_run(StepRun *run, Error *error) {
         result->columns[i] = source->columns[read->kept[i]];
     result->row_count = source->row_count;
     result->origins = source->origins;
+    json_set_string(run->summary, "file", run->source->file);
+    json_set_string(run->summary, "sheet", run->source->sheet);
     return !read->where || keep_passing_rows(run, source, result, error);
 }
 

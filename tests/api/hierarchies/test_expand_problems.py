@@ -29,6 +29,48 @@ def test_each_problem_names_its_row(api):
     assert api.tuples(job, "problems", "kind", "hint") == problems_of(api, job, "kind", "hint")
 
 
+@pytest.mark.parametrize("parent", ["boss", "trim(boss)"])
+def test_faults_after_a_join_name_the_row_that_gave_the_parent(api, parent):
+    files = {
+        "people": "id,name\nr,Root\na,Ann\nb,Bob\nc,Cy\nd,Di\nd,Di\n",
+        "links": "who,boss\nx,y\nd,r\nc,gone\nb,a\na,b\nb,a\n",
+    }
+    steps = [
+        {"name": "people", "op": "read", "file": "people"},
+        {"name": "links", "op": "read", "file": "links", "where": "who <> 'x'"},
+        {
+            "name": "both",
+            "op": "join",
+            "left": "people",
+            "right": "links",
+            "type": "left",
+            "keys": [["id", "who"]],
+        },
+        {
+            "name": "tidy",
+            "op": "select",
+            "input": "both",
+            "columns": ["id", "name", {"name": "up", "value": parent}],
+        },
+        {"name": "tree", "op": "expand", "input": "tidy", "id": "id", "parent": "up", "label": "name"},
+    ]
+    job = api.run({"steps": steps}, files=files)
+    assert set(problems_of(api, job, "kind", "node_id", "source", "row")) == {
+        ("orphan", "c", "links", 4),
+        ("duplicate_id", "b", "links", 7),
+        ("duplicate_edge", "b", "links", 7),
+        ("duplicate_id", "d", "people", 7),
+        ("duplicate_edge", "d", "people", 7),
+        ("cycle", "a", "links", 6),
+        ("cycle", "b", "links", 5),
+    }
+    (cycle,) = cycles_of(api, job)
+    assert [(edge["child_label"], edge["source"], edge["row"]) for edge in cycle["edges"]] == [
+        ("Bob", "links", 5),
+        ("Ann", "links", 6),
+    ]
+
+
 def test_a_loop_that_no_root_reaches_is_reported(api):
     edge = {"cut": False, "source": "src"}
     assert cycles_of(api, expand(api, EVERY_FAULT, "nodes")) == [

@@ -68,7 +68,8 @@ static bool check_problems(const Build *build, Error *error) {
               build->settings->is_strict ? "would change what it feeds" : "\"fail_on\" lists",
               buffer_string(&counts));
     error_hint(error, "%s", buffer_string(&hint));
-    table_locate(build->task, &build->expansion->rows, first->row, NULL, error);
+    RowOrigin origin = problem_origin(build->problems, &build->expansion->rows, *first);
+    error_locate(error, task_locate(build->task, origin, NULL));
     step_point(build->settings->step, build->settings->is_strict ? NULL : "fail_on", error);
     return false;
 }
@@ -88,7 +89,8 @@ static bool check_implied_roots(const Build *build, Error *error) {
                cause == CAUSE_NEAR_MISS     ? "If they are the same, correct one."
                : cause == CAUSE_ROOT_MARKER ? "If so, add it to \"root_values\"."
                                             : "A \"split\" step parts them.");
-    table_locate(build->task, &build->expansion->rows, build->false_root_row, parents->name, error);
+    RowOrigin origin = link_origin(build->problems, &build->expansion->rows, build->false_root_row);
+    error_locate(error, task_locate(build->task, origin, parents->name));
     return false;
 }
 

@@ -14,8 +14,29 @@ bool problems_note(Problems *problems, Arena *arena, ProblemKind kind, Problem p
     return true;
 }
 
+RowOrigin link_origin(const Problems *problems, const Table *rows, size_t row) {
+    const ParentOrigins *known = &problems->parent_origins;
+    const Column *parents = &rows->columns[known->column];
+    uint32_t slot = known->values && parents->values == known->values ? column_slot(parents, row) : NO_ROW;
+    RowOrigin origin = slot == NO_ROW ? 0 : table_origin(&(Table){.origins = known->origins}, slot);
+    return origin ? origin : table_origin(rows, row);
+}
+
+static bool is_repeat(Problem problem) {
+    return problem.cause == CAUSE_SAME_ID || problem.cause == CAUSE_SAME_EDGE;
+}
+
+RowOrigin problem_origin(const Problems *problems, const Table *rows, Problem problem) {
+    RowOrigin link = link_origin(problems, rows, problem.row);
+    /* Two rows that share one link repeat on the side of the ids. */
+    bool is_about_id = column_is_null(&problems->ids, problem.row) ||
+                       (is_repeat(problem) && link == link_origin(problems, rows, problem.other_row));
+    return is_about_id ? table_origin(rows, problem.row) : link;
+}
+
 void problem_hint(const Problems *problems, const Table *rows, Problem problem, Buffer *out) {
-    uint32_t other_row = problem.cause ? origin_row(table_origin(rows, problem.other_row)) : 0;
+    Problem first = {problem.other_row, problem.cause, problem.row};
+    uint32_t other_row = is_repeat(problem) ? origin_row(problem_origin(problems, rows, first)) : 0;
     switch (problem.cause) {
     case CAUSE_UNKNOWN:
         break;

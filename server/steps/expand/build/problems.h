@@ -47,7 +47,15 @@ typedef struct {
     size_t capacity;
 } ProblemList;
 
+/* The source row that gave each value of the parent column, which after a join need not be its row's own. */
 typedef struct {
+    size_t column;
+    const void *values; /* that column's */
+    Column origins;     /* by its slots */
+} ParentOrigins;
+
+typedef struct {
+    ParentOrigins parent_origins;
     Column ids;     /* the input's, as spelled */
     Column parents; /* likewise */
     ProblemList lists[PROBLEM_KIND_COUNT];
@@ -63,6 +71,12 @@ static inline Text problem_parent(const Problems *problems, size_t row) {
 
 MUST_USE bool problems_note(Problems *problems, Arena *arena, ProblemKind kind, Problem problem,
                             Error *error);
+
+/* Where the parent of `row` is written, or else the row itself. */
+RowOrigin link_origin(const Problems *problems, const Table *rows, size_t row);
+
+/* The source row to mend. */
+RowOrigin problem_origin(const Problems *problems, const Table *rows, Problem problem);
 
 /* Adds a sentence or two on its cause, if that is known. */
 void problem_hint(const Problems *problems, const Table *rows, Problem problem, Buffer *out);

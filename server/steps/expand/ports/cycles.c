@@ -15,15 +15,26 @@ static void write_ids(const CycleReport *report, const uint32_t *nodes, uint32_t
     }
 }
 
+/* The look-ups cannot give it, if no root reaches the loop. */
+static void write_label(const Expansion *expansion, uint32_t row, Buffer *out) {
+    size_t label = expansion->settings.roles.label;
+    char scratch[VALUE_TEXT_SIZE];
+    if (label == NO_COLUMN || column_is_null(&expansion->rows.columns[label], row))
+        return;
+    buffer_add(out, TEXT(",\"child_label\":"));
+    json_write_string(out, column_spelling(&expansion->rows.columns[label], row, scratch));
+}
+
 static void write_edge(const Expansion *expansion, Task *task, uint32_t node, uint32_t edge, Buffer *out) {
     const CycleReport *report = &expansion->cycles;
     uint32_t row = report->graph.labels[edge];
-    RowOrigin origin = table_origin(&expansion->rows, row);
+    RowOrigin origin = link_origin(&expansion->problems, &expansion->rows, row);
     char digits[DECIMAL_TEXT_SIZE];
     buffer_add(out, TEXT("{\"parent_id\":"));
     json_write_string(out, report->ids[node]);
     buffer_add(out, TEXT(",\"child_id\":"));
     json_write_string(out, report->ids[report->graph.targets[edge]]);
+    write_label(expansion, row, out);
     buffer_add_string(out, report->is_cut[row] ? ",\"cut\":true" : ",\"cut\":false");
     if (!origin) {
         buffer_add(out, TEXT(",\"source\":null,\"row\":null}"));

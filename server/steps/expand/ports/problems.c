@@ -36,7 +36,7 @@ static bool put_problem(const Expansion *expansion, ProblemKind kind, Problem pr
     const Problems *problems = &expansion->problems;
     Column *columns = batch->table.columns;
     size_t at = batch->table.row_count;
-    RowOrigin origin = table_origin(&expansion->rows, problem.row);
+    RowOrigin origin = problem_origin(problems, &expansion->rows, problem);
     hint->length = 0;
     problem_hint(problems, &expansion->rows, problem, hint);
     column_set(&columns[COLUMN_KIND], at, text_or_null(text_of(PROBLEM_KINDS[kind])));
