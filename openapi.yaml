@@ -282,7 +282,9 @@ paths:
           schema: {type: boolean}
         - name: search
           in: query
-          description: Part of an id or label, in any letter case.
+          description: >-
+            Words that the id or label must hold, in any order, whatever their letter case, accents and kind of
+            apostrophe. An exact id comes first, then an exact label.
           schema: {type: string}
         - $ref: "#/components/parameters/Trail"
         - $ref: "#/components/parameters/Step"
@@ -1531,9 +1533,10 @@ components:
             properties:
               parent_id: {type: string}
               child_id: {type: string}
+              child_label: {type: string, description: If the step has a `label`.}
               cut: {type: boolean}
-              source: {type: [string, "null"], description: A `read` step.}
-              row: {type: [integer, "null"], description: The row number that the file's user sees.}
+              source: {type: [string, "null"], description: The `read` step whose row gave the parent.}
+              row: {type: [integer, "null"], description: The row or line number that the file's user sees.}
 
     Upload:
       type: object
@@ -1654,6 +1657,12 @@ components:
             required: [fields, complete]
             properties:
               fields: {$ref: "#/components/schemas/Strings"}
+              via:
+                type: array
+                description: >-
+                  On a tool with several inputs: for each field, which of the `connections` into the tool brought
+                  it, counted from 0. Null if several or none did.
+                items: {type: [integer, "null"], minimum: 0}
               complete: {type: boolean, description: False when the port's fields depend on data.}
 
     FieldLineage:
@@ -1665,6 +1674,7 @@ components:
         field: {type: string}
         origins: {$ref: "#/components/schemas/ToolFields", description: These supply the field's value.}
         influences: {$ref: "#/components/schemas/ToolFields", description: These only decide which rows arrive.}
+        deciding_origins: {$ref: "#/components/schemas/ToolFields", description: "The `origins` that also decide which rows arrive, if any do."}
         steps:
           type: array
           description: Backwards from the output, without the tools that do nothing to the field.
@@ -1895,6 +1905,96 @@ components:
         - disk_full
         - busy
         - shutting_down
+      x-enumDescriptions:
+        malformed_request: The address, a header or the form cannot be parsed.
+        malformed_json: The body is not valid JSON. `location` has the line.
+        unknown_parameter: The route has no such query parameter or form field.
+        invalid_parameter: A parameter's value is wrong, or one that is needed is missing.
+        invalid_cursor: The cursor is not one that this list gave.
+        unauthorized: The request has no token, or one that the daemon does not know.
+        forbidden: A read token was sent to a route that needs a full one.
+        foreign_host: A daemon without tokens was called by a name other than a loopback one.
+        foreign_origin: A web page called from an origin that `CORS_ORIGINS` does not list.
+        not_found: There is no such route, job, spec, output, upload or connection.
+        unknown_node: The hierarchy has no node with that id, or no root reaches it.
+        method_not_allowed: The route does not take that method. `Allow` lists those that it does.
+        slow_client: The body arrived too slowly.
+        wrong_state: The job's state does not allow it, such as deleting one that runs.
+        in_use: An unfinished job or a view still needs what was to be deleted.
+        cancelled: Someone cancelled the job.
+        upload_too_large: The request's files are past `MAX_UPLOAD_MB`.
+        spec_too_large: The spec, or the form's fields together, are past 16 MB.
+        too_many_parts: The form has over 100 files or 1,000 fields.
+        unsupported_media_type: The body is no spec or form and has no `filename`, or its encoding is not gzip.
+        invalid_spec: An option is missing, has the wrong kind of value, or contradicts another.
+        unknown_option: A step, an output or the spec has an option that does not exist.
+        unknown_step: There is no such `op`, or no earlier step or port of that name.
+        unknown_column: The input has no column of that name.
+        unknown_sheet: The workbook has no sheet of that name.
+        unknown_upload: There is no upload with that id. It may have been deleted.
+        unknown_connection: The operator has named no such database.
+        unknown_webhook: The operator has named no such webhook.
+        unknown_table: The database has no such table or view.
+        unknown_job: A step reads a job or an output that is not there.
+        ambiguous_columns: The columns to use cannot be guessed, and must be named.
+        ambiguous_hierarchy: The rows draw a hierarchy in more than one way. The hint has the options to paste.
+        ambiguous_periods: The rows do not show whether a period includes its end. State `end`.
+        duplicate_column: Two columns would have one name.
+        idempotency_mismatch: The `Idempotency-Key` was used before, with another spec or other files.
+        invalid_expression: An expression cannot be parsed, or misuses a function.
+        type_mismatch: A column or value is used as a type that it does not have.
+        invalid_value: A value cannot be cast or computed.
+        overflow: A number has grown past what its type holds.
+        division_by_zero: An expression divides by zero.
+        malformed_file: The file is damaged, or breaks the rules of its format.
+        ambiguous_file: The file can be read in more than one way. The hint names the option that settles it.
+        unsupported_file: The file is of a kind that cannot be read.
+        invalid_encoding: The file's bytes are not text in the chosen encoding.
+        encrypted_file: The workbook has a password.
+        empty_file: The file or sheet has nothing to read.
+        locked_workflow: The Alteryx workflow is locked, so its tools cannot be read.
+        repeated_keys: A join's keys repeat where its `expect` says that they do not.
+        several_matches: Several rows or parents offer different values where one is needed.
+        columns_differ: A union's inputs have different columns, which its `on_mismatch` forbids.
+        no_start_nodes: The hierarchy has no root, or `start` holds for no node.
+        hierarchy_problems: The hierarchy has faults that `fail_on` lists, or that would change what it feeds.
+        invalid_adopter: The node in `adopt_into` is missing, or is an orphan or below one.
+        invalid_weight: An edge has no usable weight, or is on several rows and `duplicate_weights` is not stated.
+        routes_over_loop: A measure over routes was asked of a loop, where routes have no end.
+        listings_differ: An indented list gives one assembly twice, with different lines.
+        unmatched_facts: Some facts of a roll-up name no node, and would be lost.
+        counted_twice: A roll-up's facts seem to hold subtotals, or to repeat a shared node's value.
+        check_failed: A rule of a `check` step is broken, or a warning that `fail_on_warnings` lists was given.
+        permission_denied: A named database refused access.
+        source_failed: Reading from a named database failed.
+        target_exists: The target is there already, and its `mode` or kind does not let the job write it.
+        target_mismatch: The output's columns do not fit the target's.
+        target_failed: Writing the target failed.
+        constraint_violated: The rows break a key or another constraint of the target.
+        too_few_rows: The output has fewer rows than the target's `min_rows`.
+        superseded: A job that was submitted later has written the target already.
+        row_limit: A step or output has more rows than `MAX_ROWS` or the spec's `max_rows`.
+        memory_limit: The job or request needs more than `JOB_MEMORY_MB`.
+        storage_limit: The job would store more than `JOB_STORE_MB`.
+        time_limit: The job ran past its time limit.
+        query_timeout: A request's query ran past `QUERY_TIMEOUT_SECONDS`.
+        step_limit: The spec has too many steps or outputs.
+        column_limit: A table has too many columns.
+        cell_limit: A value is too long.
+        id_limit: A node's id is too long.
+        row_too_wide: A row is too wide for PostgreSQL to store.
+        expression_limit: An expression is too long or too deeply nested.
+        regex_limit: A regular expression takes too much work.
+        unpack_limit: A compressed file unpacks to too much.
+        sheet_limit: The rows or values do not fit an Excel sheet. Download CSV instead.
+        workflow_limit: The workflow is too large to trace.
+        queue_full: "`MAX_QUEUED` jobs are waiting already. Try again later."
+        internal: A fault of Espalier's. The log has more under the request's or job's id.
+        worker_lost: The job's worker stopped on each of its attempts.
+        database_unavailable: Espalier's own database cannot be reached. Try again.
+        disk_full: The database's disk has no room left.
+        busy: The daemon has too many requests of this kind at once. Try again.
+        shutting_down: The daemon is stopping. Try again, or try another.
 
     # BEGIN generated steps
     Step:

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Prints the console's openapi.js: what its reference page shows of openapi.yaml.
+"""Prints the console's openapi.js: what its reference page shows of openapi.yaml and docs/expressions.md.
 
 A type is a phrase in which `x` is a literal and {X} an object's name. Steps are left out, since the console
 asks the daemon for them.
@@ -11,7 +11,8 @@ from pathlib import Path
 
 import yaml
 
-SOURCE = (Path(__file__).resolve().parents[1] / "openapi.yaml").read_text()
+ROOT = Path(__file__).resolve().parents[1]
+SOURCE = (ROOT / "openapi.yaml").read_text()
 DOCUMENT = yaml.safe_load(SOURCE)
 STEP_BLOCK = re.search(r"# BEGIN generated steps(.*)# END generated steps", SOURCE, re.DOTALL)[1]
 STEP_SCHEMAS = re.findall(r"(?m)^    (\w+):", STEP_BLOCK)
@@ -131,6 +132,29 @@ def objects():
             yield {"name": name, "doc": doc_of(schema), "type": kind, "members": list(fields_of(schema))}
 
 
+def errors():
+    statuses = dict(re.findall(r'"(\w+)", (\d{3}),', (ROOT / "server/base/error_codes.h").read_text()))
+    for code, meaning in DOCUMENT["components"]["schemas"]["ErrorCode"]["x-enumDescriptions"].items():
+        yield {"name": code, "type": statuses[code], "doc": meaning}
+
+
+def markdown_block(text):
+    """A paragraph's text, or an object for code or a table. Links keep only their words."""
+    if text.startswith("```"):
+        return {"code": "\n".join(text.splitlines()[1:-1])}
+    text = re.sub(r"\[([^]]+)]\([\w./-]*(#[\w-]+)?\)", r"\1", text).replace("**", "")
+    if not text.startswith("|"):
+        return re.sub(r"^#+ ", "", text).replace("\n", " ")
+    head, _, *rows = (re.split(r"(?<!\\)\|", line)[1:-1] for line in text.splitlines())
+    return {"rows": [[cell.strip().replace("\\|", "|") for cell in row] for row in [head, *rows]]}
+
+
+def expressions():
+    for section in re.split(r"(?m)^##? ", (ROOT / "docs/expressions.md").read_text())[1:]:
+        title, *blocks = re.split(r"\n\n+|\n(?=- )", section.strip())
+        yield {"title": title, "blocks": [markdown_block(block.removeprefix("- ")) for block in blocks]}
+
+
 def compact(value):
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
@@ -145,8 +169,9 @@ def main():
         print(f"{{name: {compact(tag['name'])}, routes: [")
         print(*map(compact, routes_of(tag["name"])), sep=",\n")
         print("]},")
-    print("],\nobjects: [")
-    print(*map(compact, objects()), sep=",\n")
+    for name, items in [("errors", errors()), ("expressions", expressions()), ("objects", objects())]:
+        print(f"],\n{name}: [")
+        print(*map(compact, items), sep=",\n")
     print("]};")
 
 

@@ -150,15 +150,26 @@ FieldNode *anchor_change(Anchor *anchor, size_t position, const char *action) {
     return node;
 }
 
+/* A tool may pass a field through anchors of its own on the way. */
+static AnchorField passed_field(const Anchor *anchor, const Anchor *from, size_t position) {
+    AnchorField field = from->fields[position];
+    if (from->tool != anchor->tool)
+        field.from = from;
+    return field;
+}
+
 size_t anchor_pass(Anchor *anchor, const Anchor *from, size_t position, const char *name) {
     if (position >= from->count)
         return NO_FIELD;
-    AnchorField field = from->fields[position];
+    AnchorField field = passed_field(anchor, from, position);
     if ((!name || strcmp(name, field.node->name) == 0) && find_key(anchor, text_of(field.key)) == NO_FIELD)
         return append(anchor, field);
     FieldNode *renamed = anchor_make(anchor, name ? name : field.node->name, "renamed", field.type);
     lineage_add_origin(anchor->lineage, renamed, field.node);
-    return renamed ? anchor->count - 1 : NO_FIELD;
+    if (!renamed)
+        return NO_FIELD;
+    anchor->fields[anchor->count - 1].from = field.from;
+    return anchor->count - 1;
 }
 
 static void add_opening(Anchor *anchor, Anchor *opening) {
@@ -179,7 +190,7 @@ void anchor_pass_all(Anchor *anchor, const Anchor *from) {
         if (may_clash)
             anchor_pass(anchor, from, i, NULL);
         else
-            append(anchor, from->fields[i]);
+            append(anchor, passed_field(anchor, from, i));
     anchor_pass_unknown(anchor, from);
 }
 

@@ -54,6 +54,15 @@ static void add_influences(const JobStep *step, FieldNode *node, const json_t *h
         lineage_add_influence(step->lineage, node, field_of_pair(step, json_array_get(pairs, i)));
 }
 
+/* The input that all the pairs are columns of, if there is one. */
+static const Anchor *only_input(const JobStep *step, const json_t *pairs) {
+    const Wire *first = input_at(step, json_array_get(json_array_get(pairs, 0), 0));
+    for (size_t i = 1; i < json_array_size(pairs); i++)
+        if (input_at(step, json_array_get(json_array_get(pairs, i), 0)) != first)
+            return NULL;
+    return first ? first->anchor : NULL;
+}
+
 static void add_field(const JobStep *step, Anchor *port, const json_t *field) {
     const char *name = string_at(field, "name");
     const char *action = step->tool->is_source ? NULL : json_string_at(field, "action");
@@ -61,6 +70,7 @@ static void add_field(const JobStep *step, Anchor *port, const json_t *field) {
     FieldNode *node = anchor_make(port, name, action, json_string_at(field, "type"));
     if (!node)
         return;
+    port->fields[port->count - 1].from = only_input(step, origins);
     if (step->tool->is_source && !json_array_size(origins))
         lineage_add_origin(step->lineage, node,
                            anchor_node(step->source, anchor_require(step->source, text_of(name))));

@@ -67,8 +67,9 @@ struct FieldNode {
 
 typedef struct {
     FieldNode *node;
-    const char *key;  /* what its name is matched by */
-    const char *type; /* NULL when unknown */
+    const char *key;    /* what its name is matched by */
+    const char *type;   /* NULL when unknown */
+    const Anchor *from; /* the one input that brought it to this tool; else NULL */
 } AnchorField;
 
 struct Anchor {

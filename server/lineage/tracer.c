@@ -89,16 +89,21 @@ void tracer_follow_rows(Tracer *tracer, const Anchor *output) {
 
 bool tracer_follow_field(Tracer *tracer, FieldNode *field) {
     size_t walk = walk_back(tracer, field, &tracer->starts);
-    tracer->origins.count = tracer->influences.count = tracer->steps.count = 0;
+    tracer->origins.count = tracer->deciding_origins.count = tracer->influences.count = tracer->steps.count =
+        0;
     for (size_t i = 0; i < tracer->starts.count; i++) {
         Reached start = tracer->starts.items[i];
         add(tracer, start.roles & DIRECT_ROLES ? &tracer->origins : &tracer->influences, start.node,
             start.roles);
     }
     bool is_mixed = tracer->influences.count > 0;
-    for (size_t i = 0; i < tracer->deciders.count; i++)
-        if (tracer->deciders.items[i].node->walk != walk)
-            add(tracer, &tracer->influences, tracer->deciders.items[i].node, tracer->deciders.items[i].roles);
+    for (size_t i = 0; i < tracer->deciders.count; i++) {
+        Reached decider = tracer->deciders.items[i];
+        if (decider.node->walk != walk)
+            add(tracer, &tracer->influences, decider.node, decider.roles);
+        else if (decider.node->roles & DIRECT_ROLES)
+            add(tracer, &tracer->deciding_origins, decider.node, decider.roles);
+    }
     if (is_mixed)
         sort(&tracer->influences, compare_forwards);
     for (size_t i = 0; i < tracer->reached.count; i++) {

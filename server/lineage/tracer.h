@@ -19,10 +19,11 @@ typedef struct {
 /* Start one as `{.lineage = lineage}`. Lists are in the tools' order; `steps` runs backwards. */
 typedef struct {
     Lineage *lineage;
-    ReachedList deciders;   /* the starting fields that decide the output's rows */
-    ReachedList starts;     /* those that the field itself leads to, in any role */
-    ReachedList origins;    /* those of `starts` that supply its value */
-    ReachedList influences; /* the other `starts` and `deciders` */
+    ReachedList deciders;         /* the starting fields that decide the output's rows */
+    ReachedList starts;           /* those that the field itself leads to, in any role */
+    ReachedList origins;          /* those of `starts` that supply its value */
+    ReachedList deciding_origins; /* those of `origins` that are `deciders` too */
+    ReachedList influences;       /* the other `starts` and `deciders` */
     ReachedList steps;
     ReachedList reached;
     ReachedList pending;

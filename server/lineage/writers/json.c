@@ -33,6 +33,26 @@ static const char *boolean(bool value) {
     return value ? "true" : "false";
 }
 
+/* Counts the wires as write_connections lists them. */
+static void write_via(Lineage *lineage, const Anchor *anchor, Buffer *out) {
+    buffer_add_string(out, ",\"via\":[");
+    for (size_t i = 0; i < anchor->count; i++) {
+        const AnchorField *field = &anchor->fields[i];
+        const Edges *origins = &field->node->origins;
+        bool is_merged = field->node->tool == anchor->tool && origins->first != origins->last;
+        const Wire *wire = is_merged || !field->from ? NULL : anchor->tool->inputs;
+        size_t number = 0;
+        for (; wire && wire->anchor != field->from && lineage_spend(lineage, 1); wire = wire->next_in)
+            number++;
+        separate(out);
+        if (wire)
+            buffer_format(out, "%zu", number);
+        else
+            buffer_add_string(out, "null");
+    }
+    buffer_add_byte(out, ']');
+}
+
 static void write_tool(Lineage *lineage, const Tool *tool, Buffer *out) {
     begin(out, "{");
     write_member(out, "id", tool->id);
@@ -51,7 +71,10 @@ static void write_tool(Lineage *lineage, const Tool *tool, Buffer *out) {
         buffer_add_string(out, ":{\"fields\":[");
         for (size_t field = 0; field < anchor->count && lineage_allow_reply(lineage, out); field++)
             write_item(out, anchor->fields[field].node->name);
-        buffer_format(out, "],\"complete\":%s}", boolean(anchor->is_complete));
+        buffer_add_byte(out, ']');
+        if (tool->inputs != tool->last_input)
+            write_via(lineage, anchor, out);
+        buffer_format(out, ",\"complete\":%s}", boolean(anchor->is_complete));
     }
     buffer_add_string(out, "}}");
 }
@@ -102,6 +125,8 @@ static void write_fields(Tracer *tracer, const Tool *tool, Buffer *out) {
         write_member(out, "field", result->fields[i].node->name);
         write_starts(lineage, "\"origins\":[", &tracer->origins, out);
         write_starts(lineage, "\"influences\":[", &tracer->influences, out);
+        if (tracer->deciding_origins.count)
+            write_starts(lineage, "\"deciding_origins\":[", &tracer->deciding_origins, out);
         begin(out, "\"steps\":[");
         for (size_t step = 0; step < tracer->steps.count && lineage_allow_reply(lineage, out); step++)
             write_step(tracer, tracer->steps.items[step].node, out);

@@ -68,6 +68,7 @@ static void add_column(Visit *visit, const Cell *cells, size_t count) {
     const FieldNode *first = anchor_node(cells[0].input, cells[0].position);
     FieldNode *merged = anchor_node(visit->out, position) == first ? NULL : anchor_node(visit->out, position);
     for (size_t i = 1; i < count && position != NO_FIELD; i++) {
+        visit->out->fields[position].from = NULL;
         FieldNode *other = anchor_node(cells[i].input, cells[i].position);
         if (other == first)
             continue;
