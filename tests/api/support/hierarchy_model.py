@@ -261,6 +261,9 @@ class Model:
             if edge in self.among
         ]
 
+    def _child_label(self, row):
+        return {} if row.name is None else {"child_label": row.name}
+
     def cycles(self, step, source):
         entries = []
         for loop in self.loops:
@@ -276,6 +279,7 @@ class Model:
                     "source": source,
                     "row": self.edges[edge][0].number,
                 }
+                | self._child_label(self.edges[edge][0])
                 for edge in sorted(inner, key=lambda edge: (not self.is_cut(edge), edge))
             ]
             entries.append(
