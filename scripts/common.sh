@@ -5,8 +5,8 @@ BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libcurl4-openssl-dev lib
     libmicrohttpd-dev libpcre2-dev libpq-dev libsodium-dev libssl-dev libutf8proc-dev libxlsxwriter-dev
     libxxhash-dev libzip-dev zlib1g-dev)
 RUN_PACKAGES=(postgresql curl)
-TEST_PACKAGES=(chromium libcriterion-dev nginx-light openssl pgbouncer procps python3 python3-jsonschema
-    python3-openpyxl python3-psycopg2 python3-pytest python3-pytest-xdist python3-yaml)
+TEST_PACKAGES=(chromium firefox-esr libcriterion-dev nginx-light openssl pgbouncer procps python3
+    python3-jsonschema python3-openpyxl python3-psycopg2 python3-pytest python3-pytest-xdist python3-yaml)
 
 # Debian's Python, which sees Debian's modules whatever else is on PATH.
 PYTHON=/usr/bin/python3
