@@ -3,7 +3,7 @@ include(GNUInstallDirs)
 
 install(TARGETS espalier)
 install(FILES packaging/espalier.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES README.md CONTRIBUTING.md openapi.yaml TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md openapi.yaml TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS)
 
 # Only the package has these, since they need its paths and its user. The settings will hold secrets.
