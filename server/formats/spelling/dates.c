@@ -100,6 +100,17 @@ static bool is_usual_year(int year) {
     return (year >= 1753 && year < 2200) || year == 2999 || year == 9999;
 }
 
+/* Systems write "never" as the turn of a far year, such as 31-DEC-4712, and "always" as 01/01/0001. With dots
+ * only 31.12 and 01.01.0001 are taken, since 01.01.3000 may be an account. */
+static bool is_end_of_time(const WrittenDate *date, char separator) {
+    if (!date->fits[ORDER_DMY] && !date->fits[ORDER_MDY])
+        return false;
+    CivilDate civil = date_to_civil(date->days[date->fits[ORDER_DMY] ? ORDER_DMY : ORDER_MDY]);
+    if (civil.month == 1 && civil.day == 1)
+        return civil.year == 1 || (civil.year >= 2200 && separator != '.');
+    return civil.month == 12 && civil.day == 31 && civil.year >= 2200;
+}
+
 static bool take_date(Cursor *cursor, WrittenDate *date) {
     DatePart a;
     DatePart b;
@@ -120,7 +131,7 @@ static bool take_date(Cursor *cursor, WrittenDate *date) {
         date->traits |= separator == '.' && (b.digits == 1 || c.digits == 1) ? DATE_CODE : 0;
         offer(date, ORDER_DMY, a.value, b, c);
         offer(date, ORDER_MDY, a.value, b, c);
-        return is_iso || is_usual_year(a.value);
+        return is_iso || is_usual_year(a.value) || (separator != '.' && is_end_of_time(date, separator));
     }
     date->traits |= DATE_NOT_ISO;
     int year = c.value;
@@ -136,13 +147,18 @@ static bool take_date(Cursor *cursor, WrittenDate *date) {
     if (!has_name)
         date->traits |=
             DATE_ORDERED | (separator == '.' ? 0 : DATE_UNDOTTED) | (a.value != b.value ? DATE_TWO_WAYS : 0);
-    return is_usual_year(year);
+    return is_usual_year(year) || is_end_of_time(date, separator);
 }
 
 /* Reads all that is left as a time in UTC. To the ISO form it adds AM, PM and GMT, in any letter case. */
 static bool take_time(Cursor *cursor, int64_t *time) {
     Text rest = {cursor->at, (size_t)(cursor->end - cursor->at)};
-    if (!time_take(&rest, true, time) || *time >= MICROSECONDS_PER_DAY)
+    if (!time_take(&rest, true, time))
+        return false;
+    /* SQL Server and .NET end a day at 23:59:59.9999999, which must not round into the next. */
+    if (*time % 1000000 == 0 && memmem(cursor->at, (size_t)(rest.bytes - cursor->at), ".999999", 7))
+        --*time;
+    if (*time >= MICROSECONDS_PER_DAY)
         return false;
     cursor->at = rest.bytes;
     (void)(take(cursor, ' ') || take_word(cursor, "\u202F"));
@@ -162,6 +178,13 @@ static bool take_time(Cursor *cursor, int64_t *time) {
     return has_offset;
 }
 
+/* The last or the first day there is stays that day, though an offset would take it out of range. */
+static void keep_in_range(WrittenDate *date) {
+    for (size_t order = 0; order < COUNT_OF(date->fits); order++)
+        if (date->fits[order] && !date_in_range(date->days[order] + timestamp_date(date->time)))
+            date->time = date->time < 0 ? 0 : MICROSECONDS_PER_DAY - 1;
+}
+
 bool read_written_date(Text text, WrittenDate *out) {
     *out = (WrittenDate){0};
     if (text.length < 6 || text.length > MOST_DATE_BYTES)
@@ -175,8 +198,7 @@ bool read_written_date(Text text, WrittenDate *out) {
         take(&cursor, ',');
         if (!(take(&cursor, ' ') || take(&cursor, 'T')) || !take_time(&cursor, &out->time))
             return false;
-        for (size_t order = 0; order < COUNT_OF(out->fits); order++)
-            out->fits[order] &= date_in_range(out->days[order] + timestamp_date(out->time));
+        keep_in_range(out);
     }
     return cursor.at == cursor.end && (out->fits[ORDER_DMY] || out->fits[ORDER_MDY]);
 }
