@@ -332,3 +332,30 @@ def test_ids_in_a_new_table_have_the_type_of_a_typed_source(api, warehouse, t, r
         "label": "text",
         "x_id": "text",
     }
+
+
+@pytest.mark.parametrize("mode", [sync, history])
+def test_null_is_a_key_in_a_column_of_within(api, warehouse, t, mode):
+    def load(*rows):
+        rows = [dict(zip(("firm", "id", "v"), row, strict=True)) for row in rows]
+        return mode(rows, t, keys=["firm", "id"], within=["firm"])
+
+    assert counts(api.run(load(("A", 1, "a"), (None, 1, "b"), (None, 2, "c")))) == (3, 0, 0, 0)
+    assert counts(api.run(load(("A", 1, "a"), (None, 1, "b"), (None, 2, "C"), (None, 3, "d")))) == (
+        1,
+        1,
+        0,
+        2,
+    )
+    assert (
+        "(,1)"
+        in api.fails(load(("A", 1, "a"), (None, 1, "b"), (None, 1, "c")), None, "repeated_keys")["detail"]
+    )
+    assert '"id"' in api.fails(load(("A", 1, "a"), (None, None, "b")), None, "constraint_violated")["detail"]
+
+
+def test_sync_takes_an_open_start_as_a_key(api, warehouse, t):
+    rows = [{"id": 1, "valid_from": None, "v": "a"}, {"id": 1, "valid_from": 2024, "v": "b"}]
+    assert counts(api.run(sync(rows, t, keys=["id", "valid_from"]))) == (2, 0, 0, 0)
+    rows[1]["v"] = "B"
+    assert counts(api.run(sync(rows, t, keys=["id", "valid_from"]))) == (0, 1, 0, 1)
