@@ -151,7 +151,7 @@ Test(expr, types_that_do_not_fit_are_refused_before_any_row) {
     expect_error("left(n, 1)", "column \"n\" is used as text");
     expect_error("(n > 1)::date", "expected date but found boolean");
     expect_error("extract(hour FROM day)", "a date has no hour");
-    expect_error("price ~ '('", "invalid_value: cannot use the regular expression");
+    expect_error("price ~ '('", "invalid_value: cannot use the regular expression \"(\" (a ( is not closed)");
     expect_error("price LIKE 'a\\'", "cannot end with its escape character");
     expect_error("n IN (1, 1e30::integer)", "overflow");
 }

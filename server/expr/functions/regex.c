@@ -152,14 +152,53 @@ static bool read_flags(Text flags, uint32_t *options, bool *is_global, Error *er
     return true;
 }
 
+/* PCRE2 words these for its own syntax and options, and about the pattern as it was translated. */
+static const char *describe_fault(int code) {
+    switch (code) {
+    case PCRE2_ERROR_END_BACKSLASH:
+        return "it ends with a \\";
+    case PCRE2_ERROR_UNKNOWN_ESCAPE:
+    case PCRE2_ERROR_UNSUPPORTED_ESCAPE_SEQUENCE:
+    case PCRE2_ERROR_BACKSLASH_C_CALLER_DISABLED:
+    case PCRE2_ERROR_ESCAPE_INVALID_IN_CLASS:
+        return "a \\ stands before a letter that has no meaning there";
+    case PCRE2_ERROR_QUANTIFIER_OUT_OF_ORDER:
+    case PCRE2_ERROR_QUANTIFIER_TOO_BIG:
+        return "the counts in { } are too large, or the wrong way round";
+    case PCRE2_ERROR_QUANTIFIER_INVALID:
+        return "a *, +, ? or { } has nothing before it to repeat";
+    case PCRE2_ERROR_MISSING_SQUARE_BRACKET:
+        return "a [ is not closed";
+    case PCRE2_ERROR_CLASS_RANGE_ORDER:
+    case PCRE2_ERROR_CLASS_INVALID_RANGE:
+        return "a range in [ ] does not run from a character to a later one";
+    case PCRE2_ERROR_POSIX_CLASS_NOT_IN_CLASS:
+    case PCRE2_ERROR_UNKNOWN_POSIX_CLASS:
+        return "a class is not written as [[:alpha:]] is, or has an unknown name";
+    case PCRE2_ERROR_MISSING_CLOSING_PARENTHESIS:
+        return "a ( is not closed";
+    case PCRE2_ERROR_UNMATCHED_CLOSING_PARENTHESIS:
+        return "a ) has no ( before it";
+    case PCRE2_ERROR_BAD_SUBPATTERN_REFERENCE:
+        return "it refers to a group that it does not have";
+    case PCRE2_ERROR_LOOKBEHIND_NOT_FIXED_LENGTH:
+        return "a look-behind must match a fixed number of characters";
+    case PCRE2_ERROR_PATTERN_TOO_LARGE:
+    case PCRE2_ERROR_PATTERN_STRING_TOO_LONG:
+        return "it is too large";
+    case PCRE2_ERROR_PARENTHESES_NEST_TOO_DEEP:
+        return "its groups are nested too deeply";
+    default:
+        return "its syntax is wrong";
+    }
+}
+
 static bool refuse_pattern(Text pattern, int code, Error *error) {
-    PCRE2_UCHAR reason[128];
-    pcre2_get_error_message(code, reason, sizeof reason);
     bool is_too_much = code == PCRE2_ERROR_PATTERN_TOO_LARGE ||
                        code == PCRE2_ERROR_PARENTHESES_NEST_TOO_DEEP ||
                        code == PCRE2_ERROR_PATTERN_STRING_TOO_LONG;
     error_set(error, is_too_much ? ERROR_REGEX_LIMIT : ERROR_INVALID_VALUE,
-              "cannot use the regular expression \"%.*s\" (%s)", TEXT_ARG(pattern), (const char *)reason);
+              "cannot use the regular expression \"%.*s\" (%s)", TEXT_ARG(pattern), describe_fault(code));
     error_hint(error, is_too_much
                           ? "For a long list of values, use IN or a join."
                           : "To match one of ( ) [ ] { } . * + ? | ^ $ \\ itself, put a \\ before it.");
