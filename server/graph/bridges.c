@@ -2,72 +2,97 @@
  * reach.h can do that, each kept node is split in two: its own number, where edges end, and that plus the
  * number of nodes, where they start.
  *
- * Many kept nodes may stand above one long chain of skipped ones, and each would walk it. So first, from the
- * bottom up, edges are led past every skipped node that has only one way on, and dropped if it has none. */
+ * Many kept nodes may stand above one long chain or ladder of skipped ones, and each would walk it. So first,
+ * from the bottom up, edges are led past every skipped node that has only a few ways on. */
 #include "graph/bridges.h"
 
 #include "graph/reach.h"
 
-/* The edges, by their numbers in the given graph, as they are led past those nodes. */
+/* More would copy too much into each link of a chain that has a kept node at every link. */
+enum { FEW_WAYS = 8 };
+
+/* The edges as they are led past those nodes. A node's are adjacent, and no two of them have one target. */
 typedef struct {
+    Arena *arena;
+    size_t count;
+    size_t capacity;
     uint32_t *sources;
-    uint32_t *targets; /* NO_NODE for one that is dropped */
+    uint32_t *targets;
     uint32_t *labels;
-    Decimal *weights;
-    /* By skipped node: its one way on, whose child is NO_NODE if it has none, and itself if it has more. */
-    Bridge *ways_on;
+    Decimal *weights; /* NULL without weights */
+
+    /* By node. */
+    uint32_t *ends;   /* where its own end. They start at the end of the next node's */
+    uint32_t *latest; /* one more than the last that leads to it */
 } Shortcuts;
+
+static bool make_room(Shortcuts *shortcuts, bool has_weights, Error *error) {
+    Arena *arena = shortcuts->arena;
+    size_t wanted = shortcuts->count + FEW_WAYS;
+    size_t sources = shortcuts->capacity, targets = sources, weights = sources;
+    if (wanted >= NO_NODE)
+        return budget_refuse(arena->budget, error);
+    return RESERVE(arena, shortcuts->sources, sources, wanted, error) &&
+           RESERVE(arena, shortcuts->targets, targets, wanted, error) &&
+           (!has_weights || RESERVE(arena, shortcuts->weights, weights, wanted, error)) &&
+           RESERVE(arena, shortcuts->labels, shortcuts->capacity, wanted, error);
+}
+
+/* False on overflow. */
+static bool add_way(const Bridges *bridges, Shortcuts *shortcuts, uint32_t node, Bridge way) {
+    uint32_t *latest = &shortcuts->latest[way.child];
+    if (*latest > shortcuts->ends[node + 1]) {
+        uint32_t same = *latest - 1;
+        shortcuts->labels[same] = way.label < shortcuts->labels[same] ? way.label : shortcuts->labels[same];
+        return !shortcuts->weights ||
+               decimal_add(shortcuts->weights[same], way.weight, &shortcuts->weights[same]);
+    }
+    size_t place = shortcuts->count++;
+    *latest = (uint32_t)shortcuts->count;
+    shortcuts->sources[place] = bridges->is_skipped[node] ? node : bridges->graph->node_count + node;
+    shortcuts->targets[place] = way.child;
+    shortcuts->labels[place] = way.label;
+    if (shortcuts->weights)
+        shortcuts->weights[place] = way.weight;
+    return true;
+}
 
 /* False on overflow. */
 static bool lead_edge(const Bridges *bridges, Shortcuts *shortcuts, uint32_t node, uint32_t edge) {
     uint32_t target = bridges->graph->targets[edge];
-    Bridge led = {target, bridges->graph->labels[edge],
-                  bridges->weights ? bridges->weights[edge] : (Decimal){0}};
-    Bridge way_on = shortcuts->ways_on[target];
-    if (bridges->is_skipped[target] && target > node && way_on.child != target) {
-        if (!decimal_multiply_rounded(led.weight, way_on.weight, DECIMAL_MAX_DIGITS, &way_on.weight))
+    Decimal weight = bridges->weights ? bridges->weights[edge] : (Decimal){0};
+    uint32_t first = shortcuts->ends[target + 1], end = shortcuts->ends[target];
+    if (!bridges->is_skipped[target] || target <= node || end - first > FEW_WAYS)
+        return add_way(bridges, shortcuts, node, (Bridge){target, bridges->graph->labels[edge], weight});
+    for (uint32_t i = first; i < end; i++) {
+        Bridge way = {shortcuts->targets[i], shortcuts->labels[i]};
+        if (shortcuts->weights &&
+            !decimal_multiply_rounded(weight, shortcuts->weights[i], DECIMAL_MAX_DIGITS, &way.weight))
             return false;
-        led = way_on;
+        if (!add_way(bridges, shortcuts, node, way))
+            return false;
     }
-    shortcuts->sources[edge] = bridges->is_skipped[node] ? node : bridges->graph->node_count + node;
-    shortcuts->targets[edge] = led.child;
-    shortcuts->labels[edge] = led.label;
-    shortcuts->weights[edge] = led.weight;
     return true;
-}
-
-static Bridge find_way_on(const Graph *graph, const Shortcuts *shortcuts, uint32_t node) {
-    Bridge way = {NO_NODE, UINT32_MAX};
-    for (uint32_t edge = graph->starts[node]; edge < graph->starts[node + 1]; edge++) {
-        if (shortcuts->targets[edge] == NO_NODE)
-            continue;
-        if ((way.child != NO_NODE && way.child != shortcuts->targets[edge]) ||
-            !decimal_add(way.weight, shortcuts->weights[edge], &way.weight))
-            return (Bridge){node};
-        way.child = shortcuts->targets[edge];
-        way.label = shortcuts->labels[edge] < way.label ? shortcuts->labels[edge] : way.label;
-    }
-    return way;
 }
 
 static bool take_shortcuts(Task *task, Arena *scratch, Bridges *bridges, Shortcuts *out, Error *error) {
     const Graph *graph = bridges->graph;
-    *out = (Shortcuts){
-        NEW(scratch, uint32_t, graph->edge_count, error), NEW(scratch, uint32_t, graph->edge_count, error),
-        NEW(scratch, uint32_t, graph->edge_count, error), NEW(scratch, Decimal, graph->edge_count, error),
-        NEW(scratch, Bridge, graph->node_count, error)};
-    if (!out->sources || !out->targets || !out->labels || !out->weights || !out->ways_on)
+    *out = (Shortcuts){scratch, .ends = NEW(scratch, uint32_t, (size_t)graph->node_count + 1, error),
+                       .latest = NEW(scratch, uint32_t, graph->node_count, error)};
+    if (!out->ends || !out->latest || !make_room(out, bridges->weights, error))
         return false;
     size_t work = 0;
     for (uint32_t node = graph->node_count; node-- > 0;) {
         if (!graph_tick(task, &work, graph, node, error))
             return false;
         bridges->failed_node = node;
-        for (uint32_t edge = graph->starts[node]; edge < graph->starts[node + 1]; edge++)
+        for (uint32_t edge = graph->starts[node]; edge < graph->starts[node + 1]; edge++) {
+            if (!make_room(out, bridges->weights, error))
+                return false;
             if (!lead_edge(bridges, out, node, edge))
                 return FAIL(error, ERROR_OVERFLOW, "the weight of a bridge is out of range");
-        if (bridges->is_skipped[node])
-            out->ways_on[node] = find_way_on(graph, out, node);
+        }
+        out->ends[node] = (uint32_t)out->count;
     }
     return true;
 }
@@ -93,8 +118,8 @@ static bool draw_all(Task *task, Arena *arena, Arena *scratch, Bridges *bridges,
         return false;
     Graph split;
     ReachSearch reach;
-    EdgeList edges = {shortcuts.sources, shortcuts.targets, NULL, bridges->graph->edge_count};
-    RouteMeasures measures = {.weights = bridges->weights ? shortcuts.weights : NULL};
+    EdgeList edges = {shortcuts.sources, shortcuts.targets, NULL, (uint32_t)shortcuts.count};
+    RouteMeasures measures = {.weights = shortcuts.weights};
     uint32_t *labels = NEW(scratch, uint32_t, (size_t)node_count + 1, error);
     bridges->starts = NEW(arena, uint32_t, (size_t)node_count + 1, error);
     if (!labels || !bridges->starts || !graph_build(task, scratch, 2 * node_count, edges, &split, error) ||

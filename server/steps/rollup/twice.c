@@ -266,7 +266,8 @@ static bool read_own_sums(const Rollup *rollup, const Measure *measure, const Ac
         return false;
     for (uint32_t cell = 0; cell < count; cell++)
         cells[cell] = cell;
-    bool ok = accumulator_merge(copy, own, (Merges){cells, cells, NULL, count, &overflowed}, error);
+    bool ok = own ? accumulator_merge(copy, own, (Merges){cells, cells, NULL, count, &overflowed}, error)
+                  : accumulator_add(copy, NULL, rollup->cells.of_facts, rollup->facts->row_count, error);
     arena_release(run->scratch, cells);
     return ok && accumulator_finish(copy, out, error);
 }

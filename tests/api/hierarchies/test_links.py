@@ -210,3 +210,33 @@ LOOP = "child,parent / A,R / B,A / A,B"
 )
 def test_steps_over_a_hierarchy_refuse(api, code, job):
     api.fails(*job, code)
+
+
+@pytest.mark.parametrize(
+    ("options", "shared"), [({}, "longest"), ({"weight": "1", "loops": "solve"}, "per_route")]
+)
+def test_subtotals_are_refused_however_a_sum_climbs(api, options, shared):
+    spec, files = tree_job("id,parent,v / T,,10 / A,T,7 / B,T,3 / a,A,3 / b,A,4", (), options)
+    measures = [{"name": "v", "aggregate": "sum", "of": "v"}]
+    rollup = {"name": "sums", "op": "rollup", "hierarchy": "tree", "facts": "tree.nodes", "node": "node_id"}
+    spec["steps"].append(rollup | {"measures": measures, "shared": shared})
+    spec["outputs"] = {"sums": "sums"}
+    api.fails(spec, files, "counted_twice")
+    spec["steps"][-1]["facts_at"] = "leaves"
+    assert api.tuples(api.run(spec, files), "sums", "node_id", "v")[0] == (
+        "T",
+        4 if shared == "longest" else 10,
+    )
+
+
+def test_many_parents_do_not_each_walk_a_skipped_ladder(api):
+    """Each rung has two ways down and a kept parent of its own, so the walks would take 400 million steps."""
+    rungs = 14000
+    lines = ["child,parent"]
+    for n in range(rungs):
+        lines += [f"s{n}a,top{n}", *(f"s{n + 1}{low},s{n}{high}" for low in "ab" for high in "ab")]
+    lines += [f"x,s{rungs}a", f"y,s{rungs}b"]
+    job = expand(api, " / ".join(lines), "edges", child="child", skip="child LIKE 's%'")
+    assert set(api.tuples(job, "edges", "parent_id", "child_id")) == {
+        (f"top{n}", end) for n in range(rungs) for end in "xy"
+    }
