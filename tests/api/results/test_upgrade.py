@@ -112,3 +112,18 @@ def test_migrated_manifests_are_what_this_version_writes(start_daemon, cluster):
     migrated, written = layouts(pg), layouts(fresh.pg)
     for name in ("forest", "deep", "typed", "published"):
         assert migrated[name] == written[name], name
+
+
+def test_diff_warns_of_the_cut_edges_that_the_first_release_did_not_store(start_daemon, cluster):
+    pg = cluster.create_database()
+    upgrading.restore(upgrading.load(upgrading.FOLDER / "0.1.0.json.xz"), pg)
+    # No forest of that dump has a loop, so one is given the count that a loop would have left.
+    pg.execute(
+        "UPDATE espalier.results SET manifest = jsonb_set(manifest::jsonb, '{counts,tree,cycles}', '1')"
+        " FROM espalier.jobs WHERE id = job_id AND name = 'forest'"
+    )
+    api = start_daemon(database_url=pg.url).api
+    for name, codes in (("forest", ["not_stored"]), ("deep", [])):
+        spec = upgrading.expanding({"changes": "changes"}, "tonight")
+        spec["steps"].append({"name": "changes", "op": "diff", "before": {"job": name}, "after": "tree"})
+        assert [warning["code"] for warning in api.run(spec, {"tree": upgrading.DEEP})["warnings"]] == codes
