@@ -220,11 +220,26 @@ static json_t *value_for(const Parameters *parameters, const Option *option, con
     return value_to_json(parameter->value);
 }
 
+/* The members of a free-form object, such as `valid`, are options too. */
+static bool fill_members(const Parameters *parameters, json_t *object, const char *pointer, Error *error) {
+    const char *key;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe (object, next, key, value) {
+        const Option member[] = {{key, OPTION_TEXT}, {0}};
+        if (reference_in(value) && !parameters_fill(parameters, member, object, pointer, error))
+            return false;
+    }
+    return true;
+}
+
 /* Sets `*filled` to a new value for the option, if it is to be replaced. */
 static bool fill_item(const Parameters *parameters, const Option *option, json_t *value, const char *pointer,
                       json_t **filled, Error *error) {
     const char *name = reference_in(value);
     *filled = NULL;
+    if (!name && option->kind == OPTION_ANY && !option->fields)
+        return fill_members(parameters, value, pointer, error);
     if (!name)
         return !option->fields || parameters_fill(parameters, option->fields, value, pointer, error);
     const Parameter *parameter = parameters->list;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "table/rows.h"
+#include "table/values/period_key.h"
 
 /* The first columns of `nodes`. */
 enum {
@@ -99,9 +100,7 @@ typedef struct {
     const uint32_t *row_keys;     /* by row of `nodes`: the same */
 
     bool is_end_inclusive;
-    /* What an inclusive end covers, in the units of its type: an instant is in a period if it is less than
-     * `valid_to` plus this. It is 1, but for timestamps that are all whole days, seconds or the like. */
-    int64_t grain;
+    TimeScale scale; /* an inclusive end covers all that is before the next instant on it */
 } Dating;
 
 typedef struct {

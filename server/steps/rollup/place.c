@@ -2,12 +2,27 @@
  * partition, and each of those a version for each period. */
 #include "steps/rollup/rollup.h"
 
+static bool refuse_date(const Rollup *rollup, const Column *dates, size_t row, Error *error) {
+    char scratch[VALUE_TEXT_SIZE];
+    error_set(error, ERROR_INVALID_VALUE,
+              "cannot compare a fact's date, \"%.*s\", with the periods of \"%s\"",
+              TEXT_ARG(column_spelling(dates, row, scratch)), rollup->expansion->settings.step->name);
+    error_hint(error, "With a select step, give each fact %s.",
+               scale_example(rollup->expansion->calendar.scale));
+    table_locate(rollup->run->task, rollup->facts, row, dates->name, error);
+    return blame_option(rollup->run->step, "at", error);
+}
+
 bool rollup_date_facts(Rollup *rollup, Error *error) {
     const Column *dates = &rollup->facts->columns[rollup->settings->at];
+    const Calendar *calendar = &rollup->expansion->calendar;
     rollup->moments = NEW(rollup->run->scratch, Moment, rollup->facts->row_count, error);
     for (size_t row = 0; rollup->moments && row < rollup->facts->row_count; row++) {
         Value date = column_value(dates, row);
-        rollup->moments[row] = date.is_null ? NO_ROW : calendar_moment(&rollup->expansion->calendar, date);
+        int64_t instant = 0;
+        if (!date.is_null && !scale_place(calendar->scale, date, &instant))
+            return refuse_date(rollup, dates, row, error);
+        rollup->moments[row] = date.is_null ? NO_ROW : calendar_moment(calendar, instant);
         if (!task_tick(rollup->run->task, row, error))
             return false;
     }

@@ -178,8 +178,9 @@ static bool check_dates(const StepBinder *binder, const RollupSettings *settings
         return true;
     const Column *dates = &facts->columns[settings->at];
     Type wanted = nodes->columns[nodes->column_count - 1].type;
-    bool are_times = wanted != TYPE_INTEGER && (dates->type == TYPE_DATE || dates->type == TYPE_TIMESTAMP);
-    if (dates->type != wanted && !are_times && !dates->is_blank) {
+    bool has_instants =
+        dates->type == TYPE_DATE || dates->type == TYPE_TIMESTAMP || dates->type == TYPE_INTEGER;
+    if (!has_instants && !dates->is_blank) {
         column_refuse_type(binder->task, facts, dates, wanted, error);
         return blame_option(binder->step, "at", error);
     }
@@ -259,6 +260,10 @@ static bool fill_measure(const Rollup *rollup, size_t index, Arena *scratch, Col
     if (!rollup_check_own_rows(rollup, &measure, scratch, error))
         return false;
     Sharing sharing = measure.aggregate == AGGREGATE_SUM ? rollup->settings->sums : SHARED_ONCE;
+    /* The other sums are checked as they climb. */
+    if ((sharing == SHARED_PER_WALK || sharing == SHARED_LONGEST) &&
+        !rollup_check_subtotals(rollup, &measure, NULL, *out, error))
+        return false;
     if (sharing == SHARED_PER_WALK)
         return rollup_solve(rollup, &measure, scratch, out, error);
     bool ok = sharing == SHARED_LONGEST     ? rollup_longest(rollup, &measure, out, error)

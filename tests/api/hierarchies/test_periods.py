@@ -178,7 +178,8 @@ def total_by_day(**options):
     [
         ({"valid": VALID}, {}, "invalid_spec"),
         ({"valid": False}, {"at": "day"}, "invalid_spec"),
-        ({"valid": VALID}, {"at": "v"}, "type_mismatch"),
+        ({"valid": VALID}, {"at": "v"}, "invalid_value"),
+        ({"valid": VALID}, {"at": "node"}, "type_mismatch"),
     ],
 )
 def test_at_goes_with_a_dated_hierarchy(api, hierarchy, options, code):

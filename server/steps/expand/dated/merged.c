@@ -8,8 +8,9 @@
  *
  * A sample of the conflicts is tried first, so that an ordinary graph costs little more than a pass. */
 #include "steps/expand/dated/dated.h"
+#include "steps/expand/time/spelled.h"
 
-enum { SAMPLED_CONFLICTS = 2000, MOST_BOUNDS = 8 };
+enum { SAMPLED_CONFLICTS = 2000, MOST_BOUNDS = 16 };
 
 /* The names of the columns that explain the conflicts. */
 typedef struct {
@@ -113,6 +114,10 @@ static uint32_t parent_of(const Inquiry *inquiry, uint32_t sampled) {
 
 /* ---- Periods ---- */
 
+static const char *const STARTS[] = {"from", "start", "beg", "since", "eff", "datuv", "datab", "von", NULL};
+static const char *const ENDS[] = {"^to",  "to$",     "_to", " to", "todate", "end",   "until",
+                                   "thru", "through", "exp", "bis", "datub",  "datbi", NULL};
+
 /* How an owner's row lies to its next, where that has another parent. */
 typedef struct {
     size_t meeting;
@@ -121,12 +126,12 @@ typedef struct {
     size_t reversed; /* any rows that end before they start */
 } Successions;
 
-static bool count_successions(const Inquiry *inquiry, Arena *scratch, size_t from, size_t to,
-                              Successions *out, Error *error) {
+static bool count_successions(const Inquiry *inquiry, Arena *scratch, const Table *pair, Successions *out,
+                              Error *error) {
     Task *task = inquiry->build->task;
     Bounds bounds;
     Members lines;
-    if (!bounds_read(task, scratch, &inquiry->sample, from, to, &bounds, error) ||
+    if (!bounds_read(task, scratch, pair, 0, 1, &bounds, error) ||
         !bounds_line_up(task, scratch, &bounds, inquiry->owners.numbers, inquiry->owners.count, &lines,
                         error))
         return false;
@@ -148,25 +153,32 @@ static bool count_successions(const Inquiry *inquiry, Arena *scratch, size_t fro
     return true;
 }
 
+static bool is_time(Type type) {
+    return type == TYPE_DATE || type == TYPE_TIMESTAMP;
+}
+
 /* Higher is better, and 0 explains nothing. */
 static bool rate_bounds(const Inquiry *inquiry, size_t from, size_t to, size_t *rating, Error *error) {
-    static const char *const STARTS[] = {"from",  "start", "beg", "since", "eff",
-                                         "datuv", "datab", "von", NULL};
-    static const char *const ENDS[] = {"^to",  "to$",     "_to", " to", "todate", "end",   "until",
-                                       "thru", "through", "exp", "bis", "datub",  "datbi", NULL};
-    const Column *columns = inquiry->sample.columns;
+    Column columns[] = {inquiry->sample.columns[from], inquiry->sample.columns[to]};
+    Table pair = inquiry->sample;
+    pair.columns = columns;
+    pair.column_count = COUNT_OF(columns);
     bool is_named = has_word(inquiry, from, STARTS) && has_word(inquiry, to, ENDS);
-    bool is_number = columns[from].type == TYPE_INTEGER;
+    bool are_times = is_time(columns[0].type) && is_time(columns[1].type);
+    bool are_integers = columns[0].type == TYPE_INTEGER && columns[1].type == TYPE_INTEGER;
     *rating = 0;
-    if (is_number != (columns[to].type == TYPE_INTEGER) || (is_number && !is_named))
+    if (!are_times && !is_named)
         return true;
     Arena scratch = arena_make(inquiry->scratch->budget);
     Successions seen = {0};
-    bool ok = count_successions(inquiry, &scratch, from, to, &seen, error);
+    bool is_readable = are_times || are_integers;
+    bool ok =
+        is_readable || bounds_from_spellings(inquiry->build->task, &scratch, &pair, &is_readable, error);
+    ok = ok && (!is_readable || count_successions(inquiry, &scratch, &pair, &seen, error));
     arena_free(&scratch);
     bool explains =
         seen.meeting > seen.apart + seen.overlapping ||
-        (is_named && !is_number && (seen.meeting * 4 > seen.overlapping || seen.apart > seen.overlapping));
+        (is_named && !are_integers && (seen.meeting * 4 > seen.overlapping || seen.apart > seen.overlapping));
     if (explains && seen.reversed * 4 <= inquiry->sample.row_count)
         *rating = 1 + 2 * seen.meeting + is_named;
     return ok;
@@ -174,12 +186,10 @@ static bool rate_bounds(const Inquiry *inquiry, size_t from, size_t to, size_t *
 
 static bool may_be_bound(const Inquiry *inquiry, size_t column) {
     static const char *const AUDITS[] = {"creat", "updat", "modif", "chang", "load", NULL};
-    static const char *const WORDS[] = {"from", "start", "beg", "since", "eff", "to",
-                                        "end",  "until", "thr", "exp",   NULL};
     Type type = inquiry->sample.columns[column].type;
-    return (type == TYPE_DATE || type == TYPE_TIMESTAMP ||
-            (type == TYPE_INTEGER && has_word(inquiry, column, WORDS))) &&
-           is_spare(inquiry, column) && !has_word(inquiry, column, AUDITS);
+    bool is_named = has_word(inquiry, column, STARTS) || has_word(inquiry, column, ENDS);
+    return (is_time(type) || (is_named && type != TYPE_BOOLEAN)) && is_spare(inquiry, column) &&
+           !has_word(inquiry, column, AUDITS);
 }
 
 static bool find_bounds(const Inquiry *inquiry, Explanation *out, Error *error) {

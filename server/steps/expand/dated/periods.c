@@ -90,20 +90,14 @@ static void end_at_next_rows(const Build *build, const Members *lines, Periods p
     }
 }
 
-static bool read_as_of(const Build *build, Value *out, Error *error) {
+static bool read_as_of(const Build *build, int64_t *out, Error *error) {
     enum { SECONDS_BEFORE_2000 = 946684800, MICROSECONDS = 1000000 };
     Text text = text_of(build->settings->valid.as_of);
-    bool is_number = build->expansion->calendar.type == TYPE_INTEGER;
-    if (!is_number && text_is(text, "today")) {
-        *out = (Value){TYPE_TIMESTAMP, .integer = ((int64_t)time(NULL) - SECONDS_BEFORE_2000) * MICROSECONDS};
-        return true;
-    }
-    if (value_parse(text, build->expansion->calendar.type, out))
+    TimeScale scale = build->expansion->calendar.scale;
+    if (scale_parse(scale, text, ((int64_t)time(NULL) - SECONDS_BEFORE_2000) * MICROSECONDS, out))
         return true;
     error_set(error, ERROR_INVALID_VALUE, "\"as_of\" cannot be \"%.*s\"", TEXT_ARG(text));
-    error_hint(error, "%s",
-               is_number ? "The periods are whole numbers, so give one of those."
-                         : "Give a date such as 2024-03-31, a timestamp, or \"today\".");
+    error_hint(error, "To go with the periods' bounds, give %s.", scale_example(scale));
     return blame_option(build->settings->step, "as_of", error);
 }
 
@@ -137,7 +131,7 @@ static bool keep_one_instant(Build *build, Periods periods, Error *error) {
     size_t count = 0;
     uint32_t *rows = NEW(build->arena, uint32_t, build->input->row_count, error);
     bool *is_void = NEW(build->scratch, bool, build->input->row_count, error);
-    Value instant;
+    int64_t instant;
     if (!rows || !is_void || !read_as_of(build, &instant, error))
         return false;
     Moment now = calendar_moment(&build->expansion->calendar, instant);

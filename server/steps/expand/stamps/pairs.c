@@ -180,7 +180,7 @@ bool date_pairs(StepRun *run, const Expansion *expansion, Rows *rows, Error *err
     if (!pairs || !columns || !closure_allow_pairs(run, count_least_pairs(expansion), error))
         return false;
     memcpy(columns, rows->table.columns, width * sizeof *columns);
-    columns[width].type = columns[width + 1].type = expansion->calendar.type;
+    columns[width].type = columns[width + 1].type = expansion->calendar.scale.type;
     bool has_weight = columns[width - 1].type == TYPE_DECIMAL;
     *pairs =
         (DatedPairs){expansion, *rows, {columns, width + 2}, width - PAIR_MEASURES - has_weight, has_weight};

@@ -224,7 +224,7 @@ static Dating *start_dating(Arena *arena, const Expansion *expansion, Error *err
                            .heads = timelines->heads,
                            .version_keys = timelines->keys,
                            .is_end_inclusive = expansion->calendar.is_inclusive,
-                           .grain = expansion->calendar.grain};
+                           .scale = expansion->calendar.scale};
     return dating;
 }
 

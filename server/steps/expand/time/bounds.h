@@ -2,18 +2,14 @@
 #pragma once
 
 #include "table/keys.h"
-
-/* What follows a value. Integers may be fiscal periods or date keys, where 202312 is followed by 202401. */
-typedef enum { COUNTS_UNITS, COUNTS_MONTHS, COUNTS_DAYS } Counting;
+#include "table/values/period_key.h"
 
 /* The bounds of a table's rows, as they are written. */
 typedef struct {
     Column froms; /* flat, and both of one type: date, timestamp or integer */
     Column tos;
     size_t count;
-    Counting counting;
-    int64_t grain;     /* COUNTS_UNITS: the step. Timestamps that are all whole days go by days, and so on */
-    int64_t year_size; /* COUNTS_MONTHS: 100 for 202401, and 1000 for 2024001 */
+    TimeScale scale;
     bool ends_on_days; /* the ends are dates that became timestamps */
 } Bounds;
 
@@ -33,9 +29,6 @@ bool bounds_after(const Bounds *bounds, size_t row, int64_t *out);
 /* The rows of each owner, by their starts. */
 MUST_USE bool bounds_line_up(Task *task, Arena *arena, const Bounds *bounds, const uint32_t *owners,
                              size_t owner_count, Members *out, Error *error);
-
-/* The value `step` (1 or -1) after `value`. */
-int64_t bounds_count_on(const Bounds *bounds, int64_t value, int64_t step);
 
 /* The value of a row's end, read as inclusive: it covers all of a day that is written as a date. */
 int64_t bounds_last_instant(const Bounds *bounds, size_t row);

@@ -23,7 +23,7 @@ static bool list_instants(Arena *scratch, const Bounds *bounds, bool is_inclusiv
 static bool number_moments(Task *task, Arena *arena, const Column *distinct, size_t count, Calendar *calendar,
                            Moment *moments, Error *error) {
     uint32_t *order = order_table(task, arena, &(SortKey){distinct}, 1, count, error);
-    calendar->starts = (Column){.type = calendar->type};
+    calendar->starts = (Column){.type = calendar->scale.type};
     if (!order || !column_allocate(arena, &calendar->starts, count + 3, error))
         return false;
     Moment next = 1;
@@ -35,7 +35,7 @@ static bool number_moments(Task *task, Arena *arena, const Column *distinct, siz
     calendar->last = next;
     calendar->starts.nulls[0] = calendar->starts.nulls[next + 1] = true;
     int64_t earliest = calendar->starts.integers[1];
-    calendar->first = next > 1 && (earliest == INT64_MIN || !is_instant(calendar->type, earliest - 1));
+    calendar->first = next > 1 && (earliest == INT64_MIN || !is_instant(calendar->scale.type, earliest - 1));
     return true;
 }
 
@@ -45,7 +45,7 @@ static bool word_ends(Arena *arena, const Bounds *bounds, Calendar *calendar, Er
         return true;
     calendar->ends.integers = NEW(arena, int64_t, (size_t)calendar->last + 2, error);
     for (Moment moment = calendar->first + 1; calendar->ends.integers && moment < calendar->last; moment++)
-        calendar->ends.integers[moment] = bounds_count_on(bounds, calendar->starts.integers[moment], -1);
+        calendar->ends.integers[moment] = scale_step(bounds->scale, calendar->starts.integers[moment], -1);
     return calendar->ends.integers != NULL;
 }
 
@@ -75,20 +75,17 @@ static bool fill_calendar(Task *task, Arena *arena, Arena *scratch, const Bounds
 bool calendar_make(Task *task, Arena *arena, const Bounds *bounds, bool is_inclusive, Calendar *out,
                    Periods periods, Error *error) {
     Arena scratch = arena_make(&task->budget);
-    *out = (Calendar){bounds->froms.type, is_inclusive, bounds->grain};
+    *out = (Calendar){is_inclusive, bounds->scale};
     bool ok = fill_calendar(task, arena, &scratch, bounds, out, periods, error);
     arena_free(&scratch);
     return ok;
 }
 
-Moment calendar_moment(const Calendar *calendar, Value instant) {
-    int64_t value = instant.type == calendar->type ? instant.integer
-                    : instant.type == TYPE_DATE    ? instant.integer * MICROSECONDS_PER_DAY
-                                                   : timestamp_date(instant.integer);
+Moment calendar_moment(const Calendar *calendar, int64_t instant) {
     Moment low = 0, high = calendar->last;
     while (high - low > 1) {
         Moment middle = low + (high - low) / 2;
-        *(calendar->starts.integers[middle] <= value ? &low : &high) = middle;
+        *(calendar->starts.integers[middle] <= instant ? &low : &high) = middle;
     }
     return low;
 }

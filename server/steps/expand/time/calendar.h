@@ -20,9 +20,8 @@ typedef struct {
 
 /* The moments are 0 for an open start, then the instants, then `last`, and `last + 1` for an open end. */
 typedef struct {
-    Type type;
     bool is_inclusive;
-    int64_t grain;
+    TimeScale scale;
     Moment first;  /* no instant is before it: 0, or 1 if that is the first instant of the type */
     Moment last;   /* just past the type's last instant: a period can end there, but not begin */
     Column starts; /* by moment: the `valid_from` of a period that begins then */
@@ -33,8 +32,8 @@ typedef struct {
 MUST_USE bool calendar_make(Task *task, Arena *arena, const Bounds *bounds, bool is_inclusive, Calendar *out,
                             Periods periods, Error *error);
 
-/* The moment that an instant falls in. Dates and timestamps serve for one another. */
-Moment calendar_moment(const Calendar *calendar, Value instant);
+/* The moment that an instant on its scale falls in. */
+Moment calendar_moment(const Calendar *calendar, int64_t instant);
 
 /* Items, with an owner and a start for each. */
 typedef struct {

@@ -91,6 +91,7 @@ static json_t *tree_to_json(const StoredTree *tree) {
     if (tree_is_dated(tree)) {
         json_object_set_new(json, "versions", table_to_json(&tree->versions));
         json_set_string(json, "instant_type", TYPE_NAMES[tree->instant_type]);
+        json_object_set_new(json, "year_size", json_integer(tree->year_size));
     }
     return json;
 }
@@ -180,6 +181,7 @@ static bool read_table(Arena *arena, const json_t *object, const char *key, Stor
 static bool read_tree(Arena *arena, const json_t *json, StoredTree *out, Error *error) {
     *out = (StoredTree){.step = json_string_at(json, "step"),
                         .instant_type = choice_at(json, "instant_type", TYPE_NAMES, TYPE_COUNT),
+                        .year_size = json_integer_value(json_object_get(json, "year_size")),
                         .has_chains = flag_at(json, "has_chains"),
                         .include_self = flag_at(json, "include_self"),
                         .keeps_loops = flag_at(json, "keeps_loops"),

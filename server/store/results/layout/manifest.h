@@ -66,6 +66,7 @@ typedef struct {
     StoredTable parts;
     StoredTable versions;
     Type instant_type; /* of a dated hierarchy's bounds */
+    int64_t year_size; /* of those, as in a TimeScale */
     bool has_chains;
     bool include_self;
     bool keeps_loops;

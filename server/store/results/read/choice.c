@@ -1,6 +1,7 @@
 #include "store/results/read/choice.h"
 #include "store/pg/copy.h"
 #include "store/results/read/listing.h"
+#include "table/values/period_key.h"
 
 static const StoredTree *find_tree(const StoredJob *job, const char *step, Error *error) {
     const Manifest *manifest = &job->manifest;
@@ -38,27 +39,16 @@ static bool choose_instant(const TreeChoice *choice, ChosenTree *out, Error *err
     }
     if (!tree_is_dated(tree))
         return true;
-    Type type = tree->instant_type;
-    if (!choice->as_of || strcmp(choice->as_of, "today") == 0) {
-        out->instant = type == TYPE_TIMESTAMP ? choice->now : timestamp_date(choice->now);
-        if (type != TYPE_INTEGER)
-            return true;
+    TimeScale scale = {tree->instant_type, tree->year_size};
+    Text as_of = text_of(choice->as_of ? choice->as_of : "today");
+    if (scale_parse(scale, as_of, choice->now, &out->instant))
+        return true;
+    if (text_is(as_of, "today"))
         error_set(error, ERROR_INVALID_PARAMETER,
                   "the periods of step \"%s\" are numbers, so none is today's", tree->step);
-        error_hint(error, "Name one with \"as_of\".");
-        return false;
-    }
-    Value value;
-    if (value_parse(text_of(choice->as_of), type, &value)) {
-        out->instant = value.integer;
-        return true;
-    }
-    error_set(error, ERROR_INVALID_PARAMETER, "\"as_of\" cannot be \"%.*s\"",
-              TEXT_ARG(text_of(choice->as_of)));
-    error_hint(error, "Use %s.",
-               type == TYPE_INTEGER ? "a whole number"
-               : type == TYPE_DATE  ? "a date such as 2024-12-31, or today"
-                                    : "a time such as 2024-12-31T09:30:00Z, a date, or today");
+    else
+        error_set(error, ERROR_INVALID_PARAMETER, "\"as_of\" cannot be \"%.*s\"", TEXT_ARG(as_of));
+    error_hint(error, "Set \"as_of\" to %s.", scale_example(scale));
     return false;
 }
 

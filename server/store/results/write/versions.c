@@ -25,9 +25,11 @@ typedef struct {
 static Instants instants_of(const Dating *dating, const Column *from, const Column *to, size_t row) {
     Value start = column_value(from, row), end = column_value(to, row);
     Instants instants = {start.is_null ? INT64_MIN : start.integer};
-    int64_t past_end = dating->is_end_inclusive ? dating->grain - 1 : -1;
-    if (end.is_null || __builtin_add_overflow(end.integer, past_end, &instants.through))
+    if (end.is_null || (dating->is_end_inclusive && end.integer == INT64_MAX))
         instants.through = INT64_MAX;
+    else
+        instants.through =
+            (dating->is_end_inclusive ? scale_step(dating->scale, end.integer, 1) : end.integer) - 1;
     return instants;
 }
 
@@ -350,7 +352,8 @@ bool versions_plan(const TreeRequest *request, const uint32_t *versions, StoredT
     if (!source)
         return false;
     *source = (VersionRows){request->hierarchy, tree, versions, .parts = request->parts};
-    tree->instant_type = dating->valid_from.type;
+    tree->instant_type = dating->scale.type;
+    tree->year_size = dating->scale.year_size;
     size_t key_count;
     if (!find_first_rows(request, source, &key_count, error))
         return false;
