@@ -85,7 +85,7 @@ def test_only_tables_past_the_limits_get_a_relation(api, pg):
         assert api.rows(job) == rows
         return [kind for _, kind in relations_of(pg, job)].count("r")
 
-    assert [tables([{"n": n} for n in range(count)]) for count in (2500, 2501)] == [0, 1]
+    assert [tables([{"n": n} for n in range(count)]) for count in (1250, 1251)] == [0, 1]
     assert [tables([{"text": "x" * length}]) for length in (250_000, 270_000)] == [0, 1]
 
 

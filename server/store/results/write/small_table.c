@@ -6,7 +6,7 @@
 #include "base/json.h"
 
 /* Every statement decodes the whole table, which at this size takes about a millisecond. */
-enum { MAX_CELLS = 5000, MAX_BYTES = 256 * 1024 };
+enum { MAX_CELLS = 2500, MAX_BYTES = 256 * 1024 };
 
 typedef struct {
     const TablePlan *plan;

@@ -211,11 +211,13 @@ static bool start_parts(Loader *loader, Db *const *dbs, Task *task, Error *error
         return false;
     definition.length--; /* the last comma */
     const char *columns = buffer_string(&definition);
+    /* By default packs would move out until a row took a quarter of a page, and then be slow to fetch. */
+    const char *options = pack_count(loader->plan) ? " WITH (toast_tuple_target = 8160)" : "";
     for (size_t part = 0; part < loader->plan->part_count; part++) {
         const char *sql =
             arena_format(&loader->arena, error,
-                         "CREATE TABLE %1$s%2$s (%3$s); COPY %1$s%2$s FROM STDIN (FORMAT binary, FREEZE)",
-                         loader->plan->relation, PART_SUFFIXES[part], columns);
+                         "CREATE TABLE %1$s%2$s (%3$s)%4$s; COPY %1$s%2$s FROM STDIN (FORMAT binary, FREEZE)",
+                         loader->plan->relation, PART_SUFFIXES[part], columns, options);
         if (!sql || !copy_start(&loader->copies[part], dbs[part], task, &loader->arena, sql, error))
             return false;
         loader->copies[part].types = loader->types;
