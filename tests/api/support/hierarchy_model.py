@@ -164,6 +164,15 @@ class Model:
             is_repeated = any(len(self.edges[edge]) > 1 for edge in self.kept)
             if "weight" in self.options and is_repeated and "duplicate_weights" not in self.options:
                 raise RefusedError("invalid_weight")
+            if "weight" in self.options and "loops" not in self.options and self._has_self_link():
+                raise RefusedError("routes_over_loop")
+
+    def _has_self_link(self):
+        """Whether a reached node that has a parent also names itself."""
+        holds = CONDITIONS.get(self.options.get("condition"), lambda *_: True)
+        children = {child for _, child in self.edges if child in self.levels}
+        links = [row for row in self.rows if row.parent == row.id and not self._is_root_row(row)]
+        return any(row.id in children and holds(row, self.own[row.id]) for row in links)
 
     def _parent_and_row(self, node):
         for parent, child in self.among:
