@@ -112,3 +112,20 @@ def test_an_ancestor_is_looked_up_by_index_even_after_analyze(api, pg):
         if kind == "r":
             pg.execute(f"ANALYZE espalier.{name}")
     assert "Seq Scan" not in str(pg.rows(look_up))
+
+
+def test_pages_of_long_searches_may_take_turns(api):
+    rows = [("top", ""), ("left", "top"), ("right", "top")]
+    rows += [(f"n{n}", side) for n in range(4500) for side in ("left", "right") if n % 3 != len(side) - 4]
+    children = grouped((parent, node) for node, parent in rows)
+    path = f"{job_path(expand(api, rows))}/descendants"
+    for node in ("top", "left", "top"):
+        paged = [(row["node_id"], row["distance"]) for row in api.pages(path, node=node, limit=700)]
+        assert sorted(paged) == sorted(distances(children, node).items())
+        assert [row[0] for row in csv_rows(api.get(path, node=node, format="csv"))[1:]] == list(dict(paged))
+    assert len(api.pages(path, node="top", max_distance=1)) == 2
+
+    cursor = api.get(path, node="top", limit=700).json["next_cursor"]
+    second = api.get(path, node="top", limit=700, cursor=cursor).json
+    assert len(api.pages(path, node="right")) == 3000
+    assert api.get(path, node="top", limit=700, cursor=cursor).json == second

@@ -11,7 +11,7 @@ typedef struct {
     const BrowseStatement *statement;
     Text text; /* the statement's parameter; no bytes while that is a position which has yet to be found */
     const char *sql;
-    ReachedNodes reach;
+    ReachedStretch reach; /* of the rows that are listed, if a search gives them */
 } Browser;
 
 /* ---- Fetching ---- */
@@ -89,23 +89,31 @@ static bool fetch_nodes(RowListing *listing, Db *db, size_t most, Arena *arena, 
     return find_named_node(browser, db, arena, &position, error);
 }
 
-static bool find_relatives(const RowListing *listing, Db *db, ReachedNodes *out, Error *error) {
+/* A search finds its start first, which is not listed. */
+static bool find_relatives(const RowListing *listing, Db *db, size_t most, ReachedStretch *out,
+                           Error *error) {
     const Browser *browser = listing->state;
     ReachQuery query = {.goes_up = browser->request.kind == BROWSE_ANCESTORS,
                         .max_distance = browser->request.max_distance};
+    *out = (ReachedStretch){.first = listing->at.sent + 1};
     if (!find_named_node(browser, db, listing->arena, &query.start, error) ||
-        !stored_reach(listing, db, &browser->request.chosen, query, out, error))
+        !stored_reach_stretch(listing, db, &browser->request.chosen, query, most, out, error))
         return false;
-    *out = (ReachedNodes){out->items + 1, out->count - 1};
+    if (out->first)
+        out->first--;
+    else
+        out->nodes = (ReachedNodes){out->nodes.items + 1, out->nodes.count - 1};
+    out->total--;
     return true;
 }
 
-static bool find_reach(RowListing *listing, Db *db, Error *error) {
+static bool find_reach(RowListing *listing, Db *db, size_t most, Error *error) {
     Browser *browser = listing->state;
-    bool ok = browser->request.kind == BROWSE_COMMON_ANCESTORS
-                  ? stored_common_ancestors(listing, db, &browser->request, &browser->reach, error)
-                  : find_relatives(listing, db, &browser->reach, error);
-    listing->at.total = (int64_t)browser->reach.count;
+    ReachedStretch *reach = &browser->reach;
+    bool is_common = browser->request.kind == BROWSE_COMMON_ANCESTORS;
+    bool ok = is_common ? stored_common_ancestors(listing, db, &browser->request, &reach->nodes, error)
+                        : find_relatives(listing, db, most, reach, error);
+    listing->at.total = (int64_t)(is_common ? reach->nodes.count : reach->total);
     return ok;
 }
 
@@ -119,15 +127,18 @@ static bool needs_link(const Browser *browser, const ReachedNode *node) {
 
 static bool fetch_reached(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
     const Browser *browser = listing->state;
-    if (!browser->reach.items && !find_reach(listing, db, error))
+    const ReachedStretch *reach = &browser->reach;
+    size_t sent = listing->at.sent;
+    bool is_at_hand = sent >= reach->first && sent < reach->first + reach->nodes.count;
+    if (!is_at_hand && !find_reach(listing, db, most, error))
         return false;
-    size_t first = listing->at.sent;
-    if (first >= browser->reach.count)
+    size_t first = sent - reach->first;
+    if (first >= reach->nodes.count)
         return true;
-    size_t count = browser->reach.count - first < most ? browser->reach.count - first : most;
+    size_t count = reach->nodes.count - first < most ? reach->nodes.count - first : most;
     Buffer positions = buffer_make(arena), distances = positions, links = positions, parents = positions;
     for (size_t i = 0; i < count; i++) {
-        const ReachedNode *node = &browser->reach.items[first + i];
+        const ReachedNode *node = &reach->nodes.items[first + i];
         char separator = i ? ',' : '{';
         buffer_format(&positions, "%c%u", separator, node->position);
         buffer_format(&distances, "%c%u", separator, node->distance);

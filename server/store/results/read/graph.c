@@ -8,6 +8,8 @@
 #include "store/results/read/graph.h"
 #include "store/pg/copy.h"
 
+#include <sys/param.h>
+
 typedef struct {
     uint32_t node;
     uint32_t link; /* its ordinal */
@@ -26,11 +28,21 @@ typedef struct {
     uint32_t next; /* in a ring of the versions that have one head */
 } StoredVersion;
 
+/* The last search that found many nodes, which is kept for its later pages. */
+typedef struct {
+    ReachQuery query;
+    int64_t instant;
+    ReachedNodes found;
+} KeptSearch;
+
+enum { KEPT_FROM_NODES = 2000 };
+
 struct StoredGraph {
     size_t node_count;
     StoredVersion *versions; /* NULL unless it is dated */
     Neighbours children;
     Neighbours parents;
+    KeptSearch kept; /* guarded by the job's lock; the rest never changes */
 };
 
 /* Each link as its two ends in 8 bytes and its ordinal in 4, up to a million to a row. */
@@ -306,4 +318,60 @@ bool stored_reach(const RowListing *listing, Db *db, const ChosenTree *chosen, R
     arena_release(arena, search.seen);
     *out = (ReachedNodes){found.items, found.count};
     return ok;
+}
+
+/* ---- Paging ---- */
+
+static bool copy_nodes(Arena *arena, const ReachedNode *items, size_t count, ReachedNodes *out,
+                       Error *error) {
+    *out = (ReachedNodes){NEW(arena, ReachedNode, count, error), count};
+    return out->items && memcpy(out->items, items, count * sizeof *items);
+}
+
+/* With the job's lock held. NULL while its graph has not been loaded. */
+static KeptSearch *kept_search(const StoredJob *job, const StoredTree *tree) {
+    StoredGraph *graph = job->graphs[tree - job->manifest.trees];
+    return graph ? &graph->kept : NULL;
+}
+
+static bool is_same_search(const KeptSearch *kept, ReachQuery query, int64_t instant) {
+    return kept->found.count && kept->instant == instant && kept->query.start == query.start &&
+           kept->query.goes_up == query.goes_up && kept->query.max_distance == query.max_distance;
+}
+
+/* If there is no room for it, later pages just search again. */
+static void keep_search(StoredJob *job, const ChosenTree *chosen, ReachQuery query, ReachedNodes found) {
+    pthread_mutex_lock(&job->lock);
+    KeptSearch *kept = kept_search(job, chosen->tree);
+    ReachedNodes copy;
+    Error ignored = {0};
+    if (kept && copy_nodes(&job->arena, found.items, found.count, &copy, &ignored)) {
+        arena_release(&job->arena, kept->found.items);
+        *kept = (KeptSearch){query, chosen->instant, copy};
+    }
+    pthread_mutex_unlock(&job->lock);
+}
+
+bool stored_reach_stretch(const RowListing *listing, Db *db, const ChosenTree *chosen, ReachQuery query,
+                          size_t count, ReachedStretch *stretch, Error *error) {
+    StoredJob *job = listing->job;
+    pthread_mutex_lock(&job->lock);
+    const KeptSearch *kept = kept_search(job, chosen->tree);
+    bool is_kept = kept && is_same_search(kept, query, chosen->instant), ok = true;
+    if (is_kept) {
+        stretch->total = kept->found.count;
+        stretch->first = MIN(stretch->first, stretch->total);
+        ok = copy_nodes(listing->arena, kept->found.items + stretch->first,
+                        MIN(count, stretch->total - stretch->first), &stretch->nodes, error);
+    }
+    pthread_mutex_unlock(&job->lock);
+    if (is_kept)
+        return ok;
+    if (!stored_reach(listing, db, chosen, query, &stretch->nodes, error))
+        return false;
+    stretch->first = 0;
+    stretch->total = stretch->nodes.count;
+    if (stretch->total >= KEPT_FROM_NODES)
+        keep_search(job, chosen, query, stretch->nodes);
+    return true;
 }

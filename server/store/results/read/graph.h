@@ -25,6 +25,18 @@ typedef struct {
     size_t count;
 } ReachedNodes;
 
+/* A stretch of the nodes that a search finds. */
+typedef struct {
+    size_t first;
+    ReachedNodes nodes;
+    size_t total;
+} ReachedStretch;
+
 /* With the listing's job, task and arena. */
 MUST_USE bool stored_reach(const RowListing *listing, Db *db, const ChosenTree *chosen, ReachQuery query,
                            ReachedNodes *out, Error *error);
+
+/* The same for paging: gives at least the `count` nodes from the stretch's `first`, as far as there are any.
+ */
+MUST_USE bool stored_reach_stretch(const RowListing *listing, Db *db, const ChosenTree *chosen,
+                                   ReachQuery query, size_t count, ReachedStretch *stretch, Error *error);
