@@ -24,15 +24,16 @@ struct StoredHierarchy {
     const uint32_t *edge_parents;
     const uint32_t *edge_children;
     const Column *weights; /* decimals; NULL when none were stored */
-    Table
-        edge_inputs; /* those HOLDS_INPUT columns of `nodes` whose value on an edge may not be its child's */
+    /* Those HOLDS_INPUT columns of `nodes` whose value on an edge may not be its child's. Its rows are of the
+     * last edges; on any before those, the value is the child's. */
+    Table edge_inputs;
     bool may_lack_cut_edges;
 };
 
 /* The tables that serve look-ups lack a few things that a comparison needs. Those are stored as private
  * outputs, which no route or view shows, under these names, in which %s is the step's.
  *
- *   edges  for a hierarchy with weights, or a forest with loops: a row for each edge
+ *   edges  for a hierarchy with weights, a row for each edge; else for a forest with loops, each cut one
  *   nodes  a row for each node, with the columns of that port that are compared but not shown */
 #define PRIVATE_EDGES "%s/edges"
 #define PRIVATE_NODES "%s/nodes"

@@ -55,29 +55,52 @@ static bool make_nodes(const KeptStep *kept, Table *out, Error *error) {
     return out->columns != NULL;
 }
 
-static bool fill_edge_columns(Arena *arena, const Expansion *expansion, Column *columns, Error *error) {
+/* The edges that are kept, and the input's row of each. */
+typedef struct {
+    uint32_t *edges;
+    uint32_t *rows;
+    size_t count;
+} KeptEdges;
+
+static bool choose_edges(Arena *arena, const Graph *graph, bool only_cut, KeptEdges *out, Error *error) {
+    *out = (KeptEdges){NEW(arena, uint32_t, graph->edge_count, error),
+                       NEW(arena, uint32_t, graph->edge_count, error)};
+    if (!out->edges || !out->rows)
+        return false;
+    for (uint32_t edge = 0; edge < graph->edge_count; edge++) {
+        if (only_cut && edge_is_open(graph, edge))
+            continue;
+        out->edges[out->count] = edge;
+        out->rows[out->count++] = graph->labels[edge];
+    }
+    return true;
+}
+
+static bool fill_edge_columns(Arena *arena, const Expansion *expansion, KeptEdges chosen, Column *columns,
+                              Error *error) {
     const Graph *graph = &expansion->graph;
     columns[PRIVATE_EDGE_PARENT] = (Column){"parent", TYPE_INTEGER};
     columns[PRIVATE_EDGE_CHILD] = (Column){"child", TYPE_INTEGER};
     columns[PRIVATE_EDGE_WEIGHT] = (Column){"weight", expansion->weights ? TYPE_DECIMAL : TYPE_TEXT};
     for (size_t i = 0; i < PRIVATE_EDGE_COLUMNS; i++)
-        if (!column_allocate(arena, &columns[i], graph->edge_count, error))
+        if (!column_allocate(arena, &columns[i], chosen.count, error))
             return false;
-    for (uint32_t node = 0; node < graph->node_count; node++) {
-        for (uint32_t edge = graph->starts[node]; edge < graph->starts[node + 1]; edge++) {
-            columns[PRIVATE_EDGE_PARENT].integers[edge] = node;
-            columns[PRIVATE_EDGE_CHILD].integers[edge] = graph->targets[edge];
-            if (expansion->weights && edge_is_open(graph, edge))
-                columns[PRIVATE_EDGE_WEIGHT].decimals[edge] = expansion->weights[edge];
-            else
-                columns[PRIVATE_EDGE_WEIGHT].nulls[edge] = true;
-        }
+    for (uint32_t row = 0, parent = 0; row < chosen.count; row++) {
+        uint32_t edge = chosen.edges[row];
+        while (graph->starts[parent + 1] <= edge)
+            parent++;
+        columns[PRIVATE_EDGE_PARENT].integers[row] = parent;
+        columns[PRIVATE_EDGE_CHILD].integers[row] = graph->targets[edge];
+        if (expansion->weights && edge_is_open(graph, edge))
+            columns[PRIVATE_EDGE_WEIGHT].decimals[row] = expansion->weights[edge];
+        else
+            columns[PRIVATE_EDGE_WEIGHT].nulls[row] = true;
     }
     return true;
 }
 
-/* A forest's edges follow from its nodes, but for the cut ones. Other hierarchies have a table of links,
- * which has the input's columns just when the nodes do. */
+/* A forest's edges follow from its nodes, but for the cut ones and the weights. Other hierarchies have a
+ * table of links, which has the input's columns just when the nodes do. */
 static bool make_edges(const KeptStep *kept, Table *out, Error *error) {
     const Expansion *expansion = expand_expansion(kept->run);
     const Hierarchy *hierarchy = expand_hierarchy(kept->run);
@@ -86,20 +109,28 @@ static bool make_edges(const KeptStep *kept, Table *out, Error *error) {
     Column *columns = NEW(kept->arena, Column, PRIVATE_EDGE_COLUMNS + nodes->column_count, error);
     if (!columns)
         return false;
-    size_t count = PRIVATE_EDGE_COLUMNS;
+    size_t *inputs = NEW(kept->arena, size_t, nodes->column_count, error), input_count = 0;
+    if (!inputs)
+        return false;
     for (size_t i = 0; (hides_loops || !hierarchy->is_forest) && i < nodes->column_count; i++) {
         bool is_needed = kept->shows_nodes ? hides_loops : is_kept_privately(kept, i);
-        if (hierarchy->node_roles[i] != HOLDS_INPUT || !is_needed)
-            continue;
-        if (!column_select(kept->arena, expand_row_values(kept->run, i), expansion->graph.labels,
-                           expansion->graph.edge_count, &columns[count], error))
-            return false;
-        columns[count++].name = nodes->columns[i].name;
+        if (hierarchy->node_roles[i] == HOLDS_INPUT && is_needed)
+            inputs[input_count++] = i;
     }
-    if (!expansion->weights && !hides_loops && count == PRIVATE_EDGE_COLUMNS)
+    if (!expansion->weights && !hides_loops && !input_count)
         return true;
-    *out = (Table){columns, count, expansion->graph.edge_count};
-    return fill_edge_columns(kept->arena, expansion, columns, error);
+    KeptEdges chosen;
+    if (!choose_edges(kept->arena, &expansion->graph, hides_loops && !expansion->weights, &chosen, error))
+        return false;
+    for (size_t i = 0; i < input_count; i++) {
+        Column *column = &columns[PRIVATE_EDGE_COLUMNS + i];
+        if (!column_select(kept->arena, expand_row_values(kept->run, inputs[i]), chosen.rows, chosen.count,
+                           column, error))
+            return false;
+        column->name = nodes->columns[inputs[i]].name;
+    }
+    *out = (Table){columns, PRIVATE_EDGE_COLUMNS + input_count, chosen.count};
+    return fill_edge_columns(kept->arena, expansion, chosen, columns, error);
 }
 
 bool list_private_outputs(const PlanRun *run, Arena *arena, ResultRequest *request, Error *error) {

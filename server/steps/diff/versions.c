@@ -152,10 +152,14 @@ bool version_has_rows_of(const Version *version, size_t column) {
                          : version->stored->roles[column] == HOLDS_INPUT;
 }
 
-static bool stack_on_edges(StepRun *run, const Version *version, const Column *by_node, const Column *by_edge,
+/* `last` has the values of the last edges. The rows before those take their node's, or else nulls. */
+static bool stack_on_edges(StepRun *run, const Version *version, const Column *by_node, StackPart last,
                            Column *out, Error *error) {
-    StackPart parts[] = {{by_node, version->graph.node_count}, {by_edge, version->stored->edge_count}};
-    *out = (Column){by_edge->name, by_edge->type};
+    Column before;
+    StackPart parts[] = {{by_node ? &before : NULL, version->rows.row_count - last.rows}, last};
+    if (by_node && !column_select(run->scratch, by_node, version->row_nodes, parts[0].rows, &before, error))
+        return false;
+    *out = (Column){last.column->name, last.column->type};
     return stack_columns(run->task, run->scratch, parts, COUNT_OF(parts), out, error);
 }
 
@@ -168,13 +172,15 @@ bool version_row_values(StepRun *run, const Version *version, size_t column, Col
     const Table *edges = &version->stored->edge_inputs;
     for (size_t i = 0; i < edges->column_count; i++)
         if (strcmp(edges->columns[i].name, by_node->name) == 0)
-            return stack_on_edges(run, version, by_node, &edges->columns[i], out, error);
+            return stack_on_edges(run, version, by_node, (StackPart){&edges->columns[i], edges->row_count},
+                                  out, error);
     return column_select(run->scratch, by_node, version->row_nodes, version->rows.row_count, out, error);
 }
 
 bool version_row_weights(StepRun *run, const Version *version, Column *out, Error *error) {
     if (!version->step)
-        return stack_on_edges(run, version, NULL, version->stored->weights, out, error);
+        return stack_on_edges(run, version, NULL,
+                              (StackPart){version->stored->weights, version->stored->edge_count}, out, error);
     const Expansion *expansion = expand_expansion(version->step);
     uint32_t *edges = graph_edges_by_label(run->scratch, &expansion->graph, expansion->rows.row_count, error);
     *out = (Column){.type = TYPE_DECIMAL, .decimals = (Decimal *)expansion->weights, .selection = edges};

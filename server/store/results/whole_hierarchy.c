@@ -1,8 +1,8 @@
 /* An earlier job's hierarchy, read back whole for a `diff`.
  *
  * The nodes are stored depth-first, so each one's parent is the last node before it that is one level up. The
- * edges come from the private output if there is one, else from the table of links, and in a forest they are
- * just those parents. */
+ * edges come from the private output if there is one, else from the table of links. In a forest without
+ * weights they are those parents, and then the cut edges, which are all that its private output has. */
 #include "store/results/layout/sql.h"
 #include "store/results/read/listing.h"
 #include "store/results/results.h"
@@ -196,10 +196,11 @@ static bool read_links(const HierarchyReader *reader, StoredHierarchy *out, Erro
                       out, error);
 }
 
-static bool list_forest_edges(const HierarchyReader *reader, StoredHierarchy *out, Error *error) {
+static bool list_forest_edges(const HierarchyReader *reader, const Table *cut, StoredHierarchy *out,
+                              Error *error) {
     size_t count = out->nodes.row_count;
-    uint32_t *parents = NEW(reader->arena, uint32_t, count, error);
-    uint32_t *children = NEW(reader->arena, uint32_t, count, error);
+    uint32_t *parents = NEW(reader->arena, uint32_t, count + cut->row_count, error);
+    uint32_t *children = NEW(reader->arena, uint32_t, count + cut->row_count, error);
     if (!parents || !children)
         return false;
     for (uint32_t node = 0; node < count; node++) {
@@ -208,10 +209,14 @@ static bool list_forest_edges(const HierarchyReader *reader, StoredHierarchy *ou
             children[out->edge_count++] = node;
         }
     }
+    for (size_t row = 0; row < cut->row_count; row++) {
+        parents[out->edge_count] = (uint32_t)cut->columns[PRIVATE_EDGE_PARENT].integers[row];
+        children[out->edge_count++] = (uint32_t)cut->columns[PRIVATE_EDGE_CHILD].integers[row];
+    }
     out->edge_parents = parents;
     out->edge_children = children;
     const json_t *counts = json_object_get(reader->job->manifest.counts, reader->tree->step);
-    out->may_lack_cut_edges = json_integer_value(json_object_get(counts, "cycles")) > 0;
+    out->may_lack_cut_edges = !cut->column_count && json_integer_value(json_object_get(counts, "cycles")) > 0;
     return true;
 }
 
@@ -225,10 +230,11 @@ static bool read_edges(const HierarchyReader *reader, StoredHierarchy *out, Erro
         out->weights = &kept.columns[PRIVATE_EDGE_WEIGHT];
     if (reader->tree->links.name && kept.column_count <= PRIVATE_EDGE_COLUMNS)
         return read_links(reader, out, error);
-    if (!kept.column_count)
-        return list_forest_edges(reader, out, error);
-    out->edge_inputs = (Table){kept.columns + PRIVATE_EDGE_COLUMNS, kept.column_count - PRIVATE_EDGE_COLUMNS,
-                               kept.row_count};
+    if (kept.column_count)
+        out->edge_inputs = (Table){kept.columns + PRIVATE_EDGE_COLUMNS,
+                                   kept.column_count - PRIVATE_EDGE_COLUMNS, kept.row_count};
+    if (!reader->tree->links.name && !out->weights)
+        return list_forest_edges(reader, &kept, out, error);
     return take_edges(reader->arena, kept.columns, kept.row_count, NULL, out, error);
 }
 

@@ -55,15 +55,17 @@ def random_file(rng, kinds):
     return "\n".join(lines)
 
 
-def chain_with_a_loop(last_qty):
-    """A forest once its loop is cut."""
-    return f"id,parent,name,qty,org\nR,,r,1,x\nA,R,a,1,x\nB,A,b,1,x\nA,B,a,{last_qty},x\nT,,t,{last_qty},x\n"
+def chain_with_a_loop(last_qty, kinds):
+    """A forest once its loop is cut, or left out of reach."""
+    loop = "X,Y,x,1,x\nY,X,y,1,x" if "unreached" in kinds else f"A,B,a,{last_qty},x"
+    return f"id,parent,name,qty,org\nR,,r,1,x\nA,R,a,1,x\nB,A,b,{last_qty},x\n{loop}\nT,,t,{last_qty},x\n"
 
 
 @pytest.mark.parametrize("stores_nodes", [False, True])
 @pytest.mark.parametrize(
     "kinds",
-    ["forest", "forest weight", "shared", "shared weight edges", "shared loops weight", "shared by", "cut"],
+    ["forest", "forest weight", "shared", "shared weight edges", "shared loops weight", "shared by"]
+    + ["cut", "cut weight", "cut unreached"],
 )
 def test_it_equals_the_diff_within_one_job(api, name, kinds, stores_nodes):
     rng = Random(f"{kinds} {stores_nodes}")
@@ -74,7 +76,7 @@ def test_it_equals_the_diff_within_one_job(api, name, kinds, stores_nodes):
     lists = {"plain": {}, "listed": {"compare": ["qty", "level", "label"]}}
     stored = [diff(step, {"job": name}, **how) for step, how in lists.items()]
     outputs = {step: step for step in lists} | ({"nodes": "now.nodes"} if stores_nodes else {})
-    old, new = (chain_with_a_loop(n) if kinds == "cut" else random_file(rng, kinds) for n in (1, 2))
+    old, new = (chain_with_a_loop(n, kinds) if "cut" in kinds else random_file(rng, kinds) for n in (1, 2))
 
     spec = {"name": name, "steps": tree("now", **options) + stored, "outputs": outputs}
     first, second = api.run(spec, {"now": old}), api.run(spec, {"now": new})
