@@ -18,8 +18,9 @@ from contenders import (
     relation,
 )
 from dated import companies, dated, small_dated
+from graphs import foodon, materials
 from nightly import behind, sync
-from reading import downloads, lookups, queries
+from reading import downloads, graph_queries, lookups, paging, queries, workbook
 from rig import Answer, Contender, Job, Rig, figure
 from shapes import guess
 from tables import latest, open_periods, window
@@ -67,7 +68,7 @@ def tree(rig: Rig) -> None:
     medians = race_tree(rig, nodes)
     ours, alone = medians["Espalier"], medians["Espalier's engine alone"]
     checked = fastest(medians, "DuckDB in memory, with a loop check")
-    rig.target("Tree: fastest Postgres form / Espalier", fastest(medians, "Postgres"), ours, least=8)
+    rig.target("Tree: fastest Postgres form / Espalier", fastest(medians, "Postgres"), ours, least=11)
     rig.target("Tree: Espalier / DuckDB with a loop check", ours, checked, most=1)
     rig.target("Tree: DuckDB with a loop check / engine alone", checked, alone, least=5)
     rig.target("Tree: peak memory / file", rig.peak_memory(), rig.data("tree", nodes).stat().st_size, most=10)
@@ -75,6 +76,32 @@ def tree(rig: Rig) -> None:
 
 def large_tree(rig: Rig) -> None:
     race_tree(rig, rig.size(10_000_000), has_peers=False)
+
+
+def floor(rig: Rig) -> None:
+    """The tree's job, against PostgreSQL merely taking in the rows that the job stores."""
+    path = rig.data("tree", rig.size(1_000_000))
+    job = rig.submit(DEFAULT_SPEC, file=path)
+    stored = rig.pg.value(
+        "SELECT manifest::jsonb #>> '{trees,0,nodes,name}' FROM espalier.results WHERE job_id = %s",
+        [job["id"]],
+    )
+    encoded = path.with_suffix(".nodes")
+    rig.psql(f"COPY {stored} TO '{encoded}' (FORMAT binary)")
+    script = f"""CREATE TABLE nodes (LIKE {stored}); COPY nodes FROM '{encoded}' (FORMAT binary, FREEZE);
+        CREATE UNIQUE INDEX ON nodes (c0 text_pattern_ops); CREATE UNIQUE INDEX ON nodes (ordinal);"""
+    check = "SELECT count(*), sum(depth + 1) FROM nodes"
+
+    def count_rows(job: Job) -> Answer:
+        return job["outputs"]["nodes"]["rows"], job["outputs"]["closure"]["rows"]
+
+    field = [
+        espalier(rig, "Espalier", DEFAULT_SPEC, count_rows, file=path),
+        ways.postgres(rig, "Bare binary COPY and two indexes", script, check, "nodes"),
+    ]
+    medians = rig.race("The tree, against storing its nodes", field)
+    rig.target("Tree: Espalier / COPY and indexes", medians["Espalier"], fastest(medians, "Bare"), most=1.25)
+    rig.delete(job)
 
 
 def plain(rig: Rig) -> None:
@@ -91,7 +118,9 @@ def graph(rig: Rig) -> None:
     medians = rig.race(
         f"A graph of {nodes:,} nodes, a tenth with two parents", field + sql_peers(rig, path, False)
     )
-    rig.target("Graph: Espalier / COPY and indexes", medians["Espalier"], fastest(medians, "Bare"), most=1.3)
+    ours, checked = medians["Espalier"], fastest(medians, "DuckDB in memory, with a loop check")
+    rig.target("Graph: fastest Postgres form / Espalier", fastest(medians, "Postgres"), ours, least=6)
+    rig.target("Graph: Espalier / DuckDB with a loop check", ours, checked, most=0.8)
 
 
 def chain(rig: Rig) -> None:
@@ -259,8 +288,11 @@ CASES = {
         tree,
         large_tree,
         guess,
+        floor,
         plain,
         graph,
+        foodon,
+        materials,
         chain,
         star,
         loops,
@@ -273,8 +305,11 @@ CASES = {
         window,
         sync,
         downloads,
+        workbook,
+        paging,
         rollup,
         lookups,
         queries,
+        graph_queries,
     )
 }

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import contenders as ways
 from harness.postgres import program
-from rig import Answer, Contender, Rig, output_of
+from rig import Answer, Contender, Job, Rig, figure, output_of
 
 FIRST_ID = 1_000_000
 CLIENTS = 16
@@ -40,15 +40,47 @@ def race_download(rig: Rig, title: str, url: str, table: str) -> dict[str, float
 
 
 def downloads(rig: Rig) -> None:
-    for shape, nodes in (("tree", 1_000_000), ("graph", 200_000)):
-        path = rig.data(shape, rig.size(nodes))
-        job = rig.submit(ways.DEFAULT_SPEC, file=path)
+    graph = rig.data("graph", rig.size(200_000))
+    for title, path, spec, most in (
+        ("The tree's closure", rig.data("tree", rig.size(1_000_000)), ways.DEFAULT_SPEC, 1),
+        ("The graph's closure", graph, ways.DEFAULT_SPEC, 1),
+        ("An output of plain rows", graph, ways.plain_spec(False), 1.3),
+    ):
+        job = rig.submit(spec, file=path)
         rig.psql(f"BEGIN; {ways.copy_closure(rig, path)} COMMIT;")
-        medians = race_download(rig, f"The {shape}'s closure", job["outputs"]["closure"]["url"], "closure")
+        medians = race_download(rig, title, job["outputs"]["closure"]["url"], "closure")
         rig.target(
-            f"Download, {shape}: Espalier / COPY TO", medians["Espalier"], medians.get("`COPY TO`"), most=1
+            f"{title} as CSV: Espalier / COPY TO", medians["Espalier"], medians.get("`COPY TO`"), most=most
         )
         rig.delete(job)
+
+
+def workbook(rig: Rig) -> None:
+    job = rig.submit(ways.DEFAULT_SPEC, file=rig.data("tree", rig.size(1_000_000)))
+    url = job["outputs"]["nodes"]["url"] + "?format=xlsx"
+    timing = "%{time_starttransfer} %{time_total}"
+    first, last = map(float, rig.curl(url, "-o", "/dev/null", "-w", timing).split())
+    print(f"\nThe tree's nodes as .xlsx begin after {figure(first)} s, and end after {figure(last)} s.")
+    rig.target("Workbook: seconds to the first byte / a proxy's 30", first, 30, most=1)
+    rig.delete(job)
+
+
+def top_of(rig: Rig, job: Job) -> str:
+    return json.loads(rig.curl(f"/v1/jobs/{job['id']}/nodes?roots=true"))["rows"][0]["node_id"]
+
+
+def paging(rig: Rig) -> None:
+    """A later page of all that is under the top, where a graph has to be walked and a tree has not."""
+    medians = []
+    for shape in ("graph", "tree"):
+        job = rig.submit(ways.DEFAULT_SPEC, file=rig.data(shape, rig.size(200_000)))
+        url = f"/v1/jobs/{job['id']}/descendants?node={top_of(rig, job)}&limit=100"
+        second = f"{url}&cursor={json.loads(rig.curl(url))['next_cursor']}"
+        times = [float(rig.curl(second, "-o", "/dev/null", "-w", "%{time_total}")) for _ in range(21)]
+        medians.append(statistics.median(times))
+        print(f"\nThe second page of the {shape}'s `/descendants` takes {figure(1000 * medians[-1])} ms.")
+        rig.delete(job)
+    rig.target("A page of descendants: graph / tree", *medians, most=2)
 
 
 def statement_of(rig: Rig, path: str) -> str:
@@ -108,12 +140,12 @@ def lookups(rig: Rig) -> None:
     rig.delete(job)
 
 
-def queries(rig: Rig) -> None:
-    nodes = rig.size(1_000_000)
-    path = rig.data("tree", nodes)
+def race_view(rig: Rig, shape: str, nodes: int, goals: dict[str, float]) -> None:
+    """`goals` are for the view's time over that of plain rows."""
+    path = rig.data(shape, nodes)
     jobs = [rig.submit(spec, file=path) for spec in (ways.DEFAULT_SPEC, ways.plain_spec(True))]
     ids = [f"E{FIRST_ID + number}" for number in random.Random(1).choices(range(nodes), k=200)]
-    top = json.loads(rig.curl(f"/v1/jobs/{jobs[0]['id']}/nodes?roots=true"))["rows"][0]["node_id"]
+    top = top_of(rig, jobs[0])
     totals = "SELECT count(*), sum(distance) FROM {}"
     work = {
         "By ancestor": [f"{totals} WHERE ancestor_id = '{node}'" for node in ids],
@@ -122,7 +154,7 @@ def queries(rig: Rig) -> None:
         "Every row": [totals],
     }
     for count in (nodes // 100, nodes):
-        facts = f"facts_{count}"
+        facts = f"{shape}_facts_{count}"
         rig.psql(f"""CREATE TABLE {facts} (node text, value bigint);
             COPY {facts} FROM '{rig.data("facts", count, nodes)}' (FORMAT csv, HEADER); ANALYZE {facts};""")
         sums = f"SELECT sum(value) AS total FROM {facts} JOIN {{}} ON descendant_id = node"
@@ -131,7 +163,7 @@ def queries(rig: Rig) -> None:
             f"SELECT count(*), sum(total) FROM ({sums}) s"
         ]
     rig.pg.execute("SET work_mem = '256MB'; SET jit = off")
-    rig.begin_table("SQL on the tree's closure, median ms", "Compact view", "Plain rows", "View / rows")
+    rig.begin_table(f"SQL on the {shape}'s closure, median ms", "Compact view", "Plain rows", "View / rows")
     for name, statements in work.items():
         medians, answers = [], []
         for job in jobs:
@@ -144,9 +176,20 @@ def queries(rig: Rig) -> None:
         if answers[: len(statements)] != answers[len(statements) :]:
             raise SystemExit(f"{name}: the view and the plain rows differ")
         rig.row(name, *medians, medians[0] / medians[1])
+        if name in goals:
+            rig.target(f"{name}: the {shape}'s view / plain rows", *medians, most=goals[name])
     sizes = """SELECT sum(pg_total_relation_size(oid))::float8 / 1e6 FROM pg_class
         WHERE relkind = 'r' AND starts_with(relname, %s)"""
     megabytes = [rig.pg.value(sizes, ["r_" + job["id"].replace("-", "")]) for job in jobs]
     rig.row("MB that the job stores", *megabytes, megabytes[0] / megabytes[1])
     for job in jobs:
         rig.delete(job)
+
+
+def queries(rig: Rig) -> None:
+    nodes = rig.size(1_000_000)
+    race_view(rig, "tree", nodes, {"Every row": 4, f"Join to {nodes:,} facts, grouped by ancestor": 1.5})
+
+
+def graph_queries(rig: Rig) -> None:
+    race_view(rig, "graph", rig.size(200_000), {"By ancestor": 4, "By descendant": 4})
