@@ -40,6 +40,19 @@ static bool reply_event(Request *request, Db *db, const char *id, Lineage *linea
     return ok;
 }
 
+static bool allow_columns(const Request *request, Db *db, const char *id, Error *error) {
+    if (request->access == ACCESS_FULL)
+        return true;
+    json_t *job = job_show(db, id, error);
+    bool ok = job && !job_has_private_columns(job);
+    if (job && !ok) {
+        error_set(error, ERROR_FORBIDDEN, "the lineage has columns that a pivot named after source values");
+        error_hint(error, "Use a full token, or give the pivot \"names\".");
+    }
+    json_decref(job);
+    return ok;
+}
+
 bool handle_job_lineage(Request *request, Error *error) {
     int format = AS_JSON;
     if (!QUERY_ALLOW(request, error, "format") ||
@@ -51,6 +64,10 @@ bool handle_job_lineage(Request *request, Error *error) {
         return false;
     log_set_job(job.id);
     json_t *trace = job_lineage(db, job.id, error);
+    if (trace && !allow_columns(request, db, job.id, error)) {
+        json_decref(trace);
+        return false;
+    }
     if (trace && job_has_ended(job.state) && reply_if_unchanged(request, text_of(job.id))) {
         json_decref(trace);
         return true;

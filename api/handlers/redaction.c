@@ -48,9 +48,73 @@ static void keep_counts(json_t *summary) {
     }
 }
 
+static const json_t *find_named(const json_t *list, const char *name) {
+    for (size_t i = 0; name && i < json_array_size(list); i++)
+        if (text_is(text_of(json_string_at(json_array_get(list, i), "name")), name))
+            return json_array_get(list, i);
+    return NULL;
+}
+
+/* Whether one output has all of these columns. */
+static bool are_shown(const json_t *job, const json_t *columns) {
+    const char *name;
+    json_t *output;
+    json_object_foreach (json_object_get(job, "outputs"), name, output) {
+        size_t found = 0;
+        while (find_named(json_object_get(output, "columns"),
+                          json_string_at(json_array_get(columns, found), "name")))
+            found++;
+        if (found && found == json_array_size(columns))
+            return true;
+    }
+    return false;
+}
+
+bool job_has_private_columns(const json_t *job) {
+    size_t index;
+    json_t *step;
+    json_array_foreach (json_object_get(json_object_get(job, "spec"), "steps"), index, step) {
+        if (!text_is(text_of(json_string_at(step, "op")), "pivot") ||
+            json_is_array(json_object_get(step, "names")))
+            continue;
+        const json_t *run = find_named(json_object_get(job, "steps"), json_string_at(step, "name"));
+        if (run && !are_shown(job, json_object_get(run, "columns")))
+            return true;
+    }
+    return false;
+}
+
+static void drop_column_name(json_t *message) {
+    json_object_del(json_object_get(message, "location"), "column");
+    if (text_is(text_of(json_string_at(message, "code")), "guessed"))
+        json_object_set_new(message, "detail", json_string("guessed; the details need a full token"));
+}
+
+/* Later steps pass such columns on, and their guesses in the spec may name them. */
+static void drop_column_names(json_t *job) {
+    static const char *const GUESSES[] = {"id",           "child", "parent", "label",
+                                          "parent_label", "by",    "valid",  "keys"};
+    size_t index;
+    json_t *item, *problem = json_object_get(job, "error");
+    json_array_foreach (json_object_get(job, "steps"), index, item) {
+        json_array_clear(json_object_get(item, "columns"));
+        json_object_del(json_object_get(item, "summary"), "left_out");
+    }
+    json_array_foreach (json_object_get(json_object_get(job, "spec"), "steps"), index, item) {
+        Text op = text_of(json_string_at(item, "op"));
+        for (size_t i = 0; (text_is(op, "expand") || text_is(op, "join")) && i < COUNT_OF(GUESSES); i++)
+            json_object_del(item, GUESSES[i]);
+    }
+    drop_column_name(problem);
+    json_array_foreach (json_object_get(job, "warnings"), index, item)
+        drop_column_name(item);
+}
+
 void job_redact(const Request *request, json_t *job) {
     if (request->access == ACCESS_FULL || !job)
         return;
+    if (job_has_private_columns(job))
+        drop_column_names(job);
     size_t index;
     json_t *step, *problem = json_object_get(job, "error");
     json_array_foreach (json_object_get(json_object_get(job, "spec"), "steps"), index, step)

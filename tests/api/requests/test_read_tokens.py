@@ -19,6 +19,11 @@ def joined_on(key, **options):
     return [FILE, join, {"name": "ids", "op": "select", "input": "both", "columns": ["id"]}]
 
 
+def pivoted(last, **options):
+    pivot = {"name": "wide", "op": "pivot", "input": "staff", "by": ["id"], "names_from": "name", "of": "pay"}
+    return {"steps": [FILE, pivot | options, {"name": "last", "op": "select", "input": "wide"} | last]}
+
+
 # Each job's record quotes a value that no output holds.
 JOBS = {
     "inline rows": ({"steps": [INLINE, TREE], "outputs": {"closure": "tree.closure"}}, None),
@@ -26,6 +31,9 @@ JOBS = {
     "text in a summary and a warning": ({"steps": joined_on("name")}, CSV),
     "number in a summary and a warning": ({"steps": joined_on("pay")}, CSV),
     "error of a step": ({"steps": joined_on("pay", expect="one_to_one")}, CSV),
+    "columns of a pivot": (pivoted({"columns": ["id"]}), CSV),
+    "error in a pivot": (pivoted({"columns": ["id"]}, by=[]), CSV),
+    "error after a pivot": (pivoted({"columns": ["nothing"]}), CSV),
     "error of a file": ({"steps": [FILE | {"types": {"name": "integer"}}]}, CSV),
 }
 
@@ -51,6 +59,14 @@ def test_source_values_need_a_full_token(guarded, case):
     job = guarded.api.submit(spec, text and {"file": text}, wait="end").json
     assert quotes_a_source(guarded.api, job)
     assert not quotes_a_source(Client(guarded.url, "reader"), job)
+
+
+@pytest.mark.parametrize(
+    "spec", [pivoted({"columns": ["id"]}, names=["Quill"]), pivoted({"columns": ["id", "Quill"]})]
+)
+def test_a_pivot_keeps_its_lineage_if_its_names_are_stated_or_shown(guarded, spec):
+    job = guarded.api.run(spec, {"file": CSV})
+    assert b"Quill" in Client(guarded.url, "reader").get(job_path(job) + "/lineage").body
 
 
 def test_a_reader_still_learns_what_happened_and_where(guarded):
