@@ -1344,6 +1344,14 @@ components:
         name: {$ref: "#/components/schemas/JobName"}
         steps: false
 
+    ParameterUse:
+      type: object
+      description: In place of an option's value, that of one of the spec's `params`.
+      additionalProperties: false
+      required: [param]
+      properties:
+        param: {type: string, description: The parameter's name.}
+
     OutputSpec:
       oneOf:
         - {type: string, description: "`step` or `step.port`."}
@@ -1367,32 +1375,35 @@ components:
       additionalProperties: false
       required: [table]
       properties:
-        table: {type: string, description: "`name` or `schema.name`."}
-        connection: {type: string, description: "Default: `default`."}
-        as: {type: string, enum: [table, view], description: "Default: `table`. Views exist on `default` only."}
-        mode: {type: string, enum: [create, replace, append, upsert, sync, history], description: "Default: `create`."}
+        table:
+          anyOf: [{type: string}, {$ref: "#/components/schemas/ParameterUse"}]
+          description: '`name` or `schema.name`.'
+        connection:
+          anyOf: [{type: string}, {$ref: "#/components/schemas/ParameterUse"}]
+          description: 'Default: `default`.'
+        as:
+          anyOf: [{type: string, enum: [table, view]}, {$ref: "#/components/schemas/ParameterUse"}]
+          description: 'Default: `table`. Views exist on `default` only.'
+        mode:
+          anyOf: [{type: string, enum: [create, replace, append, upsert, sync, history]}, {$ref: "#/components/schemas/ParameterUse"}]
+          description: 'Default: `create`.'
         keys:
-          type: [array, string]
-          items: {type: string}
+          anyOf: [{type: [array, string], items: {type: string}}, {$ref: "#/components/schemas/ParameterUse"}]
           description: For `upsert`, `sync` and `history`, the columns that identify a row.
         within:
-          type: [array, string]
-          items: {type: string}
+          anyOf: [{type: [array, string], items: {type: string}}, {$ref: "#/components/schemas/ParameterUse"}]
           description: Confines `replace`, `sync` and `history` to the rows that have one of the output's values in these columns.
         at:
-          type: string
+          anyOf: [{type: string}, {$ref: "#/components/schemas/ParameterUse"}]
           description: For `history`, the date or time from which the rows hold. The default is when the job was submitted.
         new_columns:
-          type: string
-          enum: [fail, add]
+          anyOf: [{type: string, enum: [fail, add]}, {$ref: "#/components/schemas/ParameterUse"}]
           description: When the output has a column that the target lacks, fail with `target_mismatch` (the default), or add it there.
         min_rows:
-          type: integer
-          minimum: 0
+          anyOf: [{type: integer, minimum: 0}, {$ref: "#/components/schemas/ParameterUse"}]
           description: Fewer rows fail the job with `too_few_rows`. The default is 1 for `replace`, `sync` and `history`.
         missing_columns:
-          type: string
-          enum: [fail, default]
+          anyOf: [{type: string, enum: [fail, default]}, {$ref: "#/components/schemas/ParameterUse"}]
           description: When the output lacks a column that the last publish filled, fail with `target_mismatch` (the default), or let it take its default.
 
     Job:
@@ -2033,83 +2044,190 @@ components:
       properties:
         op: {const: read}
         name: {type: string}
-        upload: {description: The id of an uploaded file., type: string}
-        file: {description: The name of a file part of the same request., type: string}
-        table: {description: 'A PostgreSQL table or view, as `name` or `schema.name`.', type: string}
-        connection: {description: 'The connection that has `table`. Default: `default`.', type: string}
+        upload:
+          description: The id of an uploaded file.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        file:
+          description: The name of a file part of the same request.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        table:
+          description: A PostgreSQL table or view, as `name` or `schema.name`.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        connection:
+          description: 'The connection that has `table`. Default: `default`.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         rows:
           description: The rows themselves, as a list of objects.
           type: array
           items: {type: object, additionalProperties: true}
-        job: {description: The id or name of an earlier job., type: string}
-        output: {description: The output of `job` to read., type: string}
+        job:
+          description: The id or name of an earlier job.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        output:
+          description: The output of `job` to read.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         columns:
           description: 'The columns to keep, in this order. Default: all.'
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         types:
           description: 'Declares columns'' types: `{"code": "text", "amount": "decimal"}`.'
           type: object
           additionalProperties:
             enum: [text, integer, decimal, float, boolean, date, timestamp]
-        where: {description: Keeps the rows for which this is true. It may read columns that are not kept., type: string}
+        where:
+          description: Keeps the rows for which this is true. It may read columns that are not kept.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         format:
           description: 'The kind of file. Default: detected from its bytes.'
-          type: string
-          enum: [csv, xlsx, xls, ods, json, ndjson]
-        sheet: {description: 'A workbook''s sheet; `*` stacks all visible ones and adds a column `sheet`. Default:
-            the first visible one with data.', type: string}
-        header_row: {description: 'The row with the columns'' names, from 1; 0 means none. Default: detected.',
-          type: integer, minimum: 0, maximum: 4294967295}
-        first_row: {description: 'The first row of data, to skip a row of units. Default: the one below the header.',
-          type: integer, minimum: 0, maximum: 4294967295}
-        last_row: {description: 'The last row of data, to skip totals or notes. Default: the file''s last.', type: integer,
-          minimum: 0, maximum: 4294967295}
+          anyOf:
+          - type: string
+            enum: [csv, xlsx, xls, ods, json, ndjson]
+          - {$ref: '#/components/schemas/ParameterUse'}
+        sheet:
+          description: 'A workbook''s sheet; `*` stacks all visible ones and adds a column `sheet`. Default: the
+            first visible one with data.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        header_row:
+          description: 'The row with the columns'' names, from 1; 0 means none. Default: detected.'
+          anyOf:
+          - {type: integer, minimum: 0, maximum: 4294967295}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        first_row:
+          description: 'The first row of data, to skip a row of units. Default: the one below the header.'
+          anyOf:
+          - {type: integer, minimum: 0, maximum: 4294967295}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        last_row:
+          description: 'The last row of data, to skip totals or notes. Default: the file''s last.'
+          anyOf:
+          - {type: integer, minimum: 0, maximum: 4294967295}
+          - {$ref: '#/components/schemas/ParameterUse'}
         odd_rows:
           description: 'What to do with rows that look like totals, notes, units or headings. Default: skip those
             that plainly are, and refuse the file over a doubtful one.'
-          type: string
-          enum: [keep, skip]
+          anyOf:
+          - type: string
+            enum: [keep, skip]
+          - {$ref: '#/components/schemas/ParameterUse'}
         names:
           description: Names for the first columns, in order.
-          type: [array, string]
-          items: {type: string}
-        delimiter: {description: 'The character between cells; or `tab`, `spaces` for any run of them, or `none`
-            for one column. Default: detected.', type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        delimiter:
+          description: 'The character between cells; or `tab`, `spaces` for any run of them, or `none` for one column.
+            Default: detected.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         decimal_mark:
           description: 'Default: detected for each column.'
-          type: string
-          enum: [., ',']
+          anyOf:
+          - type: string
+            enum: [., ',']
+          - {$ref: '#/components/schemas/ParameterUse'}
         date_order:
           description: 'Whether 03/04/2024 starts with its day. Default: detected for each column.'
-          type: string
-          enum: [dmy, mdy]
-        encoding: {description: 'A text file''s encoding, such as `windows-1252` or `utf-16`. Default: UTF-8.',
-          type: string}
+          anyOf:
+          - type: string
+            enum: [dmy, mdy]
+          - {$ref: '#/components/schemas/ParameterUse'}
+        encoding:
+          description: 'A text file''s encoding, such as `windows-1252` or `utf-16`. Default: UTF-8.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         null_values:
           description: Values that mean null, beside the empty cell. An empty list keeps empty cells as empty text.
-          type: [array, string]
-          items: {type: string}
-        trim: {description: 'Whether the spaces around a value go. Default: true.', type: boolean}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        trim:
+          description: 'Whether the spaces around a value go. Default: true.'
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
         indent:
           description: 'The column of an indented list, or true to look for one. Its spaces, tabs, indent format
             or grouped rows give a last column `depth`. Default: false.'
-          type: [string, boolean]
+          anyOf:
+          - type: [string, boolean]
+          - {$ref: '#/components/schemas/ParameterUse'}
         fill_down:
           description: Columns in which an empty cell takes the value above it.
-          type: [array, string]
-          items: {type: string}
-        flatten: {description: 'Whether a hierarchy in JSON becomes rows of `node_id`, `parent_id` and `label`.
-            Default: true.', type: boolean}
-        rows_key: {description: 'In JSON that is one object, the key that holds the rows; `*` if its keys are the
-            names of nodes. Default: detected.', type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        flatten:
+          description: 'Whether a hierarchy in JSON becomes rows of `node_id`, `parent_id` and `label`. Default:
+            true.'
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        rows_key:
+          description: 'In JSON that is one object, the key that holds the rows; `*` if its keys are the names of
+            nodes. Default: detected.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         children_key:
           description: 'The keys under which JSON objects have their children. Default: detected.'
-          type: [array, string]
-          items: {type: string}
-        parents_key: {description: 'The key under which JSON objects have their parents. Default: detected.', type: string}
-        id_key: {description: 'The key that gives `node_id`. Default: detected for each object.', type: string}
-        label_key: {description: 'The key that gives `label`. Default: detected for each object.', type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        parents_key:
+          description: 'The key under which JSON objects have their parents. Default: detected.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        id_key:
+          description: 'The key that gives `node_id`. Default: detected for each object.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        label_key:
+          description: 'The key that gives `label`. Default: detected for each object.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
     FilterStep:
       description: Keeps the rows on which a condition is true.
       type: object
@@ -2118,8 +2236,16 @@ components:
       properties:
         op: {const: filter}
         name: {type: string}
-        input: {description: The rows to test., type: string}
-        condition: {description: A row is kept if this is true., type: string}
+        input:
+          description: The rows to test.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        condition:
+          description: A row is kept if this is true.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
     CheckStep:
       description: Holds every row to rules. A broken one fails the job before any target is written, or warns.
       type: object
@@ -2128,21 +2254,39 @@ components:
       properties:
         op: {const: check}
         name: {type: string}
-        input: {description: The rows to check., type: string}
+        input:
+          description: The rows to check.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         rules:
           description: What must hold.
-          type: array
-          items:
-            type: object
-            additionalProperties: false
-            required: [name, condition]
-            properties:
-              name: {description: What messages and `failures` call the rule., type: string}
-              condition: {description: Must be true on every row. False and null break the rule., type: string}
-              level:
-                description: Whether a broken rule fails the job (`error`, the default) or only warns.
-                type: string
-                enum: [error, warn]
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - type: object
+                additionalProperties: false
+                required: [name, condition]
+                properties:
+                  name:
+                    description: What messages and `failures` call the rule.
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  condition:
+                    description: Must be true on every row. False and null break the rule.
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  level:
+                    description: Whether a broken rule fails the job (`error`, the default) or only warns.
+                    anyOf:
+                    - type: string
+                      enum: [error, warn]
+                    - {$ref: '#/components/schemas/ParameterUse'}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
     SelectStep:
       description: Picks, orders, renames, computes and casts columns. Every expression reads the input's columns.
       type: object
@@ -2151,33 +2295,62 @@ components:
       properties:
         op: {const: select}
         name: {type: string}
-        input: {description: The table to take columns from., type: string}
+        input:
+          description: The table to take columns from.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         columns:
           description: 'The result''s columns, in order: each a column''s name, or an object.'
-          type: array
-          items:
-            type: [object, string]
-            additionalProperties: false
-            required: [name]
-            properties:
-              name: {description: The column's name in the result., type: string}
-              value: {description: 'An expression, which may call window functions; just a column renames that column.
-                  Default: the input''s column called `name`.', type: string}
-              type:
-                description: 'Casts the value to this type. Default: the value''s own.'
-                type: string
-                enum: [text, integer, decimal, float, boolean, date, timestamp]
-        keep_others: {description: 'Appends the input''s columns that are not listed, renamed or replaced, whatever
-            they turn out to be. Default: false, or true with `drop`.', type: boolean}
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - type: [object, string]
+                additionalProperties: false
+                required: [name]
+                properties:
+                  name:
+                    description: The column's name in the result.
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  value:
+                    description: 'An expression, which may call window functions; just a column renames that column.
+                      Default: the input''s column called `name`.'
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  type:
+                    description: 'Casts the value to this type. Default: the value''s own.'
+                    anyOf:
+                    - type: string
+                      enum: [text, integer, decimal, float, boolean, date, timestamp]
+                    - {$ref: '#/components/schemas/ParameterUse'}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        keep_others:
+          description: 'Appends the input''s columns that are not listed, renamed or replaced, whatever they turn
+            out to be. Default: false, or true with `drop`.'
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
         drop:
           description: Columns that `keep_others` leaves out.
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         on_missing:
           description: 'When an entry of `columns` or `drop` names a column that the input lacks: `error` (the default),
             or `drop`, which leaves the entry out and warns.'
-          type: string
-          enum: [error, drop]
+          anyOf:
+          - type: string
+            enum: [error, drop]
+          - {$ref: '#/components/schemas/ParameterUse'}
     JoinStep:
       description: Matches the rows of two tables, as SQL's `JOIN … ON keys AND condition` does.
       type: object
@@ -2186,58 +2359,100 @@ components:
       properties:
         op: {const: join}
         name: {type: string}
-        left: {description: The table whose columns and row order come first., type: string}
-        right: {description: The table to match it with., type: string}
+        left:
+          description: The table whose columns and row order come first.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        right:
+          description: The table to match it with.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         type:
           description: 'Which rows stay when they have no match: those of the `left` (the default), none with `inner`,
             those of the `right`, or both with `full`. `lookup` is a left join that never repeats a row.'
-          type: string
-          enum: [left, inner, right, full, lookup]
+          anyOf:
+          - type: string
+            enum: [left, inner, right, full, lookup]
+          - {$ref: '#/components/schemas/ParameterUse'}
         pick:
           description: 'What a `lookup` takes from several matches: the `first` in the right''s order, or each column''s
             `lowest` value, which can mix rows. Default: matches that differ fail the job with `several_matches`.'
-          type: string
-          enum: [first, lowest]
+          anyOf:
+          - type: string
+            enum: [first, lowest]
+          - {$ref: '#/components/schemas/ParameterUse'}
         order_by:
           description: 'Columns of the right, as in a `sort`. Of each left row''s matches, only the first in this
             order counts, with any that tie; `pick` chooses among those. Default: all count.'
-          type: array
-          items:
-            type: [object, string]
-            additionalProperties: false
-            required: [column]
-            properties:
-              column: {description: The column to sort by., type: string}
-              descending: {description: 'Puts the highest value first. Default: false.', type: boolean}
-              nulls:
-                description: 'Where nulls go, whatever the direction. Default: `last`.'
-                type: string
-                enum: [last, first]
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - type: [object, string]
+                additionalProperties: false
+                required: [column]
+                properties:
+                  column:
+                    description: The column to sort by.
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  descending:
+                    description: 'Puts the highest value first. Default: false.'
+                    anyOf:
+                    - {type: boolean}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  nulls:
+                    description: 'Where nulls go, whatever the direction. Default: `last`.'
+                    anyOf:
+                    - type: string
+                      enum: [last, first]
+                    - {$ref: '#/components/schemas/ParameterUse'}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         keys:
           description: 'The columns that must be equal: each a name that both sides have, or `[left name, right
             name]`. An empty list joins on the condition alone. Default: they are guessed, and the job warns.'
-          type: array
-          items:
-            oneOf:
-            - {type: string}
-            - type: array
-              items: {type: string}
-              minItems: 2
-              maxItems: 2
-        condition: {description: 'What else a pair of rows must meet to match, as in SQL''s ON. It reads `left.x`
-            and `right.x`, or a bare name that only one side has.', type: string}
-        nulls_match: {description: 'Lets a null key match a null key. Default: false.', type: boolean}
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - oneOf:
+                - {type: string}
+                - type: array
+                  items: {type: string}
+                  minItems: 2
+                  maxItems: 2
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        condition:
+          description: What else a pair of rows must meet to match, as in SQL's ON. It reads `left.x` and `right.x`,
+            or a bare name that only one side has.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        nulls_match:
+          description: 'Lets a null key match a null key. Default: false.'
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
         expect:
           description: 'Fails the job with `repeated_keys` if a key repeats on a side that is called `one`. With
             a `condition` or `order_by`, it fails if a row matches several on that side. Default: no check.'
-          type: string
-          enum: [one_to_one, many_to_one, one_to_many]
+          anyOf:
+          - type: string
+            enum: [one_to_one, many_to_one, one_to_many]
+          - {$ref: '#/components/schemas/ParameterUse'}
         on_near_miss:
           description: 'What to do when a left key has no match but for letter case, outer spaces or how a number
             is written. Default: `fail` if the join feeds a target, a `rollup` or a `diff` and `left_unmatched`
             is not used; else `ignore`, which warns.'
-          type: string
-          enum: [fail, ignore]
+          anyOf:
+          - type: string
+            enum: [fail, ignore]
+          - {$ref: '#/components/schemas/ParameterUse'}
     UnionStep:
       description: Stacks tables, keeping every row. Where their types differ, a column widens from integer to decimal
         to float and from date to timestamp, else to text.
@@ -2249,35 +2464,51 @@ components:
         name: {type: string}
         inputs:
           description: The tables to stack, from the top down.
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         align:
           description: 'Which columns go together: those with one `name`, whatever its letter case (the default);
             those at one `position`; or, with `manual`, those that `mapping` lists.'
-          type: string
-          enum: [name, position, manual]
+          anyOf:
+          - type: string
+            enum: [name, position, manual]
+          - {$ref: '#/components/schemas/ParameterUse'}
         mapping:
           description: 'For each column of the result, a list with a column or null for each input: `{"parent":
             [null, "Division"]}`. It implies `manual`.'
-          type: object
-          minProperties: 1
-          additionalProperties:
-            type: array
-            items:
-              type: [string, 'null']
+          anyOf:
+          - type: object
+            minProperties: 1
+            additionalProperties:
+              type: array
+              items:
+                type: [string, 'null']
+          - {$ref: '#/components/schemas/ParameterUse'}
         columns:
           description: Keeps `all` columns, with nulls where an input lacks one (the default), or only those `common`
             to every input.
-          type: string
-          enum: [all, common]
+          anyOf:
+          - type: string
+            enum: [all, common]
+          - {$ref: '#/components/schemas/ParameterUse'}
         on_mismatch:
           description: 'When an input lacks a column that another has: `warn`, `error` or `ignore`. The code is
             `columns_differ`. A null in a mapping is no mismatch. Default: `error` if two names look like one misspelled
             and the union feeds a target, a `rollup` or a `diff`; else `warn`.'
-          type: string
-          enum: [warn, error, ignore]
-        source_column: {description: 'Adds a last column of this name, which says what input a row came from.',
-          type: string}
+          anyOf:
+          - type: string
+            enum: [warn, error, ignore]
+          - {$ref: '#/components/schemas/ParameterUse'}
+        source_column:
+          description: Adds a last column of this name, which says what input a row came from.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
     SummarizeStep:
       description: Groups rows and works out measures for each group, as SQL's GROUP BY does.
       type: object
@@ -2286,28 +2517,55 @@ components:
       properties:
         op: {const: summarize}
         name: {type: string}
-        input: {description: The rows to group., type: string}
+        input:
+          description: The rows to group.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         by:
           description: The columns that make a group. Without any, the result is always one row.
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         measures:
           description: What to work out for each group.
-          type: array
-          items:
-            type: object
-            additionalProperties: false
-            required: [name, aggregate]
-            properties:
-              name: {description: The name of the new column., type: string}
-              aggregate:
-                description: How a group's values become one. All but `count_all` skip nulls. `stddev` and `variance`
-                  mean `stddev_samp` and `var_samp`.
-                type: string
-                enum: [sum, min, max, first, last, count, count_all, count_distinct, mean, stddev_samp, stddev_pop,
-                  var_samp, var_pop, concat, stddev, variance]
-              of: {description: The column or expression to aggregate. `count_all` takes none., type: string}
-              separator: {description: 'What `concat` puts between values. Default: a comma.', type: string}
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - type: object
+                additionalProperties: false
+                required: [name, aggregate]
+                properties:
+                  name:
+                    description: The name of the new column.
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  aggregate:
+                    description: How a group's values become one. All but `count_all` skip nulls. `stddev` and `variance`
+                      mean `stddev_samp` and `var_samp`.
+                    anyOf:
+                    - type: string
+                      enum: [sum, min, max, first, last, count, count_all, count_distinct, mean, stddev_samp, stddev_pop,
+                        var_samp, var_pop, concat, stddev, variance]
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  of:
+                    description: The column or expression to aggregate. `count_all` takes none.
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  separator:
+                    description: 'What `concat` puts between values. Default: a comma.'
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
     DistinctStep:
       description: Drops repeated rows, keeping the first of each. Nulls equal each other.
       type: object
@@ -2316,11 +2574,20 @@ components:
       properties:
         op: {const: distinct}
         name: {type: string}
-        input: {description: The rows to compare., type: string}
+        input:
+          description: The rows to compare.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         by:
           description: 'The columns in which rows must agree to be duplicates. Default: all of them.'
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
     SortStep:
       description: Orders rows. Rows that tie keep their order, and text is ordered by its bytes.
       type: object
@@ -2329,25 +2596,50 @@ components:
       properties:
         op: {const: sort}
         name: {type: string}
-        input: {description: The rows to sort., type: string}
+        input:
+          description: The rows to sort.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         by:
           description: 'The sort keys, most important first: each a column''s name, or an object. Without any, the
             order stays.'
-          type: array
-          items:
-            type: [object, string]
-            additionalProperties: false
-            required: [column]
-            properties:
-              column: {description: The column to sort by., type: string}
-              descending: {description: 'Puts the highest value first. Default: false.', type: boolean}
-              nulls:
-                description: 'Where nulls go, whatever the direction. Default: `last`.'
-                type: string
-                enum: [last, first]
-        offset: {description: 'Skips this many of the sorted rows. Default: 0.', type: integer, minimum: 0}
-        limit: {description: 'Keeps at most this many rows after the skipped ones. Default: all.', type: integer,
-          minimum: 0}
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - type: [object, string]
+                additionalProperties: false
+                required: [column]
+                properties:
+                  column:
+                    description: The column to sort by.
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  descending:
+                    description: 'Puts the highest value first. Default: false.'
+                    anyOf:
+                    - {type: boolean}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  nulls:
+                    description: 'Where nulls go, whatever the direction. Default: `last`.'
+                    anyOf:
+                    - type: string
+                      enum: [last, first]
+                    - {$ref: '#/components/schemas/ParameterUse'}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        offset:
+          description: 'Skips this many of the sorted rows. Default: 0.'
+          anyOf:
+          - {type: integer, minimum: 0}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        limit:
+          description: 'Keeps at most this many rows after the skipped ones. Default: all.'
+          anyOf:
+          - {type: integer, minimum: 0}
+          - {$ref: '#/components/schemas/ParameterUse'}
     SplitStep:
       description: Makes a row for each value in a cell that lists several, such as a node's parents.
       type: object
@@ -2356,10 +2648,22 @@ components:
       properties:
         op: {const: split}
         name: {type: string}
-        input: {description: The rows to split., type: string}
-        column: {description: The column whose cells hold several values. It becomes text., type: string}
-        separator: {description: 'What stands between the values. A backslash escapes it, as in the ids that `nest`
-            writes. Default: a comma.', type: string}
+        input:
+          description: The rows to split.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        column:
+          description: The column whose cells hold several values. It becomes text.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        separator:
+          description: 'What stands between the values. A backslash escapes it, as in the ids that `nest` writes.
+            Default: a comma.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
     UnpivotStep:
       description: 'Turns columns into rows: one for each cell, with its column''s name and its value.'
       type: object
@@ -2368,18 +2672,44 @@ components:
       properties:
         op: {const: unpivot}
         name: {type: string}
-        input: {description: 'The table with a column for each month, year or the like.', type: string}
+        input:
+          description: The table with a column for each month, year or the like.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         keep:
           description: 'The columns that stay, repeated on each new row. Default: all but `columns`.'
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         columns:
           description: 'The columns whose cells become rows. Default: all but `keep`.'
-          type: [array, string]
-          items: {type: string}
-        names_to: {description: 'The new column that says which column a cell was in. Default: `name`.', type: string}
-        values_to: {description: 'The new column that holds the cells. Default: `value`.', type: string}
-        keep_nulls: {description: 'Gives a null cell a row too. Default: false.', type: boolean}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        names_to:
+          description: 'The new column that says which column a cell was in. Default: `name`.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        values_to:
+          description: 'The new column that holds the cells. Default: `value`.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        keep_nulls:
+          description: 'Gives a null cell a row too. Default: false.'
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
     PivotStep:
       description: 'Turns rows into columns: one for each value of a column, such as each month.'
       type: object
@@ -2388,26 +2718,54 @@ components:
       properties:
         op: {const: pivot}
         name: {type: string}
-        input: {description: 'The table with a row for each month, year or the like.', type: string}
+        input:
+          description: The table with a row for each month, year or the like.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         by:
           description: 'The columns that make a row of the result. Default: all that neither `names_from` nor `of`
             reads.'
-          type: [array, string]
-          items: {type: string}
-        names_from: {description: The column whose values name the new columns., type: string}
-        of: {description: The column or expression that fills them. `count_all` takes none., type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        names_from:
+          description: The column whose values name the new columns.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        of:
+          description: The column or expression that fills them. `count_all` takes none.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         aggregate:
           description: 'How a cell''s values become one, as in `summarize`. Default: two values for a cell fail
             the job with `repeated_keys`.'
-          type: string
-          enum: [sum, min, max, first, last, count, count_all, count_distinct, mean, stddev_samp, stddev_pop, var_samp,
-            var_pop, concat, stddev, variance]
-        separator: {description: 'What `concat` puts between values. Default: a comma.', type: string}
+          anyOf:
+          - type: string
+            enum: [sum, min, max, first, last, count, count_all, count_distinct, mean, stddev_samp, stddev_pop,
+              var_samp, var_pop, concat, stddev, variance]
+          - {$ref: '#/components/schemas/ParameterUse'}
+        separator:
+          description: 'What `concat` puts between values. Default: a comma.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         names:
           description: 'The new columns, in order, whether or not a row has each. Rows with any other name are left
             out, and the job warns. Default: all values of `names_from`, in order of first appearance.'
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
     ExpandStep:
       description: Turns rows that each name a parent into nodes, ancestor-descendant pairs and paths, and reports
         the loops, orphans and other faults in them.
@@ -2417,143 +2775,272 @@ components:
       properties:
         op: {const: expand}
         name: {type: string}
-        input: {description: The rows that draw the hierarchy., type: string}
+        input:
+          description: The rows that draw the hierarchy.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         id:
           description: The node's id, in a table of nodes, where a parent with no row is missing. Guessed if `child`
             is left out too. It may have several columns.
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         child:
           description: The child's id, in a list of edges, where an id seen only as a parent is a root. Give it
             or `id`.
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         parent:
           description: The parent's id, in as many columns as the node's. Guessed if left out.
-          type: [array, string]
-          items: {type: string}
-        label: {description: What to show for a node. Guessed from the columns' names if left out; the id stands
-            in for a missing one., type: string}
-        parent_label: {description: 'In a list of edges, what to show for the parent''s end, if `label` gives it
-            nothing. Guessed along with `label`.', type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        label:
+          description: What to show for a node. Guessed from the columns' names if left out; the id stands in for
+            a missing one.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        parent_label:
+          description: In a list of edges, what to show for the parent's end, if `label` gives it nothing. Guessed
+            along with `label`.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         by:
           description: Columns whose every combination of values is a hierarchy of its own, such as a company. Every
             port gets them. `[]` says that the rows are one graph.
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         valid:
           description: 'When each row holds: the columns `from` and `to`, and whether the `end` is `inclusive` or
             `exclusive`, which is guessed if left out. Without `to`, a row holds until its id''s next. Every port
             gets `valid_from` and `valid_to`. `false` says that the rows are one graph.'
-          oneOf:
-          - type: boolean
-            enum: [false]
-          - type: object
-            required: [from]
-            additionalProperties: false
-            properties:
-              from: {type: string}
-              to: {type: string}
-              end:
-                type: string
-                enum: [inclusive, exclusive]
-        as_of: {description: 'With `valid`: a date, timestamp, integer or `today`. The result is the plain hierarchy
-            of that instant.', type: string}
+          anyOf:
+          - oneOf:
+            - type: boolean
+              enum: [false]
+            - type: object
+              required: [from]
+              additionalProperties: false
+              properties:
+                from:
+                  anyOf:
+                  - {type: string}
+                  - {$ref: '#/components/schemas/ParameterUse'}
+                to:
+                  anyOf:
+                  - {type: string}
+                  - {$ref: '#/components/schemas/ParameterUse'}
+                end:
+                  anyOf:
+                  - type: string
+                    enum: [inclusive, exclusive]
+                  - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        as_of:
+          description: 'With `valid`: a date, timestamp, integer or `today`. The result is the plain hierarchy of
+            that instant.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         on_ambiguous:
           description: 'When ids repeat with other parents, and some columns look like the `valid` or `by` that
             would explain it: `fail` (default), or `guess` those options, as the short form does.'
-          type: string
-          enum: [fail, guess]
+          anyOf:
+          - type: string
+            enum: [fail, guess]
+          - {$ref: '#/components/schemas/ParameterUse'}
         root_values:
           description: 'Parent values that mean "none", beside null, such as `0` or `XX`. Default: none, since 0
             can be a real id.'
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         orphans:
           description: 'What becomes of a node whose parents are all missing: it is a `root` (default), is left
             out with all below it (`drop`), or goes under `adopt_into` (`adopt`).'
-          type: string
-          enum: [root, drop, adopt]
-        adopt_into: {description: 'The id of the node that adopts orphans. It must exist, and not be an orphan or
-            below one.', type: string}
-        condition: {description: A row gives its edge only if this holds. `parent.x` reads the parent's own row.
-            Roots stay as they were., type: string}
-        start: {description: 'A node is a start node if this holds for any of its rows. Only what start nodes reach
-            is kept. Default: the roots.', type: string}
-        max_depth: {description: 'Reaches no further than this many edges from a start node, and warns if that left
-            something out. Default: no limit.', type: integer, minimum: 0}
-        first_level: {description: 'A whole number, read on the own row of a top or start node, that is added to
-            `level`. Default: 0.', type: string}
-        include_self: {description: 'Whether `closure` has the rows at distance 0, and `paths` the start nodes''
-            own. Default: true.', type: boolean}
-        path_condition: {description: 'Like `condition`, but for `paths` and `cyclic_paths` only, which become the
-            default ports. It may also read `start.x`, the start node''s own row, and `path.level`, the level that
-            the new row would have.', type: string}
+          anyOf:
+          - type: string
+            enum: [root, drop, adopt]
+          - {$ref: '#/components/schemas/ParameterUse'}
+        adopt_into:
+          description: The id of the node that adopts orphans. It must exist, and not be an orphan or below one.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        condition:
+          description: A row gives its edge only if this holds. `parent.x` reads the parent's own row. Roots stay
+            as they were.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        start:
+          description: 'A node is a start node if this holds for any of its rows. Only what start nodes reach is
+            kept. Default: the roots.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        max_depth:
+          description: 'Reaches no further than this many edges from a start node, and warns if that left something
+            out. Default: no limit.'
+          anyOf:
+          - {type: integer, minimum: 0}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        first_level:
+          description: 'A whole number, read on the own row of a top or start node, that is added to `level`. Default:
+            0.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        include_self:
+          description: 'Whether `closure` has the rows at distance 0, and `paths` the start nodes'' own. Default:
+            true.'
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        path_condition:
+          description: Like `condition`, but for `paths` and `cyclic_paths` only, which become the default ports.
+            It may also read `start.x`, the start node's own row, and `path.level`, the level that the new row would
+            have.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         loops:
           description: '`cut` (default) leaves out the edges that close loops. With `keep`, the closure, descendant
             counts, roll-ups and look-ups follow them too, and measures over routes are an error. `solve` keeps
             them too, and makes a pair''s `weight` the sum over all walks that do not come back to the ancestor.
             With a `weight`, a loop is cut only if this says so.'
-          type: string
-          enum: [cut, keep, solve]
+          anyOf:
+          - type: string
+            enum: [cut, keep, solve]
+          - {$ref: '#/components/schemas/ParameterUse'}
         fail_on:
           description: 'The kinds of problem that fail the job. Default: none, unless the step feeds a target, a
             `rollup` or a `diff`. Then loops, orphans and an id with several labels fail it, but for what a stated
             `loops` or `orphans` settles.'
-          type: array
-          items:
-            type: string
-            enum: [missing_id, self_parent, orphan, duplicate_id, duplicate_edge, multiple_parents, cycle, below_cycle,
-              unreached, invalid_period]
-        separator: {description: 'What joins the ids or labels of a path. Default: `|`.', type: string}
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - type: string
+                enum: [missing_id, self_parent, orphan, duplicate_id, duplicate_edge, multiple_parents, cycle, below_cycle,
+                  unreached, invalid_period]
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        separator:
+          description: 'What joins the ids or labels of a path. Default: `|`.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         order_by:
           description: 'The order of siblings, by the rows of their edges: each key a column''s name, or an object.
             Default: the input''s order.'
-          type: array
-          items:
-            type: [object, string]
-            additionalProperties: false
-            required: [column]
-            properties:
-              column: {description: The column to sort by., type: string}
-              descending: {description: 'Puts the highest value first. Default: false.', type: boolean}
-              nulls:
-                description: 'Where nulls go, whatever the direction. Default: `last`.'
-                type: string
-                enum: [last, first]
-        weight: {description: 'A number on an edge''s row, such as a quantity, share or sign. It adds `weight` to
-            `closure`: the sum over routes of the product along each. `paths` gets each route''s product, and `rollup`
-            multiplies sums by it.', type: string}
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - type: [object, string]
+                additionalProperties: false
+                required: [column]
+                properties:
+                  column:
+                    description: The column to sort by.
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  descending:
+                    description: 'Puts the highest value first. Default: false.'
+                    anyOf:
+                    - {type: boolean}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  nulls:
+                    description: 'Where nulls go, whatever the direction. Default: `last`.'
+                    anyOf:
+                    - type: string
+                      enum: [last, first]
+                    - {$ref: '#/components/schemas/ParameterUse'}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        weight:
+          description: 'A number on an edge''s row, such as a quantity, share or sign. It adds `weight` to `closure`:
+            the sum over routes of the product along each. `paths` gets each route''s product, and `rollup` multiplies
+            sums by it.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         duplicate_weights:
           description: 'The weight of an edge that is on several rows: an `error` (default), their `sum`, or the
             `first`.'
-          type: string
-          enum: [error, sum, first]
+          anyOf:
+          - type: string
+            enum: [error, sum, first]
+          - {$ref: '#/components/schemas/ParameterUse'}
         inherit:
           description: 'Columns whose nulls take the value of the nearest ancestor that has one. `nodes` gets `COLUMN_from`
             for each: the id of the node that the value comes from.'
-          type: [array, string]
-          items: {type: string}
-        skip: {description: 'A node is left out if this holds on its rows. Its children go to the nearest ancestors
-            that are kept, and weights multiply through it.', type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        skip:
+          description: A node is left out if this holds on its rows. Its children go to the nearest ancestors that
+            are kept, and weights multiply through it.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         add:
           description: 'Extra columns. For `nodes`: `path`, `label_path`, `sort_order` (depth-first, from 1) and
             `descendant_count`. For `closure`: `max_distance` and `routes`. For `paths` and `cyclic_paths`: `label_path`,
             and `edge_columns`, those of the last edge''s row.'
-          type: array
-          items:
-            type: string
-            enum: [path, label_path, sort_order, descendant_count, max_distance, routes, edge_columns]
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - type: string
+                enum: [path, label_path, sort_order, descendant_count, max_distance, routes, edge_columns]
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         level_columns:
           description: 'Adds `level_0`, `level_1` and so on to `nodes`, with the labels from the top down to the
             node: `true` for every level, or a count of at most 200. Default: false.'
-          oneOf:
-          - {type: boolean}
-          - {type: integer, minimum: 0, maximum: 200}
+          anyOf:
+          - oneOf:
+            - {type: boolean}
+            - {type: integer, minimum: 0, maximum: 200}
+          - {$ref: '#/components/schemas/ParameterUse'}
         level_fill:
           description: 'What the level columns below a node hold: `null` (default), or a `repeat` of its label.'
-          type: string
-          enum: ['null', repeat]
+          anyOf:
+          - type: string
+            enum: ['null', repeat]
+          - {$ref: '#/components/schemas/ParameterUse'}
     NestStep:
       description: Turns level columns, paths, codes or an indented list into a table of nodes for `expand`.
       type: object
@@ -2562,61 +3049,139 @@ components:
       properties:
         op: {const: nest}
         name: {type: string}
-        input: {description: The rows that draw the hierarchy., type: string}
+        input:
+          description: The rows that draw the hierarchy.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         levels:
           description: A column for each level, from the top down. Empty levels are skipped.
-          type: [array, string]
-          items: {type: string}
-        fill_down: {description: 'With `levels`: empty cells to the left repeat the row above, as in a staircase
-            or under merged cells.', type: boolean}
-        collapse_repeats: {description: 'With `levels`: a label that is repeated to the right is padding.', type: boolean}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        fill_down:
+          description: 'With `levels`: empty cells to the left repeat the row above, as in a staircase or under
+            merged cells.'
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        collapse_repeats:
+          description: 'With `levels`: a label that is repeated to the right is padding.'
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
         padding:
           description: 'With `levels`: words for an unused level below the first, such as `n/a`.'
-          type: [array, string]
-          items: {type: string}
-        path: {description: 'A column of paths from the top, such as `Food > Fruit > Apples`.', type: string}
-        separator: {description: 'With `path`: what stands between the labels, which are trimmed. A backslash escapes
-            it. Default: `|`.', type: string}
-        leaf_first: {description: 'With `path`: the top comes last, as in `OU=Sales,DC=corp`.', type: boolean}
-        code: {description: 'A column of codes that nest. Each is its node''s id, as it is spelled.', type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        path:
+          description: A column of paths from the top, such as `Food > Fruit > Apples`.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        separator:
+          description: 'With `path`: what stands between the labels, which are trimmed. A backslash escapes it.
+            Default: `|`.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        leaf_first:
+          description: 'With `path`: the top comes last, as in `OU=Sales,DC=corp`.'
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        code:
+          description: A column of codes that nest. Each is its node's id, as it is spelled.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         code_style:
           description: 'With `code`: a code starts with its parent''s (`prefix`, the default: 11, 111), fills in
             one of its zeros (`padded`: 1000, 1100), or adds a part to it (`outline`: 1, 1.10).'
-          type: string
-          enum: [prefix, padded, outline]
-        code_step: {description: 'With padded codes: the characters that each level takes. Default: 1.', type: integer,
-          minimum: 0, maximum: 16}
-        sort_codes: {description: 'With `code`: siblings go by number, so that 1.2 is before 1.10. Default: the
-            input''s order.', type: boolean}
-        label: {description: 'The labels of an indented list, where a row''s parent is the nearest row above with
-            a smaller depth.', type: string}
-        depth: {description: 'With `label`: each row''s depth, as a whole number. Default: the spaces or tabs before
-            its label, which a `read` step keeps if `trim` is false.', type: string}
+          anyOf:
+          - type: string
+            enum: [prefix, padded, outline]
+          - {$ref: '#/components/schemas/ParameterUse'}
+        code_step:
+          description: 'With padded codes: the characters that each level takes. Default: 1.'
+          anyOf:
+          - {type: integer, minimum: 0, maximum: 16}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        sort_codes:
+          description: 'With `code`: siblings go by number, so that 1.2 is before 1.10. Default: the input''s order.'
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        label:
+          description: The labels of an indented list, where a row's parent is the nearest row above with a smaller
+            depth.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        depth:
+          description: 'With `label`: each row''s depth, as a whole number. Default: the spaces or tabs before its
+            label, which a `read` step keeps if `trim` is false.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         depth_names:
           description: 'With `depth`: the words that it has in place of numbers, from the top down.'
-          type: [array, string]
-          items: {type: string}
-        parents_below: {description: 'With `label`: a parent stands below its children, as a total does.', type: boolean}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        parents_below:
+          description: 'With `label`: a parent stands below its children, as a total does.'
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
         names:
           description: 'Where the cells above are codes, what to show as `label`: a column for each of `levels`,
             or one that names each row''s own node.'
-          type: [array, string]
-          items: {type: string}
-        skip_totals: {description: 'A row that ends in `Total`, `Grand Total` or the total of another label, as
-            `Europe Total` does, is no node.', type: boolean}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        skip_totals:
+          description: A row that ends in `Total`, `Grand Total` or the total of another label, as `Europe Total`
+            does, is no node.
+          anyOf:
+          - {type: boolean}
+          - {$ref: '#/components/schemas/ParameterUse'}
         ids:
           description: '`path` joins the labels from the top with `|`, so that one label in two branches is two
             nodes. `value` takes the label itself, for columns of unique codes. Default: `value` with `code`, and
             with `names` if no code is in two places; else `path`.'
-          type: string
-          enum: [path, value]
+          anyOf:
+          - type: string
+            enum: [path, value]
+          - {$ref: '#/components/schemas/ParameterUse'}
         fail_on:
           description: 'The warnings that fail the job with `hierarchy_problems`. Default: in a step that feeds
             a target, a `rollup` or a `diff`, those that the other options leave open; else none.'
-          type: array
-          items:
-            type: string
-            enum: [skipped_level, placeholder, flat]
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - type: string
+                enum: [skipped_level, placeholder, flat]
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
     RollupStep:
       description: 'Totals facts up a hierarchy: each node gets measures over its own facts and all those below
         it.'
@@ -2626,53 +3191,99 @@ components:
       properties:
         op: {const: rollup}
         name: {type: string}
-        facts: {description: 'The rows to total, each of which names a node.', type: string}
-        hierarchy: {description: The `expand` step that draws the hierarchy., type: string}
+        facts:
+          description: The rows to total, each of which names a node.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        hierarchy:
+          description: The `expand` step that draws the hierarchy.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         node:
           description: The facts' column that holds a node's id, or the columns of an id of several. Ids are compared
             as they are spelled.
-          type: [array, string]
-          items: {type: string}
-        at: {description: 'The facts'' date: each goes up the hierarchy of its own day. It is required for a dated
-            hierarchy, and only for one.', type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        at:
+          description: 'The facts'' date: each goes up the hierarchy of its own day. It is required for a dated
+            hierarchy, and only for one.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         measures:
           description: What to work out over the facts of each node and of all nodes below it.
-          type: array
-          items:
-            type: object
-            additionalProperties: false
-            required: [name, aggregate]
-            properties:
-              name: {description: The name of the new column., type: string}
-              aggregate:
-                description: How a group's values become one. All but `count_all` skip nulls. `stddev` and `variance`
-                  mean `stddev_samp` and `var_samp`.
-                type: string
-                enum: [sum, min, max, first, last, count, count_all, count_distinct, mean, stddev_samp, stddev_pop,
-                  var_samp, var_pop, concat, stddev, variance]
-              of: {description: The column or expression to aggregate. `count_all` takes none., type: string}
-              separator: {description: 'What `concat` puts between values. Default: a comma.', type: string}
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - type: object
+                additionalProperties: false
+                required: [name, aggregate]
+                properties:
+                  name:
+                    description: The name of the new column.
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  aggregate:
+                    description: How a group's values become one. All but `count_all` skip nulls. `stddev` and `variance`
+                      mean `stddev_samp` and `var_samp`.
+                    anyOf:
+                    - type: string
+                      enum: [sum, min, max, first, last, count, count_all, count_distinct, mean, stddev_samp, stddev_pop,
+                        var_samp, var_pop, concat, stddev, variance]
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  of:
+                    description: The column or expression to aggregate. `count_all` takes none.
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+                  separator:
+                    description: 'What `concat` puts between values. Default: a comma.'
+                    anyOf:
+                    - {type: string}
+                    - {$ref: '#/components/schemas/ParameterUse'}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         by:
           description: Columns of the facts that divide each node's measures, such as a month.
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
         shared:
           description: 'How a `sum` counts a fact that several routes lead to: `once`, or `per_route`, multiplied
             by the weights along each. With `longest` it is a node''s own sum plus the largest of its children''s
             totals, as for lead times. Every other aggregate sees a fact once. Default: `per_route` if the hierarchy
             has a `weight`, else `once`.'
-          type: string
-          enum: [once, per_route, longest]
+          anyOf:
+          - type: string
+            enum: [once, per_route, longest]
+          - {$ref: '#/components/schemas/ParameterUse'}
         on_unmatched:
           description: 'Whether to `fail` on a fact whose node is null or unknown, or to `ignore` it. Default: `fail`,
             unless the port `unmatched` is stored or read.'
-          type: string
-          enum: [fail, ignore]
+          anyOf:
+          - type: string
+            enum: [fail, ignore]
+          - {$ref: '#/components/schemas/ParameterUse'}
         facts_at:
           description: 'Whose facts count: those of `all` nodes, or only those of the `leaves`, when parents hold
             subtotals. Default: all, but the job fails if some seem to be counted twice.'
-          type: string
-          enum: [all, leaves]
+          anyOf:
+          - type: string
+            enum: [all, leaves]
+          - {$ref: '#/components/schemas/ParameterUse'}
     CascadeStep:
       description: 'Computes a column from the tops of a hierarchy down: each node''s value from its own row and
         its parents'' values.'
@@ -2682,21 +3293,41 @@ components:
       properties:
         op: {const: cascade}
         name: {type: string}
-        hierarchy: {description: The `expand` step that draws the hierarchy., type: string}
-        column: {description: The name of the column to compute., type: string}
-        link: {description: 'What a link brings down to its child. It reads the link''s row, the parent''s result
-            as `parent.COLUMN`, the parent''s other columns likewise, and the hierarchy''s weight as `link.weight`.
-            Default: the parent''s result.', type: string}
+        hierarchy:
+          description: The `expand` step that draws the hierarchy.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        column:
+          description: The name of the column to compute.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        link:
+          description: 'What a link brings down to its child. It reads the link''s row, the parent''s result as
+            `parent.COLUMN`, the parent''s other columns likewise, and the hierarchy''s weight as `link.weight`.
+            Default: the parent''s result.'
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         combine:
           description: 'How a node''s links become one value, `incoming`: their `sum`, `min` or `max`, with nulls
             left out. Default: `sum` for numbers; other values must agree.'
-          type: string
-          enum: [sum, min, max]
-        value: {description: 'A node''s result, from its row and `incoming`, which is null at a top.', type: string}
+          anyOf:
+          - type: string
+            enum: [sum, min, max]
+          - {$ref: '#/components/schemas/ParameterUse'}
+        value:
+          description: A node's result, from its row and `incoming`, which is null at a top.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         type:
           description: 'The column''s type, to which `value` is cast. Default: decimal.'
-          type: string
-          enum: [text, integer, decimal, float, boolean, date, timestamp]
+          anyOf:
+          - type: string
+            enum: [text, integer, decimal, float, boolean, date, timestamp]
+          - {$ref: '#/components/schemas/ParameterUse'}
     DiffStep:
       description: Lists what changed between two versions of a hierarchy, and tells a move from what it carries
         along.
@@ -2709,19 +3340,36 @@ components:
         before:
           description: 'The `expand` step of the old hierarchy, or `{"job": NAME}` for the one that an earlier job
             stored.'
-          type: [object, string]
-          additionalProperties: false
-          required: [job]
-          properties:
-            job: {description: 'Its id or name. While no job of that name has succeeded, every node is `added`.',
-              type: string}
-            step: {description: 'Its `expand` step. Default: the one called as `after` is, or else its only one.',
-              type: string}
-        after: {description: 'The `expand` step of the new one. Nodes are matched by id, within any `by` columns.
-            Neither step can be dated without `as_of`.', type: string}
+          anyOf:
+          - type: [object, string]
+            additionalProperties: false
+            required: [job]
+            properties:
+              job:
+                description: Its id or name. While no job of that name has succeeded, every node is `added`.
+                anyOf:
+                - {type: string}
+                - {$ref: '#/components/schemas/ParameterUse'}
+              step:
+                description: 'Its `expand` step. Default: the one called as `after` is, or else its only one.'
+                anyOf:
+                - {type: string}
+                - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
+        after:
+          description: The `expand` step of the new one. Nodes are matched by id, within any `by` columns. Neither
+            step can be dated without `as_of`.
+          anyOf:
+          - {type: string}
+          - {$ref: '#/components/schemas/ParameterUse'}
         compare:
           description: 'Columns of both steps'' `nodes` whose changes are reported, or `weight` for the edges''
             weights. Default: `label` and `weight`, each if both steps have one.'
-          type: [array, string]
-          items: {type: string}
+          anyOf:
+          - type: [array, string]
+            items:
+              anyOf:
+              - {type: string}
+              - {$ref: '#/components/schemas/ParameterUse'}
+          - {$ref: '#/components/schemas/ParameterUse'}
     # END generated steps

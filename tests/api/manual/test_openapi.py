@@ -56,3 +56,16 @@ def test_routes_take_the_described_parameters_and_no_others(api):
             if parameter["in"] == "query" and not parameter.get("explode"):
                 reply = api.request(method, path, **{parameter["name"]: "1"})
                 assert (reply.json or {}).get("code") != "unknown_parameter", (template, reply)
+
+
+def test_a_spec_may_have_a_parameter_for_any_option():
+    use = {"param": "x"}
+    options = {"id": ["co", use], "parent": use, "max_depth": use, "valid": {"from": use}, "loops": use}
+    spec = {
+        "steps": [{"name": "tree", "op": "expand", "input": "rows"} | options],
+        "outputs": {"pairs": {"from": "tree", "target": {"table": use, "min_rows": use}}},
+    }
+    validator = jsonschema.Draft202012Validator(document() | {"$ref": "#/components/schemas/Spec"})
+    validator.validate(spec)
+    spec["steps"][0]["loops"] = {"parameter": "x"}
+    assert not validator.is_valid(spec)

@@ -24,6 +24,7 @@ KIND_WORDS = {
     "record": "object",
     "any": "JSON",
 }
+HOLD_DATA = ("rows", "types")
 KIND_TYPES = {"count": "integer", "boolean": "boolean", "record": "object"}
 
 
@@ -64,8 +65,17 @@ def object_schema(options, **first):
     return {"type": "object", "additionalProperties": False, "required": required, "properties": properties}
 
 
+def or_parameter(schema):
+    return {"anyOf": [schema, {"$ref": "#/components/schemas/ParameterUse"}]}
+
+
 def option_schema(option):
     schema = option.get("schema") or {"type": KIND_TYPES.get(option["kind"], "string")}
+    if "oneOf" in schema:
+        for form in schema["oneOf"]:
+            form.get("properties", {}).update(
+                {k: or_parameter(v) for k, v in form.get("properties", {}).items()}
+            )
     if option["kind"] == "count":
         schema |= {"minimum": 0} | ({"maximum": option["most"]} if "most" in option else {})
     if "choices" in option:
@@ -76,8 +86,8 @@ def option_schema(option):
         schema["type"] = ["object", "string"]
     if option["list"]:
         takes_lone_text = schema == {"type": "string"}
-        schema = {"type": ["array", "string"] if takes_lone_text else "array", "items": schema}
-    return {"description": option["doc"]} | schema
+        schema = {"type": ["array", "string"] if takes_lone_text else "array", "items": or_parameter(schema)}
+    return {"description": option["doc"]} | (schema if option["name"] in HOLD_DATA else or_parameter(schema))
 
 
 def step_schemas(reference):
