@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libcurl4-openssl-dev libexpat1-dev libjansson-dev
-    libmicrohttpd-dev libpcre2-dev libpq-dev libsodium-dev libssl-dev libutf8proc-dev libxlsxwriter-dev
+    libmicrohttpd-dev libpcre2-dev libpq-dev libsodium-dev libssl-dev libutf8proc-dev
     libxxhash-dev libzip-dev zlib1g-dev)
 RUN_PACKAGES=(postgresql curl)
 TEST_PACKAGES=(chromium firefox-esr libcriterion-dev nginx-light openssl pgbouncer procps python3
