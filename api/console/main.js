@@ -6,6 +6,8 @@ import { filePage } from "./page-file/page.js";
 import { jobPage } from "./page-job/page.js";
 import { jobListPage } from "./page-job-list/page.js";
 import { referencePage } from "./page-reference/page.js";
+import { savedSpecsPage } from "./page-saved-specs/page.js";
+import { uploadsPage } from "./page-uploads/page.js";
 import { specPage } from "./page-spec/page.js";
 import { workflowPage } from "./page-workflow/page.js";
 import { askForToken } from "./common/token.js";
@@ -14,7 +16,9 @@ import { askForToken } from "./common/token.js";
 const SECTIONS = [
   { name: "", title: "New job", page: filePage },
   { name: "spec", title: "Spec editor", page: specPage },
+  { name: "specs", title: "Saved specs", page: savedSpecsPage },
   { name: "jobs", title: "Jobs", page: (visit) => (visit.path[0] ? jobPage(visit) : jobListPage(visit)) },
+  { name: "uploads", title: "Uploads", page: uploadsPage },
   { name: "alteryx", title: "Alteryx lineage", page: workflowPage },
   { name: "reference", title: "API", page: referencePage },
 ];

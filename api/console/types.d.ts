@@ -31,6 +31,7 @@ interface Crumb {
 /** An error or a warning. */
 interface Problem {
   detail: string;
+  status?: number;
   title?: string;
   code?: string;
   hint?: string;
@@ -41,12 +42,33 @@ interface Problem {
   errors?: Problem[];
 }
 
+interface Reading {
+  shape: string;
+  evidence: string;
+  wins: boolean;
+  read: Settings;
+  steps: Settings[];
+}
+interface Upload {
+  id: string;
+  filename: string | null;
+  size: number;
+  created_at: string;
+}
+interface SavedSpec {
+  name: string;
+  version: number;
+  saved_at: string;
+  spec: Settings;
+}
+
 interface Preview {
   sheets: string[];
   read: Settings;
   columns: Column[];
   rows: Row[];
   row_count: number;
+  readings: Reading[];
   warnings: Problem[];
 }
 
@@ -90,6 +112,7 @@ interface Job {
 interface CycleEdge {
   parent_id: string;
   child_id: string;
+  child_label?: string;
   cut: boolean;
   source: string | null;
   row: number | null;
@@ -111,7 +134,7 @@ interface Tool {
   inside?: string;
   action: string;
   understood: boolean;
-  outputs: Record<string, { fields: string[]; complete: boolean }>;
+  outputs: Record<string, { fields: string[]; via?: (number | null)[]; complete: boolean }>;
 }
 interface Connection {
   from: string;
@@ -127,6 +150,7 @@ interface ToolField {
 interface FieldLineage extends ToolField {
   origins: ToolField[];
   influences: ToolField[];
+  deciding_origins?: ToolField[];
   steps: (ToolField & { action: string; from: string[]; detail?: string })[];
 }
 interface Lineage {
@@ -156,7 +180,7 @@ interface JSON {
   rawJSON(text: string): unknown;
 }
 
-// openapi.js, which scripts/console-reference writes.
+// openapi.js, which scripts/reference writes.
 interface Member {
   name: string;
   type: string;
@@ -178,5 +202,7 @@ interface Reference {
   doc: string;
   access: string;
   groups: { name: string; routes: Route[] }[];
+  errors: Member[];
+  expressions: { title: string; blocks: (string | { code: string } | { rows: string[][] })[] }[];
   objects: { name: string; doc: string; type: string; members: Member[] }[];
 }

@@ -1,21 +1,27 @@
-// The Chromium on PATH, and a page of the console in it.
+// The Chromium on PATH, or with BROWSER=firefox its Firefox, and a page of the console in it.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
+import playwright from "playwright-core";
 
-const PATIENCE = 60_000;
+const PATIENCE = Number(process.env.PATIENCE_SECONDS ?? 60) * 1000;
 
 function launch() {
-  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  const onPath = (name) => execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim();
+  // Playwright's usual driver needs its own build of Firefox. This one speaks WebDriver BiDi to Debian's.
+  if (process.env.BROWSER === "firefox")
+    return playwright._bidiFirefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox-esr") });
+  return playwright.chromium.launch({
+    executablePath: onPath("chromium"),
+    args: ["--disable-gpu", "--disable-quic"],
+  });
 }
 
 /**
  * Runs `scenario` on a new page, and fails if the page logs an error, throws, or calls another site.
- * `refusals` are the HTTP statuses that the scenario provokes, which Chromium logs.
+ * `refusals` are the HTTP statuses and network errors that the scenario provokes, which Chromium logs.
  */
 export async function inConsole(url, scenario, refusals = []) {
   const browser = await launch();
@@ -26,7 +32,7 @@ export async function inConsole(url, scenario, refusals = []) {
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on("request", (request) => request.url().includes(url) || faults.push(request.url()));
     page.on("console", (message) => {
-      const isExpected = refusals.some((status) => message.text().includes(`status of ${status}`));
+      const isExpected = refusals.some((status) => message.text().includes(status));
       if (!isExpected) faults.push(message.text());
     });
     await page.goto(url);
@@ -42,6 +48,30 @@ export async function inConsole(url, scenario, refusals = []) {
 
 export function button(page, name) {
   return page.getByRole("button", { name, exact: true });
+}
+
+export const lines = (page) => page.locator("[role=treeitem] .label");
+export const figures = (page) => page.locator(".figures dd");
+
+/** Follows a link of the masthead. */
+export async function openSection(page, name) {
+  const link = page.getByRole("navigation", { name: "Sections" }).getByRole("link", { name, exact: true });
+  await link.click();
+  await link.and(page.locator("[aria-current]")).waitFor();
+}
+
+export function visit(page, address) {
+  return page.evaluate((hash) => (location.hash = hash), address);
+}
+
+export async function runDraft(page) {
+  await button(page, "Run job").click();
+  await page.getByRole("tree").waitFor();
+}
+
+/** Asks the daemon, past the browser. */
+export async function ask(page, path) {
+  return (await fetch(new URL(path, page.url()))).json();
 }
 
 export function openTab(page, name) {
@@ -74,7 +104,8 @@ export async function download(page, name) {
     page.waitForEvent("download"),
     page.getByRole("link", { name }).click(),
   ]);
-  return { filename: saved.suggestedFilename(), text: readFileSync(await saved.path(), "utf8") };
+  const bytes = readFileSync(await saved.path());
+  return { filename: saved.suggestedFilename(), bytes, text: bytes.toString() };
 }
 
 /** Runs the curl command that the page shows, in a shell, in a folder that holds `files`. */

@@ -1,6 +1,23 @@
 // What users do in the console. tests/api/console/test_console.py runs each: node scenarios.js NAME URL [ARGUMENT...]
 import assert from "node:assert/strict";
-import { button, download, drop, expectTexts, inConsole, openTab, runShownCommand } from "./browser.js";
+import { writeFileSync } from "node:fs";
+import {
+  ask,
+  button,
+  download,
+  drop,
+  expectTexts,
+  figures,
+  inConsole,
+  lines,
+  openSection,
+  openTab,
+  runDraft,
+  runShownCommand,
+  visit,
+} from "./browser.js";
+import { analyses, faultsInTwoFiles, pagingThroughAnOutage } from "./results.js";
+import { blockedJobs, draftsAreKept, specsRunOnceWithTheNewestFile } from "./work.js";
 
 const IMAGE = "<img src=x onerror=alert(1)>";
 const SCRIPT = "<script>alert(2)</script>";
@@ -10,26 +27,19 @@ const STAFF = `Id;Manager;Name;${TITLE};Pay
 <b>2;1;Bram;${SCRIPT};2.50
 3;<b>2;Cleo;R&D &amp co;3.00
 4;3;Dev;Deep;4.00
-<b>2;4;Bram;again;2.50
+<b>2;4;Bram;${SCRIPT};2.50
 5;99;Elin;Lost;5.00
 `.replace(TITLE, () => `"${TITLE}"`);
 
-const lines = (page) => page.locator("[role=treeitem] .label");
 const selected = (page) => page.locator("[role=treeitem][aria-selected=true] .label");
 const crumbs = (page) => page.getByRole("navigation", { name: "Breadcrumbs" }).getByRole("listitem");
-const figures = (page) => page.locator(".figures dd");
 
 async function find(page, text) {
   await page.getByRole("combobox", { name: "Find a node" }).fill(text);
   await page.getByRole("option").first().click();
 }
 
-async function runDraft(page) {
-  await button(page, "Run job").click();
-  await page.getByRole("tree").waitFor();
-}
-
-async function fileToClosure(page) {
+async function fileToClosure(page, workbook) {
   const files = { "it's <b>; a, b.csv": STAFF };
   await drop(page, files);
   await expectTexts(page.locator("select[name=parent] option:checked"), ["Manager (guessed)"]);
@@ -53,21 +63,35 @@ async function fileToClosure(page) {
 
   await openTab(page, "Cycles");
   await page.getByRole("heading", { name: "Cycle of 3 nodes" }).waitFor();
-  await expectTexts(page.locator(".loop .stop text"), ["<b>2", "3", "4"]);
-  await expectTexts(page.locator(".loop .cut text"), ["cut", "row 6"]);
-  await expectTexts(page.locator("tbody tr:first-child td"), ["4", "<b>2", "source, row 6Cut"]);
+  await expectTexts(page.locator(".loop .stop text"), [
+    `${SCRIPT.slice(0, 8)}…${SCRIPT.slice(-5)}`,
+    "R&D &amp co",
+    "Deep",
+  ]);
+  await expectTexts(page.locator(".loop .cut text"), ["cut", "line 6"]);
+  await expectTexts(page.locator("tbody tr:first-child td"), [
+    "Deep 4",
+    `${SCRIPT} <b>2`,
+    "it's <b>; a, b.csv, line 6Cut",
+  ]);
 
   await openTab(page, "Problems");
   await page.getByRole("link", { name: "Orphan" }).click();
-  await expectTexts(page.locator("tbody td:not(:last-child)"), ["Orphan", "5", "99", "source, row 7"]);
+  await expectTexts(page.locator("tbody td:not(:last-child)"), [
+    "Orphan",
+    "Lost 5",
+    "99",
+    "it's <b>; a, b.csv, line 7",
+  ]);
 
   await openTab(page, "Outputs");
   const closure = await download(page, "Download closure as CSV");
   const pairs = closure.text.trim().split(/\r?\n/);
-  assert.equal(closure.filename, "closure.csv");
+  assert.equal(closure.filename, "staff-closure.csv");
   assert.equal(pairs.length, 1 + 11);
   assert.ok(pairs.includes("<b>2,4,2"));
   assert.equal(await runShownCommand(page), closure.text);
+  writeFileSync(workbook, (await download(page, "Download nodes as Excel")).bytes);
   assert.equal(await page.locator("main :is(img, script, i)").count(), 0);
 
   page.once("dialog", (dialog) => dialog.accept());
@@ -78,59 +102,55 @@ async function fileToClosure(page) {
 }
 
 async function otherShapes(page) {
-  const shapes = [
-    [
-      "Level columns",
-      "Top,Middle,Low\nFood,Fruit,Apple\n,,Pear\n",
-      async () => {
-        for (const name of ["Top", "Middle", "Low", "Empty cells repeat"])
-          await page.getByRole("checkbox", { name }).check();
-      },
-    ],
-    [
-      "Paths",
-      "Item,Price\nFood > Fruit > Apple,1\nFood > Fruit > Pear,2\n",
-      async () => {
-        await page.getByLabel("Path column").selectOption("Item");
-        await page.getByLabel("Separator").fill(">");
-      },
-    ],
-    [
-      "Indented list",
-      "Item,Price\nFood,3\n  Fruit,3\n    Apple,1\n    Pear,2\n",
-      () => page.getByLabel("Label column").selectOption("Item"),
-    ],
-  ];
-  for (const [shape, text, fillIn] of shapes) {
+  const shape = page.locator(".shapes label:has(:checked) b");
+  const files = {
+    "Level columns": "Top,Middle,Low\nFood,Fruit,Apple\n,,Pear\n",
+    Paths: "Item,Price\nFood > Fruit > Apple,1\nFood > Fruit > Pear,2\n",
+    "Nested codes": "Code,Title\n1,Food\n11,Fruit\n111,Apple\n112,Pear\n",
+    "Indented list": "Item,Price,Note\nFood,3,x\n  Fruit,3, y \n    Apple, 1,z\n    Pear,2 ,w\n",
+  };
+  for (const [title, text] of Object.entries(files)) {
+    await openSection(page, "New job");
+    await page.getByText("Drop a file here").waitFor();
     await drop(page, { "food.csv": text });
-    await page.getByText("Ambiguous columns").waitFor();
-    await page.getByText(shape, { exact: true }).click();
-    await fillIn();
+    await page.getByRole("region", { name: "Preview" }).waitFor();
+    if (title === "Level columns") {
+      await page.getByText(title, { exact: true }).click();
+      for (const name of ["Middle", "Low"]) await page.getByRole("checkbox", { name }).uncheck();
+      await page.getByText("Still to choose: Levels").waitFor();
+      for (const name of ["Top", "Middle", "Low"]) await page.getByRole("checkbox", { name }).check();
+    }
+    await expectTexts(shape, [title]);
     await expectTexts(figures(page), ["4", "1", "3", "0", "0"]);
     assert.equal(JSON.parse(await runShownCommand(page, { "food.csv": text })).outputs.nodes.rows, 4);
     await runDraft(page);
     await expectTexts(lines(page), ["Food", "Fruit", "Apple", "Pear"]);
-    await page.getByRole("link", { name: "New job" }).click();
   }
+  // What is stored is what the preview showed: trimmed and typed.
+  const { rows } = await ask(page, "/v1/jobs/food/outputs/nodes?columns=Price,Note&where=level>0");
+  assert.deepEqual(rows.flatMap(Object.values), [3, "y", 1, "z", 2, "w"]);
 }
 
 async function readOptions(page) {
-  const buffer = Buffer.from("id,parent\nCafé,0\nThé,Café\n", "latin1");
+  const buffer = Buffer.from("id,parent,size\nCafé,,01\nThé,Café,2\nEau,gone,3\nJus,Café,4\n", "latin1");
   await page.locator("input[type=file]").setInputFiles({ name: "menu.csv", mimeType: "text/csv", buffer });
-  await page.getByRole("alert").filter({ hasText: "Invalid encoding" }).waitFor();
-  await page.getByLabel("Encoding").fill("windows-1252");
-  await expectTexts(figures(page), ["2", "1", "2", "0", "1"]);
+  await page.getByRole("alert").filter({ hasText: "“Encoding”" }).waitFor();
+  await page.getByLabel("Encoding").selectOption("windows-1252");
+  await expectTexts(figures(page), ["4", "2", "2", "0", "1"]);
   await page.getByLabel("Header row").fill("9");
   assert.equal(
     await page.locator("[role=alert] .detail").innerText(),
-    '"header_row" is 9, but that row is empty',
+    "“Header row” is 9, but that row is empty",
   );
   await page.getByLabel("Header row").fill("");
+  await page.getByText("Column types").click();
+  await page.locator("select[name=size]").selectOption("integer");
+  await expectTexts(page.locator("tbody tr:first-child td"), ["Café", "null", "1"]);
   await page.getByText("Roots, orphans and depth").click();
-  await page.getByLabel("Parents that mean").fill("0, none");
-  await expectTexts(figures(page), ["2", "1", "2", "0", "0"]);
+  await page.getByLabel("Parents that mean").fill("gone, none");
+  await expectTexts(figures(page), ["4", "2", "2", "0", "0"]);
   await runDraft(page);
-  await expectTexts(lines(page), ["Café", "Thé"]);
+  await expectTexts(lines(page), ["Café", "Thé", "Jus", "Eau"]);
 }
 
 /** The first sheet of `workbook` cannot be read. "Org" has no root: its top is below "xx", and in a loop. */
@@ -141,6 +161,12 @@ async function waysOutOfErrors(page, workbook) {
   await page.locator("input[name=sheet]").fill("Org");
   await expectTexts(page.locator("select[name=sheet] option:checked"), ["Org"]);
 
+  await page.getByText("Roots, orphans and depth").click();
+  await page.getByLabel("Parents that mean none").fill("none");
+  await alert.waitFor();
+  await page.getByText("Roots, orphans and depth").click();
+  await page.getByLabel("Decimal mark").selectOption(".");
+  await page.getByLabel("Parents that mean none").waitFor();
   await alert.getByText('If the parent "xx" means "none", add it to “Parents that mean none”.').waitFor();
   const [notice, foot] = [await alert.boundingBox(), await page.locator("#command").boundingBox()];
   assert.ok(notice.y + notice.height <= foot.y + 1);
@@ -189,9 +215,8 @@ async function specAndLineage(page) {
   await button(page, "Dry run").click();
   await expectTexts(page.getByRole("region", { name: "First rows of open" }).locator("td"), ["u", "York"]);
   assert.equal(JSON.parse(await runShownCommand(page, files)).outputs.closure.rows, 3);
-  await page.getByRole("link", { name: "See its lineage" }).click();
-  await expectTexts(page.locator(".tabs a"), ["Lineage", "Steps"]);
-  await button(page, "Edit spec").click();
+  await button(page, "See its lineage").click();
+  await page.getByRole("region", { name: "Diagram" }).waitFor();
   await runDraft(page);
 
   await openTab(page, "Lineage");
@@ -201,6 +226,29 @@ async function specAndLineage(page) {
   assert.equal(await page.locator(".wire.lit").count(), 4);
   await page.keyboard.press("ArrowUp");
   assert.deepEqual((await lit.allTextContents()).sort(), ["both", "nodes", "people", "tree"]);
+
+  const selfJoin = [
+    { name: "people", op: "read", file: "people" },
+    { name: "staff", op: "filter", input: "people", condition: "boss IS NOT NULL" },
+    { name: "bosses", op: "filter", input: "people", condition: "id <> 'b'" },
+    { name: "both", op: "join", left: "staff", right: "bosses", keys: [["boss", "id"]] },
+  ];
+  await openSection(page, "Spec editor");
+  await editor.fill(JSON.stringify({ steps: selfJoin }));
+  await button(page, "Dry run").click();
+  await button(page, "See its lineage").click();
+  const columns = page.locator(".column-list label");
+  for (const [column, branch] of [
+    [columns.last(), "bosses"],
+    [columns.first(), "staff"],
+  ]) {
+    await column.click();
+    assert.deepEqual((await lit.allTextContents()).sort(), [branch, "both", "people", "result"].sort());
+  }
+  await expectTexts(page.locator(".facts > div", { hasText: "Rows decided by" }).locator("code"), [
+    "id",
+    "boss",
+  ]);
 }
 
 async function attachments(page) {
@@ -244,7 +292,7 @@ async function workflow(page) {
   await page.getByText("Drop a workflow here").waitFor();
   await drop(page, { "broken.yxmd": "<AlteryxDocument><Nodes>" });
   await page.getByRole("alert").waitFor();
-  await drop(page, { "sales.yxmd": text });
+  await drop(page, { "notes.txt": "Read me first", "sales.yxmd": text });
   await page.locator(".column-list").getByText("<i>Gross").click();
   await expectTexts(page.locator(".tool.lit > text:not(.caption)"), [
     "TextInput 1",
@@ -254,6 +302,22 @@ async function workflow(page) {
   ]);
   await page.locator("pre", { hasText: "[Net] * 2" }).waitFor();
   assert.match((await download(page, "Download lineage as CSV")).text, /<i>Gross/);
+
+  // The macro sends one field out by two ways, and the workflow takes the second.
+  const port = (id, kind, name) => tool(id, kind, `<Name>${name}</Name>`);
+  const macro = `<AlteryxDocument><Nodes>${port(1, "MacroInput", "Input")}${port(2, "MacroOutput", "Other")}
+    ${port(3, "MacroOutput", "Output")}</Nodes><Connections>${wire(1, 2)}${wire(1, 3)}</Connections></AlteryxDocument>`;
+  const caller = `<AlteryxDocument><Nodes>${input(1, "Net")}<Node ToolID="2"><GuiSettings/><EngineSettings Macro="two.yxmc"/>
+    </Node>${tool(3, "DbFileOutput", "<File>out.csv</File>")}</Nodes>
+    <Connections>${wire(1, 2)}${wire(2, 3)}</Connections></AlteryxDocument>`;
+  await drop(page, { "caller.yxmd": caller });
+  await page.locator(".tool.unknown").waitFor();
+  await drop(page, { "two.yxmc": macro });
+  await page.getByText("with two.yxmc").waitFor();
+  await page.getByRole("group", { name: "DbFileOutput 3" }).getByText("Net").click();
+  await expectTexts(page.locator(".tool.lit > text:not(.caption)", { hasText: "MacroOutput" }), [
+    "MacroOutput 2/3",
+  ]);
 }
 
 /** `wide` has R with the children n0 to n2999; `deep` is the chain from n0 down to n2999. */
@@ -272,7 +336,7 @@ async function largeTreesByKeyboard(page) {
   let requests = 0;
   page.on("request", () => requests++);
 
-  await page.evaluate(() => (location.hash = "#/jobs/wide"));
+  await visit(page, "#/jobs/wide");
   await search("n2998");
   await press("ArrowDown", "n0");
   await press("ArrowLeft", "R");
@@ -294,13 +358,24 @@ async function largeTreesByKeyboard(page) {
   await expectTexts(crumbs(page), ["R", "n2998"]);
 
   requests = 0;
-  await page.evaluate(() => (location.hash = "#/jobs/deep"));
+  await visit(page, "#/jobs/deep");
   await page.getByRole("heading", { name: "deep" }).waitFor();
   await search("n2500");
   await expectTexts(crumbs(page), ["n0", "2,496 more", "n2497", "n2498", "n2499", "n2500"]);
   await press("ArrowLeft", "n2499");
   await page.getByText("Look for other children").first().waitFor();
   assert.ok(requests < 100, `${requests} requests`);
+  await button(page, "2,495 more").click();
+  assert.equal(await crumbs(page).count(), 2500);
+
+  await page.getByRole("combobox", { name: "Find a node" }).fill("n25");
+  await page.getByText("The first 20 of 111 matches").waitFor();
+  await expectTexts(page.locator("[role=option]:first-child span"), ["n25", "under n24"]);
+  await button(page, "Show more").click();
+  await page.getByText("The first 40 of 111 matches").waitFor();
+
+  await openTab(page, "Outputs");
+  await page.getByText("Too long for Excel").waitFor();
 }
 
 async function token(page, secret, reader) {
@@ -328,6 +403,32 @@ async function token(page, secret, reader) {
   assert.match(closure.text, /^ancestor_id,descendant_id,distance/);
   assert.equal(await runShownCommand(page, {}, { ESPALIER_TOKEN: secret }), closure.text);
   assert.ok(!(await page.content()).includes(secret));
+
+  await button(page, "Token").click();
+  await enter("mistyped");
+  await dialog.getByText("did not accept").waitFor();
+  await button(page, "Cancel").click();
+  assert.equal((await download(page, "Download closure as CSV")).text, closure.text);
+
+  // A deletion that the user has walked away from is not carried out with a later token.
+  await button(page, "Token").click();
+  await enter(reader);
+  await dialog.waitFor({ state: "detached" });
+  page.once("dialog", (question) => question.accept());
+  await button(page, "Delete").click();
+  await dialog.getByText("only reads jobs").waitFor();
+  await page.goBack();
+  await dialog.waitFor({ state: "detached" });
+  await button(page, "Token").click();
+  await enter(secret);
+  await dialog.waitFor({ state: "detached" });
+  await openTab(page, "Outputs");
+  assert.equal((await download(page, "Download closure as CSV")).text, closure.text);
+
+  await button(page, "Token").click();
+  await button(page, "Forget token").click();
+  await dialog.getByText("This daemon needs a token").waitFor();
+  assert.equal(await page.locator(".tabs").count(), 0);
 }
 
 /** The starter spec's job waits, since the daemon has no workers. */
@@ -338,10 +439,12 @@ async function cancel(page) {
   await page.getByRole("progressbar").waitFor();
   await button(page, "Cancel job").click();
   await expectTexts(page.locator(".heading .badge"), ["Cancelled"]);
+  await button(page, "Run again").click();
+  await page.getByText("Waiting for a worker").waitFor();
 }
 
 async function malformedAddress(page) {
-  await page.evaluate(() => (location.hash = "#/jobs/%zz"));
+  await visit(page, "#/jobs/%zz");
   await expectTexts(page.locator("[role=alert] strong"), ["Not found"]);
 }
 
@@ -363,6 +466,11 @@ async function referenceOnAPhone(page, ...routes) {
     assert.ok(await page.locator("main").evaluate((main) => main.scrollWidth <= main.clientWidth), name);
     if (name === "Steps") await page.locator("#expand").getByText("root_values", { exact: true }).waitFor();
   }
+  const box = page.getByRole("searchbox", { name: "Search the reference" });
+  await box.fill("too_few_rows fewer");
+  await page.getByRole("region", { name: "Error codes" }).getByText("The output has fewer rows").waitFor();
+  await box.fill("split_part");
+  await expectTexts(page.locator("main h2.muted").last(), ["Expressions"]);
 }
 
 /** Each with the HTTP errors that it provokes. */
@@ -379,6 +487,12 @@ const SCENARIOS = {
   cancel: [cancel],
   malformedAddress: [malformedAddress, 404],
   referenceOnAPhone: [referenceOnAPhone],
+  draftsAreKept: [draftsAreKept, "ERR_FAILED"],
+  specsRunOnceWithTheNewestFile: [specsRunOnceWithTheNewestFile, "ERR_FAILED"],
+  blockedJobs: [blockedJobs, 404],
+  faultsInTwoFiles: [faultsInTwoFiles],
+  analyses: [analyses, 404],
+  pagingThroughAnOutage: [pagingThroughAnOutage, "ERR_FAILED"],
 };
 
 const [name, url, ...rest] = process.argv.slice(2);

@@ -1,7 +1,7 @@
 /** Calling the public API. Addresses are relative, so the console works under a proxy's prefix. */
 import { askForToken, currentToken } from "./token.js";
 
-/** @typedef {{query?: Query, method?: string, body?: BodyInit, signal?: AbortSignal}} Call */
+/** @typedef {{query?: Query, method?: string, headers?: Record<string, string>, body?: BodyInit, signal?: AbortSignal}} Call */
 
 export class ApiError extends Error {
   /** @param {Problem} problem */
@@ -85,8 +85,9 @@ function tokenNeed(status, problem, token) {
 export async function send(path, { query, ...init } = {}) {
   for (;;) {
     const token = currentToken();
-    const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
-    const response = await fetch(address(path, query), { ...init, headers }).catch(() => {
+    const headers = { ...init.headers, ...(token && { Authorization: `Bearer ${token}` }) };
+    // The browser may keep a reply, but must ask the daemon before it shows that to another token.
+    const response = await fetch(address(path, query), { ...init, headers, cache: "no-cache" }).catch(() => {
       init.signal?.throwIfAborted();
       throw new ApiError({
         title: "No connection",
@@ -100,6 +101,7 @@ export async function send(path, { query, ...init } = {}) {
     const problem = await problemOf(response);
     const reason = tokenNeed(response.status, problem, token);
     const mayRetry = reason && (token !== currentToken() || (await askForToken(reason)));
+    init.signal?.throwIfAborted();
     if (!mayRetry) throw new ApiError(problem);
   }
 }

@@ -24,6 +24,12 @@ export function duration(seconds) {
   return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
 }
 
+/** @param {number} bytes */
+export function size(bytes) {
+  if (bytes < 1000) return counted(bytes, "byte");
+  return bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${number(Math.round(bytes / 1e5) / 10)} MB`;
+}
+
 /** @param {string} time In RFC 3339. */
 export function moment(time) {
   return MOMENT.format(new Date(time));

@@ -11,7 +11,18 @@ export function currentToken() {
 }
 
 /**
- * Requests that are refused together share one dialog.
+ * Where the daemon cannot be reached, the token gets the benefit of the doubt.
+ * @param {string} token
+ */
+async function isRefused(token) {
+  const headers = { Authorization: `Bearer ${token}` };
+  const response = await fetch("v1/jobs?limit=1", { headers, cache: "no-store" }).catch(() => null);
+  return response?.status === 401;
+}
+
+/**
+ * Requests that are refused together share one dialog. It closes when the user leaves the page, so that a token
+ * which is given later cannot carry out what was asked for there.
  * @param {string} reason
  * @returns {Promise<boolean>} False if the user closed it without a change.
  */
@@ -28,12 +39,21 @@ export function askForToken(reason) {
       sessionStorage.removeItem(KEY);
       dialog.close("changed");
     };
-    const keep = (/** @type {Event} */ event) => {
+    const refusal = h("p", { class: "alarming", role: "alert" });
+    const keep = async (/** @type {Event} */ event) => {
       event.preventDefault();
-      sessionStorage.setItem(KEY, input.value.trim());
-      dialog.close("changed");
+      const token = input.value.trim();
+      if (await isRefused(token)) {
+        refusal.textContent = "The daemon did not accept that token.";
+        input.select();
+      } else if (dialog.open) {
+        sessionStorage.setItem(KEY, token);
+        dialog.close("changed");
+      }
     };
+    const leave = () => dialog.close();
     const finish = () => {
+      removeEventListener("hashchange", leave);
       dialog.remove();
       asking = null;
       resolve(dialog.returnValue === "changed");
@@ -47,6 +67,7 @@ export function askForToken(reason) {
         h("h2", {}, "Access token"),
         h("p", { class: "muted" }, reason, " It is kept until you close this tab."),
         h("label", { class: "field" }, h("span", {}, "Token"), input),
+        refusal,
         h(
           "div",
           { class: "row" },
@@ -56,6 +77,7 @@ export function askForToken(reason) {
         ),
       ),
     );
+    addEventListener("hashchange", leave);
     document.body.append(dialog);
     dialog.showModal();
   });

@@ -13,7 +13,18 @@ function downstream(connections, field) {
 }
 
 /**
- * Walks back from the output, under the names that the column has on the way.
+ * Alteryx matches names in any letter case.
+ * @param {string[]} fields
+ * @param {string} name
+ */
+function placeOf(fields, name) {
+  const exact = fields.indexOf(name);
+  return exact >= 0 ? exact : fields.findIndex((other) => other.toLowerCase() === name.toLowerCase());
+}
+
+/**
+ * Walks back from the output, under the names that the column has on the way. Where a tool has several inputs,
+ * its port's `via` says which one to take. Without that, it takes all that have the name and lead to an origin.
  * @param {Lineage} lineage
  * @param {FieldLineage} field
  */
@@ -26,25 +37,29 @@ export function pathOf(lineage, field) {
   const names = new Map();
   /** @type {Set<Connection>} */
   const connections = new Set();
-  /** @type {ToolField[]} */
+  const visited = new Set();
+  /** @type {(ToolField & {port?: string})[]} */
   const pending = [...field.origins, ...field.steps, field];
 
   for (let at = pending.pop(); at; at = pending.pop()) {
-    const { tool, field: name } = at;
-    const known = names.get(tool) ?? new Set();
-    if (known.has(name)) continue;
-    names.set(tool, known.add(name));
+    const { tool, field: name, port: portName } = at;
+    // Origins and steps come last, and have no port. They matter only if the walk has missed them.
+    const key = JSON.stringify([tool, name, portName]);
+    if (portName === undefined ? names.get(tool)?.has(name) : visited.has(key)) continue;
+    visited.add(key);
+    names.set(tool, (names.get(tool) ?? new Set()).add(name));
+
+    const own = ports.get(tool)?.[portName ?? ""];
+    const via = own?.via?.[placeOf(own.fields, name)] ?? null;
+    const inputs = (incoming.get(tool) ?? []).filter((_, index) => via === null || via === index);
     const steps = stepsAt.get(tool)?.filter((step) => step.field === name) ?? [];
     for (const earlier of steps.length ? steps.flatMap((step) => step.from) : [name])
-      for (const connection of incoming.get(tool) ?? []) {
+      for (const connection of inputs) {
         const port = ports.get(connection.from)?.[connection.from_port];
-        // Alteryx matches names in any letter case.
-        const found =
-          port?.fields.find((other) => other === earlier) ??
-          port?.fields.find((other) => other.toLowerCase() === earlier.toLowerCase());
+        const found = port?.fields[placeOf(port.fields, earlier)];
         if (!candidates.has(connection.from) || (found === undefined && port?.complete)) continue;
         connections.add(connection);
-        pending.push({ tool: connection.from, field: found ?? earlier });
+        pending.push({ tool: connection.from, field: found ?? earlier, port: connection.from_port });
       }
   }
   return { names, connections, deciders: new Set(field.influences.map(({ tool }) => tool)) };

@@ -30,7 +30,8 @@ function byTool(fields, toolLink) {
  * @param {FieldLineage} field
  * @param {ToolLink} toolLink
  */
-function story({ field, origins, influences, steps }, toolLink) {
+function story({ field, origins, influences, deciding_origins = [], steps }, toolLink) {
+  const deciders = [...deciding_origins, ...influences];
   const changes = steps
     .toReversed()
     .map((step) =>
@@ -54,7 +55,7 @@ function story({ field, origins, influences, steps }, toolLink) {
     facts([
       ["Value from", origins.length ? byTool(origins, toolLink) : "No input column"],
       ["Changes", changes.length ? h("ol", { class: "changes" }, changes) : "None"],
-      ["Rows decided by", influences.length ? byTool(influences, toolLink) : "No column"],
+      ["Rows decided by", deciders.length ? byTool(deciders, toolLink) : "No column"],
     ]),
   );
 }

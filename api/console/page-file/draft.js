@@ -1,4 +1,8 @@
-/** What the user has chosen for a file, and the job that follows from it. */
+/**
+ * What the user has chosen for a file, and the job that follows from it. The daemon's readings of the file fill in
+ * what the user leaves open: first the shape, and then that shape's options.
+ */
+import { recall, remember } from "../common/memory.js";
 
 /**
  * @typedef {object} Shape A way in which people write a hierarchy down.
@@ -6,24 +10,24 @@
  * @property {string} example
  * @property {"expand" | "nest"} op The step that takes its options.
  * @property {Record<string, string>} fields Its options, with their labels.
- * @property {string[]} needs The options that cannot be guessed.
+ * @property {string[]} needs The options that draw the hierarchy.
  */
 
-/** @type {Record<string, Shape>} */
+/** @type {Record<string, Shape>} By the names that the API gives them. */
 export const SHAPES = {
-  nodes: {
+  parent: {
     title: "Id and parent",
     example: "A row for each node",
     op: "expand",
     fields: { id: "Id column", parent: "Parent column", label: "Label column" },
-    needs: [],
+    needs: ["id", "parent"],
   },
-  edges: {
+  links: {
     title: "Parent and child",
     example: "A row for each link",
     op: "expand",
     fields: { parent: "Parent column", child: "Child column", label: "Label column" },
-    needs: ["child"],
+    needs: ["parent", "child"],
   },
   levels: {
     title: "Level columns",
@@ -36,48 +40,86 @@ export const SHAPES = {
     },
     needs: ["levels"],
   },
-  path: {
+  paths: {
     title: "Paths",
     example: "Food > Fruit > Apples",
     op: "nest",
-    fields: { path: "Path column", separator: "Separator" },
+    fields: { path: "Path column", separator: "Separator", leaf_first: "The top comes last" },
     needs: ["path", "separator"],
+  },
+  codes: {
+    title: "Nested codes",
+    example: "11, 111, 1111",
+    op: "nest",
+    fields: { code: "Code column", code_style: "Kind of code", names: "Label column" },
+    needs: ["code"],
   },
   indented: {
     title: "Indented list",
-    example: "Spaces, or a depth column",
+    example: "Spaces, or depths",
     op: "nest",
-    fields: { label: "Label column", depth: "Depth column" },
+    fields: {
+      label: "Label column",
+      depth: "Depth column",
+      parents_below: "Parents stand below their lines",
+    },
     needs: ["label"],
   },
 };
 
-/** @param {string} filename */
+/**
+ * A name starts with a letter, so "2025 accounts" becomes accounts_2025.
+ * @param {string} filename
+ */
 function jobNameFor(filename) {
   const stem = filename
     .replace(/\.[^.]*$/, "")
     .normalize("NFD")
     .replace(/\p{Mark}/gu, "")
     .toLowerCase();
-  return (
-    stem
-      .replace(/[^a-z0-9]+/g, "_")
-      .replace(/^[^a-z]+/, "")
-      .slice(0, 40)
-      .replace(/_$/, "") || "tree"
+  const pieces = stem.match(/[a-z0-9]+/g) ?? [];
+  const first = pieces.findIndex((piece) => /^[a-z]/.test(piece));
+  const ordered = first < 0 ? ["tree", ...pieces] : [...pieces.slice(first), ...pieces.slice(0, first)];
+  return ordered.join("_").slice(0, 40).replace(/_$/, "");
+}
+
+/**
+ * A reading that splits a cell of several parents ends as a list of links, whatever it is called.
+ * @param {Reading} reading
+ */
+export function shapeOf({ shape, steps }) {
+  if (SHAPES[shape].op === "nest") return shape;
+  return "child" in steps[steps.length - 1] ? "links" : "parent";
+}
+
+/**
+ * @param {Settings} options
+ * @param {(name: string, value: any) => boolean} isKept
+ */
+function only(options, isKept) {
+  return Object.fromEntries(
+    Object.entries(options).filter(([name, value]) => value !== undefined && isKept(name, value)),
   );
 }
 
 export class Draft {
-  shape = "nodes";
-  /** @type {Settings} The options of `read`. */
+  /** @type {string | null} Null while no reading wins and the user has not chosen. */
+  shape = null;
+  isShapeChosen = false;
+  /** @type {Reading[]} */
+  readings = [];
+  /** @type {Settings} The options of `read`, but for the columns' `types`. */
   read = {};
+  /** @type {Settings} */
+  types = {};
   /** @type {Settings} The options of the shape that the user has set. */
   chosen = {};
-  /** @type {Settings} Those that the last dry run guessed. */
-  guessed = {};
   /** @type {Settings} Further options of `expand`. */
   rules = {};
+  /** What `read` calls the column that it adds for an indented list. */
+  depthColumn = "depth";
+  /** Whether a job or the editor has been given the upload, which must then outlast the draft. */
+  isShared = false;
 
   /**
    * @param {string} upload
@@ -89,74 +131,120 @@ export class Draft {
     this.name = jobNameFor(filename);
   }
 
+  static restore() {
+    const kept = recall("draft");
+    return kept ? /** @type {Draft} */ (Object.assign(new Draft("", ""), kept)) : null;
+  }
+
+  static forget() {
+    remember("draft", null);
+  }
+
+  keep() {
+    remember("draft", this);
+  }
+
+  get #reading() {
+    return this.readings.find((reading) => shapeOf(reading) === this.shape);
+  }
+
+  /** What the reading has for the fields of the form. */
+  get guessed() {
+    if (!this.shape) return {};
+    const { op, fields } = SHAPES[this.shape];
+    const step = this.#reading?.steps.find((other) => other.op === op) ?? {};
+    return only(step, (name) => name in fields && !(name === "depth" && this.#reading?.read.indent));
+  }
+
   get roles() {
     return { ...this.guessed, ...this.chosen };
   }
 
-  /** The labels of the fields that must be filled in before a run. */
+  /** The reading, unless the user has drawn another hierarchy, which its further steps and options would not fit. */
+  get followed() {
+    const isOverruled = (/** @type {string} */ name) =>
+      String(this.roles[name]) !== String(this.guessed[name]);
+    return this.shape && ![...SHAPES[this.shape].needs, "depth"].some(isOverruled)
+      ? this.#reading
+      : undefined;
+  }
+
+  /** The labels of what must be filled in before a run. */
   get missing() {
+    if (!this.shape) return ["how the hierarchy is written"];
     const { needs, fields } = SHAPES[this.shape];
-    return needs.filter((name) => this.roles[name] === undefined).map((name) => fields[name]);
+    return needs.filter((name) => String(this.roles[name] ?? "") === "").map((name) => fields[name]);
   }
 
   /**
-   * Keeps the columns that both shapes have.
+   * Where the shape has no reading, keeps the columns that both shapes have.
    * @param {string} shape
    */
-  changeShape(shape) {
+  chooseShape(shape) {
     const node = this.roles.id ?? this.roles.child;
-    const kept = Object.entries({ ...this.roles, id: node, child: node });
-    this.chosen = Object.fromEntries(
-      kept.filter(([name, value]) => name in SHAPES[shape].fields && value !== undefined),
-    );
-    this.guessed = {};
+    const shared = only({ ...this.roles, id: node, child: node }, (name) => name in SHAPES[shape].fields);
     this.shape = shape;
-  }
-
-  /** @param {Settings} guesses */
-  takeGuesses(guesses) {
-    this.guessed = guesses;
-    if (guesses.child !== undefined) this.shape = "edges";
-    if (guesses.id !== undefined) this.shape = "nodes";
+    this.isShapeChosen = true;
+    this.chosen = this.#reading ? {} : shared;
   }
 
   /**
-   * For a file that is now read differently: forgets the guesses, and the columns that are gone.
-   * @param {Column[]} columns
+   * For a file that may now be read differently: takes its readings, and forgets the columns that are gone. The
+   * shape follows the readings only until the user chooses it, or sets one of its options.
+   * @param {Preview} preview
    */
-  takeColumns(columns) {
+  takePreview({ readings, columns }) {
     const names = new Set(columns.map((column) => column.name));
-    for (const [option, value] of Object.entries(this.chosen))
-      if (
-        option !== "separator" &&
-        [value].flat().some((item) => typeof item === "string" && !names.has(item))
-      )
-        delete this.chosen[option];
-    this.guessed = {};
-    if (this.shape === "edges" && this.chosen.child === undefined) this.shape = "nodes";
+    for (const [option, value] of Object.entries(this.chosen)) {
+      const isColumn = !["separator", "code_style"].includes(option) && typeof value !== "boolean";
+      if (isColumn && [value].flat().some((name) => !names.has(name))) delete this.chosen[option];
+    }
+    this.readings = readings;
+    this.isShapeChosen ||= Object.keys(this.chosen).length > 0;
+    if (!this.isShapeChosen) this.shape = readings[0]?.wins ? shapeOf(readings[0]) : null;
   }
 
-  /**
-   * @param {Settings} source Where `read` finds the file.
-   * @param {Settings} roles
-   */
-  spec(source = { upload: this.upload }, roles = this.roles) {
-    const read = { name: "source", op: "read", ...source, ...this.read };
-    if (this.shape === "indented" && roles.depth === undefined) Object.assign(read, { trim: false });
-    const tree = { name: "tree", op: "expand" };
-    const steps =
-      SHAPES[this.shape].op === "nest"
-        ? [
-            { name: "nested", op: "nest", input: "source", ...roles },
-            { ...tree, input: "nested", id: "node_id", parent: "parent_id", label: "label", ...this.rules },
-          ]
-        : [{ ...tree, input: "source", ...roles, ...this.rules }];
-    return { name: this.name, steps: [read, ...steps] };
+  /** The options of `read` that the user has set. */
+  get ownReadOptions() {
+    return { ...this.read, ...(Object.keys(this.types).length > 0 && { types: this.types }) };
   }
 
-  /** The same job as form fields: in the short form, if it has one. */
-  formFields() {
-    if (SHAPES[this.shape].op === "nest") return { spec: JSON.stringify(this.spec({ file: "file" })) };
-    return { name: this.name, ...this.read, ...this.roles, ...this.rules };
+  /** All of them: the preview and the job take the same. */
+  get readOptions() {
+    const { label, depth } = this.roles;
+    const byIndent = this.shape === "indented" &&
+      label !== undefined &&
+      depth === undefined && { indent: label };
+    return { ...(this.followed?.read ?? byIndent), ...this.ownReadOptions };
+  }
+
+  /** The steps after `read`, without the options of the form. */
+  get #outline() {
+    if (this.followed) return this.followed.steps;
+    const tree = { name: "tree", op: "expand", input: "source" };
+    if (!this.shape || SHAPES[this.shape].op === "expand") return [tree];
+    return [
+      {
+        name: "nest",
+        op: "nest",
+        input: "source",
+        ...(this.shape === "indented" && { depth: this.depthColumn }),
+      },
+      { ...tree, input: "nest", id: "node_id", parent: "parent_id", label: "label" },
+    ];
+  }
+
+  /** @param {Settings} source Where `read` finds the file. */
+  spec(source = { upload: this.upload }) {
+    const op = this.shape && SHAPES[this.shape].op;
+    const steps = this.#outline.map((step) => ({
+      ...step,
+      ...(step.op === op && this.roles),
+      ...(step.op === "expand" && { on_ambiguous: "guess", ...this.rules }),
+    }));
+    return {
+      name: this.name,
+      steps: [{ name: "source", op: "read", ...source, ...this.readOptions }, ...steps],
+    };
   }
 }

@@ -10,6 +10,8 @@ import { words } from "../common/format.js";
  * @property {string} [label]
  * @property {string[]} [choices] In place of the option's own.
  * @property {string} [unset] What happens when it is left empty.
+ * @property {any} [fallback] The same for a box to tick, or a picker, which show it as their value.
+ * @property {boolean} [isSingle] The option may be a list, but the control gives one value.
  */
 
 /** @typedef {(value: unknown, pause?: number) => void} Setter `pause` delays `onChange`, but not the value. */
@@ -34,7 +36,7 @@ function orderedPicker(label, choices, picked, set) {
   function toggle(choice) {
     picked = picked.includes(choice) ? picked.filter((other) => other !== choice) : [...picked, choice];
     number();
-    set(picked.length ? picked : undefined);
+    set(picked);
   }
 
   number();
@@ -103,6 +105,8 @@ export function optionField({
   label = words(option.name),
   choices = option.choices,
   unset = "",
+  fallback,
+  isSingle,
 }) {
   const value = values[option.name];
   const title = option.doc.replaceAll("`", "");
@@ -117,12 +121,13 @@ export function optionField({
     else onChange();
   }
 
-  if (choices && option.list) return orderedPicker(label, choices, value ?? [], set);
+  if (choices && option.list && !isSingle) return orderedPicker(label, choices, value ?? fallback ?? [], set);
   if (option.kind === "boolean") {
     const box = h("input", {
       type: "checkbox",
-      checked: value === true,
-      onchange: () => set(box.checked || undefined),
+      name: option.name,
+      checked: (value ?? fallback) === true,
+      onchange: () => set(box.checked),
     });
     return h("label", { class: "check", title }, box, label);
   }

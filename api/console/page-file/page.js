@@ -1,5 +1,5 @@
 /** The first page: drop a file, then check how it is read. */
-import { json, stepTypes } from "../common/api.js";
+import { json, send, stepTypes } from "../common/api.js";
 import { showCommand } from "../widgets/curl.js";
 import { fill, h, svg } from "../common/dom.js";
 import { Draft } from "./draft.js";
@@ -21,8 +21,15 @@ const SAMPLE = `Code,Name,Part of
 10,Quince,99
 `;
 
-/** @type {Draft | null} Outlasts a visit to another page. */
-let draft = null;
+const DRAFT_ADDRESS = "#/?draft";
+
+/**
+ * Removes a draft's upload, unless a job or a spec may read it. One that stays is listed under Uploads.
+ * @param {Draft | null} draft
+ */
+function release(draft) {
+  if (draft && !draft.isShared) send(`/v1/uploads/${draft.upload}`, { method: "DELETE" }).catch(() => {});
+}
 
 /** A tree trained on wires. */
 function illustration() {
@@ -53,13 +60,18 @@ function illustration() {
 }
 
 /** @param {Visit} visit */
-export function filePage({ signal }) {
+export function filePage({ query, signal }) {
   const content = h("div", { class: "stack" });
   const nextSignal = latestOnly(signal);
 
   /** @param {Child} [notice] */
   function welcome(notice) {
-    draft = null;
+    const draft = Draft.restore();
+    const discard = () => {
+      release(draft);
+      Draft.forget();
+      welcome();
+    };
     const onFiles = (/** @type {File[]} */ files) => open(files[0]);
     showCommand("/v1/jobs", { files: [["file", "org.xlsx"]], query: { wait: "end" } });
     fill(
@@ -72,6 +84,15 @@ export function filePage({ signal }) {
           "Every ancestor and descendant, stored in PostgreSQL, with each loop and orphan traced to its row.",
         ),
         notice,
+        draft &&
+          h(
+            "p",
+            {},
+            h("a", { href: DRAFT_ADDRESS }, `Go on with ${draft.filename}`),
+            " or ",
+            h("button", { class: "link", onclick: discard }, "discard it"),
+            ".",
+          ),
         dropZone(
           { onFiles, signal: nextSignal() },
           illustration(),
@@ -94,41 +115,44 @@ export function filePage({ signal }) {
     );
   }
 
-  /** @param {File} [file] Without one, goes on with the draft that there is. */
-  async function open(file) {
+  /** @param {Child} [notice] */
+  async function show(notice) {
+    const draft = Draft.restore();
+    if (!draft || !query.has("draft")) return welcome(notice);
     const current = nextSignal();
-    fill(
-      content,
-      h(
-        "div",
-        { class: "welcome stack" },
-        loading(file && `Uploading ${file.name}…`),
-        h("p", {}, h("button", { onclick: () => welcome() }, "Cancel")),
-      ),
-    );
     try {
-      if (file) {
-        const upload = await json("/v1/uploads", {
-          method: "POST",
-          query: { filename: file.name },
-          body: file,
-          signal: current,
-        });
-        draft = new Draft(upload.id, file.name);
-      }
       const types = await stepTypes(current);
       const another = dropButton({ onFiles: (files) => open(files[0]), signal: current }, "Change file");
-      if (draft)
+      fill(content, notice, draftView(draft, types, current, another));
+    } catch (error) {
+      if (!current.aborted)
         fill(
           content,
-          draftView(draft, types, current, another, () => (draft = null)),
+          failure(error, () => show()),
         );
-    } catch (error) {
-      if (!current.aborted) welcome(failure(error));
     }
   }
 
-  if (draft) open();
-  else welcome();
+  /** @param {File} file It takes the place of the draft that there is only once it has arrived. */
+  async function open(file) {
+    const current = nextSignal();
+    const cancel = h("button", { onclick: () => show() }, "Cancel");
+    fill(
+      content,
+      h("div", { class: "welcome stack" }, loading(`Uploading ${file.name}…`), h("p", {}, cancel)),
+    );
+    try {
+      const call = { method: "POST", query: { filename: file.name }, body: file, signal: current };
+      const upload = await json("/v1/uploads", call);
+      release(Draft.restore());
+      new Draft(upload.id, file.name).keep();
+      if (query.has("draft")) show();
+      else location.hash = DRAFT_ADDRESS;
+    } catch (error) {
+      if (!current.aborted) show(failure(error));
+    }
+  }
+
+  show();
   return content;
 }

@@ -70,6 +70,6 @@ export async function jobListPage({ query, signal }) {
   return [
     pageHeading("Jobs", "Newest first.", h("a", { class: "button primary", href: "#/" }, "New job")),
     linkBar("State", filters, "chips"),
-    await paged(load, render, { signal, milliseconds: REFRESH_MILLISECONDS }),
+    await paged("jobs", load, render, { signal, milliseconds: REFRESH_MILLISECONDS }),
   ];
 }

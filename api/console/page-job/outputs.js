@@ -2,7 +2,7 @@
 import { jobPath, json } from "../common/api.js";
 import { showCommand } from "../widgets/curl.js";
 import { h } from "../common/dom.js";
-import { downloadLinks, rowFormats } from "../widgets/download.js";
+import { downloadLinks, ROW_FORMATS, stemOf } from "../widgets/download.js";
 import { counted } from "../common/format.js";
 import { deferred } from "../widgets/notices.js";
 import { dataTable, paged } from "../widgets/tables.js";
@@ -56,9 +56,10 @@ export function outputsTab(job, { signal }) {
     const load = (cursor) => json(path, { query: { cursor, limit: PAGE_SIZE }, signal });
     return card(
       [name, output.rows !== null && h("small", {}, counted(output.rows, "row"))],
-      output.url && downloadLinks(name, rowFormats(output.rows), path),
+      output.url &&
+        downloadLinks({ what: name, of: stemOf(job), formats: ROW_FORMATS, path, rows: output.rows }),
       sqlNames(name, output),
-      output.url && deferred(() => paged(load, (page) => dataTable(name, page.columns, page.rows))),
+      output.url && deferred(() => paged(name, load, (page) => dataTable(name, page.columns, page.rows))),
     );
   });
 }

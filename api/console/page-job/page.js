@@ -2,24 +2,21 @@
 import { jobPath, json, send } from "../common/api.js";
 import { showCommand } from "../widgets/curl.js";
 import { fill, h } from "../common/dom.js";
-import { downloadLinks } from "../widgets/download.js";
+import { downloadLinks, stemOf } from "../widgets/download.js";
 import { moment, number, prettyJson } from "../common/format.js";
 import { cyclesTab } from "../results/cycles.js";
+import { follow, isUnfinished, runJob } from "../common/submit.js";
+import { currentToken } from "../common/token.js";
+import { checksTab, failureOutputs } from "./checks.js";
+import { remedyButtons } from "./remedies.js";
 import { outputsTab } from "./outputs.js";
 import { problemsTab } from "./problems.js";
 import { stepsTab } from "../results/steps.js";
 import { treeTab } from "../results/tree.js";
-import {
-  isUnfinished,
-  jobLink,
-  problemCount,
-  progressPanel,
-  stateBadges,
-  timeTaken,
-} from "../widgets/jobs.js";
+import { jobLink, problemCount, progressPanel, stateBadges, timeTaken } from "../widgets/jobs.js";
 import { LINEAGE_FORMATS, lineageView } from "../lineage/view.js";
-import { deferred, errorNotice, failure, warningNotice } from "../widgets/notices.js";
-import { editSpec } from "../page-spec/page.js";
+import { deferred, errorNotice, failure, showFailure, warningNotice } from "../widgets/notices.js";
+import { editSpec } from "../page-spec/drafts.js";
 import { badge, linkBar, pageHeading } from "../widgets/widgets.js";
 
 /**
@@ -31,7 +28,7 @@ import { badge, linkBar, pageHeading } from "../widgets/widgets.js";
  * @property {number} [count]
  */
 
-/** @type {Job | null} A job that has ended does not change, so its tabs need not fetch it again. */
+/** @type {{job: Job, token: string} | null} A job that has ended does not change, so its tabs share one reply. */
 let lastEnded = null;
 
 /** @type {Tab["view"]} */
@@ -40,7 +37,7 @@ async function lineageTab(job, { signal }) {
   showCommand(path);
   return lineageView(
     await json(path, { signal }),
-    downloadLinks("lineage", [...LINEAGE_FORMATS, "openlineage"], path),
+    downloadLinks({ what: "lineage", of: stemOf(job), formats: [...LINEAGE_FORMATS, "openlineage"], path }),
   );
 }
 
@@ -58,8 +55,10 @@ function tabsOf(job) {
   const hasResults = !job.dry_run && job.state !== "cancelled";
   const hasTree = hasResults && succeeded && job.steps.some((step) => step.op === "expand");
   const problems = problemCount(job);
+  const failures = failureOutputs(job).reduce((sum, [, { rows }]) => sum + Number(rows), 0);
   return [
     { name: "tree", title: "Tree", applies: hasTree, view: treeTab },
+    { name: "checks", title: "Failed checks", applies: failures > 0, view: checksTab, count: failures },
     {
       name: "cycles",
       title: "Cycles",
@@ -92,23 +91,36 @@ function tabsOf(job) {
   ].filter((tab) => tab.applies);
 }
 
-/** @param {Job} job */
-function heading(job) {
+/**
+ * The spec, to be run for real.
+ * @param {Job} job
+ */
+function editableSpec(job) {
+  const spec = { ...job.spec };
+  delete spec.dry_run;
+  return spec;
+}
+
+/**
+ * @param {Job} job
+ * @param {AbortSignal} signal
+ */
+function heading(job, signal) {
   const refusal = h("div");
 
   async function remove() {
     if (!confirm("Delete this job and its results?")) return;
     try {
-      await send(jobPath(job.id), { method: "DELETE" });
+      await send(jobPath(job.id), { method: "DELETE", signal });
       lastEnded = null;
       location.hash = "#/jobs";
     } catch (error) {
-      fill(refusal, failure(error));
+      showFailure(refusal, error);
     }
   }
 
-  const spec = { ...job.spec };
-  delete spec.dry_run;
+  const runAgain = () =>
+    runJob({ body: JSON.stringify(job.spec), signal }).catch((error) => showFailure(refusal, error));
   const took = timeTaken(job);
   return [
     pageHeading(
@@ -120,7 +132,8 @@ function heading(job) {
         moment(job.created_at),
         took && ` · took ${took}`,
       ),
-      h("button", { onclick: () => editSpec(prettyJson(spec)) }, "Edit spec"),
+      h("button", { onclick: () => editSpec(prettyJson(editableSpec(job))) }, "Edit spec"),
+      ["failed", "cancelled"].includes(job.state) && h("button", { onclick: runAgain }, "Run again"),
       !isUnfinished(job) && h("button", { onclick: remove }, "Delete"),
     ),
     refusal,
@@ -132,7 +145,7 @@ function heading(job) {
  * @param {Visit} visit
  */
 function finishedJob(job, visit) {
-  lastEnded = job;
+  lastEnded = { job, token: currentToken() };
   const tabs = tabsOf(job);
   const current = tabs.find((tab) => tab.name === visit.path[1]) ?? tabs[0];
   const links = tabs.map((tab) => ({
@@ -144,8 +157,10 @@ function finishedJob(job, visit) {
     isCurrent: tab === current,
   }));
   return [
-    heading(job),
-    job.state === "failed" && job.error && errorNotice(job.error),
+    heading(job, visit.signal),
+    job.state === "failed" &&
+      job.error &&
+      errorNotice(job.error, remedyButtons(editableSpec(job), job.error)),
     linkBar("Views of the job", links, "tabs"),
     deferred(() => current.view(job, visit)),
   ];
@@ -155,16 +170,17 @@ function finishedJob(job, visit) {
 export async function jobPage(visit) {
   const path = jobPath(visit.path[0]);
   showCommand(path);
-  if (visit.path[1] && lastEnded?.id === visit.path[0]) return finishedJob(lastEnded, visit);
+  const known = lastEnded?.token === currentToken() ? lastEnded.job : null;
+  if (visit.path[1] && known?.id === visit.path[0]) return finishedJob(known, visit);
   /** @type {Job} */
   const job = await json(path, { signal: visit.signal });
   if (!isUnfinished(job)) return finishedJob(job, visit);
 
   const content = h("div", { class: "stack" });
   function watch() {
-    const panel = progressPanel(job, visit.signal);
-    fill(content, heading(job), panel.element);
-    panel.finished.then(
+    const panel = progressPanel();
+    fill(content, heading(job, visit.signal), panel.element);
+    follow(job, visit.signal, panel.update).then(
       (ended) => fill(content, finishedJob(ended, visit)),
       (error) => panel.element.replaceWith(failure(error, watch) ?? ""),
     );

@@ -2,9 +2,11 @@
 import { jobPath, json } from "../common/api.js";
 import { showCommand } from "../widgets/curl.js";
 import { h } from "../common/dom.js";
-import { downloadLinks, rowFormats } from "../widgets/download.js";
+import { downloadLinks, ROW_FORMATS, stemOf } from "../widgets/download.js";
 import { number, words } from "../common/format.js";
-import { jobLink, problemCount } from "../widgets/jobs.js";
+import { expandSteps, jobLink, problemCount, stepFilter } from "../widgets/jobs.js";
+import { labelled, rowsOfNodes, storedPath } from "../results/node-rows.js";
+import { placeName } from "../results/sources.js";
 import { emptyState } from "../widgets/notices.js";
 import { paged, table } from "../widgets/tables.js";
 import { badge, linkBar } from "../widgets/widgets.js";
@@ -32,13 +34,40 @@ const COLUMNS = [
   { title: "Hint", look: "prose" },
 ];
 
-/** @param {Row} problem */
-function problemCells({ kind, node_id, parent_id, source, row, hint }) {
+/**
+ * Gives each problem the labels of its node and parent, where the job stores its nodes.
+ * @param {Job} job
+ * @param {Row[]} problems
+ * @param {AbortSignal} signal
+ */
+async function addLabels(job, problems, signal) {
+  for (const [step, own] of Map.groupBy(problems, (problem) => problem.step)) {
+    const path = storedPath(job, step, "nodes");
+    if (!path) continue;
+    const ids = own.flatMap((problem) => [problem.node_id, problem.parent_id]).filter((id) => id !== null);
+    const nodes = await rowsOfNodes(path, ids, { query: { columns: "node_id,label" }, signal });
+    /** An id with several labels, as in several hierarchies of `by`, is left without. */
+    const labelOf = (/** @type {string} */ id) => {
+      const labels = new Set(nodes.get(id)?.map((node) => node.label));
+      return labels.size === 1 ? [...labels][0] : null;
+    };
+    for (const problem of own) problem.labels = [labelOf(problem.node_id), labelOf(problem.parent_id)];
+  }
+}
+
+/**
+ * @param {Job} job
+ * @param {Row} problem
+ */
+function problemCells(job, { kind, node_id, parent_id, labels = [], step, source, row, hint }) {
   return [
-    badge(words(kind), kind === "cycle" ? "bad" : "caution"),
-    node_id,
-    parent_id,
-    row !== null && `${source}, row ${row}`,
+    [
+      badge(words(kind), kind === "cycle" ? "bad" : "caution"),
+      expandSteps(job).length > 1 && [" ", badge(step)],
+    ],
+    labelled(node_id, labels[0]),
+    labelled(parent_id, labels[1]),
+    placeName(job, { source, row }),
     hint ?? h("span", { class: "muted" }, MEANINGS[kind]),
   ];
 }
@@ -49,38 +78,59 @@ function problemCells({ kind, node_id, parent_id, source, row, hint }) {
  */
 export async function problemsTab(job, { query, signal }) {
   const kind = query.get("kind");
+  const step = query.get("step");
   const path = jobPath(job.id, "problems");
   const total = problemCount(job);
-  showCommand(path, { query: { kind } });
+  showCommand(path, { query: { step, kind } });
   if (!total)
     return emptyState(
       "No problems",
       "Every row has an id, every parent exists, and a root leads to every node.",
     );
 
-  const filters = [
-    { href: jobLink(job.id, "problems"), text: ["All", h("b", {}, number(total))], isCurrent: !kind },
-    ...Object.entries(job.problems).map(([name, count]) => ({
-      href: jobLink(job.id, "problems", { kind: name }),
-      text: [words(name), h("b", {}, number(count))],
-      isCurrent: name === kind,
-    })),
-  ];
-  /** @type {(cursor: string | null) => Promise<RowPage>} */
-  const load = (cursor) => json(path, { query: { kind, cursor, limit: PAGE_SIZE }, signal });
+  // The job's counts are those of all its steps together.
+  const filters = Object.entries({ all: total, ...job.problems }).map(([name, count]) => ({
+    href: jobLink(job.id, "problems", { ...(step && { step }), ...(name !== "all" && { kind: name }) }),
+    text: [words(name), !step && h("b", {}, number(count))],
+    isCurrent: name === (kind ?? "all"),
+  }));
+  const download = {
+    what: "problems",
+    of: stemOf(job),
+    formats: ROW_FORMATS,
+    path,
+    call: { query: { step, kind } },
+    rows: kind ? job.problems[kind] : total,
+  };
+
+  /** @param {string | null} cursor */
+  async function load(cursor) {
+    /** @type {RowPage} */
+    const page = await json(path, { query: { step, kind, cursor, limit: PAGE_SIZE }, signal });
+    await addLabels(job, page.rows, signal);
+    return page;
+  }
+
   return [
+    stepFilter(job, "problems", step),
     h(
       "div",
       { class: "row spread" },
       linkBar("Kind of problem", filters, "chips"),
-      h(
-        "div",
-        { class: "row" },
-        downloadLinks("problems", rowFormats(kind ? job.problems[kind] : total), path, { query: { kind } }),
-      ),
+      h("div", { class: "row" }, downloadLinks(download)),
     ),
-    await paged(load, (page) =>
-      h("div", { class: "card flush" }, table("Problems", COLUMNS, page.rows.map(problemCells))),
+    await paged("problems", load, ({ rows }) =>
+      rows.length
+        ? h(
+            "div",
+            { class: "card flush" },
+            table(
+              "Problems",
+              COLUMNS,
+              rows.map((row) => problemCells(job, row)),
+            ),
+          )
+        : emptyState("No problems", "This step has none of that kind."),
     ),
   ];
 }

@@ -1,7 +1,8 @@
 /** The API reference: routes and objects from openapi.yaml, and steps as the daemon describes them. */
 import { stepTypes } from "../common/api.js";
 import { showCommand } from "../widgets/curl.js";
-import { h } from "../common/dom.js";
+import { fill, h } from "../common/dom.js";
+import { emptyState } from "../widgets/notices.js";
 import { table } from "../widgets/tables.js";
 import { badge, card, linkBar, pageHeading, prose } from "../widgets/widgets.js";
 
@@ -26,7 +27,8 @@ function paragraphs(text = "") {
 function linkedType(type) {
   return type.split(/[{}]/).map((piece, index) => {
     if (index % 2 === 0) return prose(piece);
-    return h("a", { href: piece === "Step" ? "#/reference/steps" : `#/reference/objects/${piece}` }, piece);
+    const topic = { Step: "steps", ErrorCode: "errors" }[piece] ?? `objects/${piece}`;
+    return h("a", { href: `#/reference/${topic}` }, piece);
   });
 }
 
@@ -99,6 +101,44 @@ function stepCard({ op, doc, options, ports }) {
   );
 }
 
+/** @param {Reference["expressions"][number]} section */
+function expressionCard({ title, blocks }) {
+  const content = blocks.map((block) => {
+    if (typeof block === "string") return h("p", {}, prose(block));
+    if ("code" in block) return h("pre", { tabindex: 0 }, block.code);
+    const [head, ...rows] = block.rows;
+    return table(
+      title,
+      head.map((name) => ({ title: prose(name) })),
+      rows.map((row) => row.map((cell) => prose(cell))),
+    );
+  });
+  return card(title, null, content);
+}
+
+/** @param {Member[]} errors */
+function errorCard(errors) {
+  const columns = [{ title: "Code", look: "data" }, { title: "Status" }, COLUMNS[2]];
+  const rows = errors.map(({ name, type, doc }) => [h("code", {}, name), type, prose(doc)]);
+  return card("Error codes", null, table("Error codes", columns, rows));
+}
+
+/**
+ * Cuts a card down to the rows and paragraphs that have all the words, unless its title has them.
+ * @param {HTMLElement} section
+ * @param {string[]} wanted
+ * @returns {boolean} Whether anything is left.
+ */
+function narrow(section, wanted) {
+  const matches = (/** @type {Element} */ element) =>
+    wanted.every((word) => element.textContent?.toLowerCase().includes(word));
+  if (matches(section.children[0])) return true;
+  for (const piece of section.querySelectorAll(":scope > :is(p, pre), tbody tr"))
+    if (!matches(piece)) piece.remove();
+  for (const emptied of section.querySelectorAll(".table:has(tbody:empty)")) emptied.remove();
+  return section.children.length > 1;
+}
+
 /** @param {Reference} reference */
 function overviewCards({ summary, doc, access, groups }) {
   const routes = groups.flatMap((group) =>
@@ -136,6 +176,8 @@ export async function referencePage({ path: [wanted, anchor], signal }) {
       cards: () => group.routes.map(routeCard),
     })),
     { name: "steps", title: "Steps", cards: () => steps.map(stepCard) },
+    { name: "expressions", title: "Expressions", cards: () => reference.expressions.map(expressionCard) },
+    { name: "errors", title: "Errors", cards: () => [errorCard(reference.errors)] },
     {
       name: "objects",
       title: "Objects",
@@ -162,12 +204,34 @@ export async function referencePage({ path: [wanted, anchor], signal }) {
     isCurrent: op === anchor,
   }));
 
+  const whole = [topic.name === "steps" && linkBar("Steps", stepLinks, "chips"), cards];
+  const content = h("div", { class: "stack" }, whole);
+  const box = h("input", {
+    type: "search",
+    class: "reference-search",
+    placeholder: "Search",
+    "aria-label": "Search the reference",
+    oninput: search,
+  });
+
+  function search() {
+    const terms = box.value.toLowerCase().split(/\s+/).filter(Boolean);
+    if (!terms.length) return fill(content, whole);
+    // The overview only repeats the routes.
+    const found = topics.slice(1).flatMap((other) => {
+      const kept = other.cards().filter((section) => narrow(section, terms));
+      return kept.length ? [h("h2", { class: "muted" }, other.title), kept] : [];
+    });
+    fill(content, found.length ? found : emptyState("No match", "Try fewer words."));
+  }
+
   showCommand(topic.name === "steps" ? "/v1/steps" : "/openapi.yaml");
   requestAnimationFrame(() => cards.find(({ id }) => id === anchor)?.scrollIntoView());
   return [
     pageHeading(
       "API reference",
       "The console uses nothing but these routes.",
+      box,
       h("a", { class: "button download", href: "openapi.yaml", download: "openapi.yaml" }, "openapi.yaml"),
     ),
     h(
@@ -182,7 +246,7 @@ export async function referencePage({ path: [wanted, anchor], signal }) {
         })),
         "menu",
       ),
-      h("div", { class: "stack" }, topic.name === "steps" && linkBar("Steps", stepLinks, "chips"), cards),
+      content,
     ),
   ];
 }

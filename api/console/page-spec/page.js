@@ -1,68 +1,18 @@
 /** The spec editor, for jobs of several steps. */
-import { ApiError, json, parseJson } from "../common/api.js";
+import { ApiError, jobPath, json, parseJson } from "../common/api.js";
+import { attach, attachmentItems, filesNamedIn, lookUpUploads, readsUploads } from "./attachments.js";
 import { showCommand } from "../widgets/curl.js";
 import { fill, h } from "../common/dom.js";
+import { currentDraft, earlierDrafts, keepDraft, replaceDraft } from "./drafts.js";
+import { clip } from "../common/format.js";
+import { lineageView } from "../lineage/view.js";
 import { stepReports } from "../results/steps.js";
+import { runJob, tryJob } from "../common/submit.js";
 import { treeFigures } from "../results/tree.js";
-import { jobLink, progressPanel } from "../widgets/jobs.js";
+import { progressPanel } from "../widgets/jobs.js";
 import { locate } from "./json-pointer.js";
 import { emptyState, failure, latestOnly, loading, warningNotices } from "../widgets/notices.js";
 import { card, dropZone, pageHeading } from "../widgets/widgets.js";
-
-const KEY = "espalier.spec";
-const STARTER = `{
-  "name": "units",
-  "steps": [
-    {"name": "units", "op": "read", "rows": [
-      {"id": "HQ", "parent": null, "closed": false},
-      {"id": "North", "parent": "HQ", "closed": false},
-      {"id": "Leeds", "parent": "North", "closed": false},
-      {"id": "York", "parent": "North", "closed": true}
-    ]},
-    {"name": "open", "op": "filter", "input": "units",
-     "condition": "NOT closed"},
-    {"name": "tree", "op": "expand", "input": "open",
-     "id": "id", "parent": "parent"}
-  ]
-}`;
-
-/** @type {Map<string, File>} By the names that `read` steps call them. They outlast a visit to another page. */
-const attached = new Map();
-
-/**
- * Opens the editor on a spec.
- * @param {string} text
- */
-export function editSpec(text) {
-  sessionStorage.setItem(KEY, text);
-  location.hash = "#/spec";
-}
-
-/**
- * The daemon refuses a file that no step reads, so only these are sent.
- * @param {string} text
- */
-function filesNamedIn(text) {
-  const named = [...text.matchAll(/"file"\s*:\s*"([^"]*)"/g)].map((match) => match[1]);
-  return [...attached].filter(([part]) => named.includes(part));
-}
-
-/**
- * A file takes the place only of one with the same name.
- * @param {File} file
- */
-function partName(file) {
-  const earlier = [...attached].find(([, other]) => other.name === file.name);
-  if (earlier) return earlier[0];
-  const stem = file.name
-    .normalize()
-    .replace(/\.[^.]*$/, "")
-    .replace(/[^\p{Letter}\p{Mark}\p{Number}_-]+/gu, "_")
-    .replace(/^(spec)?$/, "data");
-  let part = stem;
-  for (let count = 2; attached.has(part); count++) part = `${stem}_${count}`;
-  return part;
-}
 
 /**
  * The spec without its own `dry_run`, which the daemon would refuse beside the button's.
@@ -77,15 +27,42 @@ function withoutDryRun(text) {
   }
 }
 
-/** @param {Job} job */
-function dryRunReport(job) {
+/**
+ * The spec's `name`, or nothing if it has none or is malformed.
+ * @param {string} text
+ */
+function nameIn(text) {
+  try {
+    return String(JSON.parse(text).name ?? "");
+  } catch {
+    return "";
+  }
+}
+
+/**
+ * Saves a spec under its own name, and opens its page.
+ * @param {string} text
+ * @param {AbortSignal} signal
+ */
+async function save(text, signal) {
+  const name = nameIn(text) || prompt("Save it under which name?");
+  if (!name) throw new ApiError({ title: "Not saved", detail: "a saved spec needs a name" });
+  await json(`/v1/specs/${encodeURIComponent(name)}`, { method: "PUT", body: text, signal });
+  location.hash = `#/specs/${name}`;
+}
+
+/**
+ * @param {Job} job
+ * @param {() => void} showLineage
+ */
+function dryRunReport(job, showLineage) {
   const tree = job.steps.findLast((step) => step.op === "expand");
   return [
     job.state === "cancelled" && h("p", { class: "muted" }, "The dry run was cancelled."),
     job.state === "succeeded" &&
       card(
         "The dry run succeeded",
-        h("a", { href: jobLink(job.id, "lineage") }, "See its lineage"),
+        h("button", { class: "link", onclick: showLineage }, "See its lineage"),
         tree ? treeFigures(job, tree) : h("p", { class: "muted" }, "Nothing was published."),
       ),
     warningNotices(job.warnings),
@@ -104,6 +81,11 @@ export function specPage({ signal }) {
     oninput: update,
     onkeydown: onKey,
   });
+  /** @type {File[]} Since this page was opened. */
+  const dropped = [];
+  let attaching = Promise.resolve();
+  const earlier = h("select", { "aria-label": "Earlier drafts", onchange: restore });
+  const lineagePane = h("div", { class: "stack" });
   const fileList = h("ul", { class: "attachments" });
   const outcome = h(
     "div",
@@ -126,39 +108,55 @@ export function specPage({ signal }) {
         ? { files: files.map(([part, file]) => [part, file.name]), fields: { spec } }
         : { body: spec }),
     });
+    fill(fileList, attachmentItems(editor.value, update));
+    keepDraft(editor.value);
+  }
+
+  function openDraft() {
+    editor.value = currentDraft();
+    const titles = earlierDrafts().map((text) => clip(nameIn(text) || text.replace(/\s+/g, " "), 30));
     fill(
-      fileList,
-      [...attached].map(([part, file]) =>
-        h(
-          "li",
-          { class: "row spread" },
-          h("span", {}, file.name, " is ", h("code", {}, `"file": "${part}"`)),
-          h(
-            "button",
-            { class: "quiet small", "aria-label": `Remove ${file.name}`, onclick: () => detach(part) },
-            "Remove",
-          ),
-        ),
-      ),
+      earlier,
+      ["Earlier drafts…", ...titles].map((title) => h("option", {}, title)),
     );
-    sessionStorage.setItem(KEY, editor.value);
+    earlier.hidden = !titles.length;
+    update();
+    lookUpUploads(editor.value, signal).then(() => signal.aborted || update());
+  }
+
+  function restore() {
+    replaceDraft(earlierDrafts()[earlier.selectedIndex - 1]);
+    openDraft();
   }
 
   /** @param {File[]} files */
-  function attach(files) {
-    for (const file of files) attached.set(partName(file), file);
-    update();
+  function onFiles(files) {
+    dropped.push(...files);
+    attaching = attaching.then(async () => {
+      await lookUpUploads(editor.value, signal);
+      if (signal.aborted) return;
+      for (const file of files) editor.value = attach(file, editor.value);
+      update();
+    });
   }
 
-  /** @param {string} part */
-  function detach(part) {
-    attached.delete(part);
-    update();
+  /**
+   * A newer file under another name would be passed over in silence, and the stored one published again.
+   * @param {string} text
+   */
+  function acceptsUnreadFiles(text) {
+    const read = filesNamedIn(text).map(([, file]) => file.name);
+    const unread = dropped.map(({ name }) => name).filter((name) => !read.includes(name));
+    return (
+      !unread.length ||
+      !readsUploads(text) ||
+      confirm(`No step reads ${unread.join(", ")}. Run with the stored files?`)
+    );
   }
 
   /** @param {KeyboardEvent} event */
   function onKey(event) {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit(true);
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit("try");
   }
 
   /**
@@ -179,48 +177,66 @@ export function specPage({ signal }) {
     editor.scrollTop = (line / lines.length) * editor.scrollHeight - editor.clientHeight / 2;
   }
 
-  /** @param {boolean} isDry */
-  async function submit(isDry) {
-    const current = nextSignal();
+  /**
+   * @param {FormData} body
+   * @param {AbortSignal} current
+   */
+  async function tryOut(body, current) {
+    const panel = progressPanel();
+    /** @type {Lineage} */
+    let lineage;
+    fill(outcome, panel.element);
+    const job = await tryJob({ body, signal: current }, panel.update, async ({ id, state }) => {
+      if (state === "succeeded") lineage = await json(jobPath(id, "lineage"));
+    });
+    const report = dryRunReport(job, () => {
+      fill(lineagePane, lineageView(lineage, null));
+      lineagePane.scrollIntoView();
+    });
+    return { report, problem: job.state === "failed" && job.error };
+  }
+
+  /** @param {"try" | "run" | "save"} action */
+  async function submit(action) {
+    await attaching;
     const text = editor.value;
+    if (action === "run" && !acceptsUnreadFiles(text)) return;
+    const current = nextSignal();
     const body = new FormData();
-    body.append("spec", isDry ? withoutDryRun(text) : text);
+    body.append("spec", action === "try" ? withoutDryRun(text) : text);
     for (const [part, file] of filesNamedIn(text)) body.append(part, file);
     fill(outcome, loading("Sending…"));
-    /** @type {Job | undefined} */
-    let job;
+    fill(lineagePane);
+    /** @type {Child} */
+    let report;
     try {
-      const accepted = await json("/v1/jobs", {
-        method: "POST",
-        query: { dry_run: isDry || null },
-        body,
-        signal: current,
-      });
-      if (!isDry) return location.assign(jobLink(accepted.id));
-      const panel = progressPanel(accepted, current);
-      fill(outcome, panel.element);
-      job = await panel.finished;
-      if (job.state === "failed" && job.error) throw new ApiError(job.error);
-      fill(outcome, dryRunReport(job));
+      if (action === "run") return await runJob({ body, signal: current });
+      if (action === "save") return await save(text, current);
+      const tried = await tryOut(body, current);
+      report = tried.report;
+      if (tried.problem) throw new ApiError(tried.problem);
+      fill(outcome, report);
     } catch (error) {
       if (current.aborted) return;
-      fill(outcome, failure(error), job && dryRunReport(job));
+      fill(outcome, failure(error), report);
       if (error instanceof ApiError) pointAt(error.problem, text);
+      outcome.firstElementChild?.scrollIntoView({ block: "nearest" });
     }
   }
 
-  editor.value = sessionStorage.getItem(KEY) || STARTER;
-  update();
+  openDraft();
   return [
     pageHeading(
       "Spec editor",
       "Read several files and tables, join them, and publish the result.",
+      earlier,
+      h("button", { onclick: () => submit("save") }, "Save"),
       h(
         "button",
-        { onclick: () => submit(true), title: "Ctrl+Enter", "aria-keyshortcuts": "Control+Enter" },
+        { onclick: () => submit("try"), title: "Ctrl+Enter", "aria-keyshortcuts": "Control+Enter" },
         "Dry run",
       ),
-      h("button", { class: "primary", onclick: () => submit(false) }, "Run job"),
+      h("button", { class: "primary", onclick: () => submit("run") }, "Run job"),
     ),
     h(
       "div",
@@ -231,11 +247,12 @@ export function specPage({ signal }) {
         editor,
         fileList,
         dropZone(
-          { onFiles: attach, signal, multiple: true },
+          { onFiles, signal, multiple: true },
           h("span", {}, "Drop or choose the files that its steps read"),
         ),
       ),
       outcome,
     ),
+    lineagePane,
   ];
 }

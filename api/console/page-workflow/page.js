@@ -10,17 +10,21 @@ import { dropButton, dropZone, pageHeading } from "../widgets/widgets.js";
 
 const PATH = "/v1/workflows/lineage";
 
+const WORKFLOW = /\.(yxzp|yxmd|yxwz)$/i;
+const MACRO = /\.yxmc$/i;
+
 /**
- * Names the files as parts: the first that is not a macro is the workflow.
+ * The file to trace: a workflow, or else the macro that no other calls, or else whatever there is.
  * @param {File[]} files
- * @returns {[string, File][]}
  */
-function asParts(files) {
-  const workflow = files.find((file) => !/\.yxmc$/i.test(file.name)) ?? files[0];
-  return [workflow, ...files.filter((file) => file !== workflow)].map((file, index) => [
-    index ? `macro${index}` : "file",
-    file,
-  ]);
+async function mainOf(files) {
+  const workflow = files.find(({ name }) => WORKFLOW.test(name));
+  if (workflow) return workflow;
+  const macros = files.filter(({ name }) => MACRO.test(name));
+  const texts = await Promise.all(macros.map(async (macro) => (await macro.text()).toLowerCase()));
+  const isCalled = (/** @type {File} */ macro) =>
+    texts.some((text, index) => macros[index] !== macro && text.includes(macro.name.toLowerCase()));
+  return macros.find((macro) => !isCalled(macro)) ?? macros[0] ?? files[0];
 }
 
 /** @param {Visit} visit */
@@ -28,8 +32,12 @@ export function workflowPage({ signal }) {
   const content = h("div", { class: "stack" });
   const nextSignal = latestOnly(signal);
 
+  /** @type {File[]} The workflow that is shown, and its macros. */
+  let shown = [];
+
   /** @param {Child} [notice] */
   function welcome(notice) {
+    shown = [];
     fill(
       content,
       h(
@@ -56,10 +64,16 @@ export function workflowPage({ signal }) {
     );
   }
 
-  /** @param {File[]} files */
-  async function trace(files) {
+  /** @param {File[]} dropped Macros alone are added to the workflow that is shown. */
+  async function trace(dropped) {
     const current = nextSignal();
-    const parts = asParts(files);
+    const kept = dropped.every(({ name }) => MACRO.test(name)) ? shown : [];
+    const files = [...new Map([...kept, ...dropped].map((file) => [file.name, file])).values()];
+    const main = await mainOf(files);
+    const macros = files.filter((file) => file !== main && MACRO.test(file.name));
+    const unused = files.filter((file) => file !== main && !macros.includes(file)).map(({ name }) => name);
+    /** @type {[string, File][]} */
+    const parts = [main, ...macros].map((file, index) => [index ? `macro${index}` : "file", file]);
     const body = new FormData();
     for (const [part, file] of parts) body.append(part, file);
     showCommand(PATH, { files: parts.map(([part, file]) => [part, file.name]) });
@@ -67,14 +81,25 @@ export function workflowPage({ signal }) {
     try {
       /** @type {Lineage} */
       const lineage = await json(PATH, { method: "POST", body, signal: current });
+      shown = [main, ...macros];
+      const of = main.name.replace(/\.[^.]*$/, "");
+      const call = { method: "POST", body };
       fill(
         content,
         pageHeading(
-          parts[0][1].name,
-          `${counted(lineage.tools.length, "tool")} · ${counted(lineage.lineage.length, "output column")}`,
-          dropButton({ onFiles: trace, signal: current, multiple: true }, "Choose another workflow"),
+          main.name,
+          [
+            `${counted(lineage.tools.length, "tool")} · ${counted(lineage.lineage.length, "output column")}`,
+            macros.length > 0 && ` · with ${macros.map(({ name }) => name).join(", ")}`,
+            unused.length > 0 && ` · not used: ${unused.join(", ")}`,
+          ],
+          dropButton({ onFiles: trace, signal: current, multiple: true }, "Add macros"),
+          h("button", { onclick: () => welcome() }, "Another workflow"),
         ),
-        lineageView(lineage, downloadLinks("lineage", LINEAGE_FORMATS, PATH, { method: "POST", body })),
+        lineageView(
+          lineage,
+          downloadLinks({ what: "lineage", of, formats: LINEAGE_FORMATS, path: PATH, call }),
+        ),
       );
     } catch (error) {
       if (!current.aborted) welcome(failure(error));

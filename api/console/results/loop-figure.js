@@ -1,6 +1,7 @@
 /** A loop drawn as a ring: clockwise from parent to child, each link with its source row. */
 import { svg } from "../common/dom.js";
 import { clip, number } from "../common/format.js";
+import { rowName } from "./sources.js";
 
 const RADIUS = 74;
 const MOST_STOPS = 6;
@@ -9,21 +10,33 @@ const DEGREES = 180 / Math.PI;
 /** @typedef {{text: string, isGap?: boolean, edge?: CycleEdge}} Stop A node, and the link that leaves it. */
 
 /**
+ * Each node of a cycle is the child in one of its links.
+ * @param {CycleEdge[]} edges
+ */
+export function labelsOf(edges) {
+  return new Map(
+    edges.flatMap(({ child_id, child_label }) => (child_label ? [[child_id, child_label]] : [])),
+  );
+}
+
+/**
  * Starts below the cut, so that the cut link closes the ring and is never among those left out.
  * @param {Cycle} cycle
  * @returns {Stop[]}
  */
 function stopsOf({ loop, edges }) {
   const links = new Map(edges.map((edge) => [JSON.stringify([edge.parent_id, edge.child_id]), edge]));
+  const labels = labelsOf(edges);
+  const nameOf = (/** @type {string} */ id) => labels.get(id) ?? id;
   const stops = loop
     .slice(0, -1)
-    .map((text, index) => ({ text, edge: links.get(JSON.stringify([text, loop[index + 1]])) }));
+    .map((id, index) => ({ text: nameOf(id), edge: links.get(JSON.stringify([id, loop[index + 1]])) }));
   if (loop[0] !== loop.at(-1)) {
     // The report has only the start of a very long loop; its cut link may lie beyond that.
     const cut = edges.find((edge) => edge.cut);
     const gap = { text: "many more", isGap: true };
     if (!cut) return [...stops.slice(0, MOST_STOPS - 1), gap];
-    return [{ text: cut.child_id }, gap, { text: cut.parent_id, edge: cut }];
+    return [{ text: nameOf(cut.child_id) }, gap, { text: nameOf(cut.parent_id), edge: cut }];
   }
   const start = stops.findIndex((stop) => stop.edge?.cut) + 1;
   const turned = [...stops.slice(start), ...stops.slice(0, start)];
@@ -41,15 +54,16 @@ function point(angle, radius = RADIUS) {
 }
 
 /**
+ * @param {Job} job
  * @param {CycleEdge | undefined} edge
  * @param {number} from
  * @param {number} to
  */
-function link(edge, from, to) {
+function link(job, edge, from, to) {
   const middle = (from + to) / 2;
   const [start, end] = [point(from + 0.17), point(to - 0.19)];
   const sideways = Math.abs(Math.sin(middle));
-  const row = edge?.row ? `row ${edge.row}` : "";
+  const row = edge?.row ? rowName(job, edge.source, edge.row) : "";
   const onRing = (/** @type {number} */ angle) => `rotate(${angle * DEGREES}) translate(0 ${-RADIUS})`;
   return svg(
     "g",
@@ -83,8 +97,11 @@ function node({ text, isGap }, angle) {
   );
 }
 
-/** @param {Cycle} cycle */
-export function loopFigure(cycle) {
+/**
+ * @param {Job} job
+ * @param {Cycle} cycle
+ */
+export function loopFigure(job, cycle) {
   const stops = stopsOf(cycle);
   const turn = (2 * Math.PI) / stops.length;
   const spoken = stops.map(({ text, edge }) => `${text}, ${edge?.cut ? "cut " : ""}to`);
@@ -93,6 +110,9 @@ export function loopFigure(cycle) {
   return svg(
     "svg",
     { class: "loop", viewBox: `-190 -106 380 ${106 + bottom}`, role: "img", "aria-label": label },
-    stops.map((stop, index) => [link(stop.edge, index * turn, (index + 1) * turn), node(stop, index * turn)]),
+    stops.map((stop, index) => [
+      link(job, stop.edge, index * turn, (index + 1) * turn),
+      node(stop, index * turn),
+    ]),
   );
 }

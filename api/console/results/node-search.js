@@ -7,6 +7,18 @@ const MOST_MATCHES = 20;
 const PAUSE_MILLISECONDS = 150;
 
 /**
+ * What tells a match from others of its name.
+ * @param {Row} match
+ */
+function whereabouts({ node_id, label, parent_id, trail }) {
+  const parent = trail?.at(-2)?.label ?? parent_id;
+  return [
+    label !== null && label !== node_id && `${node_id} · `,
+    parent === null ? "a top" : `under ${parent}`,
+  ];
+}
+
+/**
  * @param {(query: Query, signal: AbortSignal) => Promise<RowPage>} findNodes
  * @param {(id: string) => void} onChoose
  * @param {AbortSignal} signal
@@ -15,6 +27,8 @@ export function nodeSearch(findNodes, onChoose, signal) {
   /** @type {Row[]} */
   let matches = [];
   let active = 0;
+  /** @type {(() => void) | null} Fetches the next matches, while there are any. */
+  let fetchMore = null;
   const nextSignal = latestOnly(signal);
   const list = h("ul", { role: "listbox", id: uniqueId(), "aria-label": "Matching nodes", tabindex: -1 });
   const status = h("div", { class: "muted", role: "status" });
@@ -66,12 +80,7 @@ export function nodeSearch(findNodes, onChoose, signal) {
             onclick: () => choose(match),
           },
           h("span", { class: "label" }, String(match.label ?? match.node_id)),
-          h(
-            "span",
-            { class: "id" },
-            match.label !== match.node_id && `${match.node_id} · `,
-            `level ${match.level}`,
-          ),
+          h("span", { class: "id" }, whereabouts(match)),
         ),
       ),
     );
@@ -86,24 +95,37 @@ export function nodeSearch(findNodes, onChoose, signal) {
     if (!text) return close();
     const current = nextSignal();
     matches = [];
+    active = 0;
+    fetchMore = null;
     fill(status, "Searching…");
     draw();
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MILLISECONDS));
+    await addMatches({ search: text, limit: MOST_MATCHES }, current);
+  }
+
+  /**
+   * @param {Query} query
+   * @param {AbortSignal} current
+   */
+  async function addMatches(query, current) {
+    fetchMore = null;
     try {
-      const page = await findNodes({ search: text, limit: MOST_MATCHES }, current);
-      const total = page.total ?? page.rows.length;
-      matches = page.rows;
-      active = Math.max(
-        0,
-        matches.findIndex((match) => match.node_id === text),
-      );
+      const { rows, total, next_cursor: cursor } = await findNodes(query, current);
+      active = matches.length;
+      matches = [...matches, ...rows];
+      if (cursor) fetchMore = () => addMatches({ ...query, cursor }, current);
       fill(
         status,
-        !total
-          ? "No match. A node that no root leads to is under Problems."
-          : page.next_cursor
-            ? `The first ${matches.length} of ${counted(total, "match", "matches")}`
-            : counted(total, "match", "matches"),
+        matches.length
+          ? [
+              cursor && `The first ${matches.length} of `,
+              counted(total ?? matches.length, "match", "matches"),
+            ]
+          : "No match. A node that no root leads to is under Problems.",
+        cursor && [
+          " · ",
+          h("button", { class: "link", tabindex: -1, onclick: () => fetchMore?.() }, "Show more"),
+        ],
       );
       draw();
     } catch (error) {
@@ -117,6 +139,7 @@ export function nodeSearch(findNodes, onChoose, signal) {
     if (event.key === "Escape") close();
     else if (popup.hidden && (step || event.key === "Enter")) search();
     else if (event.key === "Enter" && matches.length) choose(matches[active]);
+    else if (step === 1 && active === matches.length - 1 && fetchMore) fetchMore();
     else if (step && matches.length) {
       event.preventDefault();
       active = (active + step + matches.length) % matches.length;
@@ -134,5 +157,5 @@ export function nodeSearch(findNodes, onChoose, signal) {
     },
     { signal },
   );
-  return h("div", { class: "search" }, input, popup);
+  return [input, popup];
 }

@@ -12,7 +12,7 @@ import { badge, card, facts } from "../widgets/widgets.js";
  */
 function figures(summary, prefix = "") {
   return Object.entries(summary).flatMap(([key, value]) => {
-    if (key === "levels") return []; // The tree's tab draws them.
+    if (key === "levels" || key === "instants") return []; // The tree's tab draws them.
     if (value?.constructor === Object) return figures(value, `${prefix}${key} `);
     if (value === null || value.length === 0) return [];
     const text =

@@ -18,14 +18,17 @@ export class TreeView {
   #idPrefix = uniqueId();
   #sheet = h("div", { role: "none" });
   #model;
+  #notes;
   #listeners;
 
   /**
    * @param {import("./tree-model.js").TreeModel} model
+   * @param {import("./tree-notes.js").TreeNotes} notes
    * @param {{onSelect: (entry: Entry) => void, onError: (error: unknown) => void}} listeners
    */
-  constructor(model, listeners) {
+  constructor(model, notes, listeners) {
     this.#model = model;
+    this.#notes = notes;
     this.#listeners = listeners;
     this.element = h(
       "div",
@@ -35,12 +38,12 @@ export class TreeView {
         "aria-label": "Hierarchy",
         tabindex: 0,
         style: { "--line": `${LINE_HEIGHT}px`, "--indent": `${INDENT}px` },
-        onscroll: () => this.#draw(),
+        onscroll: () => this.draw(),
         onkeydown: (/** @type {KeyboardEvent} */ event) => this.#onKey(event),
       },
       this.#sheet,
     );
-    new ResizeObserver(() => this.#draw()).observe(this.element);
+    new ResizeObserver(() => this.draw()).observe(this.element);
     this.#update();
   }
 
@@ -77,16 +80,17 @@ export class TreeView {
     this.#sheet.style.height = `${Math.min(this.#lines.length * LINE_HEIGHT, TALLEST)}px`;
     const moved = this.#lines.indexOf(anchor);
     if (moved >= 0 && (moved !== first || this.#scale > 1)) this.#top = top + (moved - first) * LINE_HEIGHT;
-    this.#draw();
+    this.draw();
   }
 
-  #draw() {
+  draw() {
     const top = this.#top;
     const first = Math.max(0, Math.floor(top / LINE_HEIGHT) - SPARE_LINES);
     const lines = this.#lines.slice(
       first,
       Math.ceil((top + this.element.clientHeight) / LINE_HEIGHT) + SPARE_LINES,
     );
+    this.#notes.want(lines.flatMap((line) => (line instanceof Entry ? [line.id] : [])));
     // Indents take at most half the width: in a deep tree, the lines shift left together.
     const deepest = Math.max(...lines.map((line) => line.depth));
     const shift = Math.max(0, deepest - Math.floor(this.element.clientWidth / 2 / INDENT));
@@ -135,12 +139,14 @@ export class TreeView {
       h("span", { class: "label" }, entry.label),
       entry.label !== entry.id && h("span", { class: "id" }, entry.id),
       isOutOfOrder && h("span", { class: "badge" }, "from further down"),
+      this.#notes.changes(entry.id),
       entry.childCount > 0 &&
         h(
           "span",
           { class: "count", title: counted(entry.childCount, "child", "children") },
           number(entry.childCount),
         ),
+      this.#notes.totals(entry.id),
     );
   }
 
@@ -184,7 +190,7 @@ export class TreeView {
     this.#top = Math.min(Math.max(this.#top, least), index * LINE_HEIGHT - margin);
     this.#selected = entry;
     this.#selectedIndex = index;
-    this.#draw();
+    this.draw();
     this.#listeners.onSelect(entry);
   }
 

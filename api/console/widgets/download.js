@@ -1,7 +1,8 @@
 /** Links that save a reply of the API as a file. */
 import { address, send } from "../common/api.js";
 import { fill, h } from "../common/dom.js";
-import { failure } from "./notices.js";
+import { number } from "../common/format.js";
+import { showFailure } from "./notices.js";
 import { currentToken } from "../common/token.js";
 
 /** @type {Record<string, [label: string, extension: string]>} */
@@ -15,41 +16,61 @@ const FORMATS = {
 };
 const MOST_SHEET_ROWS = 1_048_575;
 
+/** Past this many rows a file is streamed to disk, where it can be, and the daemon names it. */
+const MOST_GATHERED_ROWS = 2_000_000;
+
+export const ROW_FORMATS = ["csv", "xlsx", "ndjson"];
+
 /**
- * @param {Blob} blob
+ * @typedef {object} Download
+ * @property {string} what Such as "closure".
+ * @property {string} of The job or workflow, which starts the file's name.
+ * @property {string[]} formats
+ * @property {string} path
+ * @property {import("../common/api.js").Call} [call]
+ * @property {number | null} [rows] At most.
+ */
+
+/**
+ * @param {string} href
  * @param {string} filename
  */
-function save(blob, filename) {
-  const href = URL.createObjectURL(blob);
+function save(href, filename) {
   h("a", { href, download: filename }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 /**
- * A plain link streams to disk, but cannot carry a token or a body: with those the reply is fetched first.
- * @param {string} stem The file's name, without its extension.
- * @param {string[]} formats
- * @param {string} path
- * @param {import("../common/api.js").Call} call
+ * A plain link shows no refusal, and carries no token or body. So the reply is fetched first, or if it is very
+ * large, its first row.
+ * @param {Download} download
+ * @param {string} format
  */
-export function downloadLinks(stem, formats, path, call = {}) {
+async function fetchAndSave({ what, of, path, call = {}, rows }, format) {
+  const query = { ...call.query, format };
+  const filename = `${of}-${what}.${FORMATS[format][1]}`;
+  if (Number(rows) > MOST_GATHERED_ROWS && !currentToken()) {
+    await send(path, { query: { ...call.query, limit: 1 } });
+    return save(address(path, query), filename);
+  }
+  const href = URL.createObjectURL(await (await send(path, { ...call, query })).blob());
+  save(href, filename);
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** @param {Download} download */
+export function downloadLinks(download) {
   const outcome = h("div", { class: "download-outcome" });
-  const links = formats.map((format) => {
-    const [label, extension] = FORMATS[format];
-    const query = { ...call.query, format };
-    const filename = `${stem}.${extension}`;
+  const links = download.formats.map((format) => {
+    const [label] = FORMATS[format];
+    if (format === "xlsx" && Number(download.rows) > MOST_SHEET_ROWS)
+      return h("small", {}, `Too long for Excel, which holds ${number(MOST_SHEET_ROWS)} rows`);
 
     /** @param {Event} event */
-    async function fetchFirst(event) {
-      if (!currentToken() && !call.body) return;
+    async function onclick(event) {
       event.preventDefault();
       fill(outcome);
       link.ariaBusy = "true";
-      try {
-        save(await (await send(path, { ...call, query })).blob(), filename);
-      } catch (error) {
-        fill(outcome, failure(error));
-      }
+      await fetchAndSave(download, format).catch((error) => showFailure(outcome, error));
       link.ariaBusy = "false";
     }
 
@@ -57,10 +78,9 @@ export function downloadLinks(stem, formats, path, call = {}) {
       "a",
       {
         class: "button small download",
-        href: address(path, query),
-        download: filename,
-        "aria-label": `Download ${stem} as ${label}`,
-        onclick: fetchFirst,
+        href: address(download.path, { ...download.call?.query, format }),
+        "aria-label": `Download ${download.what} as ${label}`,
+        onclick,
       },
       label,
     );
@@ -69,7 +89,10 @@ export function downloadLinks(stem, formats, path, call = {}) {
   return [links, outcome];
 }
 
-/** @param {number | null} rows */
-export function rowFormats(rows) {
-  return (rows ?? 0) > MOST_SHEET_ROWS ? ["csv", "ndjson"] : ["csv", "xlsx", "ndjson"];
+/**
+ * What the names of a job's downloads start with.
+ * @param {Job} job
+ */
+export function stemOf(job) {
+  return job.name ?? job.id.slice(0, 8);
 }

@@ -1,9 +1,9 @@
-/** Following a job until it ends, and saying how it went. */
+/** Saying how a job is getting on, and how it went. */
 import { jobPath, json } from "../common/api.js";
-import { fill, h } from "../common/dom.js";
+import { h } from "../common/dom.js";
 import { counted, duration, words } from "../common/format.js";
-import { failure } from "./notices.js";
-import { badge } from "./widgets.js";
+import { showFailure } from "./notices.js";
+import { badge, linkBar } from "./widgets.js";
 
 /** @type {Record<string, string>} */
 const PHASES = {
@@ -14,11 +14,6 @@ const PHASES = {
   publish: "Publishing",
 };
 const STATE_TONES = { queued: "", running: "busy", succeeded: "good", failed: "bad", cancelled: "" };
-
-/** @param {Job} job */
-export function isUnfinished(job) {
-  return job.state === "queued" || job.state === "running";
-}
 
 /** @param {Job} job */
 export function stateBadges(job) {
@@ -46,18 +41,29 @@ export function jobLink(id, view = "", query = {}) {
 }
 
 /**
- * Polls, soon at first since most jobs are quick.
+ * The names of a job's hierarchies, even of those that it failed on.
  * @param {Job} job
- * @param {AbortSignal | undefined} signal
- * @param {(job: Job) => void} onProgress
+ * @returns {string[]}
  */
-export async function follow(job, signal, onProgress) {
-  for (let pause = 40; isUnfinished(job); pause = Math.min(pause * 1.5, 500)) {
-    onProgress(job);
-    await new Promise((resolve) => setTimeout(resolve, pause));
-    job = await json(jobPath(job.id), { signal });
-  }
-  return job;
+export function expandSteps(job) {
+  return (job.spec.steps ?? []).flatMap((/** @type {Settings} */ { op, name }) =>
+    op === "expand" ? [name] : [],
+  );
+}
+
+/**
+ * Links that narrow a view to one hierarchy, if the job has several.
+ * @param {Job} job
+ * @param {string} view
+ * @param {string | null} current
+ */
+export function stepFilter(job, view, current) {
+  const links = [null, ...expandSteps(job)].map((step) => ({
+    href: jobLink(job.id, view, step ? { step } : {}),
+    text: step ?? "All steps",
+    isCurrent: step === current,
+  }));
+  return links.length > 2 && linkBar("Hierarchy", links, "chips");
 }
 
 /** @param {Job} job */
@@ -68,27 +74,32 @@ export function activity({ state, progress }) {
   return progress.rows ? `${doing} · ${counted(progress.rows, "row")}` : doing;
 }
 
-/**
- * A progress bar with a button to cancel.
- * @param {Job} job
- * @param {AbortSignal} signal
- */
-export function progressPanel(job, signal) {
+/** A progress bar with a button to cancel. Call `update` with the job as it goes on. */
+export function progressPanel() {
+  let id = "";
   const bar = h("progress", { max: 1, "aria-label": "Progress" });
-  const status = h("span", { role: "status" });
+  const status = h("span", { role: "status" }, "Sending…");
   const refusal = h("div");
   const cancel = () =>
-    json(jobPath(job.id, "cancel"), { method: "POST" }).catch((error) => fill(refusal, failure(error)));
+    json(jobPath(id, "cancel"), { method: "POST" }).catch((error) => showFailure(refusal, error));
+  const button = h("button", { onclick: cancel, disabled: true }, "Cancel job");
+
+  /** @param {Job} job */
+  function update(job) {
+    id = job.id;
+    button.disabled = false;
+    status.textContent = activity(job);
+    // The fraction stands still while results are written, so the bar then just shows that work goes on.
+    if (job.progress && ["read", "run", null].includes(job.progress.phase)) bar.value = job.progress.fraction;
+    else bar.removeAttribute("value");
+  }
+
   const element = h(
     "div",
     { class: "card stack" },
-    h("div", { class: "row spread" }, status, h("button", { onclick: cancel }, "Cancel job")),
+    h("div", { class: "row spread" }, status, button),
     bar,
     refusal,
   );
-  const finished = follow(job, signal, (latest) => {
-    status.textContent = activity(latest);
-    if (latest.progress) bar.value = latest.progress.fraction;
-  });
-  return { element, finished };
+  return { element, update };
 }

@@ -3,13 +3,30 @@ import { ApiError } from "../common/api.js";
 import { fill, h } from "../common/dom.js";
 import { capitalised, number, words } from "../common/format.js";
 
+/** @type {[RegExp, string][]} Routes that the daemon's hints name, and what the console has in their place. */
+const ROUTES = [
+  [/([Tt]he) job's \/problems/, "$1 Problems tab"],
+  [/([Tt]he) job's \/cycles/, "$1 Cycles tab"],
+  [/(?<= )\/problems\b/, "the Problems tab"],
+  [/(?<= )\/cycles\b/, "the Cycles tab"],
+  [/Try \/nodes\?search=/, "Try the search box"],
+  [/Give the id that POST \/v1\/uploads returned/, "Drop the file again"],
+  [/GET \/v1\/(uploads|specs|jobs) lists them/, "The page of $1 lists them"],
+];
+
+/** @param {string} hint */
+function withoutRoutes(hint) {
+  return ROUTES.reduce((text, [route, part]) => text.replace(route, part), hint);
+}
+
 /** @param {Problem} problem */
 function place({ step, location = {}, pointer }) {
+  const unit = /\.(csv|tsv|txt|ndjson|jsonl)$/i.test(location.file ?? "") && !location.sheet ? "line" : "row";
   const parts = [
     step && `step ${step}`,
     location.file,
     location.sheet && `sheet ${location.sheet}`,
-    location.row && `row ${location.row}`,
+    location.row && `${unit} ${location.row}`,
     location.column && `column ${location.column}`,
     pointer,
   ];
@@ -28,7 +45,7 @@ function explain(problem) {
       capitalised(problem.detail),
       problem.more && ` (and ${number(problem.more)} more like it)`,
     ),
-    problem.hint && h("p", {}, problem.hint),
+    problem.hint && h("p", {}, withoutRoutes(problem.hint)),
     problem.errors &&
       h(
         "ul",
@@ -87,6 +104,16 @@ export function failure(error, retry) {
     return errorNotice(error.problem, retry && h("button", { onclick: retry }, "Try again"));
   reportError(error);
   return errorNotice({ title: "A fault in the console", detail: String(error) });
+}
+
+/**
+ * Shows why something that the user asked for has failed, and scrolls to it.
+ * @param {HTMLElement} holder
+ * @param {unknown} error
+ */
+export function showFailure(holder, error) {
+  fill(holder, failure(error));
+  holder.firstElementChild?.scrollIntoView({ block: "nearest" });
 }
 
 /**

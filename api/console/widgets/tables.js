@@ -1,4 +1,5 @@
 /** Tables, and paging through the API's lists. */
+import { ApiError } from "../common/api.js";
 import { fill, h } from "../common/dom.js";
 import { clip, number } from "../common/format.js";
 import { failure } from "./notices.js";
@@ -73,22 +74,31 @@ export function dataTable(label, columns, rows, roles = new Map()) {
 }
 
 /**
- * One page of a list at a time, with buttons for the pages before and after it.
+ * One page of a list at a time, with buttons for the pages before and after it. The browser's history keeps the
+ * place, for Back and for a reload.
  * @template {{next_cursor: string | null}} Page
+ * @param {string} name Tells it from the other lists on the page.
  * @param {(cursor: string | null) => Promise<Page>} load
  * @param {(page: Page) => Child} render
  * @param {{signal: AbortSignal, milliseconds: number}} [refresh] For a list that changes by itself.
  */
-export async function paged(load, render, refresh) {
+export async function paged(name, load, render, refresh) {
   /** @type {(string | null)[]} */
-  const cursors = [null];
+  const cursors = history.state?.[name] ?? [null];
+  const start = location.hash;
   let current = 0;
   let shown = "";
+  let needsToken = false;
   const content = h("div", { class: "stack" });
   const position = h("span", { class: "muted", role: "status" });
   const previous = h("button", { class: "small", onclick: () => turn(current - 1) }, "Previous");
   const next = h("button", { class: "small", onclick: () => turn(current + 1) }, "Next");
   const controls = h("div", { class: "row pager" }, position, previous, next);
+
+  /** @param {(string | null)[] | null} place */
+  function keepPlace(place) {
+    if (location.hash === start) history.replaceState({ ...history.state, [name]: place }, "");
+  }
 
   /** @param {number} index */
   async function show(index) {
@@ -96,6 +106,8 @@ export async function paged(load, render, refresh) {
     const page = await load(cursors[index]);
     if (index !== current || JSON.stringify(page) === shown) return;
     shown = JSON.stringify(page);
+    needsToken = false;
+    keepPlace(cursors.slice(0, index + 1));
     cursors[index + 1] = page.next_cursor;
     previous.disabled = index === 0;
     next.disabled = !page.next_cursor;
@@ -108,6 +120,7 @@ export async function paged(load, render, refresh) {
   function turn(index) {
     return show(index).catch((error) => {
       shown = "";
+      needsToken = error instanceof ApiError && error.problem.status === 401;
       fill(
         content,
         failure(error, () => turn(index)),
@@ -118,11 +131,13 @@ export async function paged(load, render, refresh) {
   async function keepFresh() {
     while (refresh && !refresh.signal.aborted) {
       await new Promise((resolve) => setTimeout(resolve, refresh.milliseconds));
-      if (shown && !document.hidden && !content.contains(document.activeElement)) await turn(current);
+      if (!needsToken && !document.hidden && !content.contains(document.activeElement)) await turn(current);
     }
   }
 
-  await show(0);
+  // If the place cannot be reached any more, Try again starts from the top.
+  keepPlace(null);
+  await show(cursors.length - 1);
   keepFresh();
   return [content, controls];
 }
