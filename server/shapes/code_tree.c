@@ -82,17 +82,25 @@ bool code_is_range(Text code, Text *low, Text *high) {
     return low->length && low->length == high->length && text_compare(*low, *high) < 0;
 }
 
+bool code_is_lettered_range(Text code) {
+    Text low, high;
+    return code_is_range(code, &low, &high) && isalpha((unsigned char)low.bytes[0]) &&
+           isalpha((unsigned char)high.bytes[0]) && isdigit((unsigned char)low.bytes[low.length - 1]) &&
+           isdigit((unsigned char)high.bytes[high.length - 1]) && low.length > strlen("A1");
+}
+
 static bool find_ranges(CodeIndex *index, Task *task, Error *error) {
     const CodeTree *tree = index->tree;
-    size_t count = 0;
+    size_t count = 0, lettered = 0;
     for (uint32_t item = 0; tree->rule.style == CODES_PREFIX && item < tree->count; item++) {
         Range range = {.item = item};
         if (code_is_range(tree->codes[item], &range.low, &range.high) && count++ < MAX_RANGES)
             index->ranges[count - 1] = range;
+        lettered += code_is_lettered_range(tree->codes[item]);
         if (!task_tick(task, item, error))
             return false;
     }
-    index->range_count = count <= MAX_RANGES && count * 2 <= tree->count ? count : 0;
+    index->range_count = count <= MAX_RANGES && (count - lettered) * 2 <= tree->count ? count : 0;
     for (size_t i = 0; i < index->range_count; i++)
         index->is_range[index->ranges[i].item] = true;
     return true;

@@ -45,3 +45,6 @@ void code_write_sort_key(Buffer *out, Text code);
 
 /* Reads a cell of a column of depths: a whole number from 0 up, which may have dots before it. */
 bool depth_parse(Text text, int64_t *out);
+
+/* Whether it is a range such as A00-B99. Unlike 11-12, that is hardly ever a code in two parts. */
+bool code_is_lettered_range(Text code);

@@ -196,7 +196,15 @@ static bool is_beyond_chance(const Drawing *drawn, size_t rows, bool has_number_
            drawn->lone_roots * 3 <= roots * 2;
 }
 
-bool draws_hierarchy(const Specimen *specimen, size_t id, size_t parent, bool *out, Error *error) {
+Table table_head(const Table *table) {
+    enum { FEWEST_ROWS = 4096, SHARE = 64 };
+    Table head = *table;
+    if (table->row_count > (size_t)4 * FEWEST_ROWS)
+        head.row_count = FEWEST_ROWS + table->row_count / SHARE;
+    return head;
+}
+
+static bool judge_drawing(const Specimen *specimen, size_t id, size_t parent, bool *out, Error *error) {
     const Table *table = specimen->table;
     Arena arena = arena_make(&specimen->task->budget);
     Drawing drawn = {0};
@@ -205,4 +213,14 @@ bool draws_hierarchy(const Specimen *specimen, size_t id, size_t parent, bool *o
     bool has_number_ids = table->columns[id].type != TYPE_TEXT || table->columns[parent].type != TYPE_TEXT;
     *out = is_beyond_chance(&drawn, table->row_count, has_number_ids);
     return ok;
+}
+
+bool draws_hierarchy(const Specimen *specimen, size_t id, size_t parent, bool *out, Error *error) {
+    Table head = table_head(specimen->table);
+    Specimen start = *specimen;
+    start.table = &head;
+    if (!judge_drawing(&start, id, parent, out, error))
+        return false;
+    return *out || head.row_count == specimen->table->row_count ||
+           judge_drawing(specimen, id, parent, out, error);
 }

@@ -40,5 +40,9 @@ typedef struct {
 MUST_USE bool column_variety(const Specimen *specimen, size_t column, size_t most, Variety *out,
                              Error *error);
 
-/* Whether the two columns, on all rows, draw something too like a hierarchy to be chance. */
+/* The first rows of a large table, or all of a small one. Most files list parents before their children, so
+ * these rows often draw a tree of their own, and then the rest need not be drawn. */
+Table table_head(const Table *table);
+
+/* Whether the two columns draw something too like a hierarchy to be chance. */
 MUST_USE bool draws_hierarchy(const Specimen *specimen, size_t id, size_t parent, bool *out, Error *error);

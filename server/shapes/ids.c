@@ -11,7 +11,7 @@ static bool is_among(Text value, const char *const *words) {
 
 bool looks_like_null(Text value) {
     static const char *const WORDS[] = {"",    "-1", "-",   "--",   "null", "nil", "none",
-                                        "nan", "na", "n/a", "#n/a", "\\N",  NULL};
+                                        "nan", "na", "n/a", "#n/a", "#",    "\\N", NULL};
     return is_among(value, WORDS);
 }
 

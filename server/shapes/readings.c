@@ -72,7 +72,7 @@ json_t *expression_around(const char *before, const char *column, const char *af
     return expression;
 }
 
-static json_t *step_computing(json_t *columns) {
+json_t *step_computing(json_t *columns) {
     return json_pack("{s:s, s:o, s:b}", "op", "select", "columns", columns, "keep_others", true);
 }
 

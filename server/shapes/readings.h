@@ -62,6 +62,9 @@ json_t *steps_with_nest(json_t *options);
 /* An expression: `before`, the column, then what `after` formats. */
 json_t *expression_around(const char *before, const char *column, const char *after, ...) PRINTF_LIKE(3, 4);
 
+/* A `select` step that sets these columns, whose reference it takes, and keeps the others. */
+json_t *step_computing(json_t *columns);
+
 /* A `select` step that gives the column this value, whose reference it takes. */
 json_t *step_replacing(const char *column, json_t *value);
 

@@ -24,6 +24,16 @@ def write_leaves(rig: Rig, name: str, depth: int, header: str, line: Callable[[l
     return path
 
 
+def write_links(rig: Rig, name: str, nodes: int, header: str, line: Callable[[int, int], str]) -> Path:
+    """A line for each node but the top, made from its number and its parent's."""
+    path = rig.cluster.folder / f"{name}-{nodes}.csv"
+    with path.open("w") as file:
+        print(header, file=file)
+        for node in range(1, nodes):
+            print(line(node, (node - 1) // FAN), file=file)
+    return path
+
+
 def count_rows(job: Job) -> Answer:
     return job["outputs"]["closure"]["rows"], job["outputs"]["nodes"]["rows"]
 
@@ -49,5 +59,11 @@ def guess(rig: Rig) -> None:
     depth = len(str(nodes)) - 1
     levels = ",".join(f"Level {level + 1}" for level in range(depth))
     race_guess(rig, "a parent column", rig.data("tree", nodes))
+    units = write_links(rig, "units", nodes, "Unit,Within\nU0,", "U{},U{}".format)
+    race_guess(rig, "a parent column with a plain name", units)
+    parts = write_links(
+        rig, "parts", nodes, "Material,Component", lambda n, p: f"M{p},M{n}\nM{p},Screw {n % 97}"
+    )
+    race_guess(rig, "links with plain names", parts)
     race_guess(rig, "level columns", write_leaves(rig, "levels", depth, levels, ",".join))
     race_guess(rig, "paths", write_leaves(rig, "paths", depth, "path", " > ".join))

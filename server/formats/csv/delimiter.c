@@ -118,8 +118,28 @@ static bool cuts_outline(const Cutting *cutting) {
            !is_digit(first.bytes[first.length - 1]);
 }
 
+/* Whether each record is a name from a directory, such as CN=Ann,OU=Sales,DC=corp. */
+static bool are_directory_names(const Cutting *cutting) {
+    for (size_t i = cutting->first_cut; i < cutting->count; i++) {
+        Text rest = cutting->records[i];
+        size_t attributes = 0;
+        for (Text piece; text_next_piece(&rest, TEXT(","), &piece);) {
+            size_t sign = text_find(text_trim(piece), TEXT("="));
+            if (sign > 0 && sign <= strlen("uid"))
+                attributes++;
+            else if (!attributes || (!rest.bytes && piece.length))
+                return false;
+        }
+    }
+    /* They share their top, which rows of settings such as x=1,y=2 do not. */
+    Text first = cutting->records[cutting->first_cut], top = first;
+    for (Text rest = first; text_next_piece(&rest, TEXT(","), &top);)
+        continue;
+    return text_ends_with(cutting->records[cutting->count - 1], top);
+}
+
 static bool makes_table(const Cutting *cutting) {
-    if (cutting->cut == 0)
+    if (cutting->cut == 0 || (cutting->delimiter == ',' && are_directory_names(cutting)))
         return false;
     if (cutting->delimiter == '\t')
         return true;

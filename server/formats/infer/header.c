@@ -190,7 +190,7 @@ static bool is_list_heading(Text cell) {
 /* The offset of the first character that may part a path's labels, or the cell's length. */
 static size_t find_separator(Text cell) {
     size_t at = 0;
-    while (at < cell.length && !strchr(">/\\|:", cell.bytes[at]))
+    while (at < cell.length && !strchr(">/\\|:=", cell.bytes[at]))
         at++;
     return at;
 }
@@ -219,6 +219,25 @@ static bool starts_list(const Sample *sample, size_t row) {
     if (2 * paths > others || (has_child && !is_list_heading(cell)))
         return true;
     return !is_list_heading(cell) && (4 * deeper >= others || is_digit(cell.bytes[0]) || follows_comment);
+}
+
+/* Whether a cell of the row is a usual name for a column, over paths of which it is not the top. */
+static bool names_paths(const Sample *sample, size_t row) {
+    enum { FEWEST_PATHS = 3 };
+    for (size_t column = 0; column < sample->width && row + FEWEST_PATHS < sample->rows; column++) {
+        Text cell = sample_cell(sample, row, column);
+        bool is_name =
+            is_list_heading(cell) || text_ends_with(cell, TEXT("path")) || text_ends_with(cell, TEXT("Path"));
+        size_t paths = 0;
+        for (size_t below = row + 1; is_name && below < sample->rows; below++) {
+            Text other = sample_cell(sample, below, column);
+            is_name = !text_starts_with(other, cell);
+            paths += find_separator(other) < other.length;
+        }
+        if (is_name && find_separator(cell) == cell.length && 4 * paths >= 3 * (sample->rows - row - 1))
+            return true;
+    }
+    return false;
 }
 
 static bool reads_as_data(const Sample *sample, RowProfile profile, size_t row) {
@@ -273,6 +292,9 @@ static bool is_preamble(const Sample *sample, const RowProfile *profiles, size_t
         return true;
     if (own.names > 1)
         return false;
+    if (header == 1 && names.names >= own.names && names.filled >= names.used_below &&
+        names_paths(sample, header))
+        return true;
     if (own.is_prose && !names.is_prose && names.filled >= names.used_below &&
         (is_clear || names.names > 0 || own.filled != names.filled))
         return true;

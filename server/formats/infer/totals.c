@@ -329,9 +329,13 @@ static Certainty judge_row(const Totals *totals, const TotalsRow *row, bool has_
                                              : CERTAINTY_PLAIN;
     if (row->row == 0)
         return all_add_up && adds_up(row) && !keeps_indents ? CERTAINTY_DOUBTFUL : CERTAINTY_FAINT;
-    /* Statistics list Total as a category beside Men and Women, and a job may be after just those rows. */
+    /* Statistics list Total as a category beside Men and Women, and a job may be after just those rows.
+     * A pivot table differs in its grand total, which leaves that column empty. */
+    const TotalsRow *grand = &totals->rows[totals->count - 1];
+    bool is_pivot = grand->label.length && grand->label_column < row->label_column &&
+                    !cell_at(review->grid, grand->row, row->label_column).length;
     bool may_be_category =
-        has_subtotals && row->label_column > 0 && text_equal_folded(row->label, TEXT("total"));
+        has_subtotals && !is_pivot && row->label_column > 0 && text_equal_folded(row->label, TEXT("total"));
     if (adds_up(row) || (has_subtotals && all_add_up))
         return may_be_category ? CERTAINTY_DOUBTFUL : CERTAINTY_PLAIN;
     bool is_last = row->row + 1 == review->end;

@@ -27,6 +27,7 @@ typedef struct {
     size_t use_capacity;
     size_t object_count;
     bool has_fields;
+    bool holds_settings;
     size_t node_count;
 } KeyedTree;
 
@@ -47,9 +48,16 @@ static bool count_use(KeyedTree *tree, const char *key, size_t *uses, Error *err
     return true;
 }
 
+/* A bit for each kind of plain value. */
+static unsigned kind_of(const json_t *value) {
+    return json_is_null(value) ? 0 : json_is_string(value) ? 1 : json_is_boolean(value) ? 2 : 4;
+}
+
 static bool count_keys(KeyedTree *tree, json_t *top, Error *error) {
     size_t values = 0;
     size_t like_fields = 0;
+    size_t like_settings = 0;
+    unsigned kinds = 0;
     if (!dictionary_start(&tree->keys, &tree->arena, 16, error) || !push(tree, (Branch){top}, error))
         return false;
     for (size_t turn = 0; tree->pending_count; tree->object_count++) {
@@ -64,10 +72,14 @@ static bool count_keys(KeyedTree *tree, json_t *top, Error *error) {
                 return false;
             bool is_value = object != top && !is_nested(value);
             values += is_value;
+            like_settings += is_value && islower((unsigned char)key[0]) && !strchr(key, ' ');
+            kinds |= is_value ? kind_of(value) : 0;
             like_fields += is_value && (is_field_key(key) || (uses > 1 && !json_is_null(value)));
         }
     }
     tree->has_fields = values && 2 * like_fields >= values;
+    /* A tree's leaves hold one kind of thing, such as a size. Each setting has a kind of its own. */
+    tree->holds_settings = !tree->has_fields && (kinds & (kinds - 1)) && 4 * like_settings >= 3 * values;
     return true;
 }
 
@@ -150,7 +162,11 @@ static bool add_members(KeyedTree *tree, Branch branch, Error *error) {
 json_t *records_from_keyed(const Reading *reading, json_t *object, Error *error) {
     KeyedTree tree = {reading, arena_make(reading->arena->budget)};
     json_t *records = json_array();
-    bool ok = count_keys(&tree, object, error) && push(&tree, (Branch){object, .children = records}, error);
+    bool ok = count_keys(&tree, object, error);
+    if (tree.holds_settings && !reading->options.json.rows_key)
+        json_array_append(records, object);
+    else
+        ok = ok && push(&tree, (Branch){object, .children = records}, error);
     while (ok && tree.pending_count) {
         Branch branch = tree.pending[--tree.pending_count];
         ok = (json_is_array(branch.source) ? add_list : add_members)(&tree, branch, error);

@@ -17,6 +17,8 @@ typedef struct {
     size_t strings;
     size_t numbers;
     Dictionary mentions; /* the relatives' labels or ids */
+    size_t lone_objects; /* that the file's own records hold outside any list, and that have a label */
+    Dictionary lone_labels;
     uint64_t inner_keys; /* a bit for each of the first keys that its objects have */
     bool is_nested;      /* it holds a list or an object somewhere */
     bool is_listed;
@@ -150,6 +152,16 @@ static void note_rivals(KeySurvey *survey, size_t first, const json_t *label) {
     }
 }
 
+static bool count_lone_object(KeySurvey *survey, KeyFacts *facts, json_t *object, Error *error) {
+    Identity identity = identify(survey->options, object);
+    const json_t *label = json_object_get(object, identity.label_key);
+    if (!label || !identity.is_label_sure)
+        return true;
+    if (!facts->lone_objects++ && !dictionary_start(&facts->lone_labels, &survey->cells->scratch, 8, error))
+        return false;
+    return add_value(survey, &facts->lone_labels, label, error);
+}
+
 static bool count_members(KeySurvey *survey, Relative object, const json_t *label, Error *error) {
     Arena *arena = &survey->cells->scratch;
     size_t first = survey->stack.count;
@@ -161,6 +173,9 @@ static bool count_members(KeySurvey *survey, Relative object, const json_t *labe
         if (!number_key(survey, key, &number, error))
             return false;
         KeyFacts *facts = &survey->facts[number];
+        if (is_top && facts->meaning == KEY_PLAIN && is_record(value) &&
+            !count_lone_object(survey, facts, value, error))
+            return false;
         if (!may_hold_relatives(facts, value, is_top))
             continue;
         if (!facts->mentions.arena && !dictionary_start(&facts->mentions, arena, 8, error))
@@ -220,14 +235,16 @@ static size_t count_relatives(const KeyFacts *facts) {
     return facts->objects + facts->strings + facts->numbers;
 }
 
-/* Whether half of its values name a record, or half of the records are named there. */
+/* Whether half of its values name a record, or half of the records are named there. A third is enough for
+ * children, since the tops are named by nobody. */
 static bool refers_to_records(const KeySurvey *survey, const KeyFacts *facts) {
     size_t found = 0;
     for (size_t i = 0; i < facts->mentions.count; i++)
         found += dictionary_find(&survey->names, facts->mentions.texts[i]) != NO_ROW;
     if (!found || (!points_up(facts) && (facts->is_deep || facts->repeats_holder)))
         return false;
-    return 2 * found >= facts->mentions.count || 2 * found >= survey->record_count;
+    return 2 * found >= facts->mentions.count ||
+           (facts->meaning == KEY_CHILDREN ? 3 : 2) * found >= survey->record_count;
 }
 
 static bool are_distinct_names(const KeyFacts *facts) {
@@ -261,6 +278,24 @@ static ParentKeys find_parent_keys(const KeySurvey *survey) {
         } else if (facts->meaning == survey->facts[found.nested].meaning) {
             found.rival = key;
         }
+    }
+    return found;
+}
+
+/* The only key, whatever its name, whose objects all name other records, and often the same one. */
+static uint32_t find_shared_object(const KeySurvey *survey) {
+    uint32_t found = NO_ROW;
+    for (uint32_t key = 0; key < survey->relations->keys.count; key++) {
+        const KeyFacts *facts = &survey->facts[key];
+        const Dictionary *labels = &facts->lone_labels;
+        size_t known = 0;
+        for (size_t i = 0; i < labels->count; i++)
+            known += dictionary_find(&survey->names, labels->texts[i]) != NO_ROW;
+        if (known < 2 || known < labels->count || 3 * known > 2 * facts->lone_objects)
+            continue;
+        if (found != NO_ROW)
+            return NO_ROW;
+        found = key;
     }
     return found;
 }
@@ -344,6 +379,8 @@ static bool choose_unstated(KeySurvey *survey, Error *error) {
     for (size_t key = 0; key < relations->keys.count; key++)
         has_children |= relations->by_key[key].direction == LINK_TO_CHILD;
     uint32_t chosen = parents.plain == NO_ROW ? parents.nested : has_children ? parents.plain : NO_ROW;
+    if (chosen == NO_ROW && !has_children && !parents.has_plain)
+        chosen = find_shared_object(survey);
     if (!survey->options->parents_key && chosen != NO_ROW) {
         if (chosen == parents.nested && parents.rival != NO_ROW)
             return fail_rival_parents(&relations->keys, parents, error);

@@ -63,8 +63,10 @@ bool is_cover(const char *sheet_name, const Grid *start) {
         else
             table_rows += filled > 1;
     }
+    bool is_spaced_out = !table_rows && start->row_count > 1 &&
+                         origin_row(start->origins[1]) > origin_row(start->origins[0]) + 1;
     bool is_written_so =
         table_rows < 2 && (2 * prose_rows >= start->row_count || (start->row_count == 1 && !table_rows) ||
-                           (prose_rows && start->row_count <= MOST_TITLE_ROWS));
+                           ((prose_rows || is_spaced_out) && start->row_count <= MOST_TITLE_ROWS));
     return is_written_so || is_named_cover(sheet_name);
 }

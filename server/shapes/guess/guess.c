@@ -20,6 +20,7 @@ static const struct {
     {SHAPE_LEVELS, STRENGTH_CLEAR, find_staircase},
     {SHAPE_LEVELS, STRENGTH_CLEAR, find_levels},
     {SHAPE_LINKS, STRENGTH_LINKED, find_plain_links},
+    {SHAPE_LINKS, STRENGTH_LIKELY, find_lists_of_parts},
 };
 
 static Name *read_names(Arena *arena, const Table *table, Error *error) {

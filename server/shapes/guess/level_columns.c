@@ -12,6 +12,15 @@ static bool is_flag(Text cell) {
     return false;
 }
 
+/* "Team lead email" after "Team name" describes that level, and is none itself. */
+static bool is_contact(const Sample *sample, size_t index) {
+    Text own = text_of(sample->names[index].whole),
+         before = text_of(index ? sample->names[index - 1].whole : "");
+    size_t start = strlen("team");
+    return text_ends_with(own, TEXT("email")) && !text_ends_with(before, TEXT("email")) &&
+           before.length >= start && text_starts_with(own, text_slice(before, 0, start));
+}
+
 /* Text, but neither flags nor prose. */
 static bool holds_labels(const Sample *sample, size_t index) {
     const SampledColumn *column = &sample->columns[index];
@@ -142,7 +151,7 @@ bool find_level_columns(const Sample *sample, LevelColumns *out, Error *error) {
     bool is_label[MAX_SAMPLED_COLUMNS] = {0}, is_taken[MAX_SAMPLED_COLUMNS] = {0};
     size_t keys[MAX_SAMPLED_COLUMNS];
     for (size_t i = 0; i < sample->width; i++)
-        is_label[i] = holds_labels(sample, i);
+        is_label[i] = holds_labels(sample, i) && !is_contact(sample, i);
     if (!pair_columns(sample, is_label, keys, is_taken, error))
         return false;
     out->count = 0;

@@ -167,9 +167,12 @@ static bool is_intruder(const Search *search, const Chain *chain, size_t index) 
     const LevelColumn *level = &search->columns.items[levels[index]];
     if (index + 1 == chain->count || level->number || are_neighbours(levels[index], levels[index + 1]))
         return false;
-    if (index)
+    if (index) {
+        /* A list often starts with its leaf, and then gives the levels from the top down. */
+        bool belongs = level->is_named || levels[index - 1] + 1 == levels[index];
         return are_neighbours(levels[index - 1], levels[index + 1]) &&
-               (!level->is_named || are_numbered(search, levels[index - 1], levels[index + 1]));
+               (!belongs || are_numbered(search, levels[index - 1], levels[index + 1]));
+    }
     if (chain->count > 2 && are_numbered(search, levels[1], levels[2]))
         return true;
     return !level->is_named && chain->count > 3 && levels[1] + 1 == levels[2] && levels[2] + 1 == levels[3] &&

@@ -1,9 +1,11 @@
 /* Finds links between two columns whose names say nothing, such as Material and Component. The two must draw
  * on one set of values, with hardly a loop, which the two ends of a flight or of a match do not. Which end is
- * the parent shows in the fan: a hierarchy has fewer tops than leaves. */
+ * the parent shows in the fan: a hierarchy has fewer tops than leaves. Failing that, it is the end that the
+ * tops' own rows leave empty. */
 #include "shapes/guess/links.h"
 
 #include "graph/graph.h"
+#include "shapes/evidence.h"
 #include "shapes/guess/labels.h"
 #include "shapes/guess/shapes.h"
 #include "shapes/ids.h"
@@ -12,8 +14,11 @@
 enum { MAX_ENDS = 12, MAX_DRAWINGS = 3, PROBES = 256, SMALLEST_ID_DIGITS = 3 };
 
 typedef struct {
+    size_t rows;
     size_t links;
     size_t self_links;
+    size_t parentless; /* rows that have only a child */
+    size_t childless;
     size_t nodes;
     size_t tops;
     size_t leaves;
@@ -78,6 +83,7 @@ static bool count_links(const Specimen *specimen, Arena *arena, const Roles *rol
     size_t rows = specimen->table->row_count;
     Dictionary ids;
     uint32_t *parents, *children;
+    *out = (LinkCounts){rows};
     if (!dictionary_start(&ids, arena, rows, error) ||
         !number_end(specimen, roles->parent, &ids, &parents, error) ||
         !number_end(specimen, roles->id, &ids, &children, error))
@@ -92,6 +98,8 @@ static bool count_links(const Specimen *specimen, Arena *arena, const Roles *rol
             children[row] = NO_NODE;
         if (fills_down && row && parents[row] == NO_NODE)
             parents[row] = parents[row - 1];
+        out->parentless += parents[row] == NO_NODE && children[row] != NO_NODE;
+        out->childless += parents[row] != NO_NODE && children[row] == NO_NODE;
         if (parents[row] == NO_NODE || children[row] == NO_NODE)
             continue;
         if (parents[row] == children[row]) {
@@ -108,6 +116,23 @@ static bool count_links(const Specimen *specimen, Arena *arena, const Roles *rol
            count_looped(&graph, arena, parent_counts, out, error);
 }
 
+/* The head of a large table is enough if it is deep and has few ends on one side, which a chance cut through
+ * the links would not be. */
+static bool count_enough_links(const Specimen *specimen, const Roles *roles, bool fills_down, LinkCounts *out,
+                               Error *error) {
+    Table head = table_head(specimen->table);
+    Specimen start = *specimen;
+    start.table = &head;
+    Arena arena = arena_make(&specimen->task->budget);
+    bool ok = count_links(&start, &arena, roles, fills_down, out, error);
+    size_t fewer = out->tops < out->leaves ? out->tops : out->leaves;
+    bool is_enough = !out->looped && fewer * 2 <= out->inner && fewer * 10 <= out->tops + out->leaves;
+    if (ok && !is_enough && head.row_count < specimen->table->row_count)
+        ok = count_links(specimen, &arena, roles, fills_down, out, error);
+    arena_free(&arena);
+    return ok;
+}
+
 static bool add_links(Sample *sample, Roles roles, Strength strength, LinkCounts counts, Readings *readings,
                       Error *error) {
     const Table *table = sample->specimen->table;
@@ -116,25 +141,21 @@ static bool add_links(Sample *sample, Roles roles, Strength strength, LinkCounts
     ShapeReading reading = {SHAPE_LINKS, strength, .steps = json_pack("[o]", roles_to_step(table, &roles))};
     return readings_add(
         readings, reading, error,
-        "%zu values of \"%s\" are in \"%s\" too, and links from the first give %zu tops and %zu "
+        "in %zu rows, %zu values of \"%s\" are in \"%s\" too, and links from the first give %zu tops and %zu "
         "leaves",
-        counts.inner, table->columns[roles.parent].name, table->columns[roles.id].name, counts.tops,
-        counts.leaves);
+        counts.rows, counts.inner, table->columns[roles.parent].name, table->columns[roles.id].name,
+        counts.tops, counts.leaves);
 }
 
 static bool try_pair(Sample *sample, size_t left, size_t right, Readings *readings, Error *error) {
     Roles down = {right, left, NO_COLUMN, true, NO_COLUMN}, up = {left, right, NO_COLUMN, true, NO_COLUMN};
     bool fills_down = is_written_once(sample, left, right) && !(sample->names[right].meanings & NAME_PARENT);
-    Arena arena = arena_make(sample->arena->budget);
-    LinkCounts counts = {0};
-    bool ok = count_links(sample->specimen, &arena, &down, fills_down, &counts, error);
-    arena_free(&arena);
-    if (!ok)
+    LinkCounts counts;
+    if (!count_enough_links(sample->specimen, &down, fills_down, &counts, error))
         return false;
     size_t fewer = counts.tops < counts.leaves ? counts.tops : counts.leaves;
     bool is_hierarchy = counts.inner && counts.inner * 5 >= fewer && counts.looped * 10 <= counts.nodes &&
-                        counts.self_links * 10 <= counts.links &&
-                        counts.links * 10 >= sample->specimen->table->row_count * 7;
+                        counts.self_links * 10 <= counts.links && counts.links * 10 >= counts.rows * 7;
     if (!is_hierarchy)
         return true;
     if (fills_down)
@@ -146,10 +167,13 @@ static bool try_pair(Sample *sample, size_t left, size_t right, Readings *readin
     /* A few values may be in both columns by chance, so such links give way to any other shape. */
     if (is_clear && counts.inner * 2 < fewer)
         strength = STRENGTH_PLAUSIBLE;
-    if ((!is_clear || counts.tops == fewer) && !add_links(sample, down, strength, counts, readings, error))
+    bool rules_out_up =
+        is_clear ? counts.tops == fewer : !counts.childless && counts.parentless >= counts.tops;
+    bool rules_out_down = is_clear ? !rules_out_up : !counts.parentless && counts.childless >= counts.leaves;
+    if (!rules_out_down && !add_links(sample, down, strength, counts, readings, error))
         return false;
-    LinkCounts turned = {.inner = counts.inner, .tops = counts.leaves, .leaves = counts.tops};
-    return (is_clear && counts.tops == fewer) || add_links(sample, up, strength, turned, readings, error);
+    LinkCounts turned = {counts.rows, .inner = counts.inner, .tops = counts.leaves, .leaves = counts.tops};
+    return rules_out_up || add_links(sample, up, strength, turned, readings, error);
 }
 
 /* Any two columns of small numbers overlap, so those count only in a table that has nothing else. */
@@ -164,10 +188,11 @@ static bool may_be_end(const Sample *sample, size_t index) {
     bool lists_parts = sample->width > 1 && (sample->names[1].meanings & (NAME_CHILD | NAME_COMPONENT));
     if ((is_unnamed || lists_parts) && sample->width <= 3 && index < 2)
         return true;
+    size_t small = 0;
     for (size_t i = 0; i < sample->count; i++)
-        if (column->cells[i].length && column->cells[i].length < SMALLEST_ID_DIGITS)
-            return false;
-    return true;
+        small += column->cells[i].length && column->cells[i].length < SMALLEST_ID_DIGITS;
+    /* A few parts may have small numbers. A column that also never repeats just counts the rows. */
+    return !small || (small * 10 <= column->values.filled && !is_nearly_distinct(column->values));
 }
 
 static size_t probe_stride(const Sample *sample) {

@@ -6,6 +6,7 @@
 
 #include "shapes/guess/labels.h"
 #include "shapes/guess/links.h"
+#include "shapes/guess/reused_ids.h"
 #include "shapes/ids.h"
 
 enum { MAX_ODD_CELLS = 128, MAX_MARKERS = 8, MAX_ID_COLUMNS = 4, LONGEST_MARKER = 10 };
@@ -13,10 +14,10 @@ enum { MAX_ODD_CELLS = 128, MAX_MARKERS = 8, MAX_ID_COLUMNS = 4, LONGEST_MARKER 
 /* A way to get ids out of a cell. */
 typedef struct {
     const char *separator;
-    int piece;          /* 1 for the first, -1 for the last, 0 for all of them */
-    const char *closer; /* of a bracket */
-    bool is_path;       /* the parent's whole path, which ends in its id */
-    bool is_quoted;     /* a list as programs print it: ['a', 'b'] or {a,b} */
+    int piece;           /* 1 for the first, -1 for the last, 0 for all of them */
+    const char *bracket; /* the other of a pair, which is left on the piece */
+    bool is_path;        /* the parent's whole path, which ends in its id */
+    bool is_quoted;      /* a list as programs print it: ['a', 'b'] or {a,b} */
 } Cut;
 
 static const Cut CUTS[] = {{";"},
@@ -27,6 +28,8 @@ static const Cut CUTS[] = {{";"},
                            {" - ", -1},
                            {"(", -1, ")"},
                            {"[", -1, "]"},
+                           {"]", 1, "["},
+                           {")", 1, "("},
                            {":", -1, .is_path = true},
                            {":", 1},
                            {" ", 1},
@@ -55,7 +58,9 @@ static bool next_id(const Cut *cut, Text *rest, Text *id) {
         return false;
     for (Text later; cut->piece && text_next_piece(rest, separator, &later);)
         *id = cut->piece < 0 ? later : *id;
-    id->length -= cut->closer && text_ends_with(*id, text_of(cut->closer));
+    id->length -= cut->bracket && text_ends_with(*id, text_of(cut->bracket));
+    if (cut->bracket && text_starts_with(*id, text_of(cut->bracket)))
+        *id = text_slice(*id, 1, id->length);
     while (cut->is_quoted && id->length && strchr(QUOTES, id->bytes[0]))
         *id = text_slice(*id, 1, id->length);
     while (cut->is_quoted && id->length && strchr(QUOTES, id->bytes[id->length - 1]))
@@ -168,10 +173,10 @@ static const Cut *choose_cut(const OddParents *odd) {
 }
 
 static json_t *step_taking_piece(const Cut *cut, const char *column) {
-    if (cut->closer)
+    if (cut->bracket)
         return step_replacing(column,
                               expression_around("trim(replace(split_part(", column, ", '%s', %d), '%s', ''))",
-                                                cut->separator, cut->piece, cut->closer));
+                                                cut->separator, cut->piece, cut->bracket));
     return step_replacing(
         column, expression_around("trim(split_part(", column, ", '%s', %d))", cut->separator, cut->piece));
 }
@@ -227,14 +232,16 @@ static bool add_reading(Sample *sample, Roles roles, const OddParents *odd, Shap
     const Cut *cut = choose_cut(odd);
     if (cut && cut->is_path && !roles.is_edge_list && table->columns[roles.id].type == TYPE_TEXT)
         return add_parent_paths(sample, &roles, cut, reading.strength, readings, error);
-    if (!guess_labels(sample, &roles, error))
+    json_t *parting = NULL;
+    if (!guess_labels(sample, &roles, error) ||
+        (!cut && !odd->marker_count && !step_parting_reused_ids(sample, &roles, &parting, error)))
         return false;
     reading.shape = roles.is_edge_list ? SHAPE_LINKS : SHAPE_PARENT;
     json_t *expand = roles_to_step(table, &roles), *markers = list_markers(odd);
     if (json_array_size(markers))
         json_object_set(expand, "root_values", markers);
     json_decref(markers);
-    reading.steps = cut_to_steps(cut, parent);
+    reading.steps = parting ? json_pack("[o]", parting) : cut_to_steps(cut, parent);
     json_array_append_new(reading.steps, expand);
     if (cut)
         return readings_add(readings, reading, error,
@@ -268,6 +275,15 @@ static bool weigh_nodes(Sample *sample, Roles roles, Overlap overlap, const OddP
     bool is_tiny = sample->specimen->table->row_count <= 2;
     ShapeReading reading = {.strength = is_named ? STRENGTH_STATED : STRENGTH_LINKED,
                             .evidence = "names other rows by their"};
+    /* Empty cells below a parent that has no row are that parent again, and no tops. */
+    if (odd->has_empty && overlap.found < overlap.named && roles.parent < roles.id) {
+        if (!sample_take(sample, error))
+            return false;
+        if (is_written_once(sample, roles.parent, roles.id)) {
+            roles.is_edge_list = true;
+            return add_filled_links(sample, roles, reading.strength, readings, error);
+        }
+    }
     /* One of several level columns also names other rows, but only as their group. */
     if (!is_named && !overlap.is_deep)
         reading.strength = has_top_rows || sample->specimen->table->columns[roles.parent].type == TYPE_TEXT
@@ -322,6 +338,36 @@ static bool quotes_other_rows(const Sample *sample, size_t parent, size_t id) {
     return found > 1 && found * 2 >= probed;
 }
 
+/* Whether the first of a column's cells each start with the id of some other row, as lists of parents do. */
+static bool lists_other_rows(const Sample *sample, size_t parent, size_t id) {
+    enum { PROBES = 8 };
+    const SampledColumn *column = &sample->columns[parent];
+    if (column->values.filled == sample->count || (sample->names[parent].meanings & NAME_SIDEWAYS))
+        return false;
+    for (size_t i = 0, probed = 0; i < sample->count && probed < PROBES; i++) {
+        Text cell = column->cells[i];
+        bool is_found = !cell.length;
+        for (size_t other = 0; !is_found && other < sample->count; other++) {
+            Text code = sample->columns[id].cells[other];
+            is_found = other != i && code.length && text_starts_with(cell, code) &&
+                       (cell.length == code.length || strchr(";,| \n", cell.bytes[code.length]));
+        }
+        if (!is_found)
+            return false;
+        probed += cell.length > 0;
+    }
+    return true;
+}
+
+/* How strong a reading would be that cuts ids out of a column whose name says nothing. */
+static Strength weigh_unnamed_cuts(const Sample *sample, size_t parent, size_t id) {
+    if (is_nearly_distinct(sample->columns[parent].values))
+        return STRENGTH_WEAK;
+    if (sample->columns[id].holds_codes && quotes_other_rows(sample, parent, id))
+        return STRENGTH_LINKED;
+    return lists_other_rows(sample, parent, id) ? STRENGTH_PLAUSIBLE : STRENGTH_WEAK;
+}
+
 /* Where no parent is an id as it stands, each column that may hold them is tried against likely ids. */
 static bool try_cuts(Sample *sample, Roles roles, bool is_named, Readings *readings, Error *error) {
     size_t tries = 0, given_id = roles.id;
@@ -334,16 +380,13 @@ static bool try_cuts(Sample *sample, Roles roles, bool is_named, Readings *readi
             continue;
         OddParents odd;
         tries++;
-        if (!is_named &&
-            (is_nearly_distinct(sample->columns[roles.parent].values) ||
-             !sample->columns[roles.id].holds_codes || !quotes_other_rows(sample, roles.parent, roles.id)))
+        Strength strength = is_named ? STRENGTH_STATED : weigh_unnamed_cuts(sample, roles.parent, roles.id);
+        if (strength == STRENGTH_WEAK)
             continue;
         if (!scan_parents(sample, &roles, &odd, error))
             return false;
         if (choose_cut(&odd))
-            return add_reading(sample, roles, &odd,
-                               (ShapeReading){.strength = is_named ? STRENGTH_STATED : STRENGTH_LINKED},
-                               readings, error);
+            return add_reading(sample, roles, &odd, (ShapeReading){.strength = strength}, readings, error);
     }
     return true;
 }

@@ -2,6 +2,7 @@
  * its last label is another row's path. Where only leaves are listed, the separator must be one that people
  * use for little else, and the paths must share their starts. Lists of tags do both, and are told apart by
  * their labels, which turn up in any position. */
+#include "shapes/code_tree.h"
 #include "shapes/guess/shapes.h"
 
 #include <ctype.h>
@@ -80,6 +81,8 @@ static bool may_be_path(Text cell, Text separator) {
         has_letter = isalpha((unsigned char)cell.bytes[i]) || (cell.bytes[i] & 0x80);
     /* The points of "1.2 Design" are in its number. */
     if (separator.bytes[0] == '.' && cell.length && isdigit((unsigned char)cell.bytes[0]))
+        return false;
+    if (separator.bytes[0] == '-' && code_is_lettered_range(cell))
         return false;
     return (has_letter || !strchr(".-,:", separator.bytes[0])) &&
            text_find(bare_path(cell), separator) != SIZE_MAX;

@@ -12,3 +12,4 @@ MUST_USE bool find_staircase(Sample *sample, Readings *readings, Error *error);
 MUST_USE bool find_paths(Sample *sample, Readings *readings, Error *error);
 MUST_USE bool find_codes(Sample *sample, Readings *readings, Error *error);
 MUST_USE bool find_indented_lists(Sample *sample, Readings *readings, Error *error);
+MUST_USE bool find_lists_of_parts(Sample *sample, Readings *readings, Error *error);

@@ -122,6 +122,7 @@ TABLE = [["id", "parent"], ["A", None], ["B", "A"]]
         ("Sheet1", [["Units"]]),
         ("Sheet1", [["Units"], [], ["The next sheet has the list."]]),
         ("Sheet1", [["Units"], ["Author:", "HR"], ["Date:", "March"], ["Version:", 2]]),
+        ("Sheet1", [["Annual report"], [], ["By Finance"]]),
         ("Contents", [["Sheet", "Holds"], ["Units", "The units"], ["Notes", "Notes"]]),
     ],
 )

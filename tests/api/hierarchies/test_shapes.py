@@ -132,6 +132,27 @@ WAYS = {
     "parent: a marker": lambda t: written(
         ["Unit", "LEVEL"], t.shuffled, lambda n: [n.name, n.above(lambda p: p.name, "<root>")]
     ),
+    "parent: a hash for none": lambda t: written(
+        ["a", "b"], t.shuffled, lambda n: [n.name, n.above(lambda p: p.name, "#")]
+    ),
+    "parent: a code in brackets": lambda t: written(
+        ["Code", "Name", "Parent"],
+        t.shuffled,
+        lambda n: [n.id + 500, n.name, n.above(lambda p: f"[{p.id + 500}] {p.name}")],
+    ),
+    "parent: codes that each level reuses": lambda t: written(
+        ["Level", "Code", "Parent", "Name"],
+        t.shuffled,
+        lambda n: [
+            n.depth + 1,
+            f"c{n.code}".rstrip("1"),
+            n.above(lambda p: f"c{p.code}".rstrip("1")),
+            n.name,
+        ],
+    ),
+    "links: an assembly written once": lambda t: written(
+        ["Assembly", "Part"], t.links, lambda n: [n.parent.name * (n.place == 1), n.name]
+    ),
     "links: plain names": lambda t: written(["Term", "Kind"], t.links, lambda n: [n.name, n.parent.name]),
     "links: spaces": lambda t: written(None, t.links, lambda n: [n.parent.name, n.name], " "),
     "links: written once": lambda t: written(
@@ -167,6 +188,9 @@ WAYS = {
         )
         for separator in (" > ", "\\", ":", ".", " - ")
     },
+    "paths: two rows of headings": lambda t: (
+        "Catalogue,Sales\r\n" + written(["Full path", "Buyer"], t.leaves, lambda n: [n.joined(" > "), "Ann"])
+    ),
     "paths: leaves": lambda t: written(None, t.leaves, lambda n: ["/" + n.joined("/")]),
     "paths: an id in front": lambda t: written(None, t.nodes, lambda n: [f"{n.id} - {n.joined(' > ')}"]),
     "paths: ids": lambda t: written(
@@ -234,6 +258,11 @@ FLAT_TABLES = {
     "home,away": lambda r, i, word: r.sample([f"Club {letter}" for letter in "ABCDEFGHIJKLMNOP"], 2),
     "sku,name,image_path": lambda r, i, word: [f"S{r.randrange(10**7)}", word, f"img/{i % 5}/{i}.png"],
     "title,genres": lambda r, i, word: [word, "|".join(r.sample(["Noir", "War", "Pop", "Spy", "Kids"], 2))],
+    "value,q,package": lambda r, i, word: [
+        word * (i % 3 == 0),
+        "" if i % 10 == 9 else 1,
+        r.choice(["SMD", "DIP"]),
+    ],
     "zip,place": lambda r, i, word: [r.randrange(10_000, 99_999), word],
     "name,value": lambda r, i, word: [word, round(r.uniform(1, 30), r.randint(0, 2))],
     "player,level": lambda r, i, word: [word, r.randint(1, 4)],
@@ -348,6 +377,101 @@ def test_codes_keep_their_spelling_and_outlines_their_order(api, lines, links):
 def test_tops_are_found_among_stray_cells_small_numbers_and_sections(api, lines, tops):
     job = api.run(None, {"file": table(lines)}, odd_rows="keep")
     assert [node for node, parent in api.tuples(job, "nodes", "node_id", "parent_id") if not parent] == tops
+
+
+@pytest.mark.parametrize(
+    ("lines", "links"),
+    [
+        (
+            "term,is_a / A1, / B1,A1 / C1,A1 / D1,B1|C1 / E1,B1|C1 / F1,B1",
+            "A1>B1 A1>C1 B1>D1 C1>D1 B1>E1 C1>E1 B1>F1",
+        ),
+        (
+            "Material,Component,Qty / Bike,Wheel,2 / Cart,Wheel,4 / Bike,Seat,1 / Cart,Board,1",
+            "Bike>Wheel Cart>Wheel Bike>Seat Cart>Board",
+        ),
+        ("Material,Component / 10,71 / 20,71 / 10,83 / 20,95", "10>71 20>71 10>83 20>95"),
+        (
+            "Left,Right / ,Bike / ,Cart / Bike,Wheel / Cart,Wheel / Bike,Axle / Cart,Axle / "
+            "Wheel,Rim / Axle,Nut",
+            "Bike>Wheel Cart>Wheel Bike>Axle Cart>Axle Wheel>Rim Axle>Nut",
+        ),
+        (
+            "Code,Title / A00-B99,a / A00-A09,b / A00,c / A01,d / A15-A19,e / A15,f",
+            "A00-B99>A00-A09 A00-B99>A15-A19 A00-A09>A00 A00-A09>A01 A15-A19>A15",
+        ),
+        (
+            "CN=Ann,OU=Law,DC=x / CN=Bo,OU=Law,DC=x / CN=Cy,OU=IT,DC=x / CN=Di,OU=IT,DC=x",
+            "DC=x>OU=Law DC=x>OU=IT OU=Law>CN=Ann OU=Law>CN=Bo OU=IT>CN=Cy OU=IT>CN=Di",
+        ),
+        (
+            "Town,Zone,Land / a,N,P / b,N,P / c,N,Q / d,N,Q / e,S,R / f,S,R / g,S,U / h,S,U",
+            "N>P N>Q S>R S>U P>a P>b Q>c Q>d R>e R>f U>g U>h",
+        ),
+        (
+            "Region,Country,Sales / EU,FR,10 / EU,ES,5 / EU,Total,15 / AS,JP,7 / AS,IN,4 / "
+            "AS,Total,11 / Grand Total,,26",
+            "EU>FR EU>ES AS>JP AS>IN",
+        ),
+        (
+            "Division,Division email,Team,Unit / N,a@x,P,a / N,a@x,P,b / N,b@x,Q,c / N,b@x,Q,d / "
+            "N,b@x,R,e / S,c@x,U,f / S,c@x,U,g",
+            "N>P N>Q N>R S>U P>a P>b Q>c Q>d R>e U>f U>g",
+        ),
+    ],
+)
+def test_small_files_give_their_links(api, lines, links):
+    job = api.run(None, {"file": table(lines)})
+    labels = dict(api.tuples(job, "nodes", "node_id", "node_id" if "Title" in lines else "label"))
+    pairs = api.tuples(job, "closure", "ancestor_id", "descendant_id", "distance")
+    found = [f"{labels[a] or a}>{labels[b] or b}" for a, b, distance in pairs if distance == 1]
+    assert sorted(found) == sorted(links.split())
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+@pytest.mark.parametrize("screws", [0, 1])
+def test_a_large_table_gives_one_tree_whether_or_not_its_head_draws_it(api, is_shuffled, screws):
+    count = 18_000
+    rows = [(f"U{node}", f"U{(node - 1) // 5}") for node in range(1, count)]
+    rows += [(f"Screw {node % 7}", f"U{node}") for node in range(count // 2 * screws)]
+    if is_shuffled:
+        Random(1).shuffle(rows)
+    found = summary_of(api.run(None, {"file": written(["Left", "Right"], rows, list)}, dry_run=True))
+    assert (found["nodes"], found["tops"]) == (count + 7 * screws, 1)
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"Assets": ["Current", "Plant"], "Current": ["Cash", "Bank"], "Debts": ["Loans"]},
+        [
+            {"name": name, "owner": owner and {"name": owner}}
+            for owner, names in [
+                (None, "Assets Debts"),
+                ("Assets", "Current Plant"),
+                ("Current", "Cash Bank"),
+            ]
+            for name in names.split()
+        ],
+    ],
+)
+def test_json_links_are_found_by_their_values(api, document):
+    links = labelled_links(api, api.run(None, {"file": ("tree.json", json.dumps(document))}))
+    assert {("Assets", "Current"), ("Current", "Cash")} <= set(links)
+    assert sorted(label for parent, label in links if not parent) == ["Assets", "Debts"]
+
+
+def test_settings_are_a_tree_only_on_request(api):
+    settings = {"server": {"host": "a", "port": 80, "tls": {"on": True}}, "log": {"file": "b"}}
+    files = {"file": ("settings.json", json.dumps(settings))}
+    api.fails(None, files, "ambiguous_columns")
+    assert ("tls", "on") in labelled_links(api, api.run(None, files, rows_key="*"))
+
+
+def test_a_published_bill_of_materials_needs_no_header(api, shared):
+    file = shared / "data/hierarchies/adventureworks-bom/BillOfMaterials.csv"
+    found = summary_of(api.run(None, {"file": file.read_bytes()}, dry_run=True))
+    assert (found["nodes"], found["tops"]) == (325, 97)
 
 
 def test_a_short_staircase_may_skip_a_level_in_one_branch(api):
