@@ -342,7 +342,9 @@ static bool quotes_other_rows(const Sample *sample, size_t parent, size_t id) {
 static bool lists_other_rows(const Sample *sample, size_t parent, size_t id) {
     enum { PROBES = 8 };
     const SampledColumn *column = &sample->columns[parent];
-    if (column->values.filled == sample->count || (sample->names[parent].meanings & NAME_SIDEWAYS))
+    const Name *name = &sample->names[parent];
+    bool lists_ancestors = strstr(name->whole, "ancest") || strstr(name->whole, "path");
+    if (column->values.filled == sample->count || (name->meanings & NAME_SIDEWAYS) || lists_ancestors)
         return false;
     for (size_t i = 0, probed = 0; i < sample->count && probed < PROBES; i++) {
         Text cell = column->cells[i];
@@ -365,7 +367,7 @@ static Strength weigh_unnamed_cuts(const Sample *sample, size_t parent, size_t i
         return STRENGTH_WEAK;
     if (sample->columns[id].holds_codes && quotes_other_rows(sample, parent, id))
         return STRENGTH_LINKED;
-    return lists_other_rows(sample, parent, id) ? STRENGTH_PLAUSIBLE : STRENGTH_WEAK;
+    return lists_other_rows(sample, parent, id) ? STRENGTH_CLEAR : STRENGTH_WEAK;
 }
 
 /* Where no parent is an id as it stands, each column that may hold them is tried against likely ids. */

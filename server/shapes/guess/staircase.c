@@ -67,11 +67,11 @@ static void climb(Stairs *stairs, size_t first) {
 }
 
 typedef struct {
-    size_t leaps;   /* rows that start too far right */
-    size_t holes;   /* other rows, which leave out a level between two of their cells */
-    size_t repeats; /* rows that start by writing the branch above them again */
-    size_t single;  /* rows with one cell */
+    size_t leaps;  /* rows that start too far right */
+    size_t holes;  /* other rows, which leave out a level between two of their cells */
+    size_t single; /* rows with one cell */
     size_t childless_tops;
+    size_t crowded_tops; /* right below another */
     bool has_totals;
 } Descent;
 
@@ -93,8 +93,7 @@ static Descent descend(const Stairs *stairs) {
             continue;
         bool follows = !row || sample->rows[row] == sample->rows[row - 1] + 1;
         bool leaps = follows && first > end_above;
-        const uint32_t *starts = sample->columns[stairs->keys[first]].values.numbers;
-        out.repeats += row && first + 1 < end && starts[row] == starts[row - 1];
+        out.crowded_tops += first == 0 && row && is_filled(stairs, stairs->keys[0], row - 1);
         out.leaps += leaps;
         out.holes += !leaps && cells < end - first;
         out.single += cells == 1;
@@ -117,7 +116,7 @@ static bool add_stairs(const Stairs *stairs, Readings *readings, Error *error) {
     const Sample *sample = stairs->sample;
     Descent descent = descend(stairs);
     /* One branch may do without a level, however short the table is. */
-    size_t faults = descent.leaps + descent.repeats + (descent.holes > 1 ? descent.holes : 0);
+    size_t faults = descent.leaps + (descent.holes > 1 ? descent.holes : 0);
     if (faults * 10 > stairs->started)
         return true;
     json_t *levels = json_array(), *names = json_array();
@@ -143,7 +142,9 @@ static bool add_stairs(const Stairs *stairs, Readings *readings, Error *error) {
     Strength strength = stairs->count > 2 || descent.single == stairs->started ? STRENGTH_CLEAR
                         : stairs->keys[0] == 0                                 ? STRENGTH_LIKELY
                                                                                : STRENGTH_WEAK;
-    if (descent.childless_tops * 4 > stairs->started || lacks_first_top(stairs))
+    /* A full column with notes under the table is sparse too, but its gaps are all in one place. */
+    bool is_crowded = descent.crowded_tops * 4 > sample->columns[stairs->keys[0]].values.filled * 3;
+    if (is_crowded || descent.childless_tops * 4 > stairs->started || lacks_first_top(stairs))
         strength = STRENGTH_WEAK;
     ShapeReading reading = {SHAPE_LEVELS, strength, .steps = steps_with_nest(options)};
     return readings_add(

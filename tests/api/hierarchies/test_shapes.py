@@ -258,11 +258,7 @@ FLAT_TABLES = {
     "home,away": lambda r, i, word: r.sample([f"Club {letter}" for letter in "ABCDEFGHIJKLMNOP"], 2),
     "sku,name,image_path": lambda r, i, word: [f"S{r.randrange(10**7)}", word, f"img/{i % 5}/{i}.png"],
     "title,genres": lambda r, i, word: [word, "|".join(r.sample(["Noir", "War", "Pop", "Spy", "Kids"], 2))],
-    "value,q,package": lambda r, i, word: [
-        word * (i % 3 == 0),
-        "" if i % 10 == 9 else 1,
-        r.choice(["SMD", "DIP"]),
-    ],
+    "value,q,package": lambda r, i, word: [word, 1, r.choice(["SMD", "DIP"])] if i < 90 else ["", "", word],
     "zip,place": lambda r, i, word: [r.randrange(10_000, 99_999), word],
     "name,value": lambda r, i, word: [word, round(r.uniform(1, 30), r.randint(0, 2))],
     "player,level": lambda r, i, word: [word, r.randint(1, 4)],
