@@ -125,13 +125,29 @@ static bool may_hold_totals_word(Text cell) {
     return false;
 }
 
+/* Whether it is a code such as E1000123, with no three letters in a row. That is told for eight bytes at
+ * once: a letter of any script has one of its two highest bits set in each byte. */
+static bool is_long_code(Text cell) {
+    uint64_t bytes, runs = 0;
+    if (cell.length < sizeof bytes)
+        return false;
+    for (size_t at = 0, last = cell.length - sizeof bytes; !runs; at += sizeof bytes - 2) {
+        memcpy(&bytes, cell.bytes + (at < last ? at : last), sizeof bytes);
+        uint64_t letters = (bytes | bytes << 1) & UINT64_C(0x8080808080808080);
+        runs = letters & letters << 8 & letters << 16;
+        if (at >= last)
+            break;
+    }
+    return !runs;
+}
+
 static bool has_label(const Text *cells, size_t rows) {
     for (size_t row = 0; cells && row < rows; row++) {
         Text cell = cells[row];
         if (cell.length < strlen("sum") || cell.length > MOST_LABEL_BYTES ||
             (is_digit(cell.bytes[0]) && is_digit(cell.bytes[cell.length - 1])))
             continue;
-        if (may_hold_totals_word(cell) && is_totals_label(trim_cell(cell)))
+        if (!is_long_code(cell) && may_hold_totals_word(cell) && is_totals_label(trim_cell(cell)))
             return true;
     }
     return false;
