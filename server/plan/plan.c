@@ -222,6 +222,8 @@ static bool check_steps(Plan *plan, const json_t *list, Error *error) {
         Step *step = &plan->steps[i];
         json_t *spec = json_array_get(list, i);
         *step = (Step){.index = i, .spec = spec, .parameters = plan->parameters.list};
+        if (i)
+            plan->steps[i - 1].next = step;
         Error fault = {0};
         if (check_step(plan, step, spec, &fault))
             continue;

@@ -89,6 +89,10 @@ typedef struct {
  * that has no children. They stay under the earlier one, its head. So the descendants of a node at an instant
  * are those of its version's head that hold then, and an ancestor stands for its node, whatever its period.
  *
+ * A node with many parents may also have stand-ins among the versions, whose head is NO_ROW. Each has no
+ * children, and takes the place of the node in one link. While it holds, that link leads to the node's
+ * version of the instant.
+ *
  * `nodes` has a row for each node and period in which all its columns stay the same, which may be more or
  * less than a version. A node's rows are adjacent and in the order of time. */
 typedef struct {

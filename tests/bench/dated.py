@@ -84,6 +84,26 @@ def dated(rig: Rig) -> None:
     rig.target(f"Dated: {nodes:,} nodes / {nodes // 10:,}, seconds", ours, smaller, most=13)
 
 
+def common_parts(rig: Rig) -> None:
+    read, _ = DEFAULT_SPEC["steps"]
+    expand = {"name": "bill", "op": "expand", "input": read["name"], "child": "part", "parent": "assembly"}
+    spec = {"steps": [read, expand | {"weight": "quantity", "valid": VALID}]}
+
+    def count_uses(job: Job) -> Answer:
+        uses = "descendant_id = 'bolt' AND ancestor_id LIKE 'A%' AND weight = 10"
+        return numbers(rig.psql(f"SELECT count(*) FROM {relation(job)} WHERE {uses}"))
+
+    def race(count: int) -> float:
+        field = [espalier(rig, "Espalier", spec, count_uses, file=rig.data("bill", count))]
+        return rig.race(f"A dated bill of {count:,} assemblies that share a bolt", field, expected=(count,))[
+            "Espalier"
+        ]
+
+    count = rig.size(200_000)
+    smaller, larger = race(count // 10), race(count)
+    rig.target(f"Common parts: {count:,} assemblies / {count // 10:,}, seconds", larger, smaller, most=13)
+
+
 def companies(rig: Rig) -> None:
     nodes = rig.size(1_000_000)
 

@@ -102,6 +102,32 @@ static void write_dated(Generator *generator) {
     free(order);
 }
 
+/* A bill of materials. Each assembly has a part of its own, the one bolt and one of a few motors, which have
+ * parts and the bolt too. Assemblies start on any day, and a third of them end. */
+static void write_bill(Generator *generator) {
+    enum { MOTORS = 5, MOTOR_PARTS = 10, LIFE_DAYS = 1000 };
+    puts("part,assembly,quantity,since,until");
+    for (uint32_t motor = 0; motor < MOTORS; motor++) {
+        printf("bolt,M%u,4,2015-01-01,\n", motor);
+        for (uint32_t part = 0; part < MOTOR_PARTS; part++)
+            printf("M%u-%u,M%u,1,2015-01-01,\n", motor, part, motor);
+    }
+    for (uint32_t assembly = 0; assembly < generator->rows; assembly++) {
+        uint32_t since = below(generator, MOVING_DAYS);
+        char parts[][16] = {"bolt", "", ""};
+        snprintf(parts[1], sizeof parts[1], "P%u", assembly);
+        snprintf(parts[2], sizeof parts[2], "M%u", below(generator, MOTORS));
+        for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+            printf("%s,A%u,2,", parts[i], assembly);
+            write_day(since);
+            putchar(',');
+            if (assembly % 3 == 0)
+                write_day(since + LIFE_DAYS);
+            putchar('\n');
+        }
+    }
+}
+
 /* Small ragged trees, which all use the same ids. */
 static void write_companies(Generator *generator) {
     uint32_t *order = shuffled(generator);
@@ -137,6 +163,7 @@ int main(int count, char **arguments) {
                   {"loops", partner},
                   {"facts", .write = write_facts},
                   {"dated", .write = write_dated},
+                  {"bill", .write = write_bill},
                   {"companies", .write = write_companies}};
     for (size_t i = 0; count >= 3 && i < COUNT_OF(SHAPES); i++) {
         if (strcmp(arguments[1], SHAPES[i].name) != 0)
@@ -148,7 +175,8 @@ int main(int count, char **arguments) {
             SHAPES[i].write(&generator);
         return fflush(stdout) != 0;
     }
-    fputs("usage: bench_generate tree|graph|chain|star|loops|dated|companies ROWS, or facts ROWS NODES\n",
-          stderr);
+    fputs(
+        "usage: bench_generate tree|graph|chain|star|loops|dated|bill|companies ROWS, or facts ROWS NODES\n",
+        stderr);
     return 2;
 }

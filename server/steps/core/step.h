@@ -78,6 +78,7 @@ struct Step {
     const StepType *type;
     const char *name;
     size_t index;                       /* among the plan's steps */
+    const Step *next;                   /* the one after it there, or NULL */
     const json_t *spec;                 /* its checked options, as they were given */
     const json_t *guesses;              /* those of them that the short form filled in; may be NULL */
     const struct Parameter *parameters; /* the job's, which its expressions may read */

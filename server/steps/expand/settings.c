@@ -192,6 +192,31 @@ static bool bind_expressions(StepBinder *binder, ExpandSettings *settings, Error
            bind_number(binder, "weight", &edge, &settings->weight, error);
 }
 
+/* A cascade and a longest sum work through the versions one by one. */
+static bool reads_whole_versions(const Step *reader, const Step *step) {
+    const char *shared = json_string_at(reader->spec, "shared");
+    if (strcmp(reader->type->op, "cascade") != 0 && !(shared && strcmp(shared, "longest") == 0))
+        return false;
+    for (size_t i = 0; i < reader->input_count; i++)
+        if (reader->inputs[i].step == step)
+            return true;
+    return false;
+}
+
+/* With these options any of a node's links may decide something, or the routes are followed one by one. */
+static bool allows_stand_ins(const ExpandSettings *settings, const json_t *spec) {
+    static const char *const OPTIONS[] = {"condition", "start", "max_depth", "inherit", "adopt_into"};
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+        if (json_object_get(spec, OPTIONS[i]))
+            return false;
+    if (option_lists(spec, "add", "sort_order") || option_lists(spec, "add", "descendant_count"))
+        return false;
+    for (const Step *later = settings->step->next; later; later = later->next)
+        if (reads_whole_versions(later, settings->step))
+            return false;
+    return settings->roles.is_edge_list && !settings->weighs_cut_edges;
+}
+
 static ExpandSettings read_plain_options(const Step *step, const json_t *spec) {
     int64_t max_depth = option_count(spec, "max_depth", ANY_DEPTH);
     ExpandSettings settings = {
@@ -211,6 +236,7 @@ static ExpandSettings read_plain_options(const Step *step, const json_t *spec) {
     };
     settings.weighs_cut_edges = settings.solves_loops || json_object_get(spec, "skip") ||
                                 step->ports[PORT_PATHS].is_wanted || step->ports[PORT_CYCLIC_PATHS].is_wanted;
+    settings.allows_stand_ins = allows_stand_ins(&settings, spec);
     if (has_expression(spec))
         settings.id_typing = option_flag(spec, IDS_ARE_TEXT, false) ? IDS_BECOME_TEXT : IDS_KEEP_TYPE;
     const json_t *by = json_object_get(spec, "by"), *valid = json_object_get(spec, "valid");

@@ -296,6 +296,14 @@ static bool divide_by_group(Rollup *rollup, Arena *scratch, Error *error) {
     return true;
 }
 
+static bool link_cells(Rollup *rollup, const Graph *downward, Error *error) {
+    if (rollup->expansion->timelines.links)
+        return rollup_draw_sliced_cells(rollup, error);
+    if (rollup->moments)
+        return add_timeline_cells(rollup, downward, error);
+    return graph_reverse(rollup->run->task, rollup->run->scratch, downward, &rollup->cells.upward, error);
+}
+
 bool rollup_draw_cells(Rollup *rollup, uint32_t *fact_nodes, Error *error) {
     StepRun *run = rollup->run;
     const Expansion *expansion = rollup->expansion;
@@ -305,8 +313,7 @@ bool rollup_draw_cells(Rollup *rollup, uint32_t *fact_nodes, Error *error) {
     rollup->result = (ResultRows){.count = downward.node_count};
     if (expansion->loops.count && !merge_loops(rollup, &downward, error))
         return false;
-    if (!(rollup->moments ? add_timeline_cells(rollup, &downward, error)
-                          : graph_reverse(run->task, run->scratch, &downward, &rollup->cells.upward, error)))
+    if (!link_cells(rollup, &downward, error))
         return false;
     Arena scratch = arena_make(&run->task->budget);
     bool ok = !rollup->settings->by.count || divide_by_group(rollup, &scratch, error);

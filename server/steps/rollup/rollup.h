@@ -8,6 +8,7 @@
  *   match.c    finds each fact's node, and explains those that have none;
  *   place.c    does so where the hierarchy is dated, or one of several;
  *   cells.c    draws the graph of cells;
+ *   sliced_cells.c does so where a dated hierarchy has stand-ins;
  *   twice.c    refuses facts that would be counted twice;
  *   climb.c    takes running totals up that graph, with frontier.c where parents are several;
  *   listed.c   works out count_distinct and concat, which have no running total;
@@ -109,6 +110,9 @@ MUST_USE bool rollup_check_subtotals(const Rollup *rollup, const Measure *measur
 
 /* Sets `cells` and `result`. `fact_nodes` becomes `cells.of_facts`. */
 MUST_USE bool rollup_draw_cells(Rollup *rollup, uint32_t *fact_nodes, Error *error);
+
+/* A part of that, which leaves the timelines' cells first. */
+MUST_USE bool rollup_draw_sliced_cells(Rollup *rollup, Error *error);
 
 /* Each of these gives `out` a row for each cell. */
 MUST_USE bool rollup_climb(const Rollup *rollup, const Measure *measure, Arena *scratch, Column *out,

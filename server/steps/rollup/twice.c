@@ -20,6 +20,11 @@ static bool *mark_reused_nodes(const Expansion *expansion, Arena *scratch, Error
     return is_reused;
 }
 
+/* A row that lists a node may be with a stand-in, so where there are any, nodes go by their timelines. */
+static uint32_t identify(const Expansion *expansion, uint32_t node) {
+    return node != NO_NODE && expansion->timelines.links ? expansion->timelines.keys[node] : node;
+}
+
 /* The node and the origin of each row that has both. */
 static bool make_keys(const Rollup *rollup, const Table *table, const uint32_t *nodes, Arena *scratch,
                       Column keys[2], Error *error) {
@@ -28,7 +33,7 @@ static bool make_keys(const Rollup *rollup, const Table *table, const uint32_t *
         !column_allocate(scratch, &keys[1], table->row_count, error))
         return false;
     for (size_t row = 0; row < table->row_count; row++) {
-        keys[0].integers[row] = nodes[row];
+        keys[0].integers[row] = identify(rollup->expansion, nodes[row]);
         keys[1].integers[row] = table_origin(table, row);
         keys[0].nulls[row] = nodes[row] == NO_NODE || !keys[1].integers[row];
         if (!task_tick(rollup->run->task, row, error))
@@ -168,7 +173,8 @@ bool rollup_check_own_rows(const Rollup *rollup, const Measure *measure, Arena *
         uint32_t *first = &first_listings[rollup->cells.of_facts[fact]];
         uint32_t node = expansion->row_nodes[listing];
         /* The nodes of a kept loop share a cell. */
-        if (*first == NO_ROW || *first == listing || expansion->row_nodes[*first] != node) {
+        if (*first == NO_ROW || *first == listing ||
+            identify(expansion, expansion->row_nodes[*first]) != identify(expansion, node)) {
             *first = listing;
             continue;
         }

@@ -31,6 +31,14 @@ typedef struct {
     const uint32_t *of_rows; /* NULL without `by` */
 } Partitions;
 
+/* The links of all times, between timelines. They draw no loop. */
+typedef struct {
+    Graph upward;           /* labels are links. Two may join the same timelines, in different periods */
+    const Period *periods;  /* by link */
+    const Decimal *weights; /* likewise; NULL without `weight` */
+    const uint32_t *depths; /* by timeline: more than that of any parent that it ever has */
+} TimelineLinks;
+
 /* In a dated hierarchy, a timeline is the reached versions of one node. */
 typedef struct {
     uint32_t count;
@@ -39,6 +47,10 @@ typedef struct {
     Periods periods;       /* by version */
     Members versions;      /* by timeline, in the order of time */
     History children;      /* by timeline: how many it has */
+
+    /* NULL unless the graph has stand-ins (see dated/stand_ins.c). Those have keys and periods, but the head
+     * NO_NODE, and are not among `versions`. Only these links then lead to all of a node's ancestors. */
+    const TimelineLinks *links;
 } Timelines;
 
 typedef struct {

@@ -164,6 +164,25 @@ static bool has_some_version(const Build *build, const BreadthSearch *search, ui
     return false;
 }
 
+/* Nothing hangs from a stand-in, so the search goes on from the versions of its node. */
+static bool search_below(const Build *build, const Graph *graph, BreadthSearch *below, uint32_t top,
+                         bool *is_stood_for, Error *error) {
+    uint32_t next = below->count;
+    search_seed(below, top);
+    for (; next < below->count; next++) {
+        if (!search_spread(below, build->task, graph, ANY_DEPTH, error))
+            return false;
+        uint32_t key = node_key(build, below->found[next]);
+        if (!is_stand_in(build, below->found[next]) || is_stood_for[key])
+            continue;
+        is_stood_for[key] = true;
+        for (uint32_t node = build->versions.firsts[key];
+             node < build->listed_count && node_key(build, node) == key; node++)
+            search_seed(below, node);
+    }
+    return true;
+}
+
 /* In a list of edges a faulty parent is no orphan but a root of its own, so it gets a warning. It is taken
  * for a mistake unless the id that it resembles is below it, as "Food" may be below "Food, Drink". */
 static bool warn_of_implied_roots(Build *build, MissingParents *missing, Error *error) {
@@ -171,7 +190,8 @@ static bool warn_of_implied_roots(Build *build, MissingParents *missing, Error *
     graph.is_closed = NULL;
     uint32_t count = build->node_count - build->listed_count;
     BreadthSearch below = {0};
-    if (!start_missing(build, missing, count, error))
+    bool *is_stood_for = NEW(build->scratch, bool, build->keys.count, error);
+    if (!is_stood_for || !start_missing(build, missing, count, error))
         return false;
     for (uint32_t i = 0, node = build->listed_count; i < count; i++, node++)
         if (!add_missing(build, missing, i,
@@ -193,8 +213,7 @@ static bool warn_of_implied_roots(Build *build, MissingParents *missing, Error *
         /* The search keeps what it has found, so that all roots together cost one pass. */
         if (!below.found && !search_start(&below, build->scratch, build->node_count, error))
             return false;
-        search_seed(&below, node);
-        if (!search_spread(&below, build->task, &graph, ANY_DEPTH, error))
+        if (!search_below(build, &graph, &below, node, is_stood_for, error))
             return false;
         if (like == NO_NODE || !has_some_version(build, &below, like)) {
             build->false_root_row = row;

@@ -38,6 +38,7 @@ typedef struct {
     InputColumns by;
     Validity valid;
     InputColumns structural; /* those whose change means something to the nodes below */
+    bool allows_stand_ins;   /* nothing needs all of a version's links: see dated/stand_ins.c */
     bool seeks_partitions;   /* that the spec may have overlooked: see dated/merged.c */
     bool seeks_periods;
     Dictionary root_values;

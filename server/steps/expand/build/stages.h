@@ -27,6 +27,10 @@ typedef struct {
     Periods periods;
     bool *is_echo;
     uint32_t *firsts; /* by key: its first version, or NO_NODE */
+
+    /* NULL unless there are stand-ins. Their versions have the keys of the nodes that they stand for. */
+    uint32_t *stood_for; /* by stand-in */
+    bool *is_stand_in;
 } Versions;
 
 typedef struct {
@@ -73,6 +77,10 @@ typedef struct {
     uint32_t false_root_row; /* in a list of edges, a row whose parent is a top by mistake */
     Cause false_root_cause;  /* CAUSE_UNKNOWN if there is none */
 } Build;
+
+static inline bool is_stand_in(const Build *build, uint32_t node) {
+    return build->versions.is_stand_in && build->versions.is_stand_in[node];
+}
 
 static inline uint32_t node_key(const Build *build, uint32_t node) {
     return build->versions.keys ? build->versions.keys[node] : node;

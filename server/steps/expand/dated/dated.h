@@ -7,6 +7,10 @@
  * rows that hold. A row whose period is invalid loses its node. */
 MUST_USE bool build_apply_periods(Build *build, Error *error);
 
+/* stand_ins.c: if some node has links to set aside, replaces the input and all that is by row with pieces of
+ * the rows, and adds the stand-ins to the nodes. `sources` then gets the input's row for each piece. */
+MUST_USE bool build_make_stand_ins(Build *build, Periods *periods, const uint32_t **sources, Error *error);
+
 /* versions.c: replaces the nodes with their versions, and all that is by row with a copy for each version.
  * The expansion's `sources` lists the copies. */
 MUST_USE bool build_cut_versions(Build *build, Periods periods, size_t *copy_count, Error *error);

@@ -25,6 +25,7 @@ typedef struct {
     Arena *scratch;
     size_t row_count;      /* without the implied rows */
     size_t repeated_count; /* the nodes that have several rows */
+    size_t placed_count;   /* those that have any, but for stand-ins */
     size_t conflict_count; /* the nodes in the sample */
 
     /* The rows of the sampled conflicts. */
@@ -96,6 +97,8 @@ static bool sample_conflicts(Inquiry *inquiry, Error *error) {
             build->row_parents[row] != build->row_parents[first_rows[node]])
             numbers[node] = (uint32_t)inquiry->conflict_count++;
     }
+    for (uint32_t node = 0; node < build->listed_count; node++)
+        inquiry->placed_count += !is_stand_in(build, node);
     size_t count = 0;
     for (uint32_t row = 0; inquiry->conflict_count && row < inquiry->row_count; row++) {
         if (places_node(build, row) && numbers[build->row_nodes[row]] != NO_NODE) {
@@ -239,6 +242,13 @@ typedef struct {
     size_t values_with_top;
 } Cohesion;
 
+/* Stand-ins have some of a node's rows, so where there are any, its first version stands for all. */
+static uint32_t owner_of_rows(const Build *build, uint32_t node) {
+    if (!build->versions.is_stand_in || node >= build->listed_count)
+        return node;
+    return build->versions.firsts[node_key(build, node)];
+}
+
 /* Lists the tested rows under their parents, and then those parents' own rows under their nodes. */
 static bool list_with_parents(const Inquiry *inquiry, Arena *scratch, const uint32_t *tested, size_t *count,
                               uint32_t *rows, uint32_t *nodes, Error *error) {
@@ -248,14 +258,15 @@ static bool list_with_parents(const Inquiry *inquiry, Arena *scratch, const uint
         return false;
     for (uint32_t i = 0; i < *count; i++) {
         rows[i] = tested ? tested[i] : i;
-        nodes[i] = build->row_parents[rows[i]];
+        nodes[i] = owner_of_rows(build, build->row_parents[rows[i]]);
         if (nodes[i] != NO_NODE)
             is_parent[nodes[i]] = true;
     }
     for (uint32_t row = 0; row < inquiry->row_count; row++) {
-        if (build->row_nodes[row] != NO_NODE && is_parent[build->row_nodes[row]]) {
+        uint32_t node = owner_of_rows(build, build->row_nodes[row]);
+        if (node != NO_NODE && is_parent[node]) {
             rows[*count] = row;
-            nodes[(*count)++] = build->row_nodes[row];
+            nodes[(*count)++] = node;
         }
     }
     return true;
@@ -361,7 +372,7 @@ static bool test_cohesion(const Inquiry *inquiry, size_t column, size_t clashes,
     *is_cohesive = false;
     if (!names_hierarchies(inquiry, column) &&
         (has_word(inquiry, column, OF_EDGES) ||
-         (is_edge_list && inquiry->repeated_count * 2 < build->listed_count)))
+         (is_edge_list && inquiry->repeated_count * 2 < inquiry->placed_count)))
         return true;
     if (!is_named && !may_be_trees) {
         if (!measure(inquiry, column, inquiry->rows, &seen, error))

@@ -15,6 +15,8 @@
  * A change that the nodes below cannot see, such as a new label, does not spread. It starts an echo: a
  * version with no children, which stay under the last version that was none, its head.
  *
+ * A node with many parents first hands most of its rows to stand-ins, which the sweep takes for nodes.
+ *
  * The sweep runs twice. The first run only counts, so that too many versions are refused before they take any
  * memory, and the second can put each in its place: a node's versions side by side, and the copies in the
  * order of the input's rows, which the rules depend on. */
@@ -209,7 +211,10 @@ static void turn_version(Sweep *sweep, uint32_t node) {
         return;
     versions->periods.froms[state->version] = sweep->now;
     versions->periods.tos[state->version] = build->expansion->calendar.last + 1;
-    versions->keys[state->version] = node;
+    bool stands_in = node >= build->keys.count;
+    versions->keys[state->version] = stands_in ? versions->stood_for[node - build->keys.count] : node;
+    if (stands_in)
+        versions->is_stand_in[state->version] = true;
     versions->is_echo[state->version] = is_echo;
 }
 
@@ -402,6 +407,8 @@ static bool make_room(Sweep *sweep, Error *error) {
     versions->periods = (Periods){NEW(scratch, Moment, count, error), NEW(scratch, Moment, count, error)};
     versions->keys = NEW(scratch, uint32_t, count, error);
     versions->is_echo = NEW(scratch, bool, count, error);
+    if (versions->stood_for && !(versions->is_stand_in = NEW(scratch, bool, count, error)))
+        return false;
     *copies = (Copies){NEW(build->arena, uint32_t, rows, error), NEW(scratch, uint32_t, rows, error),
                        NEW(scratch, uint32_t, rows, error),
                        build->row_adopters ? NEW(scratch, uint32_t, rows, error) : NULL};
@@ -485,12 +492,19 @@ static bool find_first_versions(Build *build, Error *error) {
 }
 
 bool build_cut_versions(Build *build, Periods periods, size_t *copy_count, Error *error) {
+    const Table *input = build->input;
+    const uint32_t *piece_rows = NULL;
+    if (build->settings->allows_stand_ins && !build_make_stand_ins(build, &periods, &piece_rows, error))
+        return false;
     Arena scratch = arena_make(&build->task->budget);
     Sweep sweep = {build, periods};
     bool ok = sweep_twice(&sweep, &scratch, error);
     arena_free(&scratch);
     if (!ok || !date_copies(&sweep, error) || !replace_rows(&sweep, error))
         return false;
+    for (size_t copy = 0; piece_rows && copy < sweep.copy_count; copy++)
+        sweep.copies.sources[copy] = piece_rows[sweep.copies.sources[copy]];
+    build->input = input;
     build->node_count = build->versions.count;
     build->listed_count = build->versions.listed_count;
     *copy_count = sweep.copy_count;

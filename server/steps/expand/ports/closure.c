@@ -97,6 +97,17 @@ static bool write_forest(const ClosurePort *closure, PairWriter *writer, Error *
     return true;
 }
 
+bool closure_refuse_measure(const Expansion *expansion, uint32_t ancestor, uint32_t descendant,
+                            bool is_weight, Error *error) {
+    error_set(error, ERROR_OVERFLOW, "the %s from \"%.*s\" to \"%.*s\" is out of range",
+              is_weight ? "weight" : "number of routes", TEXT_ARG(expansion->ids.texts[ancestor]),
+              TEXT_ARG(expansion->ids.texts[descendant]));
+    error_hint(error, "%s",
+               is_weight ? "A weight has at most 38 digits. Check those along the way."
+                         : "Leave \"routes\" out of \"add\", or set \"max_depth\".");
+    return blame_option(expansion->settings.step, is_weight ? "weight" : "add", error);
+}
+
 /* Solved weights are the totals that an amount of 1 at the descendant gives to its ancestors. */
 static bool solve_weights(PairWriter *writer, const ReachSearch *reach, Error *error) {
     for (uint32_t place = 0; place < reach->count; place++)
@@ -107,13 +118,8 @@ static bool solve_weights(PairWriter *writer, const ReachSearch *reach, Error *e
 static bool read_solved_weight(const Expansion *expansion, const PairWriter *writer, size_t row, Decimal *out,
                                Error *error) {
     uint32_t ancestor = writer->ancestors[row];
-    if (precise_to_decimal(writer->solved.amounts[ancestor], SOLVED_PLACES, out))
-        return true;
-    error_set(error, ERROR_OVERFLOW, "the weight from \"%.*s\" to \"%.*s\" is out of range",
-              TEXT_ARG(expansion->ids.texts[ancestor]),
-              TEXT_ARG(expansion->ids.texts[writer->descendants[row]]));
-    error_hint(error, "A weight has at most 38 digits. Check those along the way.");
-    return blame_option(expansion->settings.step, "weight", error);
+    return precise_to_decimal(writer->solved.amounts[ancestor], SOLVED_PLACES, out) ||
+           closure_refuse_measure(expansion, ancestor, writer->descendants[row], true, error);
 }
 
 static int highest_first(const void *a, const void *b) {
@@ -165,16 +171,10 @@ static bool write_ancestors(const ClosurePort *closure, PairWriter *writer, cons
 
 static void word_overflow(const ClosurePort *closure, const ReachSearch *reach, Error *error) {
     const Expansion *expansion = closure->expansion;
-    Text ancestor = expansion->ids.texts[closure->upward.targets[reach->failed_edge]];
-    error_set(error, ERROR_OVERFLOW, "the %s from \"%.*s\" to \"%.*s\" is out of range",
-              reach->routes_overflowed ? "number of routes" : "weight", TEXT_ARG(ancestor),
-              TEXT_ARG(expansion->ids.texts[reach->nodes[0]]));
-    error_hint(error, "%s",
-               reach->routes_overflowed ? "Leave \"routes\" out of \"add\", or set \"max_depth\"."
-                                        : "A weight has at most 38 digits. Check those along the way.");
+    closure_refuse_measure(expansion, closure->upward.targets[reach->failed_edge], reach->nodes[0],
+                           !reach->routes_overflowed, error);
     table_locate(reach->task, &expansion->rows,
                  expansion->graph.labels[closure->upward.labels[reach->failed_edge]], NULL, error);
-    blame_option(expansion->settings.step, reach->routes_overflowed ? "add" : "weight", error);
 }
 
 /* Searches upward from each node in turn. */

@@ -23,6 +23,10 @@ MUST_USE bool paths_fill(StepRun *run, const Expansion *expansion, Error *error)
 /* Fails with `row_limit` if the closure would have too many rows. */
 MUST_USE bool closure_allow_pairs(StepRun *run, uint64_t count, Error *error);
 
+/* Fails with `overflow`, over the weight or else the number of routes between two nodes. */
+bool closure_refuse_measure(const Expansion *expansion, uint32_t ancestor, uint32_t descendant,
+                            bool is_weight, Error *error);
+
 /* These two need no bound step, since they outlive one that fails. */
 Rows problem_rows(const Expansion *expansion);
 Rows cycle_rows(const Expansion *expansion);

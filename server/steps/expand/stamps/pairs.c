@@ -8,7 +8,7 @@
 
 #include <assert.h>
 
-enum { PAIR_ANCESTOR, PAIR_DESCENDANT, PAIR_MEASURES, MOST_COUNTS = 3, LOOKAHEAD = 48 };
+enum { MOST_COUNTS = 3, LOOKAHEAD = 48 };
 
 typedef struct {
     const Expansion *expansion;
@@ -132,22 +132,24 @@ static bool put_pairs(void *context, const Table *batch, Error *error) {
     return true;
 }
 
-static bool start_merger(PairMerger *merger, Task *task, Arena *scratch, RowSink sink, Error *error) {
-    const DatedPairs *pairs = merger->pairs;
-    const Expansion *expansion = pairs->expansion;
-    PortBatch *batch = &merger->batch;
-    size_t period = pairs->shape.column_count - 2;
-    if (!batch_start(batch, task, scratch, &pairs->shape, sink, error))
-        return false;
+bool select_pair_columns(PortBatch *batch, const Expansion *expansion, uint32_t **ancestors,
+                         uint32_t **descendants, Periods *periods, Error *error) {
+    size_t period = batch->table.column_count - 2;
     for (size_t i = PAIR_MEASURES; i < period; i++)
         batch->table.columns[i].nulls = NULL;
-    merger->ancestors = batch_select(batch, PAIR_ANCESTOR, &expansion->ids, error);
-    merger->descendants = batch_select(batch, PAIR_DESCENDANT, &expansion->ids, error);
-    merger->periods = (Periods){batch_select(batch, period, &expansion->calendar.starts, error),
-                                batch_select(batch, period + 1, &expansion->calendar.ends, error)};
+    *ancestors = batch_select(batch, PAIR_ANCESTOR, &expansion->ids, error);
+    *descendants = batch_select(batch, PAIR_DESCENDANT, &expansion->ids, error);
+    *periods = (Periods){batch_select(batch, period, &expansion->calendar.starts, error),
+                         batch_select(batch, period + 1, &expansion->calendar.ends, error)};
+    return *ancestors && *descendants && periods->froms && periods->tos;
+}
+
+static bool start_merger(PairMerger *merger, Task *task, Arena *scratch, RowSink sink, Error *error) {
+    const DatedPairs *pairs = merger->pairs;
     merger->places = NEW(scratch, uint32_t, merger->timelines->count, error);
-    if (!merger->ancestors || !merger->descendants || !merger->periods.froms || !merger->periods.tos ||
-        !merger->places)
+    if (!merger->places || !batch_start(&merger->batch, task, scratch, &pairs->shape, sink, error) ||
+        !select_pair_columns(&merger->batch, pairs->expansion, &merger->ancestors, &merger->descendants,
+                             &merger->periods, error))
         return false;
     return RESERVE(scratch, merger->earlier.items, merger->earlier.capacity, 1, error) &&
            RESERVE(scratch, merger->current.items, merger->current.capacity, 1, error);
@@ -181,6 +183,8 @@ bool date_pairs(StepRun *run, const Expansion *expansion, Rows *rows, Error *err
         return false;
     memcpy(columns, rows->table.columns, width * sizeof *columns);
     columns[width].type = columns[width + 1].type = expansion->calendar.scale.type;
+    if (expansion->timelines.links)
+        return link_pairs(run, expansion, (Table){columns, width + 2}, rows, error);
     bool has_weight = columns[width - 1].type == TYPE_DECIMAL;
     *pairs =
         (DatedPairs){expansion, *rows, {columns, width + 2}, width - PAIR_MEASURES - has_weight, has_weight};

@@ -48,3 +48,13 @@ MUST_USE bool date_nodes(StepRun *run, const Expansion *expansion, Table *nodes,
 
 /* pairs.c: the same for the closure, as it streams. The rows gain two columns, for the period. */
 MUST_USE bool date_pairs(StepRun *run, const Expansion *expansion, Rows *pairs, Error *error);
+
+/* The columns of those rows. */
+enum { PAIR_ANCESTOR, PAIR_DESCENDANT, PAIR_MEASURES };
+
+/* Makes the ids and the period of a batch of them selections, by version and by moment, to be filled. */
+MUST_USE bool select_pair_columns(PortBatch *batch, const Expansion *expansion, uint32_t **ancestors,
+                                  uint32_t **descendants, Periods *periods, Error *error);
+
+/* linked_pairs.c: the pairs of a hierarchy that has stand-ins. */
+MUST_USE bool link_pairs(StepRun *run, const Expansion *expansion, Table shape, Rows *out, Error *error);

@@ -50,7 +50,7 @@ typedef struct {
  * those in `links` too, are then of versions. Its own columns are `ordinal`, `last`, `depth`, `part` and:
  *
  *   since, through  the first and the last instant at which it holds
- *   id              its node's id
+ *   id              its node's id; null for a stand-in
  *   parent          the position of the version above it; null for a top
  *   head            the position of the version that has its children
  *   first_row       the ordinal of its node's first row in `nodes`

@@ -4,7 +4,8 @@
  *
  * A dated hierarchy's graph is that of its versions. A search down leaves each by its head's links, and takes
  * the children that hold at the instant. A search up arrives at a head, and goes on from that one of its
- * versions which holds then. */
+ * versions which holds then. Where a node has stand-ins, a search down goes on from its version of the
+ * instant, and a search up takes their links too. */
 #include "store/results/read/graph.h"
 #include "store/pg/copy.h"
 
@@ -25,7 +26,9 @@ typedef struct {
     int64_t since;
     int64_t through;
     uint32_t head;
-    uint32_t next; /* in a ring of the versions that have one head */
+    uint32_t next;         /* in a ring of the versions that have one head */
+    uint32_t next_of_node; /* in a ring of all versions of its node */
+    bool is_stand_in;
 } StoredVersion;
 
 /* The last search that found many nodes, which is kept for its later pages. */
@@ -40,6 +43,7 @@ enum { KEPT_FROM_NODES = 2000 };
 struct StoredGraph {
     size_t node_count;
     StoredVersion *versions; /* NULL unless it is dated */
+    bool has_stand_ins;
     Neighbours children;
     Neighbours parents;
     KeptSearch kept; /* guarded by the job's lock; the rest never changes */
@@ -56,10 +60,11 @@ static const char SELECT_PARENTS[] =
     " WHERE parent IS NOT NULL GROUP BY ordinal / 1000000";
 
 static const char SELECT_VERSIONS[] =
-    "SELECT string_agg(int8send(head::bigint << 32 | ordinal) || int8send(since) || int8send(through), '')"
+    "SELECT string_agg(int8send(head::bigint << 32 | ordinal) || int8send(since) || int8send(through)"
+    " || int8send(first_row::bigint << 1 | (id IS NULL)::integer), '')"
     " FROM @versions GROUP BY ordinal / 1000000";
 
-enum { ENDS_BYTES = 8, EDGE_BYTES = 12, VERSION_BYTES = 24 };
+enum { ENDS_BYTES = 8, EDGE_BYTES = 12, VERSION_BYTES = 32 };
 
 /* The lists are filled by a counting sort: count_edge for each edge, open_lists, then add_edge for each. The
  * counts are kept two places up. That makes starts[n + 1] the place for n's next edge while the lists are
@@ -109,9 +114,26 @@ static bool allocate_lists(Arena *arena, const StoredTree *tree, size_t node_cou
     return lists->starts && lists->targets;
 }
 
+/* Until then, `next_of_node` is the node's first row. */
+static void link_versions_of_nodes(StoredGraph *graph, uint32_t *rings) {
+    StoredVersion *versions = graph->versions;
+    for (uint32_t position = 0; position < graph->node_count; position++) {
+        uint32_t *ring = &rings[versions[position].next_of_node];
+        versions[position].next_of_node = position;
+        if (*ring) {
+            versions[position].next_of_node = versions[*ring - 1].next_of_node;
+            versions[*ring - 1].next_of_node = position;
+        }
+        *ring = position + 1;
+        graph->has_stand_ins |= versions[position].is_stand_in;
+    }
+}
+
 static bool load_versions(Db *db, Arena *arena, const StoredTree *tree, StoredGraph *graph, Error *error) {
     StoredVersion *versions = graph->versions = NEW(arena, StoredVersion, graph->node_count, error);
-    const char *sql = versions ? tree_sql(arena, tree, SELECT_VERSIONS, error) : NULL;
+    uint32_t *rings =
+        NEW(arena, uint32_t, tree->nodes.rows, error); /* by first row: a position in it, plus 1 */
+    const char *sql = versions && rings ? tree_sql(arena, tree, SELECT_VERSIONS, error) : NULL;
     DbResult *result = sql ? db_query_binary(db, sql, DB_NONE, error) : NULL;
     if (!result)
         return false;
@@ -122,10 +144,13 @@ static bool load_versions(Db *db, Arena *arena, const StoredTree *tree, StoredGr
             for (size_t i = 0; i < COUNT_OF(fields); i++)
                 fields[i] = copy_decode_integer((Text){all.bytes + at + i * sizeof *fields, sizeof *fields});
             uint32_t position = (uint32_t)fields[0];
-            versions[position] = (StoredVersion){fields[1], fields[2], fields[0] >> 32, position};
+            versions[position] = (StoredVersion){
+                fields[1], fields[2], fields[0] >> 32, position, (uint32_t)(fields[3] >> 1), fields[3] & 1};
         }
     }
     db_free(result);
+    link_versions_of_nodes(graph, rings);
+    arena_release(arena, rings);
     for (uint32_t position = 0; position < graph->node_count; position++) {
         StoredVersion *head = &versions[versions[position].head];
         if (head != &versions[position]) {
@@ -201,24 +226,42 @@ typedef struct {
     size_t capacity;
 } ReachedList;
 
+static bool holds(const GraphSearch *search, uint32_t position) {
+    const StoredVersion *version = &search->graph->versions[position];
+    return version->since <= search->instant && search->instant <= version->through;
+}
+
+/* The version that a stand-in leads to. All of the node's stand-ins are then seen, to go round them once. */
+static uint32_t find_stood_for(const GraphSearch *search, uint32_t stand_in) {
+    const StoredVersion *versions = search->graph->versions;
+    uint32_t found = NO_ROW;
+    if (!mark_new(search->seen, stand_in))
+        return NO_ROW;
+    for (uint32_t at = versions[stand_in].next_of_node; at != stand_in; at = versions[at].next_of_node) {
+        if (versions[at].is_stand_in)
+            mark_new(search->seen, at);
+        else if (holds(search, at))
+            found = at;
+    }
+    return found;
+}
+
 /* What stands at a link's far end at the search's instant; NO_ROW for nothing. */
 static uint32_t arrive(const GraphSearch *search, uint32_t end) {
     const StoredVersion *versions = search->graph->versions;
     uint32_t at = end;
-    while (versions && (versions[at].since > search->instant || versions[at].through < search->instant)) {
+    while (versions && !holds(search, at)) {
         at = versions[at].next;
         if (!search->query.goes_up || at == end)
             return NO_ROW;
     }
-    return at;
+    return versions && versions[at].is_stand_in ? find_stood_for(search, at) : at;
 }
 
-/* Adds those of a node's neighbours that the search has not met. */
-static bool add_neighbours(const GraphSearch *search, ReachedNode from, ReachedList *list, Error *error) {
+/* Adds those of a version's neighbours that the search has not met. */
+static bool follow_links(const GraphSearch *search, ReachedNode from, ReachedList *list, Error *error) {
     const StoredGraph *graph = search->graph;
     bool goes_up = search->query.goes_up;
-    if (from.distance >= search->query.max_distance)
-        return true;
     const Neighbours *lists = goes_up ? &graph->parents : &graph->children;
     uint32_t node = graph->versions && !goes_up ? graph->versions[from.position].head : from.position;
     size_t first = lists->starts[node], end = lists->starts[node + 1];
@@ -235,6 +278,23 @@ static bool add_neighbours(const GraphSearch *search, ReachedNode from, ReachedL
                                                    .link = to.link,
                                                    .parent = goes_up ? to.node : node,
                                                    .is_only_link = parents[1] - parents[0] == 1};
+    }
+    return true;
+}
+
+static bool add_neighbours(const GraphSearch *search, ReachedNode from, ReachedList *list, Error *error) {
+    if (from.distance >= search->query.max_distance)
+        return true;
+    if (!follow_links(search, from, list, error))
+        return false;
+    if (!search->query.goes_up || !search->graph->has_stand_ins)
+        return true;
+    const StoredVersion *versions = search->graph->versions;
+    for (uint32_t at = versions[from.position].next_of_node; at != from.position;
+         at = versions[at].next_of_node) {
+        ReachedNode stand_in = {.position = at, .distance = from.distance};
+        if (versions[at].is_stand_in && holds(search, at) && !follow_links(search, stand_in, list, error))
+            return false;
     }
     return true;
 }

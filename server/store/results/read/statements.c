@@ -243,6 +243,9 @@ const BrowseStatement *statement_choose(const BrowseQuery *query) {
 #define OWN_CRUMB " || ',' || " CRUMB("n")
 #define VERSION_OF_ROW "(SELECT ordinal FROM @versions WHERE id = n.@node_id AND @same_part AND @chosen)"
 
+/* A link may lead to a stand-in, which does not have the node's children. */
+#define DATED_PLACE "(CASE WHEN v.id IS NULL THEN " VERSION_OF_ROW " ELSE v.ordinal END)::bigint AS place,"
+
 static const char *trail_pattern(const BrowseQuery *query, const BrowseStatement *statement) {
     if (!tree_is_dated(query->chosen.tree))
         return statement->has_parent ? TRAIL("p", OWN_CRUMB) : TRAIL("n", "");
@@ -276,8 +279,8 @@ const char *statement_write(const BrowseQuery *query, const BrowseStatement *sta
     if (query->has_trail)
         chosen_add_sql(&sql, &query->chosen, trail_pattern(query, statement));
     if (query->shows_positions)
-        buffer_add_string(&sql, tree_is_dated(tree) ? "v.ordinal::bigint AS place,"
-                                                    : "n.ordinal::bigint AS place,");
+        chosen_add_sql(&sql, &query->chosen,
+                       tree_is_dated(tree) ? DATED_PLACE : "n.ordinal::bigint AS place,");
     chosen_add_sql(&sql, &query->chosen, statement->sql);
     const char *string = buffer_string(&sql);
     return buffer_check(&sql, error) ? string : NULL;

@@ -256,15 +256,19 @@ static bool fill_version_columns(void *context, const OwnBatch *batch, Error *er
         Instants instants = version_instants(hierarchy->dating, version);
         rows[row] = source->first_rows[version];
         is_top[row] = parent == NO_ROW;
+        uint32_t head = hierarchy->dating->heads[version];
         columns[OWN_LAST].integers[row] = (int64_t)(batch->first + row + hierarchy->sizes[version] - 1);
         columns[OWN_DEPTH].integers[row] = hierarchy->depths[version];
         columns[OWN_PARENT].integers[row] = is_top[row] ? 0 : hierarchy->positions[parent];
-        columns[OWN_HEAD].integers[row] = hierarchy->positions[hierarchy->dating->heads[version]];
+        columns[OWN_HEAD].integers[row] = hierarchy->positions[head == NO_ROW ? version : head];
         columns[OWN_FIRST_ROW].integers[row] = rows[row];
         columns[OWN_SINCE].integers[row] = instants.since;
         columns[OWN_THROUGH].integers[row] = instants.through;
         if (source->parts)
             columns[source->part_column].integers[row] = source->parts[rows[row]];
+        /* A stand-in has no id, so that no look-up starts from it. */
+        if (head == NO_ROW)
+            rows[row] = NO_ROW;
     }
     const StoredTable *nodes = &source->tree->nodes;
     const Column *ids = &nodes->shape.columns[stored_column(nodes, HOLDS_NODE_ID)];
