@@ -23,6 +23,7 @@ from nightly import behind, sync
 from reading import downloads, graph_queries, lookups, paging, queries, workbook
 from rig import Answer, Contender, Job, Rig, figure
 from shapes import guess
+from strain import crowd, wide
 from tables import latest, open_periods, window
 
 
@@ -305,10 +306,12 @@ CASES = {
         window,
         sync,
         downloads,
+        wide,
         workbook,
         paging,
         rollup,
         lookups,
+        crowd,
         queries,
         graph_queries,
     )
