@@ -17,7 +17,7 @@ from contenders import (
     numbers,
     relation,
 )
-from dated import companies, dated, small_dated
+from dated import common_parts, companies, dated, small_dated
 from graphs import foodon, materials
 from nightly import behind, sync
 from reading import downloads, graph_queries, lookups, paging, queries, workbook
@@ -299,6 +299,7 @@ CASES = {
         loops,
         small_dated,
         dated,
+        common_parts,
         companies,
         join,
         latest,

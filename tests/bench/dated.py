@@ -86,7 +86,7 @@ def dated(rig: Rig) -> None:
 
 def common_parts(rig: Rig) -> None:
     read, _ = DEFAULT_SPEC["steps"]
-    expand = {"name": "bill", "op": "expand", "input": read["name"], "child": "part", "parent": "assembly"}
+    expand = {"name": "tree", "op": "expand", "input": read["name"], "child": "part", "parent": "assembly"}
     spec = {"steps": [read, expand | {"weight": "quantity", "valid": VALID}]}
 
     def count_uses(job: Job) -> Answer:
