@@ -1,18 +1,26 @@
 // The Chromium on PATH, or with BROWSER=firefox its Firefox, and a page of the console in it.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import playwright from "playwright-core";
 
 const PATIENCE = Number(process.env.PATIENCE_SECONDS ?? 60) * 1000;
 
+const IS_FIREFOX = process.env.BROWSER === "firefox";
+const DOWNLOADS = mkdtempSync(join(tmpdir(), "espalier-downloads-"));
+process.on("exit", () => rmSync(DOWNLOADS, { recursive: true }));
+
 function launch() {
   const onPath = (name) => execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim();
   // Playwright's usual driver needs its own build of Firefox. This one speaks WebDriver BiDi to Debian's.
-  if (process.env.BROWSER === "firefox")
-    return playwright._bidiFirefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox-esr") });
+  if (IS_FIREFOX)
+    return playwright._bidiFirefox.launch({
+      channel: "moz-firefox",
+      executablePath: onPath("firefox-esr"),
+      firefoxUserPrefs: { "browser.download.folderList": 2, "browser.download.dir": DOWNLOADS },
+    });
   return playwright.chromium.launch({
     executablePath: onPath("chromium"),
     args: ["--disable-gpu", "--disable-quic"],
@@ -99,13 +107,37 @@ export async function expectTexts(locator, expected) {
   assert.deepEqual(texts, expected);
 }
 
+/** Firefox's driver reports no download of a file that the page has gathered, so this watches the folder. */
+async function savedByFirefox(page) {
+  const before = readdirSync(DOWNLOADS);
+  for (const deadline = Date.now() + PATIENCE; Date.now() < deadline; await page.waitForTimeout(50)) {
+    const [filename, ...unfinished] = readdirSync(DOWNLOADS).filter((name) => !before.includes(name));
+    if (!filename || filename.endsWith(".part") || unfinished.length) continue;
+    const bytes = readFileSync(join(DOWNLOADS, filename));
+    if (bytes.length) return { filename, bytes };
+  }
+  throw new Error("nothing was saved");
+}
+
+async function savedByChromium(page) {
+  const saved = await page.waitForEvent("download");
+  return { filename: saved.suggestedFilename(), bytes: readFileSync(await saved.path()) };
+}
+
 export async function download(page, name) {
   const [saved] = await Promise.all([
-    page.waitForEvent("download"),
+    (IS_FIREFOX ? savedByFirefox : savedByChromium)(page),
     page.getByRole("link", { name }).click(),
   ]);
-  const bytes = readFileSync(await saved.path());
-  return { filename: saved.suggestedFilename(), bytes, text: bytes.toString() };
+  return { ...saved, text: saved.bytes.toString() };
+}
+
+/** Firefox's driver would type a long text a key at a time. */
+export function paste(locator, text) {
+  return locator.evaluate((field, value) => {
+    field.value = value;
+    field.dispatchEvent(new Event("input"));
+  }, text);
 }
 
 /** Runs the curl command that the page shows, in a shell, in a folder that holds `files`. */

@@ -12,6 +12,7 @@ import {
   lines,
   openSection,
   openTab,
+  paste,
   runDraft,
   runShownCommand,
   visit,
@@ -200,18 +201,18 @@ async function specAndLineage(page) {
   const selection = () => editor.evaluate((area) => area.value.slice(area.selectionStart, area.selectionEnd));
 
   await page.getByRole("link", { name: "Spec editor" }).click();
-  await editor.fill('{\n"steps": oops\n}');
+  await paste(editor, '{\n"steps": oops\n}');
   await button(page, "Dry run").click();
   await page.getByText("Malformed json").waitFor();
   assert.equal(await selection(), '"steps": oops');
 
   await drop(page, files);
-  await editor.fill(spec("citty"));
+  await paste(editor, spec("citty"));
   await editor.press("Control+Enter");
   await page.getByText('Did you mean "city"?').waitFor();
   assert.equal(await selection(), '"citty"');
 
-  await editor.fill(spec("city"));
+  await paste(editor, spec("city"));
   await button(page, "Dry run").click();
   await expectTexts(page.getByRole("region", { name: "First rows of open" }).locator("td"), ["u", "York"]);
   assert.equal(JSON.parse(await runShownCommand(page, files)).outputs.closure.rows, 3);
@@ -234,7 +235,7 @@ async function specAndLineage(page) {
     { name: "both", op: "join", left: "staff", right: "bosses", keys: [["boss", "id"]] },
   ];
   await openSection(page, "Spec editor");
-  await editor.fill(JSON.stringify({ steps: selfJoin }));
+  await paste(editor, JSON.stringify({ steps: selfJoin }));
   await button(page, "Dry run").click();
   await button(page, "See its lineage").click();
   const columns = page.locator(".column-list label");

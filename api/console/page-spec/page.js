@@ -135,7 +135,8 @@ export function specPage({ signal }) {
     attaching = attaching.then(async () => {
       await lookUpUploads(editor.value, signal);
       if (signal.aborted) return;
-      for (const file of files) editor.value = attach(file, editor.value);
+      const text = files.reduce((spec, file) => attach(file, spec), editor.value);
+      if (text !== editor.value) editor.value = text;
       update();
     });
   }

@@ -18,12 +18,16 @@ def play(scenario, daemon, *arguments, browser="chromium"):
     subprocess.run(command, check=True, timeout=600, env=os.environ | {"BROWSER": browser})
 
 
-@pytest.mark.parametrize("browser", ["chromium"])
+@pytest.mark.parametrize("browser", ["chromium", "firefox"])
 def test_a_file_with_a_loop_and_markup_goes_from_drop_to_download(start_daemon, tmp_path, browser):
     play("fileToClosure", start_daemon(), tmp_path / "nodes.xlsx", browser=browser)
     header, *rows = openpyxl.load_workbook(tmp_path / "nodes.xlsx").active.values
     pay = {row[0]: row[header.index("Pay")] for row in rows}
     assert pay == {"1": 1.1, "<b>2": 2.5, "3": 3, "4": 4, "5": 5}
+
+
+def test_specs_and_lineage_in_firefox(shared_daemon):
+    play("specAndLineage", shared_daemon, browser="firefox")
 
 
 @pytest.mark.parametrize("scenario", ["draftsAreKept", "specsRunOnceWithTheNewestFile"])
@@ -76,7 +80,7 @@ def test_faults_are_shown_in_their_own_step_and_file(shared_daemon):
     play("faultsInTwoFiles", shared_daemon)
 
 
-@pytest.mark.parametrize("browser", ["chromium"])
+@pytest.mark.parametrize("browser", ["chromium", "firefox"])
 def test_the_tree_shows_dates_hierarchies_totals_and_changes(shared_daemon, browser):
     for name in ["dated_org_chart", "reorganisation"]:
         spec = json.loads((ROOT / f"examples/{name}.json").read_text())
