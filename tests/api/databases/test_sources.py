@@ -101,6 +101,8 @@ def test_where_and_columns_reach_the_database(api, warehouse):
 
 
 def test_a_pushed_condition_gives_what_the_engine_gives(api, warehouse):
+    if not warehouse.rows("SELECT FROM pg_collation WHERE collprovider = 'i' LIMIT 1"):
+        pytest.skip("this PostgreSQL was built without ICU")
     rng = random.Random(5)
     warehouse.execute(
         "CREATE COLLATION src.blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
