@@ -68,7 +68,7 @@
     X(ERROR_TARGET_FAILED, "target_failed", 422, "The target could not be written")                    \
     X(ERROR_CONSTRAINT_VIOLATED, "constraint_violated", 422, "A constraint of the target is violated") \
     X(ERROR_TOO_FEW_ROWS, "too_few_rows", 422, "Too few rows")                                         \
-    X(ERROR_SUPERSEDED, "superseded", 422, "A later job has written the target")                      \
+    X(ERROR_SUPERSEDED, "superseded", 422, "A later job has written the target")                       \
     X(ERROR_ROW_LIMIT, "row_limit", 422, "Too many rows")                                              \
     X(ERROR_MEMORY_LIMIT, "memory_limit", 422, "Out of memory")                                        \
     X(ERROR_STORAGE_LIMIT, "storage_limit", 422, "Too many bytes to store")                            \
