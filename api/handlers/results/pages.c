@@ -297,7 +297,9 @@ bool page_reply(Request *request, ResultsNeed need, PageLister *lister, const vo
     const char *media_type = page->is_text ? MEDIA_TEXT : MEDIA_JSON;
     if (page->format != WRITE_JSON_ROWS) {
         media_type = writer_media_type(page->format);
-        reply_attachment(request, page->stem, FORMAT_NAMES[page->format]);
+        char stem[256];
+        snprintf(stem, sizeof stem, "%s-%s", request->path[0], page->stem);
+        reply_attachment(request, stem, FORMAT_NAMES[page->format]);
     }
     if (!is_last)
         return reply_stream(request, media_type, (Stream){page, next_piece, close_page}, error);

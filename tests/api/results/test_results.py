@@ -253,7 +253,7 @@ def test_downloads_keep_text_as_text(api):
     assert csv_rows(api.get(path, format="csv"))[1:] == [["'=1+1", "-5"], ["007", "2.50"]]
     assert csv_rows(api.get(path, format="csv", escape_formulas=False))[1][0] == "=1+1"
     reply = api.get(path, format="xlsx")
-    assert "result.xlsx" in reply.headers["Content-Disposition"]
+    assert f"{job['id']}-result.xlsx" in reply.headers["Content-Disposition"]
     cells = list(openpyxl.load_workbook(io.BytesIO(reply.body)).active.iter_rows(min_row=2))
     assert [(cell.value, cell.data_type) for row in cells for cell in row] == [
         ("=1+1", "s"),
