@@ -8,6 +8,8 @@
  * Records that name their parent in a plain value are a table already, and stay one. */
 #include "formats/json/relations.h"
 
+#include <assert.h>
+
 enum { TRACKED_KEYS = 64, MOST_KEYS_BESIDE_NAMES = 3 };
 
 typedef struct {
@@ -172,6 +174,7 @@ static bool count_members(KeySurvey *survey, Relative object, const json_t *labe
         uint32_t number;
         if (!number_key(survey, key, &number, error))
             return false;
+        assert(survey->facts);
         KeyFacts *facts = &survey->facts[number];
         if (is_top && facts->meaning == KEY_PLAIN && is_record(value) &&
             !count_lone_object(survey, facts, value, error))

@@ -57,6 +57,7 @@ static void take_currency_code(Rewrite *rewrite) {
     Text *rest = &rewrite->rest;
     if (rest->length < strlen("1 USD"))
         return;
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the length is checked just above
     bool is_first = !is_digit(rest->bytes[0]) && is_digit(rest->bytes[rest->length - 1]);
     size_t at = is_first ? 0 : rest->length - LETTERS;
     Text number = is_first ? text_slice(*rest, LETTERS, rest->length) : text_slice(*rest, 0, at);

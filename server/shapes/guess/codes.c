@@ -59,7 +59,10 @@ static bool is_counter(const SampledColumn *column, const Sample *sample) {
             other = remainder;
         }
     }
-    return !step || (double)sample->specimen->table->row_count > 0.6 * (double)((high - low) / step + 1);
+    if (!step)
+        return true;
+    uint64_t places = (uint64_t)((high - low) / step) + 1;
+    return (double)sample->specimen->table->row_count > 0.6 * (double)places;
 }
 
 /* Where each level takes two or three digits, a code that ends between them has a 0 for its last digit only
