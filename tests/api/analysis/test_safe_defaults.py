@@ -61,7 +61,6 @@ def test_whatever_a_faulty_hierarchy_feeds_is_refused(api, how):
         (REACHED_LOOP, {"orphans": "root"}, 4, {"loops": "cut"}),
         (ORPHAN, {"loops": "cut"}, 4, {"orphans": "root"}),
         (ORPHAN, {}, 4, {"fail_on": ["cycle"]}),
-        ("id,parent / T, / A,T / B,B / C,B", {}, 4, {"loops": "cut"}),
         (TWO_LABELS, {}, 5, {"label": "id"}),
         (TWO_LABELS.replace("id,", "child,"), {}, 5, {"fail_on": []}),
         ("child,parent / A,T / B,a", {}, 3, {"orphans": "root"}),
@@ -281,9 +280,3 @@ def test_a_column_that_nest_left_out_is_explained_in_later_steps(api):
     steps = nest, tree("id", id="node_id", parent="parent_id"), rollup("tree.nodes", "node_id")
     error = fail_steps(api, {"sales": table("a,b,v / x,p,1 / x,p,2")}, "unknown_column", *steps)
     assert '"links.rows"' in error["hint"]
-
-
-@pytest.mark.parametrize("rows", ["T,T / A,T", "T,T / A,T / Lone,", "T, / A,T / A,A", "T, / T,T / A,T"])
-def test_a_node_that_names_itself_is_no_fault_where_it_takes_no_branch_away(api, rows):
-    files = {"links": table(f"id,parent / {rows}"), "facts": table("node,v / A,5")}
-    assert api.tuples(run_steps(api, files, tree("id"), rollup()))[0] == ("T", 5)

@@ -94,38 +94,6 @@ static bool check_implied_roots(const Build *build, Error *error) {
     return false;
 }
 
-/* Whether a node that has children is written as a root, by a parent that is null or a root value. */
-static bool has_declared_root(const Build *build) {
-    for (uint32_t row = 0; row < build->expansion->rows.row_count; row++) {
-        uint32_t parent = build->row_parents[row];
-        if (parent != NO_NODE && build->is_root_row[build->own_rows[parent]])
-            return true;
-    }
-    return false;
-}
-
-/* Some tables write a root as its own parent. In one that writes its roots another way, such a row is more
- * likely a slip, which takes a whole branch out of the tree. */
-static bool check_self_parents(const Build *build, Error *error) {
-    const ProblemList *links = &build->problems->lists[PROBLEM_SELF_PARENT];
-    if (build->settings->states_loops || build->settings->roles.is_edge_list)
-        return true;
-    for (size_t i = 0; i < links->count; i++) {
-        uint32_t row = links->items[i].row, node = build->row_nodes[row];
-        if (build->marks[node] & MARK_NAMES_PARENT || build->is_root_row[build->own_rows[node]])
-            continue;
-        if (!has_declared_root(build))
-            return true;
-        error_set(error, ERROR_HIERARCHY_PROBLEMS,
-                  "\"%.*s\" names itself as its parent and would become a root, though another root has none",
-                  TEXT_ARG(build->ids.texts[node]));
-        error_hint(error, "Mend the parent. If it is a root, set \"loops\" to \"cut\".");
-        table_locate(build->task, &build->expansion->rows, row, NULL, error);
-        return false;
-    }
-    return true;
-}
-
 /* Two things that share an id would be merged into one node, with the children and the facts of both. */
 static bool check_labels(const Build *build, Error *error) {
     const Table *rows = &build->expansion->rows;
@@ -199,8 +167,7 @@ bool build_judge(const Build *build, Error *error) {
     bool is_strict = build->settings->is_strict;
     if ((is_strict || build->settings->fail_on) && !check_problems(build, error))
         return false;
-    if (is_strict && (!check_implied_roots(build, error) || !check_self_parents(build, error) ||
-                      !check_labels(build, error)))
+    if (is_strict && (!check_implied_roots(build, error) || !check_labels(build, error)))
         return false;
     const char *as_of = build->settings->valid.as_of;
     if (as_of && !build->start_count)
