@@ -8,6 +8,8 @@
 #include "store/results/results.h"
 #include "table/stored_hierarchy.h"
 
+#include <assert.h>
+
 typedef struct {
     Db *db;
     Arena *arena;
@@ -209,6 +211,7 @@ static bool list_forest_edges(const HierarchyReader *reader, const Table *cut, S
             children[out->edge_count++] = node;
         }
     }
+    assert(cut->columns || !cut->row_count);
     for (size_t row = 0; row < cut->row_count; row++) {
         parents[out->edge_count] = (uint32_t)cut->columns[PRIVATE_EDGE_PARENT].integers[row];
         children[out->edge_count++] = (uint32_t)cut->columns[PRIVATE_EDGE_CHILD].integers[row];

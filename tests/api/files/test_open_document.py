@@ -74,8 +74,8 @@ def test_repeats_and_merges(api):
 def test_repeats_cost_nothing_until_they_hold_a_value(start_daemon):
     api = start_daemon(job_memory_mb=64).api
     many = 'table:number-rows-repeated="16000000"'
-    table = sheet(row("id"), PADDING, PADDING, row("A"))
-    assert Preview(api, ods(table, sheet(row("x", more=many), name="Other"))).rows == [["A"]]
+    table = sheet(row("id", "parent"), PADDING, PADDING, row("A", "B"))
+    assert Preview(api, ods(table, sheet(row("x", more=many), name="Other"))).rows == [["A", "B"]]
     refused(api, ods(sheet(row("x", more=many))), "memory_limit")
     refused(api, ods(sheet(row(cell("x", more='table:number-columns-repeated="16000"')))), "column_limit")
     refused(api, ods(sheet(row("x", more='table:number-rows-repeated="99999999999"'))), "malformed_file")

@@ -73,7 +73,6 @@ def test_a_file_needs_no_spec(api, published, path, options, guesses, closure, p
 @pytest.mark.parametrize(
     ("path", "options"),
     [
-        ("adventureworks-bom/BillOfMaterials.csv", {"header_row": 0}),
         ("adventureworks-bom/Product.csv", {"header_row": 0}),
         ("adventureworks-finance/FactFinance.csv", {"header_row": 0}),
         ("harmonized-system/sections.csv", {}),

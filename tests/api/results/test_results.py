@@ -331,7 +331,7 @@ def test_findings_are_paged_and_filtered_by_kind_and_step(api):
 
 
 def test_a_clean_job_stores_just_its_views_and_has_empty_findings(api, pg):
-    job = expand(api, SHAPES["bushy"])
+    job = expand(api, forest(1, 30, 30))
     assert sorted(kind for _, kind in relations_of(pg, job)) == ["v", "v"]
     assert api.get(f"{job_path(job)}/cycles").json == {"cycles": [], "total": 0, "next_cursor": None}
     with_problems = expand(api, [("a", ""), ("b", "gone")])

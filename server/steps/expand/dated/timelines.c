@@ -1,6 +1,8 @@
 #include "steps/expand/dated/dated.h"
 #include "steps/expand/dated/history.h"
 
+#include <assert.h>
+
 /* The copies of a row are adjacent and in the order of time, so each run of equal ones makes one link. */
 static bool link_timelines(const Build *build, Error *error) {
     Expansion *expansion = build->expansion;
@@ -88,6 +90,7 @@ bool build_line_up_versions(const Build *build, Error *error) {
     if (!calendar_line_up(build->task, build->arena, &expansion->calendar, versions, &timelines->versions,
                           error))
         return false;
+    assert(timelines->versions.starts && timelines->versions.rows);
     /* An echo is reached just when its head is, so it never comes first. */
     const uint32_t *order = timelines->versions.rows;
     for (uint32_t i = 1; i < timelines->versions.starts[timelines->count]; i++)

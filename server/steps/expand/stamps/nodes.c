@@ -5,6 +5,8 @@
 #include "steps/expand/dated/history.h"
 #include "steps/expand/stamps/stamps.h"
 
+#include <assert.h>
+
 enum { CHILD_COUNT, SORT_ORDER, DESCENDANT_COUNT, COUNTERS };
 
 typedef struct {
@@ -87,6 +89,7 @@ static Moment add_piece(NodePieces *pieces, uint32_t key, uint32_t version, Mome
     for (Counter *counter = pieces->counters; counter < pieces->counters + COUNTERS; counter++) {
         if (counter->column == NO_COLUMN)
             continue;
+        assert(counter->values);
         counter->values[at] = history_at(&counter->history, key, from, &to);
         is_same = is_same && counter->values[at] == counter->values[at - 1];
     }

@@ -194,11 +194,9 @@ void closure_add_field(Buffer *sql, const StoredTree *tree, const StoredTable *c
  *
  * In a graph, each span stands in for its ancestor's row, and hangs where its head does. */
 static void add_closure_query(Buffer *sql, const StoredTree *tree, const StoredTable *closure) {
-    static const char *const SOURCES[] = {[PAIR_ANCESTOR] = "a.",
-                                          [PAIR_DESCENDANT] = "d.",
-                                          [PAIR_DISTANCE] = "(d.depth - a.depth)",
-                                          [PAIR_ONE] = "1",
-                                          [PAIR_END] = "u.valid_to"};
+    static const char *const SOURCES[] = {
+        [PAIR_ANCESTOR] = "a.", [PAIR_DESCENDANT] = "d.",  [PAIR_DISTANCE] = "(d.depth - a.depth)",
+        [PAIR_ONE] = "1",       [PAIR_END] = "u.valid_to", [PAIR_ELSEWHERE] = "NULL"};
     for (size_t i = 0; i < closure->shape.column_count; i++) {
         PairSource source = closure_source(closure, i);
         assert(source != PAIR_ELSEWHERE);
