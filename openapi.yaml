@@ -1254,6 +1254,11 @@ components:
           description: >-
             Beside one `read` and one `expand`, as in the short form: how the table draws its hierarchy. The job's
             `spec` then has the steps that were guessed, and no `shape`.
+        engine:
+          type: string
+          description: >-
+            A Trino connection that may be written. The steps are compiled to SQL and run there, and the outputs
+            are tables there.
         dry_run:
           type: boolean
           description: Runs the steps and checks the targets, but publishes nothing. Each step shows a sample.
@@ -1492,6 +1497,11 @@ components:
           additionalProperties: {type: [integer, "null"], minimum: 0}
         guesses: {type: object, additionalProperties: true, description: "In a dry run, the options that were guessed."}
         sample: {$ref: "#/components/schemas/Rows", description: "In a dry run, the first 20 rows. Needs a full token."}
+        sql: {type: string, description: "In a dry run, the query of a step that is compiled. Needs a full token."}
+        statements:
+          type: array
+          items: {type: string}
+          description: In a dry run, what the step ran on the engine, each cut to 64 KiB. Needs a full token.
 
     Output:
       type: object
@@ -1888,6 +1898,8 @@ components:
         - check_failed
         - permission_denied
         - source_failed
+        - unsupported_on_engine
+        - engine_failed
         - target_exists
         - target_mismatch
         - target_failed
@@ -1978,6 +1990,8 @@ components:
         check_failed: A rule of a `check` step is broken, or a warning that `fail_on_warnings` lists was given.
         permission_denied: A named database refused access.
         source_failed: Reading from a named database failed.
+        unsupported_on_engine: A step, option or expression does not compile to SQL, for an `engine` or a live view.
+        engine_failed: Trino refused a statement. The detail has its words.
         target_exists: The target is there already, and its `mode` or kind does not let the job write it.
         target_mismatch: The output's columns do not fit the target's.
         target_failed: Writing the target failed.

@@ -63,6 +63,8 @@
     X(ERROR_CHECK_FAILED, "check_failed", 422, "A rule is broken")                                     \
     X(ERROR_PERMISSION_DENIED, "permission_denied", 422, "The database refused access")                \
     X(ERROR_SOURCE_FAILED, "source_failed", 422, "The source could not be read")                       \
+    X(ERROR_UNSUPPORTED_ON_ENGINE, "unsupported_on_engine", 422, "It does not compile to SQL")         \
+    X(ERROR_ENGINE_FAILED, "engine_failed", 422, "The engine refused a statement")                     \
     X(ERROR_TARGET_EXISTS, "target_exists", 422, "The target exists")                                  \
     X(ERROR_TARGET_MISMATCH, "target_mismatch", 422, "The rows do not fit the target")                 \
     X(ERROR_TARGET_FAILED, "target_failed", 422, "The target could not be written")                    \

@@ -31,10 +31,14 @@ static bool add_connection(Settings *settings, const char *flag, const char *nam
                            Error *error) {
     if (strcmp(name, DEFAULT_CONNECTION) == 0)
         return FAIL(error, ERROR_INVALID_PARAMETER, "a connection cannot be called \"%s\"", name);
-    if (!check_url(flag, url, error))
-        return false;
     Connections *connections = &settings->connections;
     Connection added = {.name = name, .url = url, .is_writable = flag[0] == 't'};
+    if (is_trino_url(url) && !(added.trino = trino_address_parse(&settings->arena, name, url, error))) {
+        error_prefix(error, "--%s is not a valid Trino URL: ", flag);
+        return false;
+    }
+    if (!added.trino && !check_url(flag, url, error))
+        return false;
     size_t at = 1;
     while (at < connections->count && strcmp(connections->items[at].name, name) != 0)
         at++;

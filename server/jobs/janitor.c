@@ -32,7 +32,7 @@ static bool evict(Janitor *janitor, const char *daemon, Error *error) {
     const Connections *connections = &janitor->service->settings->connections;
     for (const Connection *other = connections->items; other < connections->items + connections->count;
          other++) {
-        if (other->is_default || !other->is_writable)
+        if (other->is_default || !other->is_writable || other->trino)
             continue;
         Db *db = connection_open(other, "BEGIN", &janitor->service->lifetime, error);
         if (db)

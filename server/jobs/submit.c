@@ -16,7 +16,22 @@ static const char *read_option(const Step *step, const char *option) {
     return step->input_count == 0 ? json_string_at(step->spec, option) : NULL;
 }
 
+static bool check_engine(const Connections *connections, const char *name, Error *error) {
+    const Connection *engine = connections_find(connections, name, error);
+    if (engine && engine->trino && engine->is_writable)
+        return true;
+    if (engine) {
+        error_set(error, ERROR_UNSUPPORTED_ON_ENGINE, "connection \"%s\" cannot be an engine, since it is %s",
+                  name, engine->trino ? "only for reading" : "not a Trino");
+        error_hint(error, "The operator names an engine with ESPALIER_TARGET_<NAME>=trino://….");
+    }
+    error_point(error, "/engine");
+    return false;
+}
+
 static bool check_connections(const Plan *plan, const Connections *connections, Error *error) {
+    if (plan->engine && !check_engine(connections, plan->engine, error))
+        return false;
     for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         const char *name = read_option(step, "connection");
         if (name && !connections_find(connections, name, error)) {

@@ -26,6 +26,10 @@ const Option JOB_OPTIONS[] = {
      "In the short form: how the table draws its hierarchy. The job's `spec` has the steps that were guessed "
      "for it.",
      .choices = SHAPE_NAMES},
+    {"engine", OPTION_TEXT,
+     "A Trino connection that may be written. The steps are compiled to SQL and run there, and the outputs "
+     "are "
+     "tables there."},
     {"dry_run", OPTION_BOOLEAN,
      "Runs the steps and checks the targets, shows each step's first 20 rows, and stores nothing."},
     {"check_keys", OPTION_BOOLEAN, "Makes a dry run stop at the first join's key check."},
@@ -263,6 +267,7 @@ static bool make_steps(Plan *plan, Arena *arena, Error *error) {
 static bool read_job_options(Plan *plan, Error *error) {
     const json_t *spec = plan->spec;
     plan->name = option_text(spec, "name", NULL);
+    plan->engine = option_text(spec, "engine", NULL);
     plan->is_dry_run = option_flag(spec, "dry_run", false);
     plan->checks_keys = option_flag(spec, "check_keys", false);
     plan->timeout_seconds = option_count(spec, "timeout_seconds", 0);
@@ -351,7 +356,7 @@ bool plan_make(Plan *plan, Arena *arena, json_t *spec, Error *error) {
     for (Step *step = plan->steps; step < plan->steps + plan->step_count; step++)
         step->ports[step_main_port(step)].is_wanted = true;
     mark_feeders(plan);
-    return true;
+    return plan_place_steps(plan, error);
 }
 
 void plan_free(Plan *plan) {

@@ -19,9 +19,10 @@ static inline PortContent output_content(const Output *output) {
 }
 
 typedef struct {
-    json_t *spec;     /* in its plain form */
-    json_t *guesses;  /* of the last step, in a short form that has been completed */
-    const char *name; /* may be NULL */
+    json_t *spec;       /* in its plain form */
+    json_t *guesses;    /* of the last step, in a short form that has been completed */
+    const char *name;   /* may be NULL */
+    const char *engine; /* a connection; may be NULL */
     bool is_dry_run;
     bool checks_keys;
     int64_t timeout_seconds; /* 0 when the spec sets none */

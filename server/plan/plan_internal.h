@@ -15,5 +15,8 @@ MUST_USE bool plan_find_port(Plan *plan, size_t visible, const char *reference, 
 /* Fills `plan->outputs` from the spec, or from the last step's default ports. */
 MUST_USE bool plan_choose_outputs(Plan *plan, Arena *arena, Error *error);
 
+/* Says which steps are compiled, and refuses those that cannot be. */
+MUST_USE bool plan_place_steps(Plan *plan, Error *error);
+
 /* The rule for the names of steps and outputs. `what` is "a step" or "an output". */
 MUST_USE bool check_part_name(const char *name, const char *what, Error *error);

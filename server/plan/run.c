@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "plan/short_form.h"
 #include "plan/trace.h"
+#include "sql/compiler.h"
 #include "steps/core/flaws.h"
 
 #include <math.h>
@@ -51,7 +52,8 @@ static bool report_step(PlanRun *plan_run, const StepRun *run, double seconds, E
         json_object_set_new(report, "sample", sample);
     }
     json_array_append_new(plan_run->report, report);
-    return sample || !plan_run->plan->is_dry_run;
+    return !plan_run->plan->is_dry_run ||
+           (sample && (!step->is_compiled || sql_report_step(run, step_main_port(step), report, error)));
 }
 
 /* The copy of the input's columns in `nodes` is only there to be looked at, unless it is published. */
@@ -70,14 +72,18 @@ static bool run_step(PlanRun *run, const Step *step, const StepContext *context,
     task_begin_phase(context->task, step->name, step->input_count ? "run" : "read",
                      SHARE_OF_STEPS * (double)step->index / (double)run->plan->step_count);
     const StepRun *done = &run->steps[run->begun_count++];
+    bool (*judge)(const StepRun *, Error *) = step->is_compiled ? sql_judge_step : step->type->judge;
     bool ok = step_run(step, context,
-                       is_key_check(run->plan, step) ? step->type->check_keys : step->type->run, error);
+                       step->is_compiled               ? sql_compile_step
+                       : is_key_check(run->plan, step) ? step->type->check_keys
+                                                       : step->type->run,
+                       error);
     json_object_update(json_array_get(json_object_get(run->spec, "steps"), step->index), done->guesses);
     ok = ok && check_outputs_sound(run->plan, context->bound[step->index], error);
     ok = ok && trace_step(context->bound[step->index], context->arena, json_object_get(run->lineage, "tools"),
                           error);
     ok = ok && report_step(run, done, clock_seconds() - started, error);
-    if (ok && (!step->type->judge || step->type->judge(done, error)))
+    if (ok && (!judge || judge(done, error)))
         return true;
     snprintf(error->step, sizeof error->step, "%s", step->name);
     if (!error->pointer[0])

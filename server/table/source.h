@@ -60,4 +60,5 @@ typedef struct {
                         Error *error);
     bool (*read_hierarchy)(void *context, const HierarchyQuery *query, Arena *arena, StoredHierarchy *out,
                            Error *error);
+    struct Sql *compiler; /* for the steps that become SQL; may be NULL */
 } Sources;

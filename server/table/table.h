@@ -16,13 +16,22 @@ typedef struct {
     size_t pair_count;
 } ForeignKey;
 
-/* What a database says of a table: the facts that join keys are guessed from. */
+/* How SQL on a table's own connection reads one of its columns. */
+typedef struct {
+    const char *sql; /* gives the values that the daemon would read */
+    int precision;   /* of a decimal in Trino */
+    int scale;
+} ColumnInSql;
+
+/* What a database says of a table: the facts that join keys are guessed from, and how SQL reads it. */
 typedef struct {
     const char *qualified_name; /* "connection:schema.table" */
     const char *const *primary_key;
     size_t primary_key_count;
     const ForeignKey *foreign_keys;
     size_t foreign_key_count;
+    const char *from;
+    const ColumnInSql *columns; /* as the table was described */
 } Catalog;
 
 /* A column that a step left out on purpose, and what to tell whoever asks for it. */

@@ -13,6 +13,7 @@
 #include "base/json.h"
 #include "base/json_memory.h"
 #include "jobs/attempt/comparisons.h"
+#include "jobs/attempt/engine.h"
 #include "jobs/attempt/failures.h"
 #include "jobs/attempt/inputs.h"
 #include "plan/id_types.h"
@@ -34,6 +35,7 @@ void attempt_init(Attempt *attempt, Limits limits) {
 }
 
 void attempt_destroy(Attempt *attempt) {
+    engine_close(attempt->engine);
     plan_run_free(&attempt->run);
     plan_free(&attempt->plan);
     arena_free(&attempt->arena);
@@ -63,6 +65,15 @@ static void lower_limits(Task *task, const Plan *plan) {
     }
 }
 
+static bool open_engine(Attempt *attempt, Error *error) {
+    const Connection *engine = connections_find(attempt->connections, attempt->plan.engine, error);
+    if (!engine ||
+        !(attempt->engine = engine_open(engine, &attempt->job, &attempt->task, &attempt->arena, error)))
+        return false;
+    attempt->engine->shows_sql = attempt->plan.is_dry_run;
+    return true;
+}
+
 static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
     json_t *spec = json_parse(spec_text, &attempt->task.budget, error);
     bool ok = spec && plan_make(&attempt->plan, &attempt->arena, spec, error);
@@ -70,11 +81,18 @@ static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
     if (!ok)
         return false;
     lower_limits(&attempt->task, &attempt->plan);
+    if (attempt->plan.engine && !open_engine(attempt, error))
+        return false;
 
-    Inputs inputs = {.db = db, .task = &attempt->task, .arena = &attempt->arena, .job = &attempt->job};
+    Inputs inputs = {.db = db,
+                     .connections = attempt->connections,
+                     .task = &attempt->task,
+                     .arena = &attempt->arena,
+                     .job = &attempt->job};
     inputs.tables =
         source_reader_open(attempt->connections, &attempt->task, &attempt->lock_wait, &attempt->arena, error);
     Sources sources = inputs_as_sources(&inputs);
+    sources.compiler = attempt->engine;
     ok = inputs.tables &&
          plan_run(&attempt->run, &attempt->plan, &attempt->task, &attempt->arena, &sources, error);
     source_reader_close(inputs.tables);

@@ -16,7 +16,8 @@ typedef struct {
     Arena arena;
     Plan plan;
     PlanRun run;
-    bool has_written; /* tables of this attempt may have been committed */
+    struct Sql *engine; /* NULL unless the job has one */
+    bool has_written;   /* tables of this attempt may have been committed */
     uint64_t rows_stored;
 } Attempt;
 

@@ -5,6 +5,7 @@
 #include "store/records/uploads.h"
 #include "store/results/results.h"
 #include "table/stored_hierarchy.h"
+#include "trino/tables.h"
 
 static bool read_upload(void *context, const char *id, Arena *arena, File *out, Error *error) {
     const Inputs *inputs = context;
@@ -14,7 +15,13 @@ static bool read_upload(void *context, const char *id, Arena *arena, File *out, 
 static bool describe_table(void *context, const char *connection, const char *table, Arena *arena, Table *out,
                            Error *error) {
     const Inputs *inputs = context;
-    return source_describe(inputs->tables, connection, table, arena, out, error);
+    const Connection *found = connections_find(inputs->connections, connection, error);
+    if (!found || !found->trino)
+        return found && source_describe(inputs->tables, connection, table, arena, out, error);
+    Trino *trino = trino_open(found->trino, "espalier", inputs->task, error);
+    bool ok = trino && trino_describe(trino, table, arena, out, error);
+    trino_close(trino);
+    return ok;
 }
 
 static bool read_table(void *context, const TableQuery *query, Arena *arena, Table *out, Error *error) {

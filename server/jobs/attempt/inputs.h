@@ -8,6 +8,7 @@ typedef struct SettledJob SettledJob;
 
 typedef struct {
     Db *db; /* for uploads and the outputs of earlier jobs */
+    const Connections *connections;
     Task *task;
     Arena *arena; /* lasts for the attempt */
     const JobRef *job;

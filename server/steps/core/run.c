@@ -27,6 +27,8 @@ static bool open_ports(StepRun *run, Error *error) {
 /* A port that streams is held in memory only if a later step reads it. */
 static bool finish_port(StepRun *run, size_t index, Error *error) {
     Rows *rows = &run->ports[index].rows;
+    if (run->step->is_compiled)
+        return true;
     if (!rows->produce)
         return task_allow_rows(run->task, rows->table.row_count, "the step", error);
     if (!run->step->ports[index].is_read)

@@ -87,6 +87,7 @@ struct Step {
     PortUse *ports; /* in the order of the type's ports */
     size_t port_count;
     bool feeds_result; /* its rows reach a target or a step that `trusts_inputs`, directly or not */
+    bool is_compiled;  /* it becomes SQL, and its rows stay in the database: see plan/placement.c */
 };
 
 /* Points `error` at the step, or at one of its options: "keys/0". */

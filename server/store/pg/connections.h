@@ -1,7 +1,8 @@
-/* The Postgres connections that the operator has named. */
+/* The connections that the operator has named. */
 #pragma once
 
 #include "store/pg/db.h"
+#include "trino/address.h"
 
 #define DEFAULT_CONNECTION "default"
 
@@ -9,7 +10,8 @@ typedef struct {
     const char *name;
     const char *url; /* a secret: never shown or logged */
     bool is_writable;
-    bool is_default; /* Espalier's own database */
+    bool is_default;           /* Espalier's own database */
+    const TrinoAddress *trino; /* NULL for PostgreSQL */
 } Connection;
 
 typedef struct {
