@@ -8,10 +8,10 @@
 
 enum { MAX_COMMON_NODES = 100 };
 
-bool browse_choose(Request *request, const StoredJob *job, int64_t now, ChosenTree *out, Error *error) {
+bool browse_choose(Request *request, StoredJob *job, int64_t now, ChosenTree *out, Error *error) {
     const Text prefix = TEXT("by.");
     ByValue *by = NEW(&request->arena, ByValue, request->query_count, error);
-    Db *db = by ? request_database(request, error) : NULL;
+    Db *db = by && results_build(request, job, error) ? request_database(request, error) : NULL;
     if (!db)
         return false;
     TreeChoice choice = {query_text(request, "step"), query_text(request, "as_of"), now, by};

@@ -7,5 +7,4 @@
 #define CHOICE_PARAMETERS "step", "as_of", "by.COLUMN"
 
 /* Reads those. `now` is a timestamp. */
-MUST_USE bool browse_choose(Request *request, const StoredJob *job, int64_t now, ChosenTree *out,
-                            Error *error);
+MUST_USE bool browse_choose(Request *request, StoredJob *job, int64_t now, ChosenTree *out, Error *error);

@@ -1,5 +1,8 @@
 #include "api/handlers/results/opening.h"
 
+#include "api/http/turns.h"
+#include "store/results/read/deferred.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -55,6 +58,22 @@ StoredJob *results_open(Request *request, const char *reference, ResultsNeed nee
     if (job)
         log_set_job(job->id);
     return job;
+}
+
+bool results_build(Request *request, StoredJob *job, Error *error) {
+    if (!stored_job_may_be_unbuilt(job))
+        return true;
+    Db *db = request_database(request, error);
+    if (!db || !stored_job_check_built(job, db, error))
+        return false;
+    if (job->is_built)
+        return true;
+    if (!service_check_room(request->service, error) || !request_take_turn(request, TURN_LONG_READ, error))
+        return false;
+    db = request_database(request, error);
+    bool ok = db && stored_job_build(job, db, &request->task.budget, error);
+    request_end_turn(request, TURN_LONG_READ);
+    return ok;
 }
 
 bool results_are_unchanged(Request *request, const StoredJob *job, const char *what, int64_t instant) {

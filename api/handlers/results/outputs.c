@@ -7,7 +7,9 @@
 static bool list_named_output(Page *page, const void *name, Error *error) {
     const StoredOutput *output = stored_job_output(page->listing.job, name, ERROR_NOT_FOUND, error);
     page->stem = name;
-    return output && list_output(&page->listing, output, error) &&
+    if (!output || (output->kind != STORED_ROWS && !results_build(page->request, page->listing.job, error)))
+        return false;
+    return list_output(&page->listing, output, error) &&
            sift_listing(page->request, &page->listing, page->rows_left, error);
 }
 

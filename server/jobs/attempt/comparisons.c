@@ -141,6 +141,7 @@ bool list_private_outputs(const PlanRun *run, Arena *arena, ResultRequest *reque
     memcpy(outputs, request->outputs, request->output_count * sizeof *outputs);
     request->outputs = outputs;
     for (const StepRun *step = run->steps; step < run->steps + run->begun_count; step++) {
+        request->will_be_compared |= step_earlier_job(step->step) != NULL;
         if (!expand_hierarchy(step) || expand_hierarchy(step)->dating)
             continue;
         KeptStep kept = {run->plan, step, arena, has_nodes_output(run->plan, step->step)};

@@ -216,17 +216,24 @@ bool copy_encode(Buffer *out, const Table *batch, Error *error) {
 }
 
 bool copy_start(Copy *copy, Db *db, Task *task, Arena *arena, const char *sql, Error *error) {
-    *copy = (Copy){db, task, buffer_make(arena)};
-    buffer_add(&copy->pending, COPY_HEADER);
-    return db_copy_in_start(db, sql, error);
+    *copy = (Copy){task, .pending = buffer_make(arena), .piece = buffer_make(arena)};
+    return copy_share(copy, db, sql, error);
 }
 
+bool copy_share(Copy *copy, Db *db, const char *sql, Error *error) {
+    copy->dbs[copy->db_count++] = db;
+    return db_copy_in_start(db, sql, error) && db_copy_put(db, COPY_HEADER, error);
+}
+
+/* Rows in pieces count as the rows that they will be. */
 static bool send_pending(Copy *copy, Error *error) {
-    Buffer *pending = &copy->pending;
-    bool ok = buffer_check(pending, error) && task_check(copy->task, error) &&
+    Buffer *pending = &copy->pending, *sent = copy->is_in_pieces ? &copy->piece : pending;
+    if (copy->is_in_pieces)
+        piece_add_tuple(sent, copy->sendings, pending);
+    bool ok = buffer_check(pending, error) && buffer_check(sent, error) && task_check(copy->task, error) &&
               task_count_stored(copy->task, pending->length, error) &&
-              db_copy_put(copy->db, buffer_text(pending), error);
-    pending->length = 0;
+              db_copy_put(copy->dbs[copy->sendings++ % copy->db_count], buffer_text(sent), error);
+    pending->length = sent->length = 0;
     return ok;
 }
 
@@ -248,8 +255,10 @@ bool copy_add(Copy *copy, const Table *batch, Error *error) {
 }
 
 bool copy_finish(Copy *copy, Error *error) {
-    buffer_add(&copy->pending, COPY_TRAILER);
-    return send_pending(copy, error) && db_copy_in_end(copy->db, NULL, error);
+    bool ok = !copy->pending.length || send_pending(copy, error);
+    for (size_t i = 0; ok && i < copy->db_count; i++)
+        ok = db_copy_put(copy->dbs[i], COPY_TRAILER, error) && db_copy_in_end(copy->dbs[i], NULL, error);
+    return ok;
 }
 
 int64_t copy_decode_integer(Text bytes) {

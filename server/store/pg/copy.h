@@ -36,21 +36,41 @@ const char **sql_column_names(Arena *arena, const Table *shape, Error *error);
 /* Adds each row of `batch` to `out` as a tuple of a binary COPY. */
 MUST_USE bool copy_encode(Buffer *out, const Table *batch, Error *error);
 
-/* A running `COPY … FROM STDIN (FORMAT binary)`. After a failure, roll the transaction back. */
+enum { COPY_MAX_CONNECTIONS = 4 };
+
+/* A running `COPY … FROM STDIN (FORMAT binary)`. After a failure, roll the transactions back. */
 typedef struct {
-    Db *db;
     Task *task;
-    Buffer pending;
+    Db *dbs[COPY_MAX_CONNECTIONS];
+    size_t db_count;
+    Buffer pending; /* whole rows */
+    Buffer piece;
+    uint32_t sendings;
     uint64_t rows;
     uint64_t largest_batch_bytes;
-    const SqlType *types; /* by column; set it after copy_start, or the columns' own types decide */
+
+    /* Set these after copy_start. */
+    const SqlType *types; /* by column; without it the columns' own types decide */
+    bool is_in_pieces;    /* the statement fills a table of PIECE_COLUMNS */
 } Copy;
 
 MUST_USE bool copy_start(Copy *copy, Db *db, Task *task, Arena *arena, const char *sql, Error *error);
 
+/* Starts a COPY on one more connection. They take turns, each with about a socket's fill of rows. */
+MUST_USE bool copy_share(Copy *copy, Db *db, const char *sql, Error *error);
+
 /* Counts towards the task's progress and its storage limit. */
 MUST_USE bool copy_add(Copy *copy, const Table *batch, Error *error);
 MUST_USE bool copy_finish(Copy *copy, Error *error);
+
+/* A piece is some rows of a COPY, compressed so that they can be kept and copied in later. */
+#define PIECE_COLUMNS "number integer, bytes bytea"
+
+/* Adds a tuple with those columns. `rows` are one or more whole tuples. */
+void piece_add_tuple(Buffer *out, uint32_t number, Buffer *rows);
+
+/* Adds the tuples that the piece was made from. */
+MUST_USE bool piece_restore(Buffer *out, Text piece, Error *error);
 
 /* A value in the binary format of sql_type_name(type). Text is borrowed. False for one that the engine cannot
  * hold: NaN as a decimal, more than 38 digits, a year past 9999. */

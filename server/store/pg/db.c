@@ -25,6 +25,10 @@ void db_set_timeout(Db *db, double seconds) {
     db->timeout = seconds;
 }
 
+double db_timeout(const Db *db) {
+    return db->timeout;
+}
+
 static bool may_go_on(Db *db, Error *error) {
     if (db->task && !task_check(db->task, error))
         return false;

@@ -33,6 +33,7 @@ void db_set_task(Db *db, Task *task);
 /* A statement that takes longer is cancelled, with `query_timeout`, or with `database_unavailable` if the
  * cancel goes unanswered too. 0 means no limit. */
 void db_set_timeout(Db *db, double seconds);
+double db_timeout(const Db *db);
 
 /* No statement or transaction is open. */
 bool db_is_at_rest(const Db *db);

@@ -7,7 +7,8 @@
  * 3. Expose: in the job's final transaction, create the views and record the manifest.
  *
  * Small results skip step 2 and are written in step 3. So are the smallest tables of any job, which get no
- * relation of their own (write/small_table.c). */
+ * relation of their own (write/small_table.c). Large tables that no view reads are only kept in pieces, for
+ * their first reader to build (read/deferred.c). */
 #include "store/results/results.h"
 #include "base/parallel.h"
 #include "store/results/layout/sql.h"
@@ -22,10 +23,12 @@
 #include <stdlib.h>
 
 enum {
-    SMALL_CELLS = 250000, /* results up to this size are written in the final transaction */
-    SCANNED_ROWS = 2048,  /* a table up to this size is paged without an index */
-    TABLES_OF_A_TREE = 4, /* at most */
-    SPLIT_ROWS = 2000000, /* a larger output is written on several connections */
+    SMALL_CELLS = 250000,         /* results up to this size are written in the final transaction */
+    SCANNED_ROWS = 2048,          /* a table up to this size is paged without an index */
+    TABLES_OF_A_TREE = 4,         /* at most */
+    SPLIT_ROWS = 2000000,         /* a larger output is written on several connections */
+    LARGE_ROWS = 100000,          /* from this size, a hierarchy's table is deferred or filled together */
+    MOST_DEFERRED_ROWS = 5000000, /* of a job, so that a look-up can build them before a proxy gives up */
 };
 
 typedef struct {
@@ -186,7 +189,8 @@ static bool plan_output(Results *results, size_t index, Error *error) {
     if (!plan)
         return false;
     plan->has_ordinal = stored->kind == STORED_ROWS;
-    plan->may_split = stored->table.rows != ROW_COUNT_UNKNOWN && stored->table.rows > SPLIT_ROWS;
+    if (stored->table.rows != ROW_COUNT_UNKNOWN && stored->table.rows > SPLIT_ROWS)
+        plan->filling = FILL_IN_PARTS;
     if (output->is_closure)
         plan->sampled_columns =
             plan->has_ordinal ? "ordinal, @ancestor_id, @descendant_id" : "@ancestor_id, @descendant_id";
@@ -236,6 +240,41 @@ static int largest_first(const void *a, const void *b) {
     return (cells_of(a) < cells_of(b)) - (cells_of(a) > cells_of(b));
 }
 
+/* The hierarchy whose look-ups read the table, or NULL. */
+static const StoredTree *tree_holding(const Manifest *manifest, const StoredTable *table) {
+    for (const StoredTree *tree = manifest->trees; tree < manifest->trees + manifest->tree_count; tree++)
+        if (table == &tree->nodes || table == &tree->versions || table == &tree->links)
+            return tree;
+    return NULL;
+}
+
+static bool is_behind_view(const Manifest *manifest, const StoredTree *tree) {
+    for (const StoredOutput *output = manifest->outputs; output < manifest->outputs + manifest->output_count;
+         output++)
+        if (output->kind != STORED_ROWS && &manifest->trees[output->tree] == tree && !output->table.name)
+            return true;
+    return false;
+}
+
+/* Rows that are filled in together cost more in all, since they are not frozen. That pays only for a table
+ * which would otherwise be written while the other connections stand idle. */
+static void choose_fillings(Results *results, double all_cells) {
+    uint64_t deferred_rows = 0;
+    for (TablePlan *plan = results->tables; plan < results->tables + results->relation_count; plan++) {
+        const StoredTree *tree = tree_holding(&results->manifest, plan->stored);
+        uint64_t rows = rows_count(&plan->rows);
+        if (!tree || rows < LARGE_ROWS)
+            continue;
+        if (!is_behind_view(&results->manifest, tree) && !results->request.will_be_compared &&
+            deferred_rows + rows <= MOST_DEFERRED_ROWS) {
+            plan->filling = FILL_LATER;
+            deferred_rows += rows;
+        } else if (3 * cells_of(plan) > 2 * all_cells && !results->request.has_view_target) {
+            plan->filling = FILL_TOGETHER;
+        }
+    }
+}
+
 /* A transaction that began before a target's view was replaced reads the new view. It sees the rows behind
  * that only if they were written frozen, which takes a new relation. */
 static bool place_tables(Results *results, Error *error) {
@@ -256,6 +295,8 @@ static bool place_tables(Results *results, Error *error) {
     }
     qsort(results->tables, results->table_count, sizeof *results->tables, largest_first);
     results->is_small = cells <= SMALL_CELLS;
+    if (!results->is_small)
+        choose_fillings(results, cells);
     return true;
 }
 
@@ -293,6 +334,10 @@ static bool write_index(void *plan, size_t index, Db *db, Error *error) {
 
 /* These commits do not wait for the disk. The job's final one does, which makes them durable too. */
 static bool load_parts(Results *results, TablePlan *plan, Db *const *dbs, size_t count, Error *error) {
+    if (plan->filling == FILL_TOGETHER && count == 1)
+        plan->filling = FILL_ALONE;
+    if (plan->filling == FILL_TOGETHER && !table_plan_create(plan, dbs[0], error))
+        return false;
     for (size_t part = 0; part < count; part++)
         if (!db_run(dbs[part], "BEGIN; SET LOCAL synchronous_commit = off", DB_NONE, error))
             return false;
@@ -301,7 +346,8 @@ static bool load_parts(Results *results, TablePlan *plan, Db *const *dbs, size_t
     for (size_t part = 1; part < count; part++)
         if (!db_commit(dbs[part], error))
             return false;
-    return table_plan_finish(plan, dbs[0], error) && db_commit(dbs[0], error);
+    return (plan->filling == FILL_LATER || table_plan_finish(plan, dbs[0], error)) &&
+           db_commit(dbs[0], error);
 }
 
 static bool write_table(void *context, size_t table, Db *db, Error *error) {
@@ -309,7 +355,8 @@ static bool write_table(void *context, size_t table, Db *db, Error *error) {
     TablePlan *plan = &results->tables[table];
     Db *dbs[MAX_TABLE_PARTS] = {db};
     size_t count = 1;
-    while (plan->may_split && count < MAX_TABLE_PARTS && count < parallel_core_count() &&
+    bool is_shared = plan->filling == FILL_IN_PARTS || plan->filling == FILL_TOGETHER;
+    while (is_shared && count < MAX_TABLE_PARTS && count < parallel_core_count() &&
            (dbs[count] = pool_try_take(results->pool, results->task)) != NULL)
         count++;
     bool ok = load_parts(results, plan, dbs, count, error);
@@ -319,6 +366,8 @@ static bool write_table(void *context, size_t table, Db *db, Error *error) {
         db_rollback(db);
         return false;
     }
+    if (plan->filling == FILL_LATER)
+        return true;
     if (table == 0 && plan->index_count) {
         uint64_t rows = task_progress(results->task).rows;
         task_begin_phase(results->task, NULL, "index", -1);
@@ -326,6 +375,18 @@ static bool write_table(void *context, size_t table, Db *db, Error *error) {
     }
     return writers_run((WriterConnections){db, results->pool, results->task}, table_plan_index_count(plan),
                        write_index, plan, error);
+}
+
+static bool list_deferred(Results *results, Error *error) {
+    Manifest *manifest = &results->manifest;
+    manifest->deferred = NEW(results->arena, DeferredTable, results->relation_count, error);
+    bool ok = manifest->deferred;
+    for (const TablePlan *plan = results->tables; ok && plan < results->tables + results->relation_count;
+         plan++)
+        if (plan->filling == FILL_LATER)
+            ok = table_plan_defer(plan, results->arena, &manifest->deferred[manifest->deferred_count++],
+                                  error);
+    return ok;
 }
 
 Results *results_write(Db *db, Pool *pool, Task *task, Arena *arena, const ResultRequest *request,
@@ -339,7 +400,9 @@ Results *results_write(Db *db, Pool *pool, Task *task, Arena *arena, const Resul
     if (results->is_small)
         return results;
     WriterConnections writers = {db, pool, task};
-    return writers_run(writers, results->relation_count, write_table, results, error) ? results : NULL;
+    if (!writers_run(writers, results->relation_count, write_table, results, error))
+        return NULL;
+    return list_deferred(results, error) ? results : NULL;
 }
 
 static bool write_small_tables(Results *results, Db *db, Error *error) {

@@ -35,6 +35,7 @@ typedef struct {
     const ResultStep *steps;
     size_t step_count;
     bool has_view_target;
+    bool will_be_compared; /* by its next run, which then reads its hierarchies */
 } ResultRequest;
 
 /* Lives in the arena that made it. */

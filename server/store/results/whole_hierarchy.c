@@ -4,6 +4,7 @@
  * edges come from the private output if there is one, else from the table of links. In a forest without
  * weights they are those parents, and then the cut edges, which are all that its private output has. */
 #include "store/results/layout/sql.h"
+#include "store/results/read/deferred.h"
 #include "store/results/read/listing.h"
 #include "store/results/results.h"
 #include "table/stored_hierarchy.h"
@@ -277,7 +278,7 @@ bool results_read_hierarchy(Db *db, const HierarchyQuery *query, Arena *arena, S
     StoredJob *job = stored_job_open(db, query->job, error);
     const StoredTree *tree = job ? choose_tree(job, query, error) : NULL;
     HierarchyReader reader = {db, arena, job, tree, query->wants_all_columns};
-    bool ok = tree && check_undated(job, tree, error);
+    bool ok = tree && check_undated(job, tree, error) && stored_job_build(job, db, arena->budget, error);
     ok = ok && read_nodes(&reader, out, error) && read_edges(&reader, out, error);
     stored_job_release(job);
     if (!ok && db_state_is(error, STATE_MISSING_TABLE))

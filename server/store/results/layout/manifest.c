@@ -101,6 +101,11 @@ static json_t *output_to_json(const StoredOutput *output) {
                      (json_int_t)output->tree, "table", table_to_json(&output->table));
 }
 
+static json_t *deferred_to_json(const DeferredTable *table) {
+    return json_pack("{s:s,s:s,s:s,s:s}", "relation", table->relation, "pieces", table->pieces, "creation",
+                     table->creation, "finish", table->finish);
+}
+
 bool manifest_write(Buffer *out, const Manifest *manifest, Error *error) {
     json_t *json = json_pack("{s:i,s:[],s:[],s:o,s:o,s:O}", "layout", LAYOUT_VERSION, "outputs", "trees",
                              "problems", table_to_json(&manifest->problems), "cycles",
@@ -110,6 +115,10 @@ bool manifest_write(Buffer *out, const Manifest *manifest, Error *error) {
         ok = !json_array_append_new(json_object_get(json, "outputs"), output_to_json(&manifest->outputs[i]));
     for (size_t i = 0; ok && i < manifest->tree_count; i++)
         ok = !json_array_append_new(json_object_get(json, "trees"), tree_to_json(&manifest->trees[i]));
+    ok = ok && (!manifest->deferred_count || !json_object_set_new(json, "deferred", json_array()));
+    for (size_t i = 0; ok && i < manifest->deferred_count; i++)
+        ok = !json_array_append_new(json_object_get(json, "deferred"),
+                                    deferred_to_json(&manifest->deferred[i]));
     if (ok)
         json_write(out, json);
     json_decref(json);
@@ -204,6 +213,20 @@ static bool read_output(Arena *arena, const json_t *json, StoredOutput *out, Err
     return read_table(arena, json, "table", &out->table, error);
 }
 
+static bool read_deferred(Arena *arena, const json_t *list, Manifest *out, Error *error) {
+    out->deferred_count = json_array_size(list);
+    out->deferred = NEW(arena, DeferredTable, out->deferred_count, error);
+    for (size_t i = 0; out->deferred && i < out->deferred_count; i++) {
+        const json_t *json = json_array_get(list, i);
+        DeferredTable *table = &out->deferred[i];
+        *table = (DeferredTable){json_string_at(json, "relation"), json_string_at(json, "pieces"),
+                                 json_string_at(json, "creation"), json_string_at(json, "finish")};
+        if (!table->relation || !table->pieces || !table->creation || !table->finish)
+            return refuse_damaged(error);
+    }
+    return out->deferred;
+}
+
 bool manifest_read(Arena *arena, json_t *json, Manifest *out, Error *error) {
     if (count_at(json, "layout") != LAYOUT_VERSION)
         return refuse_damaged(error);
@@ -222,6 +245,7 @@ bool manifest_read(Arena *arena, json_t *json, Manifest *out, Error *error) {
     for (size_t i = 0; i < out->tree_count; i++)
         if (!read_tree(arena, json_array_get(trees, i), &out->trees[i], error))
             return false;
-    return read_table(arena, json, "problems", &out->problems, error) &&
+    return read_deferred(arena, json_object_get(json, "deferred"), out, error) &&
+           read_table(arena, json, "problems", &out->problems, error) &&
            read_table(arena, json, "cycles", &out->cycles, error);
 }

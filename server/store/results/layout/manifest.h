@@ -90,11 +90,23 @@ typedef struct {
     StoredTable table;
 } StoredOutput;
 
+/* A large table of a hierarchy that no view reads may never be read at all. So the job stores only its rows,
+ * in pieces (store/pg/copy_pieces.c), and its first reader builds it (read/deferred.c). A migration that
+ * changes such a table must add the change to `finish` for as long as there are pieces. */
+typedef struct {
+    const char *relation;
+    const char *pieces;   /* the relation that holds them */
+    const char *creation; /* the statements that come before the rows, and after them */
+    const char *finish;
+} DeferredTable;
+
 typedef struct {
     StoredOutput *outputs;
     size_t output_count;
     StoredTree *trees;
     size_t tree_count;
+    DeferredTable *deferred;
+    size_t deferred_count;
     StoredTable problems; /* step after step */
     StoredTable cycles;
     json_t *counts; /* {step: {"cycles": count, "problems": {kind: count}}}, in the same order */

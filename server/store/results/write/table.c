@@ -5,21 +5,16 @@
  * not, the columns past the first 200 go into packs: text arrays, each of which can move out as a whole. */
 #include "store/results/write/table.h"
 #include "base/parallel.h"
-#include "store/results/layout/sql.h"
+#include "store/results/write/table_sql.h"
 
 #include <assert.h>
-#include <math.h>
-#include <stdio.h>
 
 enum {
-    PAGE_BYTES = 8192,
     ROW_BUDGET_BYTES = 7700,   /* of a page, less the row's header and our own columns */
     VARIABLE_FIELD_BYTES = 28, /* the most that stays in the row, with its padding */
     FIXED_FIELD_BYTES = 8,
     UNPACKED_COLUMNS = 200,
-    PACK_COLUMNS = 32,
     PACK_ROWS = 64,
-    SAMPLED_FROM_ROWS = 4096,
     HELPED_FROM_ROWS = 100000, /* about where PostgreSQL starts to build an index in parallel */
 };
 
@@ -27,10 +22,6 @@ char *array_put_head(char *out, uint32_t element_oid, size_t count) {
     const uint32_t dimensions = 1, flags = 0, lower_bound = 1;
     out = copy_put_32(copy_put_32(out, dimensions), flags);
     return copy_put_32(copy_put_32(copy_put_32(out, element_oid), count), lower_bound);
-}
-
-static size_t pack_count(const TablePlan *plan) {
-    return (plan->kept_count - plan->unpacked_count + PACK_COLUMNS - 1) / PACK_COLUMNS;
 }
 
 bool table_plan_lay_out(TablePlan *plan, Arena *arena, Error *error) {
@@ -68,11 +59,11 @@ bool table_plan_lay_out(TablePlan *plan, Arena *arena, Error *error) {
 bool table_plan_name(TablePlan *plan, const char *prefix, Arena *arena, Error *error) {
     plan->stored->name = plan->relation =
         arena_format(arena, error, "espalier.%s_t%zu", prefix, plan->number);
-    if (!plan->relation || !pack_count(plan))
+    if (!plan->relation || !table_plan_pack_count(plan))
         return plan->relation;
     Buffer sql = buffer_make(arena);
     buffer_format(&sql, "(SELECT * FROM %s, LATERAL (SELECT", plan->relation);
-    for (size_t pack = 0; pack < pack_count(plan); pack++)
+    for (size_t pack = 0; pack < table_plan_pack_count(plan); pack++)
         buffer_format(&sql, "%s pack%zu[:] AS p%zu", pack ? "," : "", pack, pack);
     buffer_add_string(&sql, " OFFSET 0) packs)");
     plan->stored->name = buffer_string(&sql);
@@ -81,16 +72,12 @@ bool table_plan_name(TablePlan *plan, const char *prefix, Arena *arena, Error *e
 
 /* ---- Filling ---- */
 
-static const char *const PART_SUFFIXES[MAX_TABLE_PARTS] = {"", "b", "c", "d"};
-
 typedef struct {
     const TablePlan *plan;
     Arena arena;
-    Copy copies[MAX_TABLE_PARTS];
-    size_t batches;
+    Copy copy;
     uint64_t rows;
     Table physical; /* a batch with just the columns that the table has */
-    SqlType *types; /* of those */
     int64_t *ordinals;
     size_t ordinal_capacity;
     Text *pack_texts; /* PACK_ROWS for each pack */
@@ -112,7 +99,7 @@ static void add_pack(Buffer *out, const TablePlan *plan, const Table *batch, siz
 }
 
 static bool fill_packs(Loader *loader, const Table *batch, Column *columns, Error *error) {
-    size_t packs = pack_count(loader->plan);
+    size_t packs = table_plan_pack_count(loader->plan);
     Buffer *packed = &loader->packed;
     packed->length = 0;
     for (size_t pack = 0; pack < packs; pack++) {
@@ -151,13 +138,12 @@ static bool load_rows(Loader *loader, const Table *batch, Error *error) {
         *next++ = batch->columns[plan->own_count + plan->kept[k]];
     loader->physical.row_count = batch->row_count;
     loader->rows += batch->row_count;
-    Copy *copy = &loader->copies[loader->batches++ % plan->part_count];
-    return fill_packs(loader, batch, next, error) && copy_add(copy, &loader->physical, error);
+    return fill_packs(loader, batch, next, error) && copy_add(&loader->copy, &loader->physical, error);
 }
 
 static bool load_batch(void *context, const Table *batch, Error *error) {
     Loader *loader = context;
-    if (!pack_count(loader->plan))
+    if (!table_plan_pack_count(loader->plan))
         return load_rows(loader, batch, error);
     for (size_t first = 0; first < batch->row_count; first += PACK_ROWS) {
         size_t left = batch->row_count - first;
@@ -170,86 +156,58 @@ static bool load_batch(void *context, const Table *batch, Error *error) {
     return true;
 }
 
-/* Adds a column to the table's definition, and to what COPY sends. */
-static void define_column(Loader *loader, Buffer *definition, OwnColumn column) {
-    buffer_format(definition, "%s %s,", column.name, own_column_spelling(column));
-    loader->types[loader->physical.column_count++] = column.type;
+static void add_copy(Buffer *sql, const TablePlan *plan, size_t connection) {
+    size_t part = plan->filling == FILL_LATER ? PIECES_PART : connection % plan->part_count;
+    if (plan->filling != FILL_TOGETHER)
+        table_add_creation(sql, plan, part);
+    buffer_add_string(sql, "COPY ");
+    table_add_name(sql, plan, part);
+    buffer_format(sql, " FROM STDIN (FORMAT binary%s)", plan->filling == FILL_TOGETHER ? "" : ", FREEZE");
 }
 
-/* Lists the table's columns in `definition`, in the order in which load_rows sends them. */
-static bool define_columns(Loader *loader, Buffer *definition, Error *error) {
+static bool start_copies(Loader *loader, Db *const *dbs, size_t count, Task *task, Error *error) {
     const TablePlan *plan = loader->plan;
-    size_t packs = pack_count(plan),
-           count = plan->has_ordinal + plan->own_count + plan->unpacked_count + packs;
-    loader->physical.columns = NEW(&loader->arena, Column, count, error);
-    loader->types = NEW(&loader->arena, SqlType, count, error);
-    loader->pack_texts = NEW(&loader->arena, Text, packs * PACK_ROWS, error);
-    if (!loader->physical.columns || !loader->types || !loader->pack_texts)
+    Arena *arena = &loader->arena;
+    size_t fields = table_plan_field_count(plan);
+    loader->physical = (Table){NEW(arena, Column, fields, error), fields};
+    loader->pack_texts = NEW(arena, Text, table_plan_pack_count(plan) * PACK_ROWS, error);
+    const SqlType *types = table_field_types(plan, arena, error);
+    if (!loader->physical.columns || !loader->pack_texts || !types)
         return false;
-    if (plan->has_ordinal) {
-        loader->types[loader->physical.column_count++] =
-            rows_count(&plan->rows) <= INT32_MAX ? SQL_INTEGER : SQL_BIGINT;
-        buffer_format(definition, "ordinal %s NOT NULL,", sql_type_spelling(loader->types[0]));
-    }
-    for (size_t i = 0; i < plan->own_count; i++)
-        define_column(loader, definition, plan->own_columns[i]);
-    for (const size_t *kept = plan->kept; kept < plan->kept + plan->unpacked_count; kept++) {
-        SqlType type = sql_type_of(plan->stored->shape.columns[*kept].type);
-        define_column(loader, definition, (OwnColumn){plan->stored->sources[*kept], type});
-    }
-    for (size_t pack = 0; pack < packs; pack++) {
-        char name[VALUE_TEXT_SIZE];
-        snprintf(name, sizeof name, "pack%zu", pack);
-        define_column(loader, definition, (OwnColumn){name, SQL_TEXT_ARRAY});
-    }
-    return buffer_check(definition, error);
-}
-
-static bool start_parts(Loader *loader, Db *const *dbs, Task *task, Error *error) {
-    Buffer definition = buffer_make(&loader->arena);
-    if (!define_columns(loader, &definition, error))
-        return false;
-    definition.length--; /* the last comma */
-    const char *columns = buffer_string(&definition);
-    /* By default packs would move out until a row took a quarter of a page, and then be slow to fetch. */
-    const char *options = pack_count(loader->plan) ? " WITH (toast_tuple_target = 8160)" : "";
-    for (size_t part = 0; part < loader->plan->part_count; part++) {
-        const char *sql =
-            arena_format(&loader->arena, error,
-                         "CREATE TABLE %1$s%2$s (%3$s)%4$s; COPY %1$s%2$s FROM STDIN (FORMAT binary, FREEZE)",
-                         loader->plan->relation, PART_SUFFIXES[part], columns, options);
-        if (!sql || !copy_start(&loader->copies[part], dbs[part], task, &loader->arena, sql, error))
+    for (size_t i = 0; i < count; i++) {
+        Buffer buffer = buffer_make(arena);
+        add_copy(&buffer, plan, i);
+        const char *sql = buffer_string(&buffer);
+        if (!buffer_check(&buffer, error) ||
+            !(i ? copy_share(&loader->copy, dbs[i], sql, error)
+                : copy_start(&loader->copy, dbs[i], task, arena, sql, error)))
             return false;
-        loader->copies[part].types = loader->types;
     }
+    loader->copy.types = types;
+    loader->copy.is_in_pieces = plan->filling == FILL_LATER;
     return true;
 }
 
-/* Encoding is over ten times as fast as PostgreSQL takes rows, so one thread keeps all parts busy. */
+/* Encoding is several times as fast as PostgreSQL takes rows, so one thread keeps all connections busy. */
 static bool fill_table(Loader *loader, Task *task, Error *error) {
     const TablePlan *plan = loader->plan;
     StoredTable *stored = plan->stored;
-    if (!rows_send(task, &plan->rows, (RowSink){load_batch, loader}, error))
+    if (!rows_send(task, &plan->rows, (RowSink){load_batch, loader}, error) ||
+        !copy_finish(&loader->copy, error))
         return false;
     stored->rows = loader->rows;
-    stored->batch_bytes = 0;
-    for (Copy *copy = loader->copies; copy < loader->copies + plan->part_count; copy++) {
-        if (!copy_finish(copy, error))
-            return false;
-        if (copy->largest_batch_bytes > stored->batch_bytes)
-            stored->batch_bytes = copy->largest_batch_bytes;
-    }
+    stored->batch_bytes = loader->copy.largest_batch_bytes;
     /* A table with packs was sent in slices of a batch, so the largest is that of a slice. */
-    if (pack_count(plan) && stored->rows > PACK_ROWS)
+    if (table_plan_pack_count(plan) && stored->rows > PACK_ROWS)
         stored->batch_bytes *= ((stored->rows < BATCH_ROWS ? stored->rows : BATCH_ROWS) - 1) / PACK_ROWS + 1;
     return true;
 }
 
-bool table_plan_load(TablePlan *plan, Db *const *dbs, size_t part_count, Task *task, Error *error) {
+bool table_plan_load(TablePlan *plan, Db *const *dbs, size_t db_count, Task *task, Error *error) {
     Loader loader = {.plan = plan, .arena = arena_make(&task->budget)};
     loader.packed = buffer_make(&loader.arena);
-    plan->part_count = part_count;
-    bool ok = start_parts(&loader, dbs, task, error) && fill_table(&loader, task, error);
+    plan->part_count = plan->filling == FILL_IN_PARTS ? db_count : 1;
+    bool ok = start_copies(&loader, dbs, db_count, task, error) && fill_table(&loader, task, error);
     arena_free(&loader.arena);
     if (!ok && db_state_is(error, "54")) {
         error_set(error, ERROR_ROW_TOO_WIDE,
@@ -260,58 +218,49 @@ bool table_plan_load(TablePlan *plan, Db *const *dbs, size_t part_count, Task *t
     return ok;
 }
 
-/* 1,500 sampled rows tell the planner enough to use the indexes. Autovacuum does the rest later. */
-bool table_plan_finish(const TablePlan *plan, Db *db, Error *error) {
-    if (plan->part_count == 1 && plan->stored->rows < SAMPLED_FROM_ROWS)
-        return true;
-    const char *table = plan->relation;
-    Arena arena = arena_make(NULL);
-    Buffer sql = buffer_make(&arena);
-    buffer_add_string(&sql, "SET LOCAL default_statistics_target = 5;");
-    /* With one common value at most, even once autovacuum has looked at it. */
-    if (plan->key_column)
-        buffer_format(&sql, "ALTER TABLE %1$s ALTER %2$s SET (n_distinct = -1), ALTER %2$s SET STATISTICS 1;",
-                      table, plan->key_column);
-    for (size_t part = plan->part_count; part-- > 0;) {
-        if (part)
-            buffer_format(&sql, "ALTER TABLE %1$s%2$s INHERIT %1$s;", table, PART_SUFFIXES[part]);
-        buffer_format(&sql, "ANALYZE %s%s (", table, PART_SUFFIXES[part]);
-        stored_add_sql(&sql, plan->stored, plan->sampled_columns);
-        buffer_add_string(&sql, ");");
-    }
-    bool ok = db_run_buffer(db, &sql, error);
-    arena_free(&arena);
+/* ---- Before and after filling ---- */
+
+/* Frees the statements' arena. */
+static bool run_statements(Db *db, Buffer *sql, Error *error) {
+    bool ok = (!sql->length && !sql->failed) || db_run_buffer(db, sql, error);
+    arena_free(sql->arena);
     return ok;
 }
 
-/* A look-up reads the whole BRIN index, and then whole ranges of pages. Ranges that grow with the square root
- * of the table's size keep both costs small. */
-static unsigned pages_per_range(const StoredTable *stored) {
-    double pages = (double)stored->rows * (double)stored->batch_bytes / BATCH_ROWS / PAGE_BYTES;
-    return 2 + (unsigned)(sqrt(pages) / 10);
+bool table_plan_create(const TablePlan *plan, Db *db, Error *error) {
+    Arena arena = arena_make(NULL);
+    Buffer sql = buffer_make(&arena);
+    buffer_add_string(&sql, "SET LOCAL synchronous_commit = off;");
+    table_add_creation(&sql, plan, 0);
+    return run_statements(db, &sql, error);
+}
+
+bool table_plan_finish(const TablePlan *plan, Db *db, Error *error) {
+    Arena arena = arena_make(NULL);
+    Buffer sql = buffer_make(&arena);
+    table_add_finish(&sql, plan);
+    return run_statements(db, &sql, error);
 }
 
 bool table_plan_index(const TablePlan *plan, size_t number, Db *db, Error *error) {
-    size_t index = number / plan->part_count;
-    const IndexPlan *wanted = &plan->indexes[index];
-    const char *table = plan->relation, *suffix = PART_SUFFIXES[number % plan->part_count];
     Arena arena = arena_make(NULL);
     Buffer sql = buffer_make(&arena);
     /* When there are enough indexes to keep all cores busy, parallel workers for each would only add a merge.
      */
     if (plan->stored->rows >= HELPED_FROM_ROWS && table_plan_index_count(plan) >= parallel_core_count())
         buffer_add_string(&sql, "SET LOCAL max_parallel_maintenance_workers = 0; ");
-    buffer_format(&sql, "CREATE %sINDEX %s%s_%zu ON %s%s USING %s (",
-                  wanted->kind == INDEX_UNIQUE ? "UNIQUE " : "", strchr(table, '.') + 1, suffix, index, table,
-                  suffix, wanted->kind == INDEX_RANGES ? "brin" : "btree");
-    stored_add_sql(&sql, plan->stored, wanted->columns);
-    if (wanted->kind == INDEX_RANGES)
-        buffer_format(&sql, ") WITH (pages_per_range = %u)", pages_per_range(plan->stored));
-    else
-        buffer_add_string(&sql, ") WITH (fillfactor = 100)");
-    if (wanted->kind == INDEX_OF_TOPS)
-        buffer_add_string(&sql, " WHERE depth = 0");
-    bool ok = db_run_buffer(db, &sql, error);
-    arena_free(&arena);
-    return ok;
+    table_add_index(&sql, plan, number / plan->part_count, number % plan->part_count);
+    return run_statements(db, &sql, error);
+}
+
+bool table_plan_defer(const TablePlan *plan, Arena *arena, DeferredTable *out, Error *error) {
+    Buffer pieces = buffer_make(arena), creation = pieces, finish = pieces;
+    table_add_name(&pieces, plan, PIECES_PART);
+    table_add_creation(&creation, plan, 0);
+    table_add_finish(&finish, plan);
+    for (size_t index = 0; index < plan->index_count; index++)
+        table_add_index(&finish, plan, index, 0);
+    *out = (DeferredTable){plan->relation, buffer_string(&pieces), buffer_string(&creation),
+                           buffer_string(&finish)};
+    return buffer_check(&pieces, error) && buffer_check(&creation, error) && buffer_check(&finish, error);
 }
