@@ -52,7 +52,10 @@ static inline size_t read_batch(const IntegerSet *set, const Column *column, siz
 
 static bool build_hashed(IntegerSet *set, const Column *column, size_t rows, uint32_t *numbers,
                          Error *error) {
-    if (!resize(set, FIRST_SLOTS, error))
+    size_t slot_count = FIRST_SLOTS;
+    while (slot_count < 2 * set->expected)
+        slot_count *= 2;
+    if (!resize(set, slot_count, error))
         return false;
     for (size_t first = 0; first < rows; first += BATCH) {
         bool is_crowded = 2 * (set->count + BATCH) > set->slot_mask;

@@ -7,8 +7,9 @@ typedef struct IntegerSlot IntegerSlot;
 
 /* Values that lie close together, as ids mostly do, index an array; others are hashed. */
 typedef struct {
-    Task *task; /* set these two, and leave the rest zero */
+    Task *task; /* set these three, and leave the rest zero */
     Arena *arena;
+    size_t expected; /* a guess at the count */
     size_t count;
     uint32_t *direct; /* by value less `lowest`: the number plus one */
     uint64_t lowest;

@@ -2,7 +2,7 @@
  * first key column is numbered with a hash table. Each further column is numbered in the same way, and
  * then the pair (number so far, its number) is packed into one integer and numbered again. So only two
  * kinds of table are needed, one for text and one for integers; floats and decimals are first turned into
- * one of those.
+ * one of those, and so may short texts be.
  *
  * A match has two sides. The known rows are put into the tables, and the sought rows are only looked up,
  * on all cores. */
@@ -12,11 +12,12 @@
 #include "table/cast.h"
 #include "table/dictionary.h"
 #include "table/integer_set.h"
+#include "table/short_texts.h"
 
 #include <assert.h>
 #include <math.h>
 
-enum { PART_ROWS = 65536 };
+enum { PART_ROWS = 65536, PACKED_ROWS = 1024, FIRST_GUESS = 1024 };
 
 /* The two tables of a match; grouping has no sought rows. */
 enum { KNOWN, SOUGHT, SIDES };
@@ -127,6 +128,17 @@ typedef struct {
     uint32_t *found;
 } KeySearch;
 
+static void find_short_texts(const IntegerSet *set, const Column *texts, size_t rows, uint32_t *numbers) {
+    int64_t integers[PACKED_ROWS];
+    bool nulls[PACKED_ROWS];
+    Column packed = {.type = TYPE_INTEGER, .integers = integers, .nulls = nulls};
+    for (size_t first = 0; first < rows; first += PACKED_ROWS) {
+        size_t count = rows - first < PACKED_ROWS ? rows - first : PACKED_ROWS;
+        short_texts_pack(texts, first, count, &packed);
+        integer_set_find(set, &packed, count, numbers + first);
+    }
+}
+
 static bool search_part(void *context, size_t part, Error *error) {
     const KeySearch *search = context;
     Task *task = search->match->task;
@@ -136,27 +148,44 @@ static bool search_part(void *context, size_t part, Error *error) {
     column_skip(&column, first);
     if (search->texts)
         return dictionary_find_column(search->texts, task, &column, count, search->found + first, error);
-    integer_set_find(search->integers, &column, count, search->found + first);
+    (column.type == TYPE_TEXT ? find_short_texts : integer_set_find)(search->integers, &column, count,
+                                                                     search->found + first);
     return task_check(task, error);
+}
+
+/* That takes two more passes over the known rows, so it is done only where more rows are sought. */
+static bool pack_if_short(const Match *match, Arena *scratch, Column *known, Error *error) {
+    size_t rows = match->rows[KNOWN];
+    if (known->type != TYPE_TEXT || match->rows[SOUGHT] <= rows || !short_texts_are_all(known, rows))
+        return true;
+    Column packed = {.type = TYPE_INTEGER};
+    if (!task_check(match->task, error) || !column_allocate(scratch, &packed, rows, error))
+        return false;
+    short_texts_pack(known, 0, rows, &packed);
+    *known = packed;
+    return true;
 }
 
 /* Nulls get NO_ROW. */
 static bool number_values(const Match *match, Arena *scratch, const Column columns[SIDES], KeyNumbers *out,
                           Error *error) {
-    enum { FIRST_GUESS = 1024 };
     KeySearch search = {match, &columns[SOUGHT], .found = out->numbers[SOUGHT]};
     size_t rows = match->rows[KNOWN];
+    /* What is searched is mostly unique; what is only grouped mostly is not. */
+    size_t expected = match->rows[SOUGHT] ? rows : FIRST_GUESS;
+    Column known = columns[KNOWN];
     Dictionary texts;
-    IntegerSet integers = {match->task, scratch};
-    if (columns[KNOWN].type == TYPE_TEXT) {
-        /* What is searched is mostly unique; what is only grouped mostly is not. */
-        if (!dictionary_start(&texts, scratch, match->rows[SOUGHT] ? rows : FIRST_GUESS, error) ||
-            !dictionary_add_column(&texts, match->task, &columns[KNOWN], rows, out->numbers[KNOWN], error))
+    IntegerSet integers = {match->task, scratch, expected};
+    if (!pack_if_short(match, scratch, &known, error))
+        return false;
+    if (known.type == TYPE_TEXT) {
+        if (!dictionary_start(&texts, scratch, expected, error) ||
+            !dictionary_add_column(&texts, match->task, &known, rows, out->numbers[KNOWN], error))
             return false;
         search.texts = &texts;
         out->count = texts.count;
     } else {
-        if (!integer_set_build(&integers, &columns[KNOWN], rows, out->numbers[KNOWN], error))
+        if (!integer_set_build(&integers, &known, rows, out->numbers[KNOWN], error))
             return false;
         search.integers = &integers;
         out->count = integers.count;

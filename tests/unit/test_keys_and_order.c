@@ -110,6 +110,19 @@ Test(keys, each_sought_row_finds_the_first_known_row_with_its_key) {
     }
 }
 
+Test(keys, short_texts_match_only_themselves) {
+    static const Text TEXTS[] = {{"", 0},          {"a", 1},       {"ab", 2},       {"ba", 2},
+                                 {"abc", 3},       {"abca", 4},    {"abcab", 5},    {"aaaa", 4},
+                                 {"aaaaa", 5},     {"abcdefg", 7}, {"abcdefgh", 8}, {"\xFF\xFF", 2},
+                                 {"abcdefghi", 9}, {"a\0", 2},     {"\0", 1},       {"b", 1}};
+    enum { KNOWN_ROWS = 12 };
+    Column texts = {.type = TYPE_TEXT, .texts = (Text *)TEXTS};
+    KeyMatch match = {&(KeyColumns){texts, texts}, 1, KNOWN_ROWS, COUNT_OF(TEXTS)};
+    cr_assert(keys_match(&task, &arena, &match, &error));
+    for (uint32_t row = 0; row < COUNT_OF(TEXTS); row++)
+        cr_assert_eq(match.found[row], row < KNOWN_ROWS ? row : NO_ROW, "row %u", row);
+}
+
 static int place_of(int code, SortKey key) {
     if (code == 0)
         return key.nulls_first ? -DISTINCT : DISTINCT;

@@ -1,6 +1,7 @@
 #include "formats/grid/grid.h"
 
 #include "base/limits.h"
+#include "base/parallel.h"
 
 #include <assert.h>
 
@@ -73,6 +74,32 @@ bool grid_settle(Grid *grid, Error *error) {
             !resize_column(grid, column, grid->row_count, error))
             return false;
     }
+    return true;
+}
+
+typedef struct {
+    Task *task;
+    BlockWork work;
+} BlockRun;
+
+static bool run_block(void *context, size_t part, Error *error) {
+    const BlockRun *run = context;
+    const BlockWork *work = &run->work;
+    size_t blocks = grid_block_count(work->row_count), first = part % blocks * GRID_BLOCK_ROWS;
+    size_t end = work->row_count - first < GRID_BLOCK_ROWS ? work->row_count : first + GRID_BLOCK_ROWS;
+    return work->function(work->context, (GridBlock){work->first_column + part / blocks, first, end},
+                          error) &&
+           task_check(run->task, error);
+}
+
+bool grid_run_blocks(Task *task, BlockWork work, Error *error) {
+    BlockRun run = {task, work};
+    size_t count = work.column_count * grid_block_count(work.row_count);
+    if (work.row_count >= GRID_PARALLEL_ROWS)
+        return parallel_run(count, run_block, &run, error);
+    for (size_t part = 0; part < count; part++)
+        if (!run_block(&run, part, error))
+            return false;
     return true;
 }
 

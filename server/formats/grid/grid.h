@@ -75,6 +75,31 @@ MUST_USE bool grid_put(Grid *grid, size_t row, size_t column, Text text, bool is
  * reading. */
 MUST_USE bool grid_settle(Grid *grid, Error *error);
 
+enum { GRID_BLOCK_ROWS = 16384, GRID_PARALLEL_ROWS = 20000 };
+
+/* The rows from `first` up to `end` of one column. */
+typedef struct {
+    size_t column;
+    size_t first;
+    size_t end;
+} GridBlock;
+
+typedef struct {
+    bool (*function)(void *context, GridBlock block, Error *error);
+    void *context;
+    size_t first_column;
+    size_t column_count;
+    size_t row_count;
+} BlockWork;
+
+static inline size_t grid_block_count(size_t rows) {
+    return (rows + GRID_BLOCK_ROWS - 1) / GRID_BLOCK_ROWS;
+}
+
+/* Calls the function for each block: in a large grid on all idle cores, however few its columns are. Of
+ * several failures, that of the first column's first block is reported. */
+MUST_USE bool grid_run_blocks(Task *task, BlockWork work, Error *error);
+
 void grid_drop_first_rows(Grid *grid, size_t count);
 void grid_drop_rows(Grid *grid, const bool *is_dropped);
 void grid_release_column(Grid *grid, GridColumn *column);

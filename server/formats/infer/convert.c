@@ -59,18 +59,17 @@ static inline bool convert_plain(Text cell, char decimal_mark, Column *column, s
     return scale == 0 || decimal_mark != ',';
 }
 
-bool convert_cells(const Reading *reading, const Grid *grid, const GridColumn *source, const Verdict *verdict,
+bool convert_cells(const Reading *reading, const Grid *grid, GridBlock block, const Verdict *verdict,
                    Column *column, Error *error) {
     const FileOptions *options = &reading->options;
+    const GridColumn *source = &grid->columns[block.column];
     Type type = column->type;
     assert(type != TYPE_TEXT);
     char mark = options->decimal_mark ? options->decimal_mark : verdict->decimal_mark;
     DateOrder order =
         options->date_order == ORDER_MDY || verdict->date_order == ORDER_MDY ? ORDER_MDY : ORDER_DMY;
-    for (size_t row = 0; row < grid->row_count; row++) {
+    for (size_t row = block.first; row < block.end; row++) {
         Text cell = source->cells[row];
-        if (!task_tick(reading->task, row, error))
-            return false;
         if (cell.length && convert_plain(cell, mark, column, row))
             continue;
         Value value = {.is_null = true};

@@ -8,7 +8,6 @@
  */
 bool read_date_serial(Text cell, double *serial);
 
-/* Fills `column`, which has a type other than text and room for the grid's rows. Only a declared type can
- * fail. */
-MUST_USE bool convert_cells(const Reading *reading, const Grid *grid, const GridColumn *source,
-                            const Verdict *verdict, Column *column, Error *error);
+/* Fills the block's rows of `column`, which has a type other than text. Only a declared type can fail. */
+MUST_USE bool convert_cells(const Reading *reading, const Grid *grid, GridBlock block, const Verdict *verdict,
+                            Column *column, Error *error);

@@ -202,6 +202,16 @@ static bool starts_table(const Sample *sample, size_t row) {
            (contrasts > 0 && has_rows && !is_named_in_sample(sample, row));
 }
 
+/* Whether the rows of a block follow on line by line, and none has a cell of these lengths in the column. */
+static bool is_plain_block(const Grid *grid, GridBlock block, uint64_t lengths) {
+    size_t above = block.first ? block.first - 1 : 0, last = block.end - 1;
+    const Text *cells = grid->columns[block.column].cells;
+    uint64_t found = 0;
+    for (size_t row = block.first; cells && row < block.end; row++)
+        found |= length_bit(cells[row]);
+    return !(found & lengths) && grid->origins[last] - grid->origins[above] == (RowOrigin)(last - above);
+}
+
 static bool review_later_headers(RowReview *review, Error *error) {
     const Grid *grid = review->grid;
     /* Bit sets of the headings' lengths, in all and by first letter, spare most rows the comparison. */
@@ -215,6 +225,9 @@ static bool review_later_headers(RowReview *review, Error *error) {
     size_t named_column = grid->columns[0].heading.length ? 0 : 1;
     bool is_double_spaced = follows_gap(grid, 1) && grid->row_count > 2 && follows_gap(grid, 2);
     for (size_t row = 0, gaps = 0; row < review->end; row++) {
+        if (row % GRID_BLOCK_ROWS == 0 && review->end - row > GRID_BLOCK_ROWS &&
+            is_plain_block(grid, (GridBlock){named_column, row, row + GRID_BLOCK_ROWS}, any_lengths))
+            row += GRID_BLOCK_ROWS - 1;
         Text cell = grid_cell(grid, row, named_column);
         bool may_repeat = (any_lengths & length_bit(cell)) && cell.length &&
                           (lengths[(uint8_t)cell.bytes[0] | ' '] & length_bit(cell));

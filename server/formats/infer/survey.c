@@ -115,9 +115,20 @@ static bool is_mostly_typed(const GridColumn *column, size_t rows) {
     return has_marks && 2 * typed > seen;
 }
 
+bool survey_block_is_whole(const GridColumn *column, GridBlock block) {
+    for (const Text *cell = column->cells + block.first; cell < column->cells + block.end; cell++) {
+        int64_t units;
+        int32_t scale;
+        if (cell->length && (!read_plain_number(*cell, &units, &scale) || scale || units < 0))
+            return false;
+    }
+    return true;
+}
+
 /* Once a column can only be numbers or only dates, most cells tell nothing new. Gives the next row that may.
  */
-static size_t skip_plain_cells(const ColumnSurvey *survey, const GridColumn *column, size_t row, size_t end) {
+static size_t skip_plain_cells(const ColumnSurvey *survey, const GridColumn *column, size_t row, size_t end,
+                               bool are_whole) {
     const Text *cells = column->cells;
     int64_t units;
     int32_t scale;
@@ -131,6 +142,8 @@ static size_t skip_plain_cells(const ColumnSurvey *survey, const GridColumn *col
     const Fit *point = &survey->numbers[MARK_POINT];
     bool has_plain = (point->traits & NUMBER_ORDINARY) && (point->traits & NUMBER_BARE);
     bool has_fractions = (point->traits & NUMBER_FRACTION) && !fits(&survey->numbers[MARK_COMMA]);
+    if (fits(point) && has_plain && are_whole)
+        return end;
     while (fits(point) && has_plain && row < end &&
            (cells[row].length == 0 ||
             (read_plain_number(cells[row], &units, &scale) && (scale == 0 || has_fractions) &&
@@ -139,14 +152,14 @@ static size_t skip_plain_cells(const ColumnSurvey *survey, const GridColumn *col
     return row;
 }
 
-bool survey_column(const Reading *reading, const GridColumn *column, size_t rows, ColumnSurvey *out,
-                   Error *error) {
+bool survey_column(const Reading *reading, const GridColumn *column, size_t rows, const bool *whole_blocks,
+                   ColumnSurvey *out, Error *error) {
     ColumnSurvey survey = survey_start(&reading->options, column);
     bool is_literal = reading->is_literal && !column->is_declared;
     for (size_t row = 0; column->cells && row < rows; row++) {
-        size_t next_tick = row | 0x3FFF;
+        size_t block = row / GRID_BLOCK_ROWS, last = (block + 1) * GRID_BLOCK_ROWS - 1;
         if (!is_literal)
-            row = skip_plain_cells(&survey, column, row, next_tick < rows ? next_tick : rows - 1);
+            row = skip_plain_cells(&survey, column, row, last < rows ? last : rows - 1, whole_blocks[block]);
         Text cell = column->cells[row];
         if (!task_tick(reading->task, row, error))
             return false;

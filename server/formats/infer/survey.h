@@ -50,8 +50,13 @@ typedef struct {
     size_t cause_row;
 } Verdict;
 
-MUST_USE bool survey_column(const Reading *reading, const GridColumn *column, size_t rows, ColumnSurvey *out,
-                            Error *error);
+/* Whether a block has nothing but empty cells and plain whole numbers from 0 up. Most of a long column of
+ * numbers does, and that can be found out on all cores before the survey, which goes in order. */
+bool survey_block_is_whole(const GridColumn *column, GridBlock block);
+
+/* `whole_blocks` has that answer for each of the column's blocks. */
+MUST_USE bool survey_column(const Reading *reading, const GridColumn *column, size_t rows,
+                            const bool *whole_blocks, ColumnSurvey *out, Error *error);
 
 /* `trusts_point`: 1.234 has a decimal point. */
 Verdict survey_verdict(const Reading *reading, const GridColumn *column, const ColumnSurvey *survey,

@@ -141,16 +141,28 @@ static bool is_long_code(Text cell) {
     return !runs;
 }
 
-static bool has_label(const Text *cells, size_t rows) {
-    for (size_t row = 0; cells && row < rows; row++) {
+typedef struct {
+    const Grid *grid;
+    atomic_uint columns; /* a bit for each that has a label */
+} LabelSearch;
+
+static bool seek_label(void *context, GridBlock block, Error *error) {
+    (void)error;
+    LabelSearch *search = context;
+    const Text *cells = search->grid->columns[block.column].cells;
+    if (!cells || search->columns >> block.column & 1)
+        return true;
+    for (size_t row = block.first; row < block.end; row++) {
         Text cell = cells[row];
         if (cell.length < strlen("sum") || cell.length > MOST_LABEL_BYTES ||
             (is_digit(cell.bytes[0]) && is_digit(cell.bytes[cell.length - 1])))
             continue;
-        if (!is_long_code(cell) && may_hold_totals_word(cell) && is_totals_label(trim_cell(cell)))
-            return true;
+        if (!is_long_code(cell) && may_hold_totals_word(cell) && is_totals_label(trim_cell(cell))) {
+            search->columns |= 1U << block.column;
+            break;
+        }
     }
-    return false;
+    return true;
 }
 
 static bool add_row(Totals *totals, TotalsRow row, Error *error) {
@@ -164,12 +176,12 @@ static bool list_rows(Totals *totals, Error *error) {
     const RowReview *review = totals->review;
     const Grid *grid = review->grid;
     const size_t last = review->end - 1;
-    unsigned label_columns = 0;
-    for (size_t column = 0; column + 1 < grid->column_count && column < LABEL_COLUMNS; column++) {
-        label_columns |= (unsigned)has_label(grid->columns[column].cells, review->end) << column;
-        if (!task_check(review->reading->task, error))
-            return false;
-    }
+    LabelSearch search = {grid};
+    size_t width = grid->column_count - 1 < LABEL_COLUMNS ? grid->column_count - 1 : LABEL_COLUMNS;
+    if (!grid_run_blocks(review->reading->task, (BlockWork){seek_label, &search, 0, width, review->end},
+                         error))
+        return false;
+    const unsigned label_columns = search.columns;
     for (size_t row = 0; label_columns && row <= last; row++) {
         if (!task_tick(review->reading->task, row, error))
             return false;

@@ -2,7 +2,8 @@
  * 1. Survey each column: which types, decimal marks and date orders do all of its cells fit?
  * 2. Judge the columns together, since one with 2.5 shows how to read 1.234 in another.
  * 3. Convert each column to its type. One that could be read in two ways stays text.
- * A large table's columns are surveyed and converted in parallel. */
+ * A large table is worked on in parallel: by blocks of rows where their order does not matter, else by
+ * columns. */
 #include "base/parallel.h"
 #include "formats/bytes/decode.h"
 #include "formats/infer/column_notes.h"
@@ -10,13 +11,11 @@
 #include "formats/infer/infer.h"
 #include "table/cast.h"
 
-enum { PARALLEL_ROWS = 20000 };
-
 typedef struct {
     Arena arena; /* this column's own, so that threads share none */
     ColumnSurvey survey;
     Verdict verdict;
-    size_t null_count;
+    atomic_size_t null_count;
 } ColumnWork;
 
 typedef struct {
@@ -24,17 +23,21 @@ typedef struct {
     Grid *grid;
     Table *table;
     ColumnWork *work;
-    size_t first; /* of the columns that are being converted */
+    bool *whole_blocks; /* column after column */
+    size_t first;       /* of the columns that are being converted */
 } GridTyping;
 
 static bool cell_is_null(const Reading *reading, Text cell) {
     return reading->options.keeps_empty ? !cell.bytes : cell.length == 0;
 }
 
-static bool clean_cells(const GridTyping *typing, Text *cells, Arena *arena, Error *error) {
+static bool clean_part(void *context, size_t index, Error *error) {
+    const GridTyping *typing = context;
+    Text *cells = typing->grid->columns[index].cells;
+    Arena *arena = &typing->work[index].arena;
     const FileOptions *options = &typing->reading->options;
     bool normalizes = !typing->grid->is_ascii && !typing->reading->is_literal;
-    if (!normalizes && options->null_value_count == 0)
+    if (!cells || (!normalizes && options->null_value_count == 0))
         return true;
     Buffer scratch = buffer_make(arena);
     for (size_t row = 0; row < typing->grid->row_count; row++) {
@@ -50,19 +53,28 @@ static bool clean_cells(const GridTyping *typing, Text *cells, Arena *arena, Err
     return true;
 }
 
-static bool survey_part(void *context, size_t index, Error *error) {
-    GridTyping *typing = context;
-    ColumnWork *work = &typing->work[index];
-    const GridColumn *column = &typing->grid->columns[index];
-    size_t rows = typing->grid->row_count;
-    if (column->cells && !clean_cells(typing, column->cells, &work->arena, error))
-        return false;
-    size_t nulls = column->cells ? 0 : rows;
-    for (size_t row = 0; column->cells && row < rows; row++)
+static bool *whole_blocks_of(const GridTyping *typing, size_t index) {
+    return typing->whole_blocks + index * grid_block_count(typing->grid->row_count);
+}
+
+static bool survey_block(void *context, GridBlock block, Error *error) {
+    (void)error;
+    const GridTyping *typing = context;
+    const GridColumn *column = &typing->grid->columns[block.column];
+    size_t nulls = column->cells ? 0 : block.end - block.first;
+    for (size_t row = block.first; column->cells && row < block.end; row++)
         nulls += cell_is_null(typing->reading, column->cells[row]);
-    work->null_count = nulls;
+    typing->work[block.column].null_count += nulls;
+    whole_blocks_of(typing, block.column)[block.first / GRID_BLOCK_ROWS] =
+        column->cells && survey_block_is_whole(column, block);
+    return true;
+}
+
+static bool survey_part(void *context, size_t index, Error *error) {
+    const GridTyping *typing = context;
     return task_check(typing->reading->task, error) &&
-           survey_column(typing->reading, column, rows, &work->survey, error);
+           survey_column(typing->reading, &typing->grid->columns[index], typing->grid->row_count,
+                         whole_blocks_of(typing, index), &typing->work[index].survey, error);
 }
 
 /* Whether 1.234 can be taken for a decimal: where files like this one use points, or another column does. */
@@ -131,27 +143,40 @@ static bool has_values(const GridTyping *typing, size_t index) {
            typing->work[index].null_count < typing->grid->row_count;
 }
 
-static bool convert_part(void *context, size_t part, Error *error) {
+static bool allocate_values(GridTyping *typing, size_t index, Error *error) {
+    ColumnWork *work = &typing->work[index];
+    Column *column = &typing->table->columns[index];
+    size_t rows = typing->grid->row_count;
+    if (!has_values(typing, index))
+        return true;
+    if (column->type != TYPE_TEXT)
+        return column_allocate(&work->arena, column, rows, error);
+    column->texts = typing->grid->columns[index].cells;
+    return work->null_count == 0 || (column->nulls = NEW(&work->arena, bool, rows, error)) != NULL;
+}
+
+static bool convert_block(void *context, GridBlock block, Error *error) {
+    const GridTyping *typing = context;
+    Column *column = &typing->table->columns[block.column];
+    if (!has_values(typing, block.column))
+        return true;
+    if (column->type != TYPE_TEXT)
+        return convert_cells(typing->reading, typing->grid, block, &typing->work[block.column].verdict,
+                             column, error);
+    for (size_t row = block.first; column->nulls && row < block.end; row++)
+        column->nulls[row] = cell_is_null(typing->reading, column->texts[row]);
+    return true;
+}
+
+static bool finish_part(void *context, size_t part, Error *error) {
     GridTyping *typing = context;
     size_t index = typing->first + part;
     ColumnWork *work = &typing->work[index];
     const GridColumn *source = &typing->grid->columns[index];
     Column *column = &typing->table->columns[index];
     size_t rows = typing->grid->row_count;
-    if (!has_values(typing, index))
+    if (!has_values(typing, index) || column->type == TYPE_TEXT)
         return true;
-    if (column->type == TYPE_TEXT) {
-        column->texts = source->cells;
-        if (work->null_count == 0)
-            return true;
-        column->nulls = NEW(&work->arena, bool, rows, error);
-        for (size_t row = 0; column->nulls && row < rows; row++)
-            column->nulls[row] = cell_is_null(typing->reading, source->cells[row]);
-        return column->nulls != NULL;
-    }
-    if (!column_allocate(&work->arena, column, rows, error) ||
-        !convert_cells(typing->reading, typing->grid, source, &work->verdict, column, error))
-        return false;
     if (!memchr(column->nulls, true, rows)) {
         arena_release(&work->arena, column->nulls);
         column->nulls = NULL;
@@ -164,7 +189,7 @@ static bool convert_part(void *context, size_t part, Error *error) {
 }
 
 static bool run_parts(GridTyping *typing, size_t count, PartFunction *function, Error *error) {
-    if (typing->grid->row_count >= PARALLEL_ROWS)
+    if (typing->grid->row_count >= GRID_PARALLEL_ROWS)
         return parallel_run(count, function, typing, error);
     for (size_t part = 0; part < count; part++)
         if (!function(typing, part, error))
@@ -178,7 +203,12 @@ static bool convert_columns(GridTyping *typing, Error *error) {
     size_t wave = 2 * parallel_core_count();
     for (typing->first = 0; typing->first < total; typing->first += wave) {
         size_t count = total - typing->first < wave ? total - typing->first : wave;
-        if (!run_parts(typing, count, convert_part, error))
+        for (size_t i = typing->first; i < typing->first + count; i++)
+            if (!allocate_values(typing, i, error))
+                return false;
+        BlockWork conversion = {convert_block, typing, typing->first, count, typing->grid->row_count};
+        if (!grid_run_blocks(typing->reading->task, conversion, error) ||
+            !run_parts(typing, count, finish_part, error))
             return false;
         for (size_t i = typing->first; i < typing->first + count; i++) {
             const Column *column = &typing->table->columns[i];
@@ -215,7 +245,11 @@ static bool fill_blank_columns(GridTyping *typing, Error *error) {
 }
 
 static bool run_stages(GridTyping *typing, Error *error) {
-    if (!run_parts(typing, typing->grid->column_count, survey_part, error))
+    size_t count = typing->grid->column_count;
+    BlockWork survey = {survey_block, typing, 0, count, typing->grid->row_count};
+    if (!run_parts(typing, count, clean_part, error) ||
+        !grid_run_blocks(typing->reading->task, survey, error) ||
+        !run_parts(typing, count, survey_part, error))
         return false;
     if (!judge_columns(typing, error))
         return false;
@@ -232,7 +266,8 @@ bool type_columns(Reading *reading, Grid *grid, Table *out, Error *error) {
                    .origins = {.type = TYPE_INTEGER, .integers = grid->origins}};
     GridTyping typing = {.reading = reading, .grid = grid, .table = out};
     if (!(out->columns = NEW(reading->arena, Column, count, error)) ||
-        !(typing.work = NEW(reading->arena, ColumnWork, count, error)))
+        !(typing.work = NEW(reading->arena, ColumnWork, count, error)) ||
+        !(typing.whole_blocks = NEW(reading->arena, bool, count *grid_block_count(grid->row_count), error)))
         return false;
     for (size_t i = 0; i < count; i++)
         typing.work[i].arena = arena_make(reading->arena->budget);
@@ -240,5 +275,6 @@ bool type_columns(Reading *reading, Grid *grid, Table *out, Error *error) {
     for (size_t i = 0; i < count; i++)
         arena_adopt(reading->arena, &typing.work[i].arena);
     arena_release(reading->arena, typing.work);
+    arena_release(reading->arena, typing.whole_blocks);
     return ok;
 }

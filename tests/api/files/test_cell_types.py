@@ -149,6 +149,11 @@ def test_the_last_of_many_rows_still_decides_the_type(api, last, kind):
     assert read(api, [*range(30_000), last], limit=1).types[1] == kind
 
 
+@pytest.mark.parametrize(("odd", "kind"), [("2.5", "decimal"), ("0123", "text"), ("", "integer")])
+def test_so_does_a_row_far_from_both_ends(api, odd, kind):
+    assert read(api, [*range(20_000), odd, *range(20_000)], limit=1).types[1] == kind
+
+
 def test_using_such_a_column_as_a_number_names_the_cell_at_fault(api):
     steps = [{"name": "all", "op": "read", "file": "pay", "where": "value * 2 > 4"}]
     problem = api.fails({"steps": steps}, {"pay": column_of([1, 2, "three", 4])}, "type_mismatch")

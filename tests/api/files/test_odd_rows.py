@@ -152,6 +152,12 @@ def test_a_report_with_subtotals_gives_the_sum_of_its_lines(api, seed):
     assert {warning["code"] for warning in job["warnings"]} == {"totals_row"}
 
 
+def test_the_header_is_found_again_in_the_middle_of_a_long_table(api):
+    rows = "".join(f"E{n + 100_000},2\n" for n in range(20_000))
+    preview = Preview(api, f"shop,sales\n{rows}shop,sales\n{rows}", limit=0)
+    assert list(preview.warnings) == ["repeated_header"]
+
+
 def test_a_subtotal_is_found_far_down_a_table(api):
     rows = "".join(f"North,Shop {n},2\n" for n in range(1500))
     preview = Preview(api, f"region,shop,sales\n{rows}North total,,3000\nSouth,Kiosk,7\n", limit=0)
