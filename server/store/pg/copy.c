@@ -4,7 +4,7 @@
 
 enum {
     BLOCK_ROWS = 256,
-    SEND_BYTES = 64 * 1024, /* well within a socket's buffer, so the server has work while we encode */
+    SEND_BYTES = 96 * 1024, /* within a socket's buffer, so the server has work while we encode */
     BLOCK_BYTES = 1024 * 1024,
     FIELD_HEAD = 4,
     NUMERIC_HEAD = 8,
@@ -230,9 +230,10 @@ static bool send_pending(Copy *copy, Error *error) {
     Buffer *pending = &copy->pending, *sent = copy->is_in_pieces ? &copy->piece : pending;
     if (copy->is_in_pieces)
         piece_add_tuple(sent, copy->sendings, pending);
+    Db *db = copy->dbs[db_await_room(copy->dbs, copy->db_count, copy->sendings++)];
     bool ok = buffer_check(pending, error) && buffer_check(sent, error) && task_check(copy->task, error) &&
               task_count_stored(copy->task, pending->length, error) &&
-              db_copy_put(copy->dbs[copy->sendings++ % copy->db_count], buffer_text(sent), error);
+              db_copy_put(db, buffer_text(sent), error);
     pending->length = sent->length = 0;
     return ok;
 }

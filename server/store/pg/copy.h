@@ -36,7 +36,7 @@ const char **sql_column_names(Arena *arena, const Table *shape, Error *error);
 /* Adds each row of `batch` to `out` as a tuple of a binary COPY. */
 MUST_USE bool copy_encode(Buffer *out, const Table *batch, Error *error);
 
-enum { COPY_MAX_CONNECTIONS = 4 };
+enum { COPY_MAX_CONNECTIONS = DB_MAX_AWAITED };
 
 /* A running `COPY … FROM STDIN (FORMAT binary)`. After a failure, roll the transactions back. */
 typedef struct {
@@ -56,7 +56,7 @@ typedef struct {
 
 MUST_USE bool copy_start(Copy *copy, Db *db, Task *task, Arena *arena, const char *sql, Error *error);
 
-/* Starts a COPY on one more connection. They take turns, each with about a socket's fill of rows. */
+/* Starts a COPY on one more connection. Rows then go to whichever has room for them. */
 MUST_USE bool copy_share(Copy *copy, Db *db, const char *sql, Error *error);
 
 /* Counts towards the task's progress and its storage limit. */

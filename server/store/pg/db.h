@@ -176,6 +176,11 @@ MUST_USE bool db_copy_in_start(Db *db, const char *sql, Error *error);
 MUST_USE bool db_copy_put(Db *db, Text bytes, Error *error);
 MUST_USE bool db_copy_in_end(Db *db, uint64_t *rows, Error *error);
 
+/* Waits a moment for one of up to DB_MAX_AWAITED connections to have room for more. Gives the first that has,
+ * counting from `first`, or else that one. */
+enum { DB_MAX_AWAITED = 4 };
+size_t db_await_room(Db *const *dbs, size_t count, size_t first);
+
 /* ---- Notifications, after a LISTEN ---- */
 
 typedef void DbListener(void *context, const char *payload);

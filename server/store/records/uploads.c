@@ -70,12 +70,13 @@ static bool store_chunk(UploadWriter *writer, const char *sha256, Error *error) 
     Db *db = pool_take(writer->pool, NULL, error);
     if (!db)
         return false;
-    DbResult *result = db_query(db, writer->has_row ? STORE_LATER_CHUNK : STORE_FIRST_CHUNK,
-                                DB_WITH(db_string(writer->receipt.id),
-                                        db_integer((int64_t)(writer->receipt.size - writer->chunk.length)),
-                                        db_bytes(buffer_text(&writer->chunk)), db_string(sha256),
-                                        db_string(*writer->filename ? writer->filename : NULL)),
-                                error);
+    DbResult *result =
+        db_query_prepared(db, writer->has_row ? STORE_LATER_CHUNK : STORE_FIRST_CHUNK,
+                          DB_WITH(db_string(writer->receipt.id),
+                                  db_integer((int64_t)(writer->receipt.size - writer->chunk.length)),
+                                  db_bytes(buffer_text(&writer->chunk)), db_string(sha256),
+                                  db_string(*writer->filename ? writer->filename : NULL)),
+                          error);
     pool_give(writer->pool, db);
     bool ok = result && (db_affected(result) == 1 || fail_lost(error));
     db_free(result);

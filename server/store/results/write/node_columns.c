@@ -1,4 +1,5 @@
 #include "store/results/write/node_columns.h"
+#include "base/parallel.h"
 #include "table/keys.h"
 
 bool node_columns_choose(const TreeRequest *request, StoredTable *out, Error *error) {
@@ -50,7 +51,7 @@ bool node_columns_find_parts(TreeRequest *request, Table *parts, Error *error) {
 
 /* ---- Columns that need not be stored ---- */
 
-enum { COMPARED_ROWS = 64 };
+enum { COMPARED_ROWS = 64, PART_ROWS = 65536 };
 
 /* Gives a null a length that no text has. Prefetches the bytes, so that their cache misses overlap. */
 static void gather_texts(const Column *column, size_t first, size_t count, Text *out) {
@@ -62,22 +63,37 @@ static void gather_texts(const Column *column, size_t first, size_t count, Text 
     }
 }
 
-static bool texts_are_same(const Column *a, const Column *b, size_t rows) {
-    if (a->type != TYPE_TEXT || b->type != TYPE_TEXT)
-        return false;
-    if (a->texts == b->texts && a->selection == b->selection && a->nulls == b->nulls)
-        return true;
-    for (size_t first = 0; first < rows; first += COMPARED_ROWS) {
-        size_t count = rows - first < COMPARED_ROWS ? rows - first : COMPARED_ROWS;
+typedef struct {
+    const Column *a;
+    const Column *b;
+    size_t rows;
+} ColumnPair;
+
+/* Fails, with no error, at a difference. */
+static bool compare_part(void *context, size_t part, Error *error) {
+    (void)error;
+    const ColumnPair *pair = context;
+    size_t end = pair->rows - part * PART_ROWS < PART_ROWS ? pair->rows : (part + 1) * PART_ROWS;
+    for (size_t first = part * PART_ROWS; first < end; first += COMPARED_ROWS) {
+        size_t count = end - first < COMPARED_ROWS ? end - first : COMPARED_ROWS;
         Text left[COMPARED_ROWS], right[COMPARED_ROWS];
-        gather_texts(a, first, count, left);
-        gather_texts(b, first, count, right);
+        gather_texts(pair->a, first, count, left);
+        gather_texts(pair->b, first, count, right);
         for (size_t i = 0; i < count; i++)
             if (left[i].length != right[i].length ||
                 (left[i].bytes != right[i].bytes && !text_equal(left[i], right[i])))
                 return false;
     }
     return true;
+}
+
+static bool texts_are_same(const Column *a, const Column *b, size_t rows) {
+    if (a->type != TYPE_TEXT || b->type != TYPE_TEXT)
+        return false;
+    if (a->texts == b->texts && a->selection == b->selection && a->nulls == b->nulls)
+        return true;
+    Error unused;
+    return parallel_run((rows + PART_ROWS - 1) / PART_ROWS, compare_part, &(ColumnPair){a, b, rows}, &unused);
 }
 
 static bool holds_depths(const Column *column, const Hierarchy *hierarchy) {

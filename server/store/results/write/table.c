@@ -246,8 +246,10 @@ bool table_plan_index(const TablePlan *plan, size_t number, Db *db, Error *error
     Arena arena = arena_make(NULL);
     Buffer sql = buffer_make(&arena);
     /* When there are enough indexes to keep all cores busy, parallel workers for each would only add a merge.
-     */
-    if (plan->stored->rows >= HELPED_FROM_ROWS && table_plan_index_count(plan) >= parallel_core_count())
+     * But the slowest index of the job's main table would be the last to end, with the other cores idle. */
+    bool is_last_to_end = plan->filling == FILL_TOGETHER && number == 0;
+    if (plan->stored->rows >= HELPED_FROM_ROWS && table_plan_index_count(plan) >= parallel_core_count() &&
+        !is_last_to_end)
         buffer_add_string(&sql, "SET LOCAL max_parallel_maintenance_workers = 0; ");
     table_add_index(&sql, plan, number / plan->part_count, number % plan->part_count);
     return run_statements(db, &sql, error);
