@@ -247,6 +247,18 @@ def test_pages_of_a_large_output_join_up(api):
     assert api.get(f"{job_path(job)}/outputs/result").json["total"] == 150_000
 
 
+@pytest.mark.parametrize(
+    "odd", [("a\x01b", 1), ("\x02", 1), ("\x01\x02", 1), ("a", -(2**31 - 1)), ("", None)]
+)
+def test_a_long_download_keeps_the_values_that_mark_nulls_and_ends_of_fields(api, odd):
+    rows = [(f"t{i}" if i % 7 else None, i - 9 if i % 5 else None) for i in range(3000)]
+    rows[1500] = odd
+    records = [{"text": text, "number": number} for text, number in rows]
+    job = api.run({"steps": [{"name": "source", "op": "read", "rows": records}]})
+    lines = api.get(f"{job_path(job)}/outputs/result", format="ndjson").body.splitlines()
+    assert [json.loads(line) for line in lines] == records
+
+
 def test_downloads_keep_text_as_text(api):
     job = read_only(api, "name,amount\n=1+1,-5\n007,2.50\n")
     path = f"{job_path(job)}/outputs/result"

@@ -41,7 +41,7 @@ int64_t stored_integer(const DbResult *result, size_t row, size_t column) {
 }
 
 /* All columns share one block of values and one of null flags. */
-static bool allocate_columns(Arena *arena, const Table *shape, size_t rows, Table *out, Error *error) {
+bool stored_allocate(Arena *arena, const Table *shape, size_t rows, Table *out, Error *error) {
     size_t count = shape->column_count, row_bytes = 0;
     for (size_t c = 0; c < count; c++)
         row_bytes += type_size(shape->columns[c].type);
@@ -59,7 +59,7 @@ static bool allocate_columns(Arena *arena, const Table *shape, size_t rows, Tabl
 }
 
 bool stored_decode(const DbResult *result, const Table *shape, Arena *arena, Table *out, Error *error) {
-    if (!allocate_columns(arena, shape, db_row_count(result), out, error))
+    if (!stored_allocate(arena, shape, db_row_count(result), out, error))
         return false;
     for (size_t row = 0; row < out->row_count; row++)
         for (size_t c = 0; c < out->column_count; c++) {

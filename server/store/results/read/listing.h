@@ -47,6 +47,9 @@ MUST_USE bool listing_next(RowListing *listing, Db *db, size_t most, Arena *aren
 /* How many rows of `table` make a chunk, when each has `extra_bytes` beside its own. */
 size_t stored_chunk_rows(const StoredTable *table, uint64_t extra_bytes);
 
+/* A table of `shape` with room for its values. */
+MUST_USE bool stored_allocate(Arena *arena, const Table *shape, size_t rows, Table *out, Error *error);
+
 /* Copies the first columns of a binary result into a table of `shape`. */
 MUST_USE bool stored_decode(const DbResult *result, const Table *shape, Arena *arena, Table *out,
                             Error *error);

@@ -3,29 +3,74 @@
 #include "store/results/read/rows.h"
 #include "store/results/layout/sql.h"
 #include "store/results/read/closure.h"
+#include "store/results/read/joined.h"
 #include "store/results/read/spans.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 typedef struct {
     Buffer sql; /* $1 and $2 bound the ordinals; with a kind, $3 is that and $4 the number of rows */
-    const char *statement; /* the same once the first chunk has been read, after which nothing here changes */
+
+    /* These are set by the first chunk, after which nothing here changes. */
+    const char *statement;
+    const char *joined_statement; /* NULL unless it suits the chunks */
+    Table numbered;               /* the shape, and then the ordinal */
+
     int64_t stored_rows;
     int64_t end; /* of the findings that are listed */
     const char *kind;
 } OrdinalRange;
 
-static DbResult *query_range(OrdinalRange *range, Db *db, DbParameters parameters, Error *error) {
-    if (!range->statement)
-        range->statement = buffer_string(&range->sql);
-    return buffer_check(&range->sql, error) ? db_query_binary(db, range->statement, parameters, error) : NULL;
+static bool settle_statements(RowListing *listing, size_t chunk_rows, Error *error) {
+    OrdinalRange *range = listing->state;
+    if (range->statement)
+        return true;
+    size_t count = listing->shape.column_count;
+    Column *columns = NEW(listing->arena, Column, count + 1, error);
+    const char *statement = buffer_string(&range->sql);
+    if (!columns || !buffer_check(&range->sql, error))
+        return false;
+    for (size_t c = 0; c < count; c++)
+        columns[c] = listing->shape.columns[c];
+    columns[count] = (Column){"ordinal", TYPE_INTEGER};
+    range->numbered = (Table){columns, count + 1};
+    range->statement = statement;
+    return !joined_suits(&range->numbered, chunk_rows) ||
+           (range->joined_statement = joined_sql(listing->arena, &range->numbered, statement, error)) != NULL;
 }
 
-/* The ordinals have no gaps, so each row's place is known, and the database is spared a sort. */
-static bool put_in_order(const DbResult *result, int64_t first, Arena *arena, Table *table, Error *error) {
+static bool read_as_rows(const OrdinalRange *range, Db *db, DbParameters parameters, Arena *arena, Table *out,
+                         Error *error) {
+    DbResult *result = db_query_binary(db, range->statement, parameters, error);
+    bool ok = result && stored_decode(result, &range->numbered, arena, out, error);
+    db_free(result);
+    return ok;
+}
+
+/* Gives the rows in any order, each with its ordinal. */
+static bool read_range(const OrdinalRange *range, Db *db, int64_t first, size_t count, Arena *arena,
+                       Table *out, Error *error) {
+    DbParameters bounds = DB_WITH(db_integer(first), db_integer(first + (int64_t)count));
+    bool ok = true, is_whole = false;
+    if (range->joined_statement) {
+        DbResult *result = db_query_binary(db, range->joined_statement, bounds, error);
+        ok = result && stored_allocate(arena, &range->numbered, count, out, error) &&
+             joined_decode(result, arena, out, &is_whole, error);
+        db_free(result);
+    }
+    if (!ok || (!is_whole && !read_as_rows(range, db, bounds, arena, out, error)))
+        return false;
+    return out->row_count == count || FAIL(error, ERROR_INTERNAL, "some of the stored rows are missing");
+}
+
+/* Takes the ordinals off. They have no gaps, so each row's place is known, and the database is spared a sort.
+ */
+static bool put_in_order(int64_t first, Arena *arena, Table *table, Error *error) {
+    const int64_t *ordinals = table->columns[--table->column_count].integers;
     uint32_t *rows = NEW(arena, uint32_t, table->row_count, error);
     for (size_t row = 0; rows && row < table->row_count; row++) {
-        uint64_t place = stored_integer(result, row, table->column_count) - first;
+        uint64_t place = ordinals[row] - first;
         assert(place < table->row_count);
         rows[place] = row;
     }
@@ -35,18 +80,14 @@ static bool put_in_order(const DbResult *result, int64_t first, Arena *arena, Ta
 }
 
 static bool fetch_range(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
-    OrdinalRange *range = listing->state;
-    int64_t first = listing->at.key, end = first + (int64_t)most;
-    if (end > range->stored_rows)
-        end = first > range->stored_rows ? first : range->stored_rows;
-    DbResult *result = query_range(range, db, DB_WITH(db_integer(first), db_integer(end)), error);
-    bool ok = result && ((int64_t)db_row_count(result) == end - first ||
-                         FAIL(error, ERROR_INTERNAL, "some of the stored rows are missing"));
-    ok = ok && stored_decode(result, &listing->shape, arena, out, error) &&
-         put_in_order(result, first, arena, out, error);
-    listing->at.key += ok ? (int64_t)out->row_count : 0;
-    db_free(result);
-    return ok;
+    const OrdinalRange *range = listing->state;
+    int64_t first = listing->at.key;
+    size_t count = first < range->stored_rows ? MIN(most, (size_t)(range->stored_rows - first)) : 0;
+    if (!settle_statements(listing, count, error) ||
+        !read_range(range, db, first, count, arena, out, error) || !put_in_order(first, arena, out, error))
+        return false;
+    listing->at.key += (int64_t)count;
+    return true;
 }
 
 bool listing_is_numbered(const RowListing *listing) {
@@ -54,16 +95,15 @@ bool listing_is_numbered(const RowListing *listing) {
 }
 
 static bool fetch_kind(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error) {
-    OrdinalRange *range = listing->state;
-    DbResult *result = query_range(range, db,
-                                   DB_WITH(db_integer(listing->at.key), db_integer(range->end),
-                                           db_string(range->kind), db_integer(most)),
-                                   error);
-    bool ok = result && stored_decode(result, &listing->shape, arena, out, error);
-    if (ok && out->row_count)
-        listing->at.key = stored_integer(result, out->row_count - 1, out->column_count) + 1;
-    db_free(result);
-    return ok;
+    const OrdinalRange *range = listing->state;
+    DbParameters parameters = DB_WITH(db_integer(listing->at.key), db_integer(range->end),
+                                      db_string(range->kind), db_integer(most));
+    if (!settle_statements(listing, 0, error) || !read_as_rows(range, db, parameters, arena, out, error))
+        return false;
+    const int64_t *ordinals = out->columns[--out->column_count].integers;
+    if (out->row_count)
+        listing->at.key = ordinals[out->row_count - 1] + 1;
+    return true;
 }
 
 /* Leaves the SQL at the end of its select list, which has the table's columns as `n`. */
@@ -91,8 +131,9 @@ static OrdinalRange *list_table(RowListing *listing, const StoredTable *table, c
         return range;
     range->kind = kind;
     listing->fetch = kind ? fetch_kind : fetch_range;
-    stored_add_sql(&range->sql, table,
-                   "n.ordinal FROM @table n WHERE n.ordinal >= $1::bigint AND n.ordinal < $2::bigint");
+    stored_add_sql(
+        &range->sql, table,
+        "n.ordinal::bigint FROM @table n WHERE n.ordinal >= $1::bigint AND n.ordinal < $2::bigint");
     if (kind)
         stored_add_sql(&range->sql, table, " AND n.@problem_kind = $3 ORDER BY n.ordinal LIMIT $4");
     return range;
@@ -104,7 +145,7 @@ static bool list_nodes_output(RowListing *listing, const StoredTable *nodes, Err
     OrdinalRange *range = start_range(listing, nodes, error);
     if (range)
         stored_add_sql(&range->sql, nodes,
-                       "o.ordinal FROM (SELECT ordinal, listed FROM @table"
+                       "o.ordinal::bigint FROM (SELECT ordinal, listed FROM @table"
                        " WHERE ordinal >= $1::bigint AND ordinal < $2::bigint ORDER BY listed) o,"
                        " LATERAL (SELECT * FROM @table WHERE ordinal = o.listed OFFSET 0) n");
     return range;
