@@ -277,6 +277,10 @@ def rollup(rig: Rig) -> None:
     rig.target("Roll-up: Postgres join / engine alone", joined, medians["Espalier's engine alone"], least=10)
     rig.target("Roll-up: Postgres join / whole job", joined, medians[whole_job.name], least=10)
     rig.psql("DROP TABLE IF EXISTS closure, facts")
+    job = rig.submit(spec)
+    first = rig.curl(f"/v1/jobs/{job['id']}/nodes?roots=true", "-o", "/dev/null", "-w", "%{time_total}")
+    print(f"Its first look-up, which builds what the job deferred, takes {figure(float(first))} s.")
+    rig.delete(job)
 
 
 CASES = {

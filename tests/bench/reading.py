@@ -151,7 +151,9 @@ def race_view(rig: Rig, shape: str, nodes: int, goals: dict[str, float]) -> None
         "By ancestor": [f"{totals} WHERE ancestor_id = '{node}'" for node in ids],
         "By descendant": [f"{totals} WHERE descendant_id = '{node}'" for node in ids],
         "By ancestor, the root": [f"{totals} WHERE ancestor_id = '{top}'"] * 3,
-        "Every row": [totals],
+        "Every row": [totals] * 3,
+        "Every row, with both ids": ["SELECT count(ancestor_id), count(descendant_id), sum(distance) FROM {}"]
+        * 3,
     }
     for count in (nodes // 100, nodes):
         facts = f"{shape}_facts_{count}"

@@ -77,6 +77,14 @@ def test_the_first_look_ups_build_the_table_that_a_view_has_at_once(start_daemon
     assert other.get(f"{job_path(unviewed)}/ancestors", node="n7").status == 404
 
 
+def test_the_view_is_scanned_in_parallel_but_looks_up_a_few_nodes_by_index(api, pg):
+    closure = run(api, {"closure": "tree.closure"})["outputs"]["closure"]["relation"]
+    assert "Gather" in str(pg.rows(f"EXPLAIN SELECT max(ancestor_id) FROM {closure}"))
+    for column in ("ancestor_id", "descendant_id"):
+        plan = str(pg.rows(f"EXPLAIN SELECT * FROM {closure} WHERE {column} IN ('n1', 'n2', 'n3')"))
+        assert "Gather" not in plan and "Seq Scan" not in plan, plan
+
+
 def test_a_build_that_is_killed_is_done_again(start_daemon, store):
     first = start_daemon(database_url=store.url)
     job = run(first.api, {"result": "tops"}, more_rows=[("shared", "n7", ""), ("shared", "n8", "")])

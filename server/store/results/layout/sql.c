@@ -188,23 +188,23 @@ void closure_add_field(Buffer *sql, const StoredTree *tree, const StoredTable *c
         buffer_add_string(sql, placed->sources[stored_column(placed, role) + earlier]);
 }
 
-/* The join gives the planner two ways to find a pair. A look-up by descendant follows its array to the
- * ancestors, and one by ancestor reads the range of its subtree. A scan joins on the arrays by hash. unnest
- * stands in a select list, because there it does not store its rows first.
+/* Where an array lists every ancestor, its order gives the distances. So the join can be an outer one, which
+ * the planner leaves out of a query that does not ask who the ancestor is. With unnest in FROM, parallel
+ * workers can run it.
  *
- * In a graph, each span stands in for its ancestor's row, and hangs where its head does. */
-static void add_closure_query(Buffer *sql, const StoredTree *tree, const StoredTable *closure) {
-    static const char *const SOURCES[] = {
-        [PAIR_ANCESTOR] = "a.", [PAIR_DESCENDANT] = "d.",  [PAIR_DISTANCE] = "(d.depth - a.depth)",
-        [PAIR_ONE] = "1",       [PAIR_END] = "u.valid_to", [PAIR_ELSEWHERE] = "NULL"};
-    for (size_t i = 0; i < closure->shape.column_count; i++) {
-        PairSource source = closure_source(closure, i);
-        assert(source != PAIR_ELSEWHERE);
-        buffer_format(sql, "%s%s", i ? ", " : "SELECT ", SOURCES[source]);
-        if (source == PAIR_ANCESTOR || source == PAIR_DESCENDANT)
-            closure_add_field(sql, tree, closure, i);
-        buffer_format(sql, "::%s", sql_type_name(closure->shape.columns[i].type));
-    }
+ * The planner takes each inequality to keep a third of the rows. With the range said once, it would expect a
+ * ninth of all nodes under any ancestor, and start those workers on a scan to look up two of them. */
+static void add_forest_pairs(Buffer *sql, const StoredTree *tree) {
+    tree_add_sql(sql, tree,
+                 " FROM @table d CROSS JOIN unnest(d.ancestors) WITH ORDINALITY u(link, place)"
+                 " LEFT JOIN @table a ON a.ordinal = u.link"
+                 " AND d.ordinal BETWEEN a.ordinal AND a.last AND d.ordinal BETWEEN a.ordinal AND a.last");
+    buffer_add_string(sql, tree->include_self ? "" : " WHERE u.place <= d.depth");
+}
+
+/* Here unnest stands in a select list, which keeps parallel workers out. In a graph, each span stands in for
+ * its ancestor's row, and hangs where its head does. */
+static void add_other_pairs(Buffer *sql, const StoredTree *tree) {
     tree_add_sql(sql, tree, " FROM @placed d CROSS JOIN LATERAL (SELECT unnest(d.ancestors) AS link");
     if (tree_is_dated(tree))
         buffer_add_string(sql, ", unnest(d.ends) AS valid_to");
@@ -216,6 +216,25 @@ static void add_closure_query(Buffer *sql, const StoredTree *tree, const StoredT
     tree_add_sql(sql, tree, ") u JOIN @placed a ON a.@lineage = u.link");
     buffer_format(sql, "%s AND d.ordinal %s a.ordinal AND d.ordinal <= a.last",
                   tree->has_chains ? " AND a.depth <= d.depth" : "", tree->include_self ? ">=" : ">");
+}
+
+/* The join gives the planner two ways to find a pair. A look-up by descendant follows its array to the
+ * ancestors, and one by ancestor reads the range of its subtree. A scan joins on the arrays by hash. */
+static void add_closure_query(Buffer *sql, const StoredTree *tree, const StoredTable *closure) {
+    static const char *const SOURCES[] = {
+        [PAIR_ANCESTOR] = "a.", [PAIR_DESCENDANT] = "d.",  [PAIR_DISTANCE] = "(d.depth - a.depth)",
+        [PAIR_ONE] = "1",       [PAIR_END] = "u.valid_to", [PAIR_ELSEWHERE] = "NULL"};
+    bool lists_all = !tree->has_chains && !tree->spans.name && !tree_is_dated(tree);
+    for (size_t i = 0; i < closure->shape.column_count; i++) {
+        PairSource source = closure_source(closure, i);
+        assert(source != PAIR_ELSEWHERE);
+        buffer_format(sql, "%s%s", i ? ", " : "SELECT ",
+                      source == PAIR_DISTANCE && lists_all ? "(d.depth + 1 - u.place)" : SOURCES[source]);
+        if (source == PAIR_ANCESTOR || source == PAIR_DESCENDANT)
+            closure_add_field(sql, tree, closure, i);
+        buffer_format(sql, "::%s", sql_type_name(closure->shape.columns[i].type));
+    }
+    (lists_all ? add_forest_pairs : add_other_pairs)(sql, tree);
 }
 
 /* A view straight over one table could be written to; one over a subquery cannot, and plans the same. */
