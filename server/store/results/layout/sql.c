@@ -136,6 +136,8 @@ void stored_add_columns(Buffer *sql, const StoredTable *table, const char *alias
 
 /* ---- Views ---- */
 
+enum { MOST_LEVELS_PER_PAIR = 3 };
+
 PairSource closure_source(const StoredTable *closure, size_t column) {
     switch (stored_role(closure, column)) {
     case HOLDS_ANCESTOR_ID:
@@ -188,23 +190,32 @@ void closure_add_field(Buffer *sql, const StoredTree *tree, const StoredTable *c
         buffer_add_string(sql, placed->sources[stored_column(placed, role) + earlier]);
 }
 
-/* Where an array lists every ancestor, its order gives the distances. So the join can be an outer one, which
- * the planner leaves out of a query that does not ask who the ancestor is. With unnest in FROM, parallel
- * workers can run it.
- *
- * The planner takes each inequality to keep a third of the rows. With the range said once, it would expect a
- * ninth of all nodes under any ancestor, and start those workers on a scan to look up two of them. */
-static void add_forest_pairs(Buffer *sql, const StoredTree *tree) {
-    tree_add_sql(sql, tree,
-                 " FROM @table d CROSS JOIN unnest(d.ancestors) WITH ORDINALITY u(link, place)"
-                 " LEFT JOIN @table a ON a.ordinal = u.link"
-                 " AND d.ordinal BETWEEN a.ordinal AND a.last AND d.ordinal BETWEEN a.ordinal AND a.last");
-    buffer_add_string(sql, tree->include_self ? "" : " WHERE u.place <= d.depth");
+/* Whether each array lists every ancestor, and the longest is not many times as long as the usual one. */
+static bool has_full_levels(const StoredTree *tree, const StoredTable *closure) {
+    return !tree->has_chains && !tree->spans.name && !tree_is_dated(tree) &&
+           tree->nodes.rows * (tree->max_depth + 1) <= MOST_LEVELS_PER_PAIR * closure->rows;
 }
 
-/* Here unnest stands in a select list, which keeps parallel workers out. In a graph, each span stands in for
- * its ancestor's row, and hangs where its head does. */
-static void add_other_pairs(Buffer *sql, const StoredTree *tree) {
+/* Tries each level on each node. Unlike unnest, that lets a look-up by ancestor read just one element of each
+ * array, and parallel workers share a scan. The join is an outer one, which the planner leaves out of a query
+ * that does not ask who the ancestor is.
+ *
+ * The planner expects far too few pairs, and would then choose nested loops. A test for null, which it takes
+ * to keep nearly all rows, makes up for some of that. */
+static void add_pairs_by_level(Buffer *sql, const StoredTree *tree) {
+    tree_add_sql(sql, tree, " FROM @table d");
+    buffer_format(sql,
+                  " JOIN generate_series(0, %" PRIu64
+                  ") l(depth) ON nullif(l.depth %s d.depth, false) IS NOT NULL",
+                  tree->max_depth, tree->include_self ? "<=" : "<");
+    tree_add_sql(sql, tree,
+                 " LEFT JOIN @table a ON a.ordinal = d.ancestors[l.depth + 1] AND a.depth = l.depth"
+                 " AND d.ordinal BETWEEN a.ordinal AND a.last");
+}
+
+/* unnest stands in a select list, because there it does not store its rows first. In a graph, each span
+ * stands in for its ancestor's row, and hangs where its head does. */
+static void add_pairs_by_element(Buffer *sql, const StoredTree *tree) {
     tree_add_sql(sql, tree, " FROM @placed d CROSS JOIN LATERAL (SELECT unnest(d.ancestors) AS link");
     if (tree_is_dated(tree))
         buffer_add_string(sql, ", unnest(d.ends) AS valid_to");
@@ -224,17 +235,17 @@ static void add_closure_query(Buffer *sql, const StoredTree *tree, const StoredT
     static const char *const SOURCES[] = {
         [PAIR_ANCESTOR] = "a.", [PAIR_DESCENDANT] = "d.",  [PAIR_DISTANCE] = "(d.depth - a.depth)",
         [PAIR_ONE] = "1",       [PAIR_END] = "u.valid_to", [PAIR_ELSEWHERE] = "NULL"};
-    bool lists_all = !tree->has_chains && !tree->spans.name && !tree_is_dated(tree);
+    bool is_by_level = has_full_levels(tree, closure);
     for (size_t i = 0; i < closure->shape.column_count; i++) {
         PairSource source = closure_source(closure, i);
         assert(source != PAIR_ELSEWHERE);
         buffer_format(sql, "%s%s", i ? ", " : "SELECT ",
-                      source == PAIR_DISTANCE && lists_all ? "(d.depth + 1 - u.place)" : SOURCES[source]);
+                      source == PAIR_DISTANCE && is_by_level ? "(d.depth - l.depth)" : SOURCES[source]);
         if (source == PAIR_ANCESTOR || source == PAIR_DESCENDANT)
             closure_add_field(sql, tree, closure, i);
         buffer_format(sql, "::%s", sql_type_name(closure->shape.columns[i].type));
     }
-    (lists_all ? add_forest_pairs : add_other_pairs)(sql, tree);
+    (is_by_level ? add_pairs_by_level : add_pairs_by_element)(sql, tree);
 }
 
 /* A view straight over one table could be written to; one over a subquery cannot, and plans the same. */
