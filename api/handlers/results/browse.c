@@ -11,14 +11,15 @@ enum { MAX_COMMON_NODES = 100 };
 bool browse_choose(Request *request, StoredJob *job, int64_t now, ChosenTree *out, Error *error) {
     const Text prefix = TEXT("by.");
     ByValue *by = NEW(&request->arena, ByValue, request->query_count, error);
-    Db *db = by && results_build(request, job, error) ? request_database(request, error) : NULL;
+    Db *db = by ? request_database(request, error) : NULL;
     if (!db)
         return false;
     TreeChoice choice = {query_text(request, "step"), query_text(request, "as_of"), now, by};
     for (const RequestField *field = request->query; field < request->query + request->query_count; field++)
         if (text_starts_with(text_of(field->name), prefix))
             by[choice.by_count++] = (ByValue){field->name + prefix.length, field->value};
-    return tree_choose(db, &request->arena, job, &choice, out, error);
+    return tree_choose(db, &request->arena, job, &choice, out, error) &&
+           results_build(request, job, out->tree, error);
 }
 
 /* Whether even one page may take going through the whole hierarchy: to match, to count, or to load its graph.

@@ -60,18 +60,18 @@ StoredJob *results_open(Request *request, const char *reference, ResultsNeed nee
     return job;
 }
 
-bool results_build(Request *request, StoredJob *job, Error *error) {
-    if (!stored_job_may_be_unbuilt(job))
+bool results_build(Request *request, StoredJob *job, const StoredTree *tree, Error *error) {
+    if (!stored_job_may_be_unbuilt(job, tree))
         return true;
     Db *db = request_database(request, error);
-    if (!db || !stored_job_check_built(job, db, error))
+    if (!db || !stored_job_check_built(job, tree, db, error))
         return false;
-    if (job->is_built)
+    if (!stored_job_may_be_unbuilt(job, tree))
         return true;
     if (!service_check_room(request->service, error) || !request_take_turn(request, TURN_LONG_READ, error))
         return false;
     db = request_database(request, error);
-    bool ok = db && stored_job_build(job, db, &request->task.budget, error);
+    bool ok = db && stored_job_build(job, tree, db, &request->task.budget, error);
     request_end_turn(request, TURN_LONG_READ);
     return ok;
 }

@@ -14,7 +14,7 @@ typedef enum {
 MUST_USE StoredJob *results_open(Request *request, const char *reference, ResultsNeed need, Error *error);
 
 /* Before a hierarchy's tables are read: builds those that are deferred, in a turn for long reads. */
-MUST_USE bool results_build(Request *request, StoredJob *job, Error *error);
+MUST_USE bool results_build(Request *request, StoredJob *job, const StoredTree *tree, Error *error);
 
 /* As reply_if_unchanged. `what` names the route, and `instant` is that of a dated look-up. */
 bool results_are_unchanged(Request *request, const StoredJob *job, const char *what, int64_t instant);

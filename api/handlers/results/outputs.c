@@ -5,9 +5,11 @@
 #include "store/results/read/rows.h"
 
 static bool list_named_output(Page *page, const void *name, Error *error) {
-    const StoredOutput *output = stored_job_output(page->listing.job, name, ERROR_NOT_FOUND, error);
+    StoredJob *job = page->listing.job;
+    const StoredOutput *output = stored_job_output(job, name, ERROR_NOT_FOUND, error);
     page->stem = name;
-    if (!output || (output->kind != STORED_ROWS && !results_build(page->request, page->listing.job, error)))
+    if (!output || (output->kind != STORED_ROWS &&
+                    !results_build(page->request, job, &job->manifest.trees[output->tree], error)))
         return false;
     return list_output(&page->listing, output, error) &&
            sift_listing(page->request, &page->listing, page->rows_left, error);

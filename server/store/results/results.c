@@ -27,7 +27,7 @@ enum {
     SCANNED_ROWS = 2048,          /* a table up to this size is paged without an index */
     TABLES_OF_A_TREE = 4,         /* at most */
     SPLIT_ROWS = 2000000,         /* a larger output is written on several connections */
-    LARGE_ROWS = 100000,          /* from this size, a hierarchy's table is deferred or filled together */
+    LARGE_ROWS = 100000,          /* from this size, a table may be deferred or filled together */
     MOST_DEFERRED_ROWS = 5000000, /* of a job, so that a look-up can build them before a proxy gives up */
 };
 
@@ -248,12 +248,16 @@ static const StoredTree *tree_holding(const Manifest *manifest, const StoredTabl
     return NULL;
 }
 
-static bool is_behind_view(const Manifest *manifest, const StoredTree *tree) {
+/* Whether only look-ups and later diffs read it. `tree` is as tree_holding gives it. */
+static bool has_no_view(const Manifest *manifest, const StoredTable *table, const StoredTree *tree) {
     for (const StoredOutput *output = manifest->outputs; output < manifest->outputs + manifest->output_count;
-         output++)
+         output++) {
+        if (table == &output->table)
+            return output_is_private(output->name);
         if (output->kind != STORED_ROWS && &manifest->trees[output->tree] == tree && !output->table.name)
-            return true;
-    return false;
+            return false;
+    }
+    return tree != NULL;
 }
 
 /* Rows that are filled in together cost more in all, since they are not frozen. That pays only for a table
@@ -263,13 +267,13 @@ static void choose_fillings(Results *results, double all_cells) {
     for (TablePlan *plan = results->tables; plan < results->tables + results->relation_count; plan++) {
         const StoredTree *tree = tree_holding(&results->manifest, plan->stored);
         uint64_t rows = rows_count(&plan->rows);
-        if (!tree || rows < LARGE_ROWS)
+        if (rows < LARGE_ROWS)
             continue;
-        if (!is_behind_view(&results->manifest, tree) && !results->request.will_be_compared &&
+        if (has_no_view(&results->manifest, plan->stored, tree) && !results->request.will_be_compared &&
             deferred_rows + rows <= MOST_DEFERRED_ROWS) {
             plan->filling = FILL_LATER;
             deferred_rows += rows;
-        } else if (3 * cells_of(plan) > 2 * all_cells && !results->request.has_view_target) {
+        } else if (tree && 3 * cells_of(plan) > 2 * all_cells && !results->request.has_view_target) {
             plan->filling = FILL_TOGETHER;
         }
     }
@@ -380,13 +384,18 @@ static bool write_table(void *context, size_t table, Db *db, Error *error) {
 static bool list_deferred(Results *results, Error *error) {
     Manifest *manifest = &results->manifest;
     manifest->deferred = NEW(results->arena, DeferredTable, results->relation_count, error);
-    bool ok = manifest->deferred;
-    for (const TablePlan *plan = results->tables; ok && plan < results->tables + results->relation_count;
-         plan++)
-        if (plan->filling == FILL_LATER)
-            ok = table_plan_defer(plan, results->arena, &manifest->deferred[manifest->deferred_count++],
-                                  error);
-    return ok;
+    if (!manifest->deferred)
+        return false;
+    for (const TablePlan *plan = results->tables; plan < results->tables + results->relation_count; plan++) {
+        if (plan->filling != FILL_LATER)
+            continue;
+        DeferredTable *deferred = &manifest->deferred[manifest->deferred_count++];
+        if (!table_plan_defer(plan, results->arena, deferred, error))
+            return false;
+        const StoredTree *tree = tree_holding(manifest, plan->stored);
+        deferred->step = tree ? tree->step : NULL;
+    }
+    return true;
 }
 
 Results *results_write(Db *db, Pool *pool, Task *task, Arena *arena, const ResultRequest *request,

@@ -278,7 +278,8 @@ bool results_read_hierarchy(Db *db, const HierarchyQuery *query, Arena *arena, S
     StoredJob *job = stored_job_open(db, query->job, error);
     const StoredTree *tree = job ? choose_tree(job, query, error) : NULL;
     HierarchyReader reader = {db, arena, job, tree, query->wants_all_columns};
-    bool ok = tree && check_undated(job, tree, error) && stored_job_build(job, db, arena->budget, error);
+    bool ok =
+        tree && check_undated(job, tree, error) && stored_job_build(job, NULL, db, arena->budget, error);
     ok = ok && read_nodes(&reader, out, error) && read_edges(&reader, out, error);
     stored_job_release(job);
     if (!ok && db_state_is(error, STATE_MISSING_TABLE))

@@ -38,7 +38,8 @@ bool results_read_output(Db *db, Task *task, OutputAddress output, Arena *arena,
     StoredJob *job = stored_job_open(db, output.job_id, error);
     const StoredOutput *stored = job ? stored_job_output(job, output.name, ERROR_UNKNOWN_JOB, error) : NULL;
     RowListing listing = {task, arena, job};
-    bool ok = stored && (stored->kind == STORED_ROWS || stored_job_build(job, db, arena->budget, error));
+    bool ok = stored && (stored->kind == STORED_ROWS ||
+                         stored_job_build(job, &job->manifest.trees[stored->tree], db, arena->budget, error));
     ok = ok && list_output(&listing, stored, error) && collect(&listing, db, arena, out, error);
     stored_job_release(job);
     if (!ok && db_state_is(error, STATE_MISSING_TABLE))

@@ -102,6 +102,19 @@ def test_a_build_that_is_killed_is_done_again(start_daemon, store):
     assert set(found) == {"n7", "n8", *true_ancestors("n7"), *true_ancestors("n8")}
 
 
+def test_the_weights_that_only_a_diff_reads_wait_for_one(api, pg):
+    steps = [STEPS[0], TREE | {"weight": "case when id = 'n7' then 2 else 1 end"}]
+    job = run(api, {"nodes": "tree.nodes"}, steps=steps)
+    before = sorted(relations_of(pg, job))
+    assert any(name.endswith("p") for name, _ in before)
+    assert ancestors(api, job, "n7") == true_ancestors("n7")
+    assert sorted(relations_of(pg, job)) == before
+
+    diff = {"name": "changes", "op": "diff", "before": {"job": job["id"]}, "after": "tree"}
+    later = run(api, {"result": "changes"}, steps=[STEPS[0], TREE | {"weight": "1"}, diff])
+    assert [row["node_id"] for row in api.rows(later)] == ["n7"]
+
+
 @pytest.mark.parametrize("reader", ["page", "read", "diff"])
 def test_other_readers_build_it_too(api, pg, reader):
     plain = {"from": "tree.closure", "store": "table", "index": False}

@@ -102,8 +102,8 @@ static json_t *output_to_json(const StoredOutput *output) {
 }
 
 static json_t *deferred_to_json(const DeferredTable *table) {
-    return json_pack("{s:s,s:s,s:s,s:s}", "relation", table->relation, "pieces", table->pieces, "creation",
-                     table->creation, "finish", table->finish);
+    return json_pack("{s:s,s:s,s:s,s:s,s:s?}", "relation", table->relation, "pieces", table->pieces,
+                     "creation", table->creation, "finish", table->finish, "step", table->step);
 }
 
 bool manifest_write(Buffer *out, const Manifest *manifest, Error *error) {
@@ -220,7 +220,8 @@ static bool read_deferred(Arena *arena, const json_t *list, Manifest *out, Error
         const json_t *json = json_array_get(list, i);
         DeferredTable *table = &out->deferred[i];
         *table = (DeferredTable){json_string_at(json, "relation"), json_string_at(json, "pieces"),
-                                 json_string_at(json, "creation"), json_string_at(json, "finish")};
+                                 json_string_at(json, "creation"), json_string_at(json, "finish"),
+                                 json_string_at(json, "step")};
         if (!table->relation || !table->pieces || !table->creation || !table->finish)
             return refuse_damaged(error);
     }

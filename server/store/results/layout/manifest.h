@@ -90,7 +90,7 @@ typedef struct {
     StoredTable table;
 } StoredOutput;
 
-/* A large table of a hierarchy that no view reads may never be read at all. So the job stores only its rows,
+/* A large table that no view reads may never be read at all. So the job stores only its rows,
  * in pieces (store/pg/copy_pieces.c), and its first reader builds it (read/deferred.c). A migration that
  * changes such a table must add the change to `finish` for as long as there are pieces. */
 typedef struct {
@@ -98,6 +98,7 @@ typedef struct {
     const char *pieces;   /* the relation that holds them */
     const char *creation; /* the statements that come before the rows, and after them */
     const char *finish;
+    const char *step; /* of the hierarchy whose look-ups read it; NULL if only a `diff` does */
 } DeferredTable;
 
 typedef struct {

@@ -76,7 +76,8 @@ static bool load(StoredJob *job, Db *db, Error *error) {
                                         manifest_read(&job->arena, job->json, &job->manifest, error));
     db_free(result);
     job->graphs = ok ? NEW(&job->arena, StoredGraph *, job->manifest.tree_count, error) : NULL;
-    return job->graphs;
+    job->is_built = ok ? NEW(&job->arena, atomic_bool, job->manifest.deferred_count, error) : NULL;
+    return job->graphs && job->is_built;
 }
 
 StoredJob *stored_job_open(Db *db, const char *id, Error *error) {

@@ -11,7 +11,7 @@ typedef struct StoredGraph StoredGraph;
 typedef struct {
     char id[UUID_SIZE];
     Manifest manifest;
-    atomic_bool is_built; /* its deferred tables are known to be */
+    atomic_bool *is_built; /* by deferred table: whether it is known to be */
 
     pthread_mutex_t lock; /* guards `arena` and `graphs` */
     Arena arena;

@@ -1,4 +1,4 @@
-/* One transaction makes all of a job's deferred tables and deletes their pieces, so a table is built just
+/* One transaction makes the tables that a reader needs and deletes their pieces, so a table is built just
  * when its pieces are gone, and a build that is cut short leaves nothing behind. It holds the job's row,
  * which keeps out other builders and the job's deletion.
  *
@@ -9,17 +9,32 @@
 
 enum { PIECES_AT_ONCE = 32 };
 
-bool stored_job_check_built(StoredJob *job, Db *db, Error *error) {
-    if (!stored_job_may_be_unbuilt(job))
-        return true;
+static bool is_wanted(const StoredJob *job, const StoredTree *tree, size_t table) {
+    const char *step = job->manifest.deferred[table].step;
+    return !job->is_built[table] && (!tree || (step && strcmp(step, tree->step) == 0));
+}
+
+bool stored_job_may_be_unbuilt(const StoredJob *job, const StoredTree *tree) {
+    for (size_t i = 0; i < job->manifest.deferred_count; i++)
+        if (is_wanted(job, tree, i))
+            return true;
+    return false;
+}
+
+bool stored_job_check_built(StoredJob *job, const StoredTree *tree, Db *db, Error *error) {
     Arena arena = arena_make(NULL);
-    const char *sql = arena_format(&arena, error, "SELECT (NOT EXISTS (SELECT FROM %s))::integer",
-                                   job->manifest.deferred[0].pieces);
-    int64_t is_built = false;
-    bool ok = sql && db_query_integer(db, sql, DB_NONE, &is_built, error);
+    bool ok = true;
+    for (size_t i = 0; ok && i < job->manifest.deferred_count; i++) {
+        if (!is_wanted(job, tree, i))
+            continue;
+        const char *sql = arena_format(&arena, error, "SELECT (NOT EXISTS (SELECT FROM %s))::integer",
+                                       job->manifest.deferred[i].pieces);
+        int64_t is_built = false;
+        ok = sql && db_query_integer(db, sql, DB_NONE, &is_built, error);
+        if (is_built)
+            job->is_built[i] = true;
+    }
     arena_free(&arena);
-    if (is_built)
-        job->is_built = true;
     return ok;
 }
 
@@ -51,33 +66,35 @@ static bool build_table(const DeferredTable *table, Db *db, Arena *arena, Error 
     return ok && db_run(db, table->finish, DB_NONE, error);
 }
 
-static bool build_in_transaction(StoredJob *job, Db *db, Arena *arena, Error *error) {
+static bool build_in_transaction(StoredJob *job, const StoredTree *tree, Db *db, Arena *arena, Error *error) {
     DbParameters id = DB_WITH(db_string(job->id));
     if (!db_run(db, "SELECT FROM espalier.jobs WHERE id = $1 FOR NO KEY UPDATE", id, error) ||
-        !stored_job_check_built(job, db, error))
+        !stored_job_check_built(job, tree, db, error))
         return false;
-    if (job->is_built)
+    if (!stored_job_may_be_unbuilt(job, tree))
         return true;
     db_set_timeout(db, 0);
     for (size_t i = 0; i < job->manifest.deferred_count; i++)
-        if (!build_table(&job->manifest.deferred[i], db, arena, error))
+        if (is_wanted(job, tree, i) && !build_table(&job->manifest.deferred[i], db, arena, error))
             return false;
     return db_run(
         db, "UPDATE espalier.jobs SET stored_bytes = espalier.bytes_of_attempt(id, attempt) WHERE id = $1",
         id, error);
 }
 
-bool stored_job_build(StoredJob *job, Db *db, Budget *budget, Error *error) {
-    if (!stored_job_may_be_unbuilt(job))
+bool stored_job_build(StoredJob *job, const StoredTree *tree, Db *db, Budget *budget, Error *error) {
+    if (!stored_job_may_be_unbuilt(job, tree))
         return true;
     Arena arena = arena_make(budget);
     double timeout = db_timeout(db);
     bool ok = db_run(db, "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'", DB_NONE, error) &&
-              build_in_transaction(job, db, &arena, error);
+              build_in_transaction(job, tree, db, &arena, error);
     db_set_timeout(db, timeout);
     arena_free(&arena);
     if (!db_end(db, ok, error))
         return false;
-    job->is_built = true;
+    for (size_t i = 0; i < job->manifest.deferred_count; i++)
+        if (is_wanted(job, tree, i))
+            job->is_built[i] = true;
     return true;
 }
