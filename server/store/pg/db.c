@@ -413,7 +413,7 @@ bool db_copy_in_end(Db *db, uint64_t *rows, Error *error) {
 
 size_t db_await_room(Db *const *dbs, size_t count, size_t first) {
     struct pollfd sockets[DB_MAX_AWAITED];
-    assert(count <= DB_MAX_AWAITED);
+    assert(count && count <= DB_MAX_AWAITED);
     for (size_t i = 0; i < count; i++)
         sockets[i] = (struct pollfd){.fd = PQsocket(dbs[(first + i) % count]->connection), .events = POLLOUT};
     if (count > 1 && poll(sockets, count, POLL_MILLISECONDS) > 0)
