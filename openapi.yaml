@@ -1171,7 +1171,7 @@ components:
             anyOf:
               - $ref: "#/components/schemas/ColumnType"
               - {const: json, description: Only the `trail` of a node.}
-          sql_name: {type: string, description: "Its name in the relation, where PostgreSQL refuses `name`."}
+          sql_name: {type: string, description: "Its name in the relation, where the database refuses or folds `name`."}
 
     Rows:
       type: array
@@ -1387,7 +1387,7 @@ components:
           anyOf: [{type: string}, {$ref: "#/components/schemas/ParameterUse"}]
           description: 'Default: `default`.'
         as:
-          anyOf: [{type: string, enum: [table, view]}, {$ref: "#/components/schemas/ParameterUse"}]
+          anyOf: [{type: string, enum: [table, view, live]}, {$ref: "#/components/schemas/ParameterUse"}]
           description: 'Default: `table`. Views exist on `default` only.'
         mode:
           anyOf: [{type: string, enum: [create, replace, append, upsert, sync, history]}, {$ref: "#/components/schemas/ParameterUse"}]
@@ -1510,7 +1510,9 @@ components:
       properties:
         rows: {type: [integer, "null"], minimum: 0}
         columns: {$ref: "#/components/schemas/Columns"}
-        relation: {type: string, description: "Its name for SQL clients, as `schema.name`."}
+        relation:
+          type: [string, "null"]
+          description: Its name for SQL clients, as `schema.name`, or `catalog.schema.name` on an engine. Null for a live view.
         url: {type: string, description: The path that serves its rows.}
         published:
           type: object
@@ -1519,9 +1521,9 @@ components:
           properties:
             connection: {type: string}
             table: {type: string}
-            as: {type: string, enum: [table, view]}
+            as: {type: string, enum: [table, view, live]}
             mode: {type: string, enum: [create, replace, append, upsert, sync, history]}
-            rows: {$ref: "#/components/schemas/Count"}
+            rows: {type: [integer, "null"], minimum: 0, description: Null for a live view.}
             inserted: {type: integer, minimum: 0, description: "For `sync` and `history`, like the next three: keys that are new."}
             updated: {type: integer, minimum: 0, description: Keys whose values changed.}
             deleted: {type: integer, minimum: 0, description: "Keys that have gone, whose rows were deleted or closed."}

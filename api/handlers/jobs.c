@@ -257,5 +257,7 @@ bool handle_job_delete(Request *request, Error *error) {
     JobRef job;
     if (!QUERY_ALLOW_NONE(request, error) || !find_job(request, &job, error))
         return false;
-    return job_delete(request_database(request, error), job.id, error) && reply_empty(request);
+    return service_delete(request->service, request_database(request, error), job.id, &request->task,
+                          error) &&
+           reply_empty(request);
 }

@@ -121,6 +121,8 @@ void job_redact(const Request *request, json_t *job) {
         json_object_del(step, "rows");
     json_array_foreach (json_object_get(job, "steps"), index, step) {
         json_object_del(step, "sample");
+        json_object_del(step, "sql");
+        json_object_del(step, "statements");
         keep_counts(json_object_get(step, "summary"));
     }
     redact_message(problem);

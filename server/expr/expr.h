@@ -31,6 +31,7 @@ typedef struct {
     Side sides[SCOPE_MAX_SIDES];
     size_t side_count;
     const Parameter *parameters; /* may be NULL */
+    bool outlasts_day;           /* as a live view does, so `current_date` is no constant */
     bool allows_windows; /* then it has one side, and expr_evaluate_windowed evaluates the expression */
 } Scope;
 

@@ -29,9 +29,16 @@ static size_t worker_count(const Settings *settings) {
     return settings->workers ? (size_t)settings->workers + 1 : 0;
 }
 
+static bool has_engine(const Settings *settings) {
+    for (size_t i = 0; i < settings->connections.count; i++)
+        if (settings->connections.items[i].trino && settings->connections.items[i].is_writable)
+            return true;
+    return false;
+}
+
 size_t service_connection_count(const Settings *settings) {
     /* A worker may also read `default` as a source. Each of the service's own threads has one. */
-    size_t threads = settings->webhooks.count ? 3 : 2;
+    size_t threads = 2 + (settings->webhooks.count > 0) + has_engine(settings);
     return (size_t)settings->pool_size + 3 * worker_count(settings) + spare_connection_count(settings) +
            threads;
 }
@@ -88,6 +95,8 @@ bool service_begin_work(Service *service, Error *error) {
         service->workers[i] = (Worker){service, .is_express = i + 1 == service->worker_count};
     bool ok = thread_start(&service->lease_renewer, lease_renewer_main, service, error) &&
               thread_start(&service->janitor, janitor_main, service, error);
+    if (ok && has_engine(service->settings))
+        ok = thread_start(&service->sweeper, sweeper_main, service, error);
     if (ok && service->settings->webhooks.count)
         ok = thread_start(&service->sender, sender_main, service, error);
     for (size_t i = 0; ok && i < service->worker_count; i++)
@@ -152,6 +161,7 @@ void service_stop(Service *service) {
     eventfd_write(service->stop_descriptor, 1);
     thread_join(&service->lease_renewer);
     thread_join(&service->janitor);
+    thread_join(&service->sweeper);
     thread_join(&service->sender);
     pool_destroy(service->request_pool);
     pool_destroy(service->worker_pool);

@@ -61,6 +61,9 @@ json_t *service_show_job(Service *service, const char *id, Error *error);
 /* job_cancel, which logs and counts a job that it ends. */
 MUST_USE bool service_cancel(Service *service, const char *id, Error *error);
 
+/* job_delete, which also drops the job's tables on Trinos. Those that it cannot drop now are swept later. */
+MUST_USE bool service_delete(Service *service, Db *db, const char *id, Task *task, Error *error);
+
 typedef struct {
     double seconds;                   /* may be INFINITY */
     bool (*is_abandoned)(void *user); /* optional; asked a few times a second */

@@ -3,7 +3,8 @@
  *   workers        claim jobs and run them, one at a time; the last is the express worker of fairness.c
  *   lease renewer  renews this daemon's leases, and tells workers and waiters of every change in the queue
  *   janitor        rescues the jobs of lost daemons, and removes leftovers and expired jobs
- *   sender         posts notices, if the daemon has any webhook
+ *   sweeper        drops old tables on Trinos, if the daemon has any
+ *   sender           posts notices, if the daemon has any webhook
  *
  * Notifications only make things prompt: whatever one would have told is also polled for at each tick. */
 #pragma once
@@ -38,8 +39,9 @@ struct Service {
     Waiters waiters;
     Thread lease_renewer;
     Thread janitor;
+    Thread sweeper;
     Thread sender;
-    Task lifetime;       /* of those three threads, which end when it is stopped */
+    Task lifetime;       /* of those four threads, which end when it is stopped */
     int stop_descriptor; /* becomes readable then, to wake them */
     atomic_bool is_draining;
     atomic_bool is_stopping; /* the time to drain is up */
@@ -60,6 +62,7 @@ struct Service {
 void *worker_main(void *context);
 void *lease_renewer_main(void *context);
 void *janitor_main(void *context);
+void *sweeper_main(void *context);
 
 /* Has one idle worker, and the express worker, look at the queue. */
 void workers_wake_one(Service *service);

@@ -29,6 +29,24 @@ static bool check_engine(const Connections *connections, const char *name, Error
     return false;
 }
 
+static bool check_target(const Connections *connections, const Output *output, Error *error) {
+    const Target *target = output->target;
+    const char *option = "connection";
+    if (target_connection_check(connections, target->connection, error)) {
+        option = target->as_view                ? "as"
+                 : target->mode > TARGET_APPEND ? "mode"
+                 : target->within.count         ? "within"
+                 : target->adds_new_columns     ? "new_columns"
+                                                : NULL;
+        if (!option || !connections_find(connections, target->connection, error)->trino)
+            return true;
+        error_set(error, ERROR_UNSUPPORTED_ON_ENGINE, "a target on a Trino cannot have this \"%s\"", option);
+        error_hint(error, "It is a table, which is created, replaced as a whole or appended to.");
+    }
+    error_point(error, "/outputs/%s/target/%s", output->name, option);
+    return false;
+}
+
 static bool check_connections(const Plan *plan, const Connections *connections, Error *error) {
     if (plan->engine && !check_engine(connections, plan->engine, error))
         return false;
@@ -39,12 +57,9 @@ static bool check_connections(const Plan *plan, const Connections *connections, 
             return false;
         }
     }
-    for (const Output *output = plan->outputs; output < plan->outputs + plan->output_count; output++) {
-        if (output->target && !target_connection_check(connections, output->target->connection, error)) {
-            error_point(error, "/outputs/%s/target/connection", output->name);
+    for (const Output *output = plan->outputs; output < plan->outputs + plan->output_count; output++)
+        if (output->target && !check_target(connections, output, error))
             return false;
-        }
-    }
     return true;
 }
 

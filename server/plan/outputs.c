@@ -6,7 +6,8 @@
 enum { POINTER_SIZE = 160 };
 
 static const char *const STORES[] = {"auto", "table", NULL};
-static const char *const RELATION_KINDS[] = {"table", "view", NULL};
+enum { AS_TABLE, AS_VIEW, AS_LIVE };
+static const char *const RELATION_KINDS[] = {"table", "view", "live", NULL};
 static const char *const MISSING_COLUMNS[] = {"fail", "default", NULL};
 static const char *const NEW_COLUMNS[] = {"fail", "add", NULL};
 
@@ -14,7 +15,9 @@ static const Option TARGET_FIELDS[] = {
     {"table", OPTION_TEXT, "The name to publish under: `name` or `schema.name`.", .is_required = true},
     {"connection", OPTION_TEXT,
      "A connection that may be written. Default: `default`, Espalier's own database."},
-    {"as", OPTION_CHOICE, "A table of its own, or a view of the stored output (on `default` only).",
+    {"as", OPTION_CHOICE,
+     "A `table` of its own, a `view` of the stored output (on `default` only), or a `live` view over the "
+     "source tables, which must be on its connection.",
      .choices = RELATION_KINDS},
     {"mode", OPTION_CHOICE, "What to do when the target exists. A missing one is created in every mode.",
      .choices = TARGET_MODE_NAMES},
@@ -55,7 +58,10 @@ static void add_output(Plan *plan, const char *name, const Step *step, size_t po
 static bool check_target(const Target *target, Error *error) {
     const char *mode = TARGET_MODE_NAMES[target->mode];
     bool has_keys = target->mode == TARGET_UPSERT || target_compares(target);
-    if (target->as_view && strcmp(target->connection, "default") != 0)
+    if (target->is_live && target->min_rows)
+        return FAIL(error, ERROR_INVALID_SPEC,
+                    "a live view's rows are not counted, so it takes no \"min_rows\"");
+    if (target->as_view && !target->is_live && strcmp(target->connection, "default") != 0)
         return FAIL(error, ERROR_INVALID_SPEC, "a view can be published only on the connection \"default\"");
     if (target->as_view && target->mode != TARGET_CREATE && !target_replaces_all(target))
         return FAIL(error, ERROR_INVALID_SPEC, "a view can only be created, or replaced as a whole");
@@ -98,11 +104,12 @@ static const Target *make_target(Arena *arena, const json_t *spec, Error *error)
         (Target){.connection = option_text(spec, "connection", "default"),
                  .table = option_text(spec, "table", ""),
                  .mode = (TargetMode)option_choice(spec, "mode", TARGET_MODE_NAMES),
-                 .as_view = option_choice(spec, "as", RELATION_KINDS) == 1,
+                 .as_view = option_choice(spec, "as", RELATION_KINDS) != AS_TABLE,
+                 .is_live = option_choice(spec, "as", RELATION_KINDS) == AS_LIVE,
                  .defaults_missing_columns = option_choice(spec, "missing_columns", MISSING_COLUMNS) == 1,
                  .adds_new_columns = option_choice(spec, "new_columns", NEW_COLUMNS) == 1};
     bool removes_rows = target->mode == TARGET_REPLACE || target_compares(target);
-    target->min_rows = (uint64_t)option_count(spec, "min_rows", removes_rows);
+    target->min_rows = (uint64_t)option_count(spec, "min_rows", removes_rows && !target->is_live);
     if (!list_target_columns(arena, json_object_get(spec, "keys"), &target->keys, error) ||
         !list_target_columns(arena, json_object_get(spec, "within"), &target->within, error))
         return NULL;

@@ -18,11 +18,16 @@ static inline PortContent output_content(const Output *output) {
     return output->step->ports[output->port].type->content;
 }
 
+static inline bool output_is_live(const Output *output) {
+    return output->target && output->target->is_live;
+}
+
 typedef struct {
     json_t *spec;       /* in its plain form */
     json_t *guesses;    /* of the last step, in a short form that has been completed */
     const char *name;   /* may be NULL */
     const char *engine; /* a connection; may be NULL */
+    bool has_live_view;
     bool is_dry_run;
     bool checks_keys;
     int64_t timeout_seconds; /* 0 when the spec sets none */

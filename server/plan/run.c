@@ -53,7 +53,8 @@ static bool report_step(PlanRun *plan_run, const StepRun *run, double seconds, E
     }
     json_array_append_new(plan_run->report, report);
     return !plan_run->plan->is_dry_run ||
-           (sample && (!step->is_compiled || sql_report_step(run, step_main_port(step), report, error)));
+           (sample && (!(step->is_compiled || (step->is_live && has_rows)) ||
+                       sql_report_step(run, step_main_port(step), report, error)));
 }
 
 /* The copy of the input's columns in `nodes` is only there to be looked at, unless it is published. */
@@ -67,17 +68,24 @@ static bool check_outputs_sound(const Plan *plan, const BoundStep *bound, Error 
     return true;
 }
 
+static bool run_and_compile(StepRun *run, Error *error) {
+    return run->step->type->run(run, error) && sql_compile_step(run, error);
+}
+
 static bool run_step(PlanRun *run, const Step *step, const StepContext *context, Error *error) {
     double started = clock_seconds();
     task_begin_phase(context->task, step->name, step->input_count ? "run" : "read",
                      SHARE_OF_STEPS * (double)step->index / (double)run->plan->step_count);
-    const StepRun *done = &run->steps[run->begun_count++];
+    StepRun *done = &run->steps[run->begun_count++];
+    *done = (StepRun){step};
     bool (*judge)(const StepRun *, Error *) = step->is_compiled ? sql_judge_step : step->type->judge;
-    bool ok = step_run(step, context,
-                       step->is_compiled               ? sql_compile_step
-                       : is_key_check(run->plan, step) ? step->type->check_keys
-                                                       : step->type->run,
-                       error);
+    bool ok = !step->is_compiled || sql_prepare_step(step, context, error);
+    ok = ok && step_run(step, context,
+                        step->is_compiled               ? sql_compile_step
+                        : is_key_check(run->plan, step) ? step->type->check_keys
+                        : step->is_live                 ? run_and_compile
+                                                        : step->type->run,
+                        error);
     json_object_update(json_array_get(json_object_get(run->spec, "steps"), step->index), done->guesses);
     ok = ok && check_outputs_sound(run->plan, context->bound[step->index], error);
     ok = ok && trace_step(context->bound[step->index], context->arena, json_object_get(run->lineage, "tools"),

@@ -9,15 +9,16 @@ static bool is_among(Text value, const char *const *words) {
     return false;
 }
 
+const char *const NULL_WORDS[] = {"",    "-1", "-",   "--",   "null", "nil", "none",
+                                  "nan", "na", "n/a", "#n/a", "#",    "\\N", NULL};
+const char *const ROOT_WORDS[] = {"0", "0.0", "root", "top", "x", "xx", NULL};
+
 bool looks_like_null(Text value) {
-    static const char *const WORDS[] = {"",    "-1", "-",   "--",   "null", "nil", "none",
-                                        "nan", "na", "n/a", "#n/a", "#",    "\\N", NULL};
-    return is_among(value, WORDS);
+    return is_among(value, NULL_WORDS);
 }
 
 bool looks_like_root_marker(Text value) {
-    static const char *const WORDS[] = {"0", "0.0", "root", "top", "x", "xx", NULL};
-    return looks_like_null(value) || is_among(value, WORDS);
+    return looks_like_null(value) || is_among(value, ROOT_WORDS);
 }
 
 bool looks_like_marked_root(Text value) {

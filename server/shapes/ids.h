@@ -13,6 +13,10 @@ bool looks_like_root_marker(Text value);
 /* Whether it is one of those that are hardly ever a real top's id, as 0 and "root" often are. */
 bool looks_like_null(Text value);
 
+/* The words for null, and the further ones for a root, in any letter case. Each list ends with NULL. */
+extern const char *const NULL_WORDS[];
+extern const char *const ROOT_WORDS[];
+
 /* Whether it is a word for the top in brackets or the like, such as <root> or (none). */
 bool looks_like_marked_root(Text value);
 

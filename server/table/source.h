@@ -39,6 +39,7 @@ typedef struct Predicate {
 typedef struct {
     const char *connection;
     const char *table;
+    const Table *described;
     const size_t *columns; /* of the described table */
     size_t column_count;
     const Predicate *predicate; /* may be NULL. Rows that fail it may still arrive */

@@ -32,6 +32,8 @@ typedef struct {
     size_t foreign_key_count;
     const char *from;
     const ColumnInSql *columns; /* as the table was described */
+    bool is_snapshot;           /* `from` gives the same rows each time */
+    const char *case_collation; /* in PostgreSQL: one that knows the letter case of every script, or NULL */
 } Catalog;
 
 /* A column that a step left out on purpose, and what to tell whoever asks for it. */

@@ -56,21 +56,12 @@ static size_t keep_reply(const char *bytes, size_t size, size_t count, void *con
     return reply->failed ? 0 : size * count;
 }
 
-/* Trino decodes these headers' values as a URL's. */
-static bool add_header(Trino *trino, const char *start, const char *value, Error *error) {
-    char *encoded = curl_easy_escape(trino->transfer, value, 0);
-    const char *line = encoded ? arena_format(&trino->arena, error, "%s%s", start, encoded) : NULL;
+static bool add_header(Trino *trino, const char *name, const char *value, Error *error) {
+    const char *line = arena_format(&trino->arena, error, "%s: %s", name, value);
     struct curl_slist *longer = line ? curl_slist_append(trino->headers, line) : NULL;
-    curl_free(encoded);
     if (longer)
         trino->headers = longer;
     return longer || budget_refuse(&trino->task->budget, error);
-}
-
-/* Trino takes these as they are. */
-static bool add_plain_header(Trino *trino, const char *name, const char *value, Error *error) {
-    const char *start = arena_format(&trino->arena, error, "%s: %s", name, value);
-    return start && add_header(trino, start, "", error);
 }
 
 static bool add_headers(Trino *trino, const char *source, Error *error) {
@@ -84,7 +75,7 @@ static bool add_headers(Trino *trino, const char *source, Error *error) {
         {"Expect", ""},
     };
     for (size_t i = 0; i < COUNT_OF(HEADERS); i++)
-        if (!add_plain_header(trino, HEADERS[i][0], HEADERS[i][1], error))
+        if (!add_header(trino, HEADERS[i][0], HEADERS[i][1], error))
             return false;
     return true;
 }
@@ -147,11 +138,6 @@ void trino_close(Trino *trino) {
     arena_free(&arena);
 }
 
-bool trino_set(Trino *trino, const char *property, const char *value, Error *error) {
-    const char *start = arena_format(&trino->arena, error, "X-Trino-Session: %s=", property);
-    return start && add_header(trino, start, value, error);
-}
-
 const TrinoAddress *trino_address(const Trino *trino) {
     return trino->address;
 }
@@ -199,7 +185,7 @@ static bool transfer_once(Trino *trino, CURLcode *result, Error *error) {
     return task_check(trino->task, error) && buffer_check(&trino->reply, error);
 }
 
-static bool pause_for(Trino *trino, double seconds, Error *error) {
+bool trino_pause(Trino *trino, double seconds, Error *error) {
     for (double until = clock_seconds() + seconds; clock_seconds() < until;) {
         curl_multi_poll(trino->transfers, NULL, 0, POLL_MILLISECONDS, NULL);
         if (!task_check(trino->task, error))
@@ -243,7 +229,7 @@ static bool transfer_patiently(Trino *trino, Error *error) {
         double wait = fmax(pause, (double)asked_seconds);
         if (clock_seconds() + wait > started + patience)
             return refuse_reply(trino, result, status, error);
-        if (!pause_for(trino, wait, error))
+        if (!trino_pause(trino, wait, error))
             return false;
         pause = fmin(pause * 2, LONGEST_PAUSE_SECONDS);
     }
@@ -307,6 +293,20 @@ void trino_cancel(Trino *trino) {
         curl_easy_perform(trino->transfer);
     }
     aim_at(trino, NULL);
+}
+
+const char *trino_statement_id(const Trino *trino) {
+    return json_string_at(trino->page, "id");
+}
+
+const char *trino_statement_path(Trino *trino) {
+    return buffer_string(&trino->next_url) + (trino->next_url.length ? strlen(trino->address->origin) : 0);
+}
+
+void trino_cancel_path(Trino *trino, const char *path) {
+    trino_cancel(trino);
+    aim_at(trino, *path ? path : NULL);
+    trino_cancel(trino);
 }
 
 bool trino_start(Trino *trino, const char *statement, Error *error) {

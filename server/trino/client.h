@@ -16,9 +16,6 @@ void trino_close(Trino *trino);
 const TrinoAddress *trino_address(const Trino *trino);
 Task *trino_task(const Trino *trino);
 
-/* Sets a session property for the statements that follow. Neither string may be a user's. */
-MUST_USE bool trino_set(Trino *trino, const char *property, const char *value, Error *error);
-
 /* Cancels any earlier statement that is still running. */
 MUST_USE bool trino_start(Trino *trino, const char *statement, Error *error);
 
@@ -27,6 +24,15 @@ MUST_USE bool trino_start(Trino *trino, const char *statement, Error *error);
 MUST_USE bool trino_next(Trino *trino, const json_t **rows, Error *error);
 
 void trino_cancel(Trino *trino);
+
+/* Just after trino_start, when the statement has not begun to run: its id, and the path by which another
+ * session can cancel it. */
+const char *trino_statement_id(const Trino *trino);
+const char *trino_statement_path(Trino *trino);
+void trino_cancel_path(Trino *trino, const char *path);
+
+/* False if the task stops meanwhile. */
+MUST_USE bool trino_pause(Trino *trino, double seconds, Error *error);
 
 /* Of the latest statement: its [{name, type}], which are known once it has given rows or ended; the rows that
  * it wrote; and Trino's name for its error, such as "TABLE_NOT_FOUND", or "". */

@@ -12,7 +12,9 @@ static const struct {
     {"CATALOG_NOT_FOUND", ERROR_UNKNOWN_TABLE},
     {"PERMISSION_DENIED", ERROR_PERMISSION_DENIED, "Grant it to the connection's user."},
     {"DIVISION_BY_ZERO", ERROR_DIVISION_BY_ZERO},
-    {"NUMERIC_VALUE_OUT_OF_RANGE", ERROR_OVERFLOW},
+    {"NUMERIC_VALUE_OUT_OF_RANGE", ERROR_OVERFLOW,
+     "On the engine, all of a column's decimals share 38 digits, and a sum of integers stays an integer. "
+     "Round an operand, or cast it to a decimal or a float."},
     {"INVALID_CAST_ARGUMENT", ERROR_INVALID_VALUE},
     {"INVALID_FUNCTION_ARGUMENT", ERROR_INVALID_VALUE},
     {"EXCEEDED_GLOBAL_MEMORY_LIMIT", ERROR_MEMORY_LIMIT, "That is the engine's limit, not the daemon's."},
@@ -29,12 +31,14 @@ static const struct {
 };
 
 static bool take_own_fault(Text message, Error *error) {
-    Text name = {0};
-    text_next_piece(&message, TEXT(": "), &name);
+    Text name = {0}, hint = {0};
+    if (!text_next_piece(&message, TEXT(" | "), &name) || !text_next_piece(&message, TEXT(" | "), &hint))
+        return false;
     for (ErrorCode code = ERROR_NONE + 1; code < ERROR_CODE_COUNT; code++) {
         if (text_is(name, error_name(code))) {
             error_set(error, code, "%.*s", (int)text_clip(message, sizeof error->detail / 2).length,
                       message.bytes ? message.bytes : "");
+            error_hint(error, "%.*s", (int)hint.length, hint.bytes);
             return true;
         }
     }

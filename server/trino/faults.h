@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
-/* `fault` is the `error` of a reply. A message that reads "CODE: detail", as the compiler passes to Trino's
- * function `fail`, gives just that code and detail. */
+/* How a message for Trino's function `fail` starts: an error's code and its hint. The detail follows. */
+#define TRINO_OWN_FAULT "%s | %s | "
+
+/* `fault` is the `error` of a reply. */
 void trino_explain_fault(const json_t *fault, const char *connection, Error *error);

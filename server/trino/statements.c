@@ -3,13 +3,17 @@
 #include "base/limits.h"
 #include "trino/types.h"
 
+bool trino_finish(Trino *trino, Error *error) {
+    const json_t *rows;
+    do {
+        if (!trino_next(trino, &rows, error))
+            return false;
+    } while (rows);
+    return true;
+}
+
 bool trino_run(Trino *trino, const char *statement, Error *error) {
-    const json_t *rows = NULL;
-    bool ok = trino_start(trino, statement, error);
-    do
-        ok = ok && trino_next(trino, &rows, error);
-    while (ok && rows);
-    return ok;
+    return trino_start(trino, statement, error) && trino_finish(trino, error);
 }
 
 static bool decode_text(const json_t *cell, Type type, Value *out, Error *error) {
@@ -40,23 +44,29 @@ static bool decode_cell(const json_t *cell, const Column *column, Value *out, Er
     return true;
 }
 
-/* The batch borrows the page's text. */
-static bool send_page(Trino *trino, const json_t *rows, const Table *shape, RowSink sink, Error *error) {
-    Arena arena = arena_make(&trino_task(trino)->budget);
-    Table batch = {NEW(&arena, Column, shape->column_count, error), shape->column_count,
-                   json_array_size(rows)};
-    bool ok = batch.columns != NULL;
-    for (size_t i = 0; ok && i < batch.column_count; i++) {
-        Column *column = &batch.columns[i];
+bool trino_decode(const json_t *rows, size_t first, size_t count, const Table *shape, Arena *arena,
+                  Table *out, Error *error) {
+    *out = (Table){NEW(arena, Column, shape->column_count, error), shape->column_count, count};
+    for (size_t i = 0; out->columns && i < out->column_count; i++) {
+        Column *column = &out->columns[i];
         *column = (Column){shape->columns[i].name, shape->columns[i].type};
-        ok = column_allocate(&arena, column, batch.row_count, error);
-        for (size_t row = 0; ok && row < batch.row_count; row++) {
+        if (!column_allocate(arena, column, count, error))
+            return false;
+        for (size_t row = 0; row < count; row++) {
             Value value;
-            if ((ok = decode_cell(json_array_get(json_array_get(rows, row), i), column, &value, error)))
-                column_set(column, row, value);
+            if (!decode_cell(json_array_get(json_array_get(rows, first + row), i), column, &value, error))
+                return false;
+            column_set(column, row, value);
         }
     }
-    ok = ok && sink.put(sink.context, &batch, error);
+    return out->columns != NULL;
+}
+
+static bool send_page(Trino *trino, const json_t *rows, const Table *shape, RowSink sink, Error *error) {
+    Arena arena = arena_make(&trino_task(trino)->budget);
+    Table batch;
+    bool ok = trino_decode(rows, 0, json_array_size(rows), shape, &arena, &batch, error) &&
+              sink.put(sink.context, &batch, error);
     arena_free(&arena);
     return ok;
 }

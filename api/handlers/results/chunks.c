@@ -12,8 +12,12 @@ enum { MOST_CHUNKS_AT_ONCE = 4 };
 
 bool page_read_chunk(Page *page, Arena *arena, Table *out, Error *error) {
     Request *request = page->request;
-    Db *db = request_database(request, error);
-    bool ok = db && task_check(&request->task, error) &&
+    /* A slow engine must not keep the database's connections from other requests. */
+    if (page->listing.trino)
+        request_release_database(request);
+    Db *db = page->listing.trino ? NULL : request_database(request, error);
+    bool ok = (db || page->listing.trino) && task_check(&request->task, error) &&
+
               listing_next(&page->listing, db, page->rows_left, arena, out, error);
     request_release_database(request);
     return ok;

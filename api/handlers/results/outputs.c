@@ -8,7 +8,10 @@ static bool list_named_output(Page *page, const void *name, Error *error) {
     StoredJob *job = page->listing.job;
     const StoredOutput *output = stored_job_output(job, name, ERROR_NOT_FOUND, error);
     page->stem = name;
-    if (!output || (output->kind != STORED_ROWS &&
+    page->listing.connections = &service_settings(page->request->service)->connections;
+    page->listing.wanted = is_output_sifted(page->request) ? 0 : page->rows_left;
+
+    if (!output || (output_needs_tree(output) &&
                     !results_build(page->request, job, &job->manifest.trees[output->tree], error)))
         return false;
     return list_output(&page->listing, output, error) &&

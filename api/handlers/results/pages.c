@@ -221,7 +221,7 @@ static bool next_piece(void *context, Buffer *out, bool *is_last, Error *error) 
 
 static void close_page(void *context) {
     Page *page = context;
-    stored_job_release(page->listing.job);
+    listing_close(&page->listing);
 }
 
 /* ---- The request ---- */

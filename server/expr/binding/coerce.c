@@ -15,6 +15,9 @@ static void become_constant(Node *node, Value value) {
 }
 
 bool fold_constants(Binder *binder, Node *node) {
+    if (binder->expr->scope.outlasts_day && node->kind == NODE_CALL &&
+        node->function->scalar == call_current_date)
+        return true;
     for (size_t i = 0; i < node->operand_count; i++)
         if (node->operands[i]->kind != NODE_CONSTANT)
             return true;

@@ -5,7 +5,8 @@
  * 3. The final transaction exposes the results and writes the targets on `default`. It does not hold the
  *    job's row yet, so the lease is still renewed and a cancel is still heard.
  * 4. If there are remote targets, cancelling is ruled out if this is still the job's attempt, and they
- *    commit. Each leaves a marker, by which a later attempt knows not to write it again.
+ *    commit. Each leaves a marker, by which a later attempt knows not to write it again. Targets on a Trino
+ *    cannot wait in a transaction, so they are only checked before this, and are written here, first.
  * 5. The job is marked as succeeded if this is still its attempt, and the final transaction commits. */
 #include "jobs/attempt/attempt.h"
 
@@ -14,6 +15,7 @@
 #include "base/json_memory.h"
 #include "jobs/attempt/comparisons.h"
 #include "jobs/attempt/engine.h"
+#include "jobs/attempt/engine_targets.h"
 #include "jobs/attempt/failures.h"
 #include "jobs/attempt/inputs.h"
 #include "plan/id_types.h"
@@ -35,7 +37,7 @@ void attempt_init(Attempt *attempt, Limits limits) {
 }
 
 void attempt_destroy(Attempt *attempt) {
-    engine_close(attempt->engine);
+    engine_close(attempt);
     plan_run_free(&attempt->run);
     plan_free(&attempt->plan);
     arena_free(&attempt->arena);
@@ -57,21 +59,12 @@ json_t *attempt_progress(Attempt *attempt) {
 /* ---- Running the steps ---- */
 
 static void lower_limits(Task *task, const Plan *plan) {
-    if (plan->max_rows && (uint64_t)plan->max_rows < task->limits.rows)
+    if (plan->max_rows && !plan->engine && (uint64_t)plan->max_rows < task->limits.rows)
         task->limits.rows = (uint64_t)plan->max_rows;
     if (plan->timeout_seconds && (double)plan->timeout_seconds < task->limits.seconds) {
         task->limits.seconds = (double)plan->timeout_seconds;
         task->deadline = clock_seconds() + task->limits.seconds;
     }
-}
-
-static bool open_engine(Attempt *attempt, Error *error) {
-    const Connection *engine = connections_find(attempt->connections, attempt->plan.engine, error);
-    if (!engine ||
-        !(attempt->engine = engine_open(engine, &attempt->job, &attempt->task, &attempt->arena, error)))
-        return false;
-    attempt->engine->shows_sql = attempt->plan.is_dry_run;
-    return true;
 }
 
 static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
@@ -81,8 +74,6 @@ static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
     if (!ok)
         return false;
     lower_limits(&attempt->task, &attempt->plan);
-    if (attempt->plan.engine && !open_engine(attempt, error))
-        return false;
 
     Inputs inputs = {.db = db,
                      .connections = attempt->connections,
@@ -91,10 +82,10 @@ static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
                      .job = &attempt->job};
     inputs.tables =
         source_reader_open(attempt->connections, &attempt->task, &attempt->lock_wait, &attempt->arena, error);
+    ok = inputs.tables && engine_choose_compiler(attempt, inputs.tables, error);
     Sources sources = inputs_as_sources(&inputs);
-    sources.compiler = attempt->engine;
-    ok = inputs.tables &&
-         plan_run(&attempt->run, &attempt->plan, &attempt->task, &attempt->arena, &sources, error);
+    sources.compiler = attempt->compiler;
+    ok = ok && plan_run(&attempt->run, &attempt->plan, &attempt->task, &attempt->arena, &sources, error);
     source_reader_close(inputs.tables);
     return ok && warnings_judge(attempt->plan.spec, &attempt->task, error);
 }
@@ -115,6 +106,7 @@ static json_t *count_problems(const PlanRun *run, uint64_t *cycles) {
 /* Adds all that the attempt has learnt to `ending`. */
 static bool end_job(Attempt *attempt, Db *db, JobEnding ending, Error *error) {
     const PlanRun *run = &attempt->run;
+    engine_tidy(attempt, ending.failure);
     json_t *progress = attempt_progress(attempt);
     if (ending.state == JOB_SUCCEEDED)
         json_object_set_new(progress, "fraction", json_real(1));
@@ -170,7 +162,7 @@ static bool list_results(Attempt *attempt, bool has_outputs, ResultRequest *requ
     }
     for (size_t i = 0; has_outputs && i < plan->output_count; i++) {
         const Output *output = &plan->outputs[i];
-        request->has_view_target |= output->target && output->target->as_view;
+        request->has_view_target |= output->target && output->target->as_view && !output_is_live(output);
         outputs[request->output_count++] =
             (ResultOutput){.name = output->name,
                            .rows = output_rows(&attempt->run, output),
@@ -178,9 +170,10 @@ static bool list_results(Attempt *attempt, bool has_outputs, ResultRequest *requ
                            .is_nodes = output_content(output) == PORT_OF_NODES,
                            .is_closure = output_content(output) == PORT_OF_CLOSURE,
                            .as_table = output->as_table,
-                           .is_indexed = output->is_indexed};
+                           .is_indexed = output->is_indexed,
+                           .is_live = output_is_live(output)};
     }
-    return true;
+    return !has_outputs || !plan->engine || engine_store_outputs(attempt, outputs, error);
 }
 
 static Results *write_results(Attempt *attempt, Db *db, const ResultRequest *request, Error *error) {
@@ -217,28 +210,39 @@ bool attempt_fail_with_findings(Attempt *attempt, Db *db, const Error *failure, 
 
 /* ---- Publishing ---- */
 
+typedef struct {
+    Publisher *publisher; /* for those in PostgreSQL */
+    const Type *const *types;
+    EngineTargets *on_engines;
+} Targets;
+
 /* `results` is NULL in a dry run. */
-static Publisher *open_publisher(Attempt *attempt, Db *db, const Results *results, Error *error) {
+static bool open_targets(Attempt *attempt, Db *db, const Results *results, Targets *out, Error *error) {
     const Plan *plan = &attempt->plan;
     assert(plan->is_dry_run == !results);
     Publication *publications = NEW(&attempt->arena, Publication, plan->output_count, error);
-    const Type *const *types = output_types_for_targets(&attempt->run, &attempt->arena, error);
-    if (!publications || !types)
-        return NULL;
+    *out = (Targets){.types = output_types_for_targets(&attempt->run, &attempt->arena, error)};
+    if (!publications || !out->types)
+        return false;
     PublishRequest request = {attempt->connections, attempt->job.id, publications,
                               .lock_wait = &attempt->lock_wait};
     for (size_t i = 0; i < plan->output_count; i++) {
         const Output *output = &plan->outputs[i];
-        if (output->target)
-            publications[request.count++] = (Publication){
-                .output = output->name,
-                .target = output->target,
-                .rows = output_rows(&attempt->run, output),
-                .types = types[i],
-                .relation = results ? results_relation(results, i) : NULL,
-                .is_indexed_closure = output_content(output) == PORT_OF_CLOSURE && output->is_indexed};
+        if (!output->target || is_engine_target(attempt, output))
+            continue;
+        const char *relation = results ? results_relation(results, i) : NULL;
+        if (results && output_is_live(output) && !(relation = engine_live_relation(attempt, output, error)))
+            return false;
+        publications[request.count++] = (Publication){
+            .output = output->name,
+            .target = output->target,
+            .rows = output_rows(&attempt->run, output),
+            .types = out->types[i],
+            .relation = relation,
+            .is_indexed_closure = output_content(output) == PORT_OF_CLOSURE && output->is_indexed};
     }
-    return publisher_open(db, &attempt->task, &attempt->arena, request, error);
+    out->publisher = publisher_open(db, &attempt->task, &attempt->arena, request, error);
+    return out->publisher;
 }
 
 static bool has_targets(const Plan *plan) {
@@ -251,20 +255,21 @@ static bool has_targets(const Plan *plan) {
 
 /* That the job can no longer be cancelled is recorded on a second connection, apart from the final
  * transaction, so that it still holds if this attempt dies halfway. */
-static bool commit_remotes(Attempt *attempt, Publisher *publisher, Error *error) {
+static bool commit_remotes(Attempt *attempt, const Targets *targets, Error *error) {
     Db *second = pool_take(attempt->pool, &attempt->task, error);
     bool ok = second && queue_begin_commit(second, &attempt->job, error);
-    pool_give(attempt->pool, second);
-    if (!ok)
-        return false;
     /* To run out of time now would leave the targets at odds with the job. */
-    attempt->task.deadline = 0;
-    return publisher_commit_remotes(publisher, error);
+    if (ok)
+        attempt->task.deadline = 0;
+    ok = ok && engine_targets_write(targets->on_engines, second, error);
+    pool_give(attempt->pool, second);
+    return ok && publisher_commit_remotes(targets->publisher, error);
 }
 
-static bool succeed(Attempt *attempt, Db *db, Results *results, Publisher *publisher, Error *error) {
+static bool succeed(Attempt *attempt, Db *db, Results *results, const Targets *targets, Error *error) {
     json_t *outputs = results_outputs_json(results);
-    publisher_report(publisher, outputs);
+    publisher_report(targets->publisher, outputs);
+    engine_targets_report(targets->on_engines, outputs);
     bool ok = end_job(attempt, db, (JobEnding){.state = JOB_SUCCEEDED, .outputs = outputs}, error) &&
               db_commit(db, error);
     const char *name;
@@ -276,17 +281,19 @@ static bool succeed(Attempt *attempt, Db *db, Results *results, Publisher *publi
 }
 
 /* Steps 2 to 5 of the list at the top. */
-static bool publish(Attempt *attempt, Db *db, Results *results, Publisher *publisher, Error *error) {
-    if (!publisher_write_remotes(publisher, error))
+static bool publish(Attempt *attempt, Db *db, Results *results, Targets *targets, Error *error) {
+    if (!publisher_write_remotes(targets->publisher, error) || !db_begin(db, error))
         return false;
-    if (!db_begin(db, error) || !results_expose(results, db, error))
+    targets->on_engines = engine_targets_plan(attempt, db, targets->types, error);
+    if (!targets->on_engines || !results_expose(results, db, error))
         return false;
-    if (!publisher_write_default(publisher, error) ||
+    if (!publisher_write_default(targets->publisher, error) ||
         !warnings_judge(attempt->plan.spec, &attempt->task, error))
         return false;
-    if (publisher_has_remotes(publisher) && !commit_remotes(attempt, publisher, error))
+    bool has_remotes = publisher_has_remotes(targets->publisher) || engine_targets_count(targets->on_engines);
+    if (has_remotes && !commit_remotes(attempt, targets, error))
         return false;
-    return succeed(attempt, db, results, publisher, error);
+    return succeed(attempt, db, results, targets, error);
 }
 
 static bool store_and_publish(Attempt *attempt, Db *db, Error *error) {
@@ -300,16 +307,18 @@ static bool store_and_publish(Attempt *attempt, Db *db, Error *error) {
         return false;
     if (has_targets(&attempt->plan))
         task_begin_phase(&attempt->task, NULL, "publish", FRACTION_AT_PUBLISHING);
-    Publisher *publisher = open_publisher(attempt, db, results, error);
-    bool ok = publisher && publish(attempt, db, results, publisher, error);
-    publisher_close(publisher);
+    Targets targets;
+    bool ok =
+        open_targets(attempt, db, results, &targets, error) && publish(attempt, db, results, &targets, error);
+    publisher_close(targets.publisher);
     return ok;
 }
 
 static bool check_targets(Attempt *attempt, Db *db, Error *error) {
-    Publisher *publisher = open_publisher(attempt, db, NULL, error);
-    bool ok = publisher && publisher_check(publisher, error);
-    publisher_close(publisher);
+    Targets targets;
+    bool ok = open_targets(attempt, db, NULL, &targets, error) && publisher_check(targets.publisher, error) &&
+              engine_targets_plan(attempt, db, targets.types, error);
+    publisher_close(targets.publisher);
     return ok;
 }
 

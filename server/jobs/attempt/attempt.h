@@ -1,25 +1,7 @@
 /* One attempt at a job: from its spec to the transaction that ends it. */
 #pragma once
 
-#include "plan/run.h"
-#include "store/pg/lock_wait.h"
-#include "store/pg/pool.h"
-#include "store/records/queue.h"
-
-typedef struct {
-    JobRef job;
-    const Connections *connections;
-    Pool *pool; /* has a second connection free for this attempt */
-    Pool *spare_pool;
-    Task task;
-    LockWait lock_wait;
-    Arena arena;
-    Plan plan;
-    PlanRun run;
-    struct Sql *engine; /* NULL unless the job has one */
-    bool has_written;   /* tables of this attempt may have been committed */
-    uint64_t rows_stored;
-} Attempt;
+#include "jobs/attempt/state.h"
 
 /* Completes an attempt whose first four fields are set. */
 void attempt_init(Attempt *attempt, Limits limits);

@@ -1,12 +1,26 @@
-/* An attempt's dealings with the Trino that its job names as `engine`. */
+/* An attempt's dealings with Trinos: the one that its job names as `engine`, and those that it publishes to.
+ */
 #pragma once
 
-#include "sql/core/sql.h"
-#include "store/pg/connections.h"
-#include "store/records/queue.h"
+#include "jobs/attempt/state.h"
+#include "sql/outputs.h"
+#include "store/external/sources.h"
+#include "store/results/results.h"
 
-MUST_USE Sql *engine_open(const Connection *connection, const JobRef *job, Task *task, Arena *arena,
-                          Error *error);
+/* The compiler for a connection, made on first use. */
+MUST_USE Sql *engine_open(Attempt *attempt, const char *connection, Error *error);
 
-/* Drops the attempt's scratch tables, even if its task has been stopped. Takes NULL. */
-void engine_close(Sql *sql);
+/* Sets the attempt's `compiler`, if its job has an engine or a live view. */
+MUST_USE bool engine_choose_compiler(Attempt *attempt, SourceReader *tables, Error *error);
+
+/* Fills a table on the job's engine for each output, and says so in `outputs`. */
+MUST_USE bool engine_store_outputs(Attempt *attempt, ResultOutput *outputs, Error *error);
+
+/* What a live view selects from. */
+MUST_USE const char *engine_live_relation(Attempt *attempt, const Output *output, Error *error);
+
+/* Just before the job ends: drops the scratch tables, if that can be done promptly. `failure`
+ * may be NULL. */
+void engine_tidy(Attempt *attempt, const Error *failure);
+
+void engine_close(Attempt *attempt);

@@ -5,7 +5,6 @@
 #include "store/records/uploads.h"
 #include "store/results/results.h"
 #include "table/stored_hierarchy.h"
-#include "trino/tables.h"
 
 static bool read_upload(void *context, const char *id, Arena *arena, File *out, Error *error) {
     const Inputs *inputs = context;
@@ -15,13 +14,7 @@ static bool read_upload(void *context, const char *id, Arena *arena, File *out, 
 static bool describe_table(void *context, const char *connection, const char *table, Arena *arena, Table *out,
                            Error *error) {
     const Inputs *inputs = context;
-    const Connection *found = connections_find(inputs->connections, connection, error);
-    if (!found || !found->trino)
-        return found && source_describe(inputs->tables, connection, table, arena, out, error);
-    Trino *trino = trino_open(found->trino, "espalier", inputs->task, error);
-    bool ok = trino && trino_describe(trino, table, arena, out, error);
-    trino_close(trino);
-    return ok;
+    return source_describe(inputs->tables, connection, table, arena, out, error);
 }
 
 static bool read_table(void *context, const TableQuery *query, Arena *arena, Table *out, Error *error) {
@@ -91,7 +84,8 @@ static bool read_output(void *context, const char *reference, const char *output
     const JobRef *job = settle_job(inputs, reference, error);
     if (!job || !check_has_results(job, reference, error))
         return false;
-    return results_read_output(inputs->db, inputs->task, (OutputAddress){job->id, output}, arena, out, error);
+    return results_read_output(inputs->db, inputs->task,
+                               (OutputAddress){job->id, output, inputs->connections}, arena, out, error);
 }
 
 Sources inputs_as_sources(Inputs *inputs) {

@@ -33,6 +33,10 @@ static Dataset name_table(const Event *event, const Tool *tool, const json_t *pl
     const json_t *database = json_object_get(event->databases, connection);
     if (!database)
         return (Dataset){lineage_format(event->lineage, "postgres://%s", connection), table};
+    /* A Trino's tables have their catalog in their names already. */
+    if (json_string_at(database, "trino"))
+        return (Dataset){lineage_format(event->lineage, "trino://%s", json_string_at(database, "trino")),
+                         table};
     return (Dataset){lineage_format(event->lineage, "postgres://%s", json_string_at(database, "server")),
                      lineage_format(event->lineage, "%s.%s", json_string_at(database, "database"), table)};
 }

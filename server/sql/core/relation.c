@@ -1,6 +1,7 @@
 #include "sql/core/relation.h"
 
 #include "trino/types.h"
+#include <assert.h>
 
 SqlRelation sql_draft(Sql *sql, size_t count) {
     SqlValue *columns = SQL_NEW(sql, SqlValue, count);
@@ -26,6 +27,56 @@ void sql_add_key(Sql *sql, SqlRelation *draft, SqlKey key) {
         keys[i] = draft->order[i];
     keys[draft->order_count++] = key;
     draft->order = keys;
+}
+
+SqlRelation sql_extend(Sql *sql, SqlRelation relation, const char *format, ...) {
+    Buffer list = buffer_make(sql->arena);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&list, format, arguments);
+    va_end(arguments);
+    if (list.length || list.failed)
+        relation.from = sql_define(sql, "SELECT *, %s FROM %s", sql_finish(sql, &list), relation.from);
+    return relation;
+}
+
+SqlRelation sql_where(Sql *sql, SqlRelation relation, const char *format, ...) {
+    Buffer condition = buffer_make(sql->arena);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&condition, format, arguments);
+    va_end(arguments);
+    relation.from = sql_define(sql, "SELECT * FROM %s WHERE %s", relation.from, sql_finish(sql, &condition));
+    relation.rows = ROW_COUNT_UNKNOWN;
+    return relation;
+}
+
+SqlRelation sql_order_by_columns(Sql *sql, const SqlRelation *relation) {
+    SqlRelation ordered = *relation;
+    size_t count = relation->is_order_total ? 0 : relation->column_count;
+    if (!(ordered.order = SQL_NEW(sql, SqlKey, relation->order_count + count)))
+        return *relation;
+    for (size_t i = 0; i < relation->order_count; i++)
+        ordered.order[i] = relation->order[i];
+    for (size_t i = 0; i < count; i++)
+        ordered.order[ordered.order_count++] = sql_key(relation->columns[i]);
+    ordered.is_order_total = true;
+    return ordered;
+}
+
+bool sql_is_sorted(const SqlRelation *relation) {
+    for (size_t i = 0; i < relation->order_count; i++)
+        if (relation->order[i].is_asked)
+            return true;
+    return false;
+}
+
+const char *sql_place(Sql *sql, const SqlRelation *relation) {
+    return sql_format(sql, "row_number() OVER (ORDER BY %s)", sql_total_order(sql, relation));
+}
+
+bool sql_order_lasts(const Sql *sql, const SqlRelation *relation) {
+    return sql_is_sorted(relation) || (sql->dialect == DIALECT_TRINO && relation->is_order_total);
 }
 
 SqlRelation sql_through(Sql *sql, const SqlRelation *relation, const char *pattern) {
@@ -97,23 +148,24 @@ SqlRelation sql_select(Sql *sql, const SqlRelation *draft, const char *format, .
 const char *sql_keys(Sql *sql, const SqlKey *keys, size_t count) {
     Buffer list = buffer_make(sql->arena);
     for (size_t i = 0; i < count; i++)
-        sql_list(&list, ", ", "%s%s NULLS %s", keys[i].sql, keys[i].is_descending ? " DESC" : "",
-                 keys[i].nulls_first ? "FIRST" : "LAST");
+        sql_list(&list, ", ", "%s%s%s%s", keys[i].sql,
+                 keys[i].is_text ? sql_either(sql, "", " COLLATE \"C\"") : "",
+                 keys[i].is_descending ? " DESC" : "",
+                 keys[i].nulls_first     ? " NULLS FIRST"
+                 : keys[i].is_descending ? " NULLS LAST"
+                                         : "");
     return sql_finish(sql, &list);
 }
 
 /* Both dialects put nulls last in a rising order. */
 const char *sql_total_order(Sql *sql, const SqlRelation *relation) {
-    Buffer list = buffer_make(sql->arena);
-    buffer_add_string(&list, sql_keys(sql, relation->order, relation->order_count));
-    for (size_t i = 0; !relation->is_order_total && i < relation->column_count; i++)
-        sql_list(&list, ", ", "%s", relation->columns[i].sql);
-    return sql_finish(sql, &list);
+    SqlRelation ordered = sql_order_by_columns(sql, relation);
+    return sql_keys(sql, ordered.order, ordered.order_count);
 }
 
 const char *sql_type(Sql *sql, SqlValue value) {
-    static const char *const IN_POSTGRES[TYPE_COUNT] = {"text",    "bigint", "numeric",    "float8",
-                                                        "boolean", "date",   "timestamptz"};
+    static const char *const IN_POSTGRES[TYPE_COUNT] = {"text",    "bigint", "numeric",  "float8",
+                                                        "boolean", "date",   "timestamp"};
     if (sql->dialect == DIALECT_POSTGRES)
         return IN_POSTGRES[value.type];
     Buffer name = buffer_make(sql->arena);
@@ -121,21 +173,54 @@ const char *sql_type(Sql *sql, SqlValue value) {
     return sql_finish(sql, &name);
 }
 
-const char *sql_rows_query(Sql *sql, const SqlRelation *relation) {
+/* The keys are qualified, since ORDER BY would take a bare one for a name in the select list. */
+const char *sql_rows_query(Sql *sql, const SqlRelation *relation, const char *const *names) {
+    SqlRelation rows = sql_through(sql, relation, "given.@");
     Buffer list = buffer_make(sql->arena);
-    for (size_t i = 0; i < relation->column_count; i++)
-        sql_list(&list, ", ", "%s", relation->columns[i].sql);
-    return sql_whole(sql, sql_format(sql, "SELECT %s FROM %s%s%s", list.length ? sql_finish(sql, &list) : "1",
-                                     relation->from, relation->order_count ? " ORDER BY " : "",
-                                     relation->order_count ? sql_total_order(sql, relation) : ""));
+    for (size_t i = 0; i < rows.column_count; i++)
+        sql_list(&list, ", ", "%s%s%s", rows.columns[i].sql, names ? " AS " : "",
+                 names ? sql_identifier(sql, names[i]) : "");
+    bool is_ordered = sql->dialect == DIALECT_TRINO ? rows.order_count > 0 : sql_is_sorted(&rows);
+    return sql_whole(sql, sql_format(sql, "SELECT %s FROM %s AS given%s%s",
+                                     list.length ? sql_finish(sql, &list) : "1", relation->from,
+                                     is_ordered ? " ORDER BY " : "",
+                                     is_ordered ? sql_total_order(sql, &rows) : ""));
+}
+
+typedef struct {
+    const TrinoAddress *address;
+    const char *source;
+    const char *query;
+    Table shape;
+} RowsQuery;
+
+/* A producer may run on any thread, so it has a session of its own. */
+static bool fetch_rows(const void *state, Task *task, Arena *scratch, RowSink sink, Error *error) {
+    (void)scratch;
+    const RowsQuery *rows = state;
+    assert(rows->address);
+    Trino *trino = trino_open(rows->address, rows->source, task, error);
+    bool ok = trino && trino_send(trino, rows->query, &rows->shape, sink, error);
+    trino_close(trino);
+    return ok;
+}
+
+bool sql_offer_rows(Sql *sql, const SqlRelation *relation, Rows *rows, Error *error) {
+    RowsQuery *query = NEW(sql->arena, RowsQuery, 1, error);
+    if (!query)
+        return false;
+    if (sql->trino)
+        *query = (RowsQuery){trino_address(sql->trino), sql->prefix, sql_rows_query(sql, relation, NULL),
+                             rows->table};
+    *rows = (Rows){rows->table, fetch_rows, query, relation->rows};
+    return sql_check(sql, error);
 }
 
 bool sql_store(Sql *sql, SqlRelation *relation, Error *error) {
     Buffer list = buffer_make(sql->arena);
     SqlRelation stored = sql_add_select_list(sql, relation, &list);
     SqlTable table;
-    if (!sql_create(sql, sql_format(sql, "SELECT %s FROM %s", sql_finish(sql, &list), relation->from), &table,
-                    error))
+    if (!sql_create(sql, &table, error, "SELECT %s FROM %s", sql_finish(sql, &list), relation->from))
         return false;
     stored.from = table.name;
     stored.rows = table.rows;

@@ -2,6 +2,8 @@
 
 #include "trino/types.h"
 
+#include "trino/faults.h"
+#include <assert.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,6 +79,65 @@ const char *sql_fill(Sql *sql, const char *pattern, const char *text) {
             buffer_add_byte(&filled, *at);
     }
     return sql_finish(sql, &filled);
+}
+
+static size_t count_uses(const char *pattern, size_t operand) {
+    size_t count = 0;
+    for (const char *at = pattern; (at = strchr(at, '@')); at++)
+        count += at[1] == (char)('1' + operand);
+    return count;
+}
+
+const char *sql_apply(Sql *sql, const char *pattern, const char *const *operands) {
+    enum { MOST_OPERANDS = 9, SHORT_BYTES = 60 };
+    const char *names[MOST_OPERANDS] = {0};
+    size_t count = 0;
+    for (; operands[count]; count++)
+        names[count] = strlen(operands[count]) > SHORT_BYTES && count_uses(pattern, count) > 1
+                           ? sql_format(sql, "espalier_%zu", ++sql->variable_count)
+                           : operands[count];
+    Buffer body = buffer_make(sql->arena);
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '@')
+            buffer_add_string(&body, names[*++at - '1']);
+        else
+            buffer_add_byte(&body, *at);
+    }
+    const char *text = sql_finish(sql, &body);
+    for (size_t i = 0; i < count; i++) {
+        if (names[i] != operands[i] && sql->dialect == DIALECT_TRINO)
+            text = sql_format(sql, "transform(ARRAY[%s], %s -> %s)[1]", operands[i], names[i], text);
+        else if (names[i] != operands[i])
+            text = sql_format(sql, "(SELECT %s FROM (SELECT %s AS %s OFFSET 0) AS once)", text, operands[i],
+                              names[i]);
+    }
+    return text;
+}
+
+/* PostgreSQL has no function that raises an error, but a failed cast quotes its text. */
+const char *sql_unless(Sql *sql, const char *condition, SqlFault fault, const char *value) {
+    if (sql->dialect == DIALECT_POSTGRES)
+        return sql_format(
+            sql, "CASE WHEN CASE WHEN %s THEN CAST('%s: ' || %s AS boolean) ELSE true END THEN %s END",
+            condition, error_name(fault.code), fault.detail, value);
+    const char *start =
+        sql_format(sql, TRINO_OWN_FAULT, error_name(fault.code), fault.hint ? fault.hint : "");
+    return sql_format(sql, "IF(%s, fail(%s || %s), %s)", condition, sql_string(sql, text_of(start)),
+                      fault.detail, value);
+}
+
+/* Neither planner moves what calls a volatile function. */
+const char *sql_pinned(Sql *sql, const char *condition) {
+    return sql_format(sql, "CASE WHEN random() >= 0 THEN %s END", condition);
+}
+
+/* Trino takes at most 254 items between one pair of brackets. */
+const char *sql_array(Sql *sql, const char *const *items, size_t count) {
+    enum { MOST_ITEMS = 200 };
+    Buffer array = buffer_make(sql->arena);
+    for (size_t i = 0; i < count; i++)
+        buffer_format(&array, "%s%s", !i ? "" : i % MOST_ITEMS ? ", " : "] || ARRAY[", items[i]);
+    return sql_format(sql, count > MOST_ITEMS ? "(ARRAY[%s])" : "ARRAY[%s]", sql_finish(sql, &array));
 }
 
 void sql_list(Buffer *list, const char *separator, const char *format, ...) {
@@ -169,12 +230,21 @@ bool sql_run(Sql *sql, const char *statement, Error *error) {
     return begin_statement(sql, statement, error) && trino_run(sql->trino, statement, error);
 }
 
-bool sql_ask(Sql *sql, const char *query, Table *out, Error *error) {
-    const char *whole = sql_whole(sql, query);
+bool sql_ask(Sql *sql, Table *out, Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *whole = sql_whole(sql, format_list(sql, format, arguments));
+    va_end(arguments);
     return begin_statement(sql, whole, error) && trino_query(sql->trino, whole, sql->arena, out, error);
 }
 
-static bool write_rows(Sql *sql, const char *start, const char *query, SqlTable *table, Error *error) {
+Value answer_value(const Table *answer, size_t row, const char *name) {
+    size_t column = table_find(answer, name);
+    assert(column != NO_COLUMN && row < answer->row_count);
+    return column_value(&answer->columns[column], row);
+}
+
+bool sql_write(Sql *sql, const char *start, const char *query, SqlTable *table, Error *error) {
     if (!sql_run(sql, sql_format(sql, "%s\n%s", sql_fill(sql, start, table->name), sql_whole(sql, query)),
                  error))
         return false;
@@ -182,26 +252,18 @@ static bool write_rows(Sql *sql, const char *start, const char *query, SqlTable 
     return true;
 }
 
-bool sql_create(Sql *sql, const char *query, SqlTable *out, Error *error) {
+const char *sql_own_table(Sql *sql, const char *name) {
     const TrinoAddress *address = trino_address(sql->trino);
-    *out = (SqlTable){sql_format(sql, "%s.%s.%ss%zu", sql_identifier(sql, address->catalog),
-                                 sql_identifier(sql, address->schema), sql->prefix, sql->scratch_count + 1)};
-    if (!sql_check(sql, error) ||
-        !RESERVE(sql->arena, sql->scratch, sql->scratch_capacity, sql->scratch_count + 1, error))
-        return false;
-    sql->scratch[sql->scratch_count++] = out->name;
-    return write_rows(sql, "CREATE TABLE @ AS", query, out, error);
+    return sql_format(sql, "%s.%s.%s", sql_identifier(sql, address->catalog),
+                      sql_identifier(sql, address->schema), name);
 }
 
-bool sql_insert(Sql *sql, const char *query, SqlTable *table, Error *error) {
-    return write_rows(sql, "INSERT INTO @", query, table, error);
-}
-
-bool sql_drop(Sql *sql, const char *table, Error *error) {
-    if (!sql_run(sql, sql_format(sql, "DROP TABLE IF EXISTS %s", table), error))
-        return false;
-    for (size_t i = 0; i < sql->scratch_count; i++)
-        if (sql->scratch[i] && strcmp(sql->scratch[i], table) == 0)
-            sql->scratch[i] = NULL;
-    return true;
+bool sql_create(Sql *sql, SqlTable *out, Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *query = format_list(sql, format, arguments);
+    va_end(arguments);
+    *out = (SqlTable){
+        sql_own_table(sql, sql_format(sql, "%s" SCRATCH_MARK "%zu", sql->prefix, ++sql->table_count))};
+    return sql_write(sql, "CREATE TABLE @ AS", query, out, error);
 }

@@ -22,9 +22,11 @@ typedef struct Sql {
     Dialect dialect;
     Task *task;
     Arena *arena;
-    Trino *trino;       /* NULL for a live view, for which nothing is run */
-    const char *prefix; /* of the names of the tables that this attempt makes */
-    bool shows_sql;     /* in a dry run */
+    Trino *trino;               /* NULL for a live view, for which nothing is run */
+    const char *prefix;         /* of the names of the tables that this attempt makes */
+    bool shows_sql;             /* in a dry run */
+    uint64_t most_rows;         /* of an output; 0 for no limit */
+    const char *case_collation; /* in PostgreSQL: see Catalog */
     Error failure;
     Error verdict; /* what the current step found, which fails the job once the step is reported */
 
@@ -33,10 +35,10 @@ typedef struct Sql {
     SqlDefinition *definitions;
     size_t definition_count;
     size_t definition_capacity;
-    const char **scratch; /* the tables that were made; NULL for one that has been dropped */
-    size_t scratch_count;
-    size_t scratch_capacity;
+    size_t table_count;
+    size_t variable_count;
     const struct SqlRelation **ports[MAX_STEPS]; /* by step and port */
+    struct SqlHierarchy *hierarchies[MAX_STEPS]; /* by `expand` step */
 } Sql;
 
 /* False if anything has failed so far. */
@@ -59,6 +61,30 @@ const char *sql_format(Sql *sql, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* `pattern`, with `text` in the place of each @. */
 const char *sql_fill(Sql *sql, const char *pattern, const char *text);
+
+/* A pattern with operands in the place of @1 to @9. One that is long and used more than once is worked out
+ * once, so the text does not double at each level of an expression. A pattern never holds a user's text. */
+#define SQL_APPLY(sql, pattern, ...) sql_apply(sql, pattern, (const char *const[]){__VA_ARGS__, NULL})
+const char *sql_apply(Sql *sql, const char *pattern, const char *const *operands);
+
+static inline const char *sql_either(const Sql *sql, const char *in_trino, const char *in_postgres) {
+    return sql->dialect == DIALECT_TRINO ? in_trino : in_postgres;
+}
+
+/* How a statement fails over a row. `detail` is SQL that gives text; `hint` may be NULL. */
+typedef struct {
+    ErrorCode code;
+    const char *detail;
+    const char *hint;
+} SqlFault;
+
+/* `value`, unless `condition` is true, in which case the statement fails. */
+const char *sql_unless(Sql *sql, const char *condition, SqlFault fault, const char *value);
+
+/* A condition that is tested where it stands, and never moved to rows that an earlier step drops. */
+const char *sql_pinned(Sql *sql, const char *condition);
+
+const char *sql_array(Sql *sql, const char *const *items, size_t count);
 
 /* The text of a buffer that was made on `sql->arena`. */
 const char *sql_finish(Sql *sql, Buffer *buffer);
@@ -83,14 +109,33 @@ const char *sql_whole(Sql *sql, const char *query);
 MUST_USE bool sql_run(Sql *sql, const char *statement, Error *error);
 
 /* The rows of a small query, in `sql->arena`. */
-MUST_USE bool sql_ask(Sql *sql, const char *query, Table *out, Error *error);
+MUST_USE bool sql_ask(Sql *sql, Table *out, Error *error, const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* A cell of such an answer, by its column's name. Null is 0, or empty. */
+Value answer_value(const Table *answer, size_t row, const char *name);
+
+static inline int64_t answer_number(const Table *answer, size_t row, const char *name) {
+    return answer_value(answer, row, name).integer;
+}
+
+static inline Text answer_text(const Table *answer, size_t row, const char *name) {
+    return answer_value(answer, row, name).text;
+}
 
 typedef struct {
     const char *name;
     uint64_t rows;
 } SqlTable;
 
-/* Keeps a query's rows in a scratch table, which lasts until the attempt ends or it is dropped. */
-MUST_USE bool sql_create(Sql *sql, const char *query, SqlTable *out, Error *error);
-MUST_USE bool sql_insert(Sql *sql, const char *query, SqlTable *table, Error *error);
-MUST_USE bool sql_drop(Sql *sql, const char *table, Error *error);
+/* What follows the attempt's prefix in a table's name. */
+#define SCRATCH_MARK "s"
+#define OUTPUT_MARK "o"
+
+/* Keeps a query's rows in a scratch table, which lasts until the attempt ends. */
+MUST_USE bool sql_create(Sql *sql, SqlTable *out, Error *error, const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* The same for the table that `table` names. `start` is "CREATE TABLE @ AS" or "INSERT INTO @". */
+MUST_USE bool sql_write(Sql *sql, const char *start, const char *query, SqlTable *table, Error *error);
+
+/* A table of the connection's own schema, as SQL. */
+const char *sql_own_table(Sql *sql, const char *name);

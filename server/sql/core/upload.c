@@ -117,10 +117,10 @@ static bool send_pending(Upload *upload, Error *error) {
     if (!buffer_check(&upload->json, error))
         return false;
     if (!upload->table.name)
-        return sql_create(sql, query_pending(upload), &upload->table, error);
+        return sql_create(sql, &upload->table, error, "%s", query_pending(upload));
     Arena *lasting = sql->arena, passing = arena_make(lasting->budget);
     sql->arena = &passing;
-    bool ok = sql_insert(sql, query_pending(upload), &upload->table, error);
+    bool ok = sql_write(sql, "INSERT INTO @", query_pending(upload), &upload->table, error);
     sql->arena = lasting;
     arena_free(&passing);
     return ok;

@@ -81,6 +81,7 @@ bool bind_expression(StepBinder *binder, const char *source, const char *option,
         return true;
     Scope whole = *scope;
     whole.parameters = binder->step->parameters;
+    whole.outlasts_day = binder->step->is_live;
     Expr *expr = expr_parse(binder->arena, source, error);
     if (expr && expr_bind(expr, binder->task, binder->arena, &whole, error)) {
         *out = expr;

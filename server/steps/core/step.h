@@ -88,6 +88,7 @@ struct Step {
     size_t port_count;
     bool feeds_result; /* its rows reach a target or a step that `trusts_inputs`, directly or not */
     bool is_compiled;  /* it becomes SQL, and its rows stay in the database: see plan/placement.c */
+    bool is_live;      /* a live view reads it, so it becomes SQL even if the daemon runs it too */
 };
 
 /* Points `error` at the step, or at one of its options: "keys/0". */

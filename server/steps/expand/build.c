@@ -106,16 +106,27 @@ bool expansion_build(Task *task, Arena *arena, const Table *input, const ExpandS
     return ok && forest_number(task, arena, &out->graph, &out->forest, error);
 }
 
-bool expansion_guess_options(Task *task, const Table *input, const ExpandSettings *settings, json_t *options,
+/* With `options`, it sets them in place of failing. */
+static bool look_for_merging(Task *task, const Table *input, const ExpandSettings *settings, json_t *options,
                              Error *error) {
     Arena scratch = arena_make(&task->budget);
     Error refusal = {0};
     Expansion expansion = {.settings = *settings};
     Build build = start_build(task, &scratch, &scratch, input, &expansion);
     build.refusal = &refusal;
-    bool ok = read_rows(&build, error) && build_explain_conflicts(&build, options, error);
+    bool ok = read_rows(&build, error) && (options ? build_explain_conflicts(&build, options, error)
+                                                   : build_refuse_merging(&build, error));
     arena_free(&scratch);
     return ok;
+}
+
+bool expansion_guess_options(Task *task, const Table *input, const ExpandSettings *settings, json_t *options,
+                             Error *error) {
+    return look_for_merging(task, input, settings, options, error);
+}
+
+bool expansion_refuse_merging(Task *task, const Table *input, const ExpandSettings *settings, Error *error) {
+    return look_for_merging(task, input, settings, NULL, error);
 }
 
 bool expansion_turns_ids_to_text(Task *task, const Table *input, const ExpandSettings *settings, bool *out,

@@ -13,6 +13,10 @@ MUST_USE bool expansion_build(Task *task, Arena *arena, const Table *input, cons
 MUST_USE bool expansion_guess_options(Task *task, const Table *input, const ExpandSettings *settings,
                                       json_t *options, Error *error);
 
+/* Just fails with `ambiguous_hierarchy`, if expansion_build would. */
+MUST_USE bool expansion_refuse_merging(Task *task, const Table *input, const ExpandSettings *settings,
+                                       Error *error);
+
 /* In a list of edges, an id that is only a parent joins the child column, and turns it to text if it is not
  * of that column's type. This tells beforehand. Of the settings it reads the roles and the root values. */
 MUST_USE bool expansion_turns_ids_to_text(Task *task, const Table *input, const ExpandSettings *settings,

@@ -29,6 +29,13 @@ const Findings *expand_findings(const StepRun *run) {
     return state && state->has_findings ? &state->findings : NULL;
 }
 
+bool expand_set_findings(StepRun *run, Findings findings, Error *error) {
+    ExpandState *state = run->state = NEW(run->arena, ExpandState, 1, error);
+    if (state)
+        *state = (ExpandState){.findings = findings, .has_findings = true};
+    return state != NULL;
+}
+
 const Hierarchy *expand_hierarchy(const StepRun *run) {
     const ExpandState *state = state_of(run);
     return state && state->has_hierarchy ? &state->hierarchy : NULL;

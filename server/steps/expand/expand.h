@@ -6,6 +6,9 @@
 /* NULL unless the step is an `expand` that got as far as its report, which it may have before failing. */
 const Findings *expand_findings(const StepRun *run);
 
+/* For a step that is compiled, and so has only those. */
+MUST_USE bool expand_set_findings(StepRun *run, Findings findings, Error *error);
+
 /* NULL unless the step is an `expand` that succeeded. */
 const Hierarchy *expand_hierarchy(const StepRun *run);
 

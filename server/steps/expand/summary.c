@@ -4,26 +4,13 @@
 
 enum { MAX_BARS = 100, MAX_INSTANTS = 200 };
 
-/* The reached nodes by level: each bar counts `width` levels. */
-typedef struct {
-    uint32_t width;
-    uint32_t bars[MAX_BARS];
-    uint32_t node_count;
-    uint32_t top_count;
-} LevelChart;
-
-static LevelChart chart_levels(const Expansion *expansion) {
+static int64_t *count_levels(const Expansion *expansion, Arena *arena, Error *error) {
     const Members *versions = &expansion->timelines.versions;
-    LevelChart chart = {.width = expansion->max_level / MAX_BARS + 1,
-                        .node_count =
-                            versions->starts ? expansion->timelines.count : expansion->graph.node_count};
-    for (uint32_t i = 0; i < chart.node_count; i++) {
-        uint32_t level =
-            expansion->levels[versions->starts ? versions->rows[versions->starts[i + 1] - 1] : i];
-        chart.bars[level / chart.width]++;
-        chart.top_count += level == 0;
-    }
-    return chart;
+    int64_t *counts = NEW(arena, int64_t, (size_t)expansion->max_level + 1, error);
+    uint32_t node_count = versions->starts ? expansion->timelines.count : expansion->graph.node_count;
+    for (uint32_t i = 0; counts && i < node_count; i++)
+        counts[expansion->levels[versions->starts ? versions->rows[versions->starts[i + 1] - 1] : i]]++;
+    return counts;
 }
 
 /* When some row begins or ceases to hold. Of very many, an even choice from the first to the last. */
@@ -44,24 +31,36 @@ static void set_count(StepRun *run, const char *name, size_t count) {
     json_object_set_new(run->summary, name, json_integer((json_int_t)count));
 }
 
+void summarize_level_counts(StepRun *run, const int64_t *counts, size_t level_count) {
+    size_t max_level = level_count ? level_count - 1 : 0, width = max_level / MAX_BARS + 1, reached = 0;
+    json_t *bars = json_array();
+    for (size_t first = 0; first <= max_level; first += width) {
+        int64_t bar = 0;
+        for (size_t level = first; level < first + width && level < level_count; level++)
+            bar += counts[level];
+        json_array_append_new(bars, json_integer(bar));
+        reached += (size_t)bar;
+    }
+    set_count(run, "tops", level_count ? (size_t)counts[0] : 0);
+    set_count(run, "reached", reached);
+    set_count(run, "max_level", max_level);
+    json_object_set_new(run->summary, "levels",
+                        json_pack("{s:I, s:o}", "width", (json_int_t)width, "nodes", bars));
+}
+
 bool summarize(StepRun *run, const Expansion *expansion, Error *error) {
-    LevelChart chart = chart_levels(expansion);
+    const int64_t *counts = count_levels(expansion, run->scratch, error);
+    if (!counts)
+        return false;
     set_count(run, "rows", run->inputs[0].table->row_count);
     set_count(run, "nodes", expansion->all_node_count);
     set_count(run, "edges", expansion->all_edge_count);
-    set_count(run, "tops", chart.top_count);
-    set_count(run, "reached", chart.node_count);
-    set_count(run, "max_level", expansion->max_level);
+    summarize_level_counts(run, counts, (size_t)expansion->max_level + 1);
     if (expansion->settings.by.count)
         set_count(run, "hierarchies", expansion->partitions.count);
     if (is_dated(&expansion->settings)) {
         set_count(run, "versions", expansion->graph.node_count);
         json_object_set_new(run->summary, "instants", list_instants(&expansion->calendar));
     }
-    json_t *bars = json_array();
-    for (uint32_t bar = 0; bar <= expansion->max_level / chart.width; bar++)
-        json_array_append_new(bars, json_integer(chart.bars[bar]));
-    json_object_set_new(run->summary, "levels",
-                        json_pack("{s:I, s:o}", "width", (json_int_t)chart.width, "nodes", bars));
     return task_check(run->task, error);
 }

@@ -89,6 +89,30 @@ MUST_USE bool join_check_guess(const Join *join, const KeyMatch *match, Error *e
  */
 MUST_USE bool join_check_repeats(const Join *join, const KeyMatch *match, Error *error);
 
+/* The keys that repeat on one side. */
+typedef struct {
+    uint64_t values;
+    uint64_t rows;
+    const char *commonest; /* as join_add_key_text words it */
+    uint64_t commonest_rows;
+    RowOrigin origin; /* of its first row */
+} RepeatedKeys;
+
+/* The part of that which warns of some, or fails. */
+MUST_USE bool join_report_repeats(const Join *join, int side, RepeatedKeys repeats, Error *error);
+
+json_t *join_key_to_json(const Join *join, int side, size_t row);
+
+typedef struct {
+    const char *keys[JOIN_SIDES]; /* as join_add_key_text words them */
+    RowOrigin origin;             /* of the left row */
+    uint64_t right_row;           /* its number; 0 if it has none */
+} NearMiss;
+
+/* The two outcomes of the next. The second gives true. */
+MUST_USE bool join_report_near_miss(const Join *join, NearMiss miss, bool has_matches, Error *error);
+bool join_report_no_matches(const Join *join, const char *hint);
+
 /* Warns `no_matches`, or reports a key that only just fails to match. */
 MUST_USE bool join_report_misses(const Join *join, const KeyMatch *match, bool has_matches, Error *error);
 

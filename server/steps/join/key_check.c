@@ -98,7 +98,7 @@ static bool count_repeats(const Join *join, const KeyMatch *match, Repeats repea
     return ok;
 }
 
-static json_t *key_to_json(const Join *join, int side, size_t row) {
+json_t *join_key_to_json(const Join *join, int side, size_t row) {
     json_t *values = json_array();
     for (size_t key = 0; key < join->key_count; key++) {
         const Column *column = join_key_column(join, key, side);
@@ -116,7 +116,7 @@ static json_t *repeats_to_json(const Join *join, int side, const Repeats *repeat
     json_t *top = json_array();
     for (size_t i = 0; i < TOP_COUNT && i < repeats->values; i++)
         json_array_append_new(top, json_pack("{s:o, s:I}", "key",
-                                             key_to_json(join, side, repeats->top[i].first_row), "rows",
+                                             join_key_to_json(join, side, repeats->top[i].first_row), "rows",
                                              (json_int_t)repeats->top[i].rows));
     return json_pack("{s:I, s:I, s:o}", "values", (json_int_t)repeats->values, "rows",
                      (json_int_t)repeats->rows, "top", top);
@@ -126,23 +126,19 @@ static bool multiplies_rows(const Join *join, int side) {
     return join->type == JOIN_FULL || side == (join->type == JOIN_RIGHT ? LEFT : RIGHT);
 }
 
-static bool report_side(const Join *join, int side, const Repeats *repeats, Error *error) {
+bool join_report_repeats(const Join *join, int side, RepeatedKeys repeats, Error *error) {
     StepRun *run = join->run;
     /* A condition may leave one match among rows that share a key, so `expect` waits for the matches. */
     bool is_reported = join_expects_one(join, side) ? !join_narrows_keys(join) : multiplies_rows(join, side);
     /* An order is there to choose among right rows with one key. */
     is_reported &= side == LEFT || join->order.columns.count == 0;
-    if (repeats->values == 0 || !is_reported)
+    if (!is_reported)
         return true;
-    KeyCount most = repeats->top[0];
-    Location location = task_locate(run->task, table_origin(join->tables[side], most.first_row),
-                                    join_key_column(join, 0, side)->name);
+    Location location = task_locate(run->task, repeats.origin, join_key_column(join, 0, side)->name);
     Buffer detail = buffer_make(run->scratch);
-    buffer_format(&detail, "%zu %s on the %s, in %zu rows; ", repeats->values,
-                  repeats->values == 1 ? "key repeats" : "keys repeat", run->step->inputs[side].option,
-                  repeats->rows);
-    join_add_key_text(join, side, most.first_row, &detail);
-    buffer_format(&detail, " has %u", most.rows);
+    buffer_format(&detail, "%" PRIu64 " %s on the %s, in %" PRIu64 " rows; %s has %" PRIu64, repeats.values,
+                  repeats.values == 1 ? "key repeats" : "keys repeat", run->step->inputs[side].option,
+                  repeats.rows, repeats.commonest, repeats.commonest_rows);
     if (!buffer_check(&detail, error))
         return false;
     if (join_expects_one(join, side)) {
@@ -161,6 +157,17 @@ static bool report_side(const Join *join, int side, const Repeats *repeats, Erro
     task_warn(run->task, (Warning){error_name(ERROR_REPEATED_KEYS), hint, location}, "%s",
               buffer_string(&detail));
     return true;
+}
+
+static bool report_side(const Join *join, int side, const Repeats *repeats, Error *error) {
+    if (!repeats->values)
+        return true;
+    KeyCount most = repeats->top[0];
+    Buffer key = buffer_make(join->run->scratch);
+    join_add_key_text(join, side, most.first_row, &key);
+    RepeatedKeys worded = {repeats->values, repeats->rows, buffer_string(&key), most.rows,
+                           table_origin(join->tables[side], most.first_row)};
+    return buffer_check(&key, error) && join_report_repeats(join, side, worded, error);
 }
 
 bool join_check_repeats(const Join *join, const KeyMatch *match, Error *error) {

@@ -4,6 +4,7 @@
 #include "table/dictionary.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { MOST_LEFT_KEYS = 1000, MOST_LEFT_ROWS = 20000, MOST_RIGHT_KEYS = 100000 };
 
@@ -87,15 +88,6 @@ static bool find_near_miss(const Join *join, const KeyMatch *match, uint32_t row
     return buffer_check(&loose, error);
 }
 
-static void hint_near_miss(const Join *join, const uint32_t rows[JOIN_SIDES], Buffer *hint) {
-    join_add_key_text(join, LEFT, rows[LEFT], hint);
-    buffer_add_string(hint, " on the left is not ");
-    join_add_key_text(join, RIGHT, rows[RIGHT], hint);
-    buffer_add_string(hint,
-                      " on the right, since keys are compared as they are spelled. To match them, declare "
-                      "both columns' type in the read steps' \"types\", or clean them with a select step.");
-}
-
 static void hint_no_matches(const Join *join, const KeyMatch *match, Buffer *hint) {
     for (int side = LEFT; side < JOIN_SIDES; side++) {
         if (join->tables[side]->row_count == 0) {
@@ -114,35 +106,58 @@ static void hint_no_matches(const Join *join, const KeyMatch *match, Buffer *hin
     buffer_add_string(hint, " on the right.");
 }
 
+bool join_report_no_matches(const Join *join, const char *hint) {
+    const StepInput *inputs = join->run->step->inputs;
+    task_warn(join->run->task, (Warning){"no_matches", hint}, "no row of \"%s\" matches a row of \"%s\"",
+              inputs[LEFT].step->name, inputs[RIGHT].step->name);
+    return true;
+}
+
+bool join_report_near_miss(const Join *join, NearMiss miss, bool has_matches, Error *error) {
+    const StepRun *run = join->run;
+    const char *left = run->step->inputs[LEFT].step->name, *right = run->step->inputs[RIGHT].step->name;
+    Buffer hint = buffer_make(run->scratch);
+    buffer_format(&hint,
+                  "%s on the left is not %s on the right, since keys are compared as they are spelled. To "
+                  "match them, declare "
+                  "both columns' type in the read steps' \"types\", or clean them with a select step.",
+                  miss.keys[LEFT], miss.keys[RIGHT]);
+    Warning warning = {has_matches ? "near_misses" : "no_matches", buffer_string(&hint),
+                       task_locate(run->task, miss.origin, join_key_column(join, 0, LEFT)->name)};
+    if (!join->refuses_near_misses) {
+        task_warn(run->task, warning, "%s \"%s\" %s a row of \"%s\"", has_matches ? "a row of" : "no row of",
+                  left, has_matches ? "only just fails to match" : "matches", right);
+        return buffer_check(&hint, error);
+    }
+    char row[32];
+    snprintf(row, sizeof row, miss.right_row ? "row %" PRIu64 : "a row", miss.right_row);
+    error_set(error, ERROR_INVALID_VALUE, "a key of \"%s\" only just fails to match %s of \"%s\"", left, row,
+              right);
+    error_hint(error, "%s If they are different keys, set \"on_near_miss\" to \"ignore\".", warning.hint);
+    error_locate(error, warning.location);
+    step_point(run->step, "on_near_miss", error);
+    return false;
+}
+
 bool join_report_misses(const Join *join, const KeyMatch *match, bool has_matches, Error *error) {
     StepRun *run = join->run;
     uint32_t rows[JOIN_SIDES] = {NO_ROW, NO_ROW};
-    Buffer hint = buffer_make(run->scratch);
-    Warning warning = {.code = has_matches ? "near_misses" : "no_matches"};
+    Buffer words[JOIN_SIDES] = {buffer_make(run->scratch), buffer_make(run->scratch)};
     if (compares_text(match) && !find_near_miss(join, match, rows, error))
         return false;
-    if (rows[LEFT] != NO_ROW) {
-        hint_near_miss(join, rows, &hint);
-        warning.location = task_locate(run->task, table_origin(join->tables[LEFT], rows[LEFT]),
-                                       join_key_column(join, 0, LEFT)->name);
-    } else if (has_matches) {
+    if (rows[LEFT] == NO_ROW && has_matches)
         return true;
-    } else {
-        hint_no_matches(join, match, &hint);
+    if (rows[LEFT] == NO_ROW) {
+        hint_no_matches(join, match, words);
+        return join_report_no_matches(join, buffer_string(words)) && buffer_check(words, error);
     }
-    warning.hint = buffer_string(&hint);
-    if (rows[LEFT] != NO_ROW && join->refuses_near_misses) {
-        error_set(
-            error, ERROR_INVALID_VALUE, "a key of \"%s\" only just fails to match row %" PRIu64 " of \"%s\"",
-            run->step->inputs[LEFT].step->name, table_row_number(run->task, join->tables[RIGHT], rows[RIGHT]),
-            run->step->inputs[RIGHT].step->name);
-        error_hint(error, "%s If they are different keys, set \"on_near_miss\" to \"ignore\".", warning.hint);
-        error_locate(error, warning.location);
-        step_point(run->step, "on_near_miss", error);
-        return false;
+    NearMiss miss = {.origin = table_origin(join->tables[LEFT], rows[LEFT]),
+                     table_row_number(run->task, join->tables[RIGHT], rows[RIGHT])};
+    for (int side = LEFT; side < JOIN_SIDES; side++) {
+        join_add_key_text(join, side, rows[side], &words[side]);
+        miss.keys[side] = buffer_string(&words[side]);
+        if (!buffer_check(&words[side], error))
+            return false;
     }
-    task_warn(run->task, warning, "%s \"%s\" %s a row of \"%s\"", has_matches ? "a row of" : "no row of",
-              run->step->inputs[LEFT].step->name, has_matches ? "only just fails to match" : "matches",
-              run->step->inputs[RIGHT].step->name);
-    return buffer_check(&hint, error);
+    return join_report_near_miss(join, miss, has_matches, error);
 }

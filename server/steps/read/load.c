@@ -176,7 +176,8 @@ static bool plan_query(StepRun *run, TableQuery *query, Error *error) {
 
 static bool fetch_table(StepRun *run, Table *table, Error *error) {
     const Sources *sources = run->context->sources;
-    TableQuery query = {.connection = run->source->connection, .table = run->source->table};
+    TableQuery query = {
+        .connection = run->source->connection, .table = run->source->table, &run->source->schema};
     Table fetched = {0};
     if (!plan_query(run, &query, error) ||
         !sources->read_table(sources->context, &query, run->arena, &fetched, error))

@@ -2,6 +2,7 @@
 #include "steps/core/port.h"
 #include "table/cast.h"
 
+#include "steps/reshape/bound.h"
 #include <stdio.h>
 
 enum { MISSING_IS_ERROR, MISSING_IS_DROPPED };
@@ -32,21 +33,6 @@ static const Option OPTIONS[] = {
 };
 
 static const PortType PORTS[] = {{"result", "The same rows with the chosen columns.", true}, {0}};
-
-typedef struct {
-    size_t index; /* in the option `columns` */
-    const char *name;
-    size_t source;     /* the input's column that it just takes, or NO_COLUMN */
-    const Expr *value; /* else what it computes */
-    bool has_type;
-    Type type;
-} Entry;
-
-typedef struct {
-    Entry *entries; /* the first columns of the port */
-    size_t count;
-    bool *is_used; /* by input column: it is not one of the others */
-} Select;
 
 enum { OPTION_SIZE = 48 };
 

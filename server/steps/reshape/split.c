@@ -1,5 +1,6 @@
 /* The `split` step: a row for each piece of a cell. */
 #include "steps/core/passing.h"
+#include "steps/reshape/bound.h"
 #include "table/cast.h"
 #include "table/path_text.h"
 
@@ -17,11 +18,6 @@ static const PortType PORTS[] = {
     {"result", "A row for each piece, trimmed. A cell with no pieces keeps its row, with a null.", true},
     {0},
 };
-
-typedef struct {
-    size_t column;
-    Text separator;
-} Split;
 
 typedef struct {
     Text separator;

@@ -1,6 +1,7 @@
 /* The `summarize` step: a row of measures for each group of rows. */
 #include "steps/aggregate/aggregate.h"
 #include "steps/core/passing.h"
+#include "steps/reshape/bound.h"
 
 static const Option OPTIONS[] = {
     {"input", OPTION_INPUT, "The rows to group.", .is_required = true},
@@ -16,11 +17,6 @@ static const PortType PORTS[] = {
      true},
     {0},
 };
-
-typedef struct {
-    InputColumns by;
-    Measures measures;
-} Summary;
 
 static bool summarize_check(Step *step, Error *error) {
     if (json_array_size(json_object_get(step->spec, "by")) ||

@@ -1,6 +1,7 @@
 /* The `unpivot` step: a row for each cell of some columns. Those columns are stacked end to end, and a
  * selection then reads the stack across, so that the rows keep their order. */
 #include "steps/core/passing.h"
+#include "steps/reshape/bound.h"
 #include "table/stack.h"
 
 static const Option OPTIONS[] = {
@@ -20,12 +21,6 @@ static const PortType PORTS[] = {
      true},
     {0},
 };
-
-typedef struct {
-    InputColumns kept;
-    InputColumns turned;
-    bool keeps_nulls;
-} Unpivot;
 
 static bool unpivot_check(Step *step, Error *error) {
     if (json_object_get(step->spec, "keep") || json_object_get(step->spec, "columns"))

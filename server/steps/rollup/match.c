@@ -3,6 +3,7 @@
 #include "shapes/ids.h"
 #include "steps/rollup/rollup.h"
 #include "table/path_text.h"
+#include <inttypes.h>
 
 /* The ids as integers, null where no integer is written so. Facts with integers then need no spelling out. */
 static bool read_as_integers(Task *task, Arena *scratch, Column *ids, size_t count, Error *error) {
@@ -172,36 +173,42 @@ static void tally(FactCount *facts, size_t row) {
         facts->first = row;
 }
 
-/* As an error if `is_fatal`, else as a warning. */
-static bool report(const Rollup *rollup, FactCount facts, bool is_fatal, Arena *scratch, Error *error) {
-    StepRun *run = rollup->run;
-    const Column *column = &rollup->fact_ids;
-    char spelling[VALUE_TEXT_SIZE];
-    Text id = column_spelling(column, facts.first, spelling);
-    Buffer detail = buffer_make(scratch), hint = buffer_make(scratch);
-    if (!hint_cause(rollup, id, scratch, &hint, error))
-        return false;
-    const char *quote = id.length ? "\"" : "";
-    Text shown = id.length ? id : TEXT("an empty cell");
-    buffer_format(&detail, "%zu of %zu facts %s no node of \"%s\" and %s in no total, starting with %s%.*s%s",
-                  facts.count, rollup->facts->row_count, facts.count == 1 ? "matches" : "match",
-                  rollup->expansion->settings.step->name, facts.count == 1 ? "is" : "are", quote,
+bool rollup_report_unmatched(const StepRun *run, LostFacts facts, bool is_fatal, Error *error) {
+    Buffer detail = buffer_make(run->scratch), hint = buffer_make(run->scratch);
+    const char *quote = facts.first_id.length ? "\"" : "";
+    Text shown = facts.first_id.length ? facts.first_id : TEXT("an empty cell");
+    buffer_format(&detail,
+                  "%" PRIu64 " of %" PRIu64
+                  " facts %s no node of \"%s\" and %s in no total, starting with %s%.*s%s",
+                  facts.count, facts.total, facts.count == 1 ? "matches" : "match",
+                  run->step->inputs[INPUT_HIERARCHY].step->name, facts.count == 1 ? "is" : "are", quote,
                   TEXT_ARG(shown), quote);
-    buffer_format(&hint, "The port \"%s.unmatched\" has all such facts.%s", run->step->name,
+    buffer_format(&hint, "%sThe port \"%s.unmatched\" has all such facts.%s", facts.cause, run->step->name,
                   is_fatal ? " To total the rest, make it an output, or set \"on_unmatched\" to \"ignore\"."
                            : "");
     if (!buffer_check(&detail, error) || !buffer_check(&hint, error))
         return false;
-    Location location = task_locate(run->task, table_origin(rollup->facts, facts.first), column->name);
     if (!is_fatal) {
-        task_warn(run->task, (Warning){"unmatched", buffer_string(&hint), location}, "%s",
+        task_warn(run->task, (Warning){"unmatched", buffer_string(&hint), facts.location}, "%s",
                   buffer_string(&detail));
         return true;
     }
     error_set(error, ERROR_UNMATCHED_FACTS, "%s", buffer_string(&detail));
     error_hint(error, "%s", buffer_string(&hint));
-    error_locate(error, location);
+    error_locate(error, facts.location);
     return false;
+}
+
+static bool report(const Rollup *rollup, FactCount facts, bool is_fatal, Arena *scratch, Error *error) {
+    const Column *column = &rollup->fact_ids;
+    char spelling[VALUE_TEXT_SIZE];
+    Buffer cause = buffer_make(scratch);
+    LostFacts lost = {facts.count, rollup->facts->row_count, column_spelling(column, facts.first, spelling),
+                      task_locate(rollup->run->task, table_origin(rollup->facts, facts.first), column->name)};
+    if (!hint_cause(rollup, lost.first_id, scratch, &cause, error))
+        return false;
+    lost.cause = buffer_string(&cause);
+    return rollup_report_unmatched(rollup->run, lost, is_fatal, error);
 }
 
 static bool is_excluded(const Rollup *rollup, const Candidates *excluded, size_t fact) {

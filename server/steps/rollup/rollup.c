@@ -2,7 +2,7 @@
 
 #include "table/cast.h"
 
-static const char *const SHARING_RULES[] = {"once", "per_route", "longest", NULL};
+const char *const SHARING_RULES[] = {"once", "per_route", "longest", NULL};
 
 static const char *const UNMATCHED_RULES[] = {"fail", "ignore", NULL};
 static const char *const FACT_PLACES[] = {"all", "leaves", NULL};
@@ -37,8 +37,6 @@ static const Option OPTIONS[] = {
      .choices = FACT_PLACES},
     {0},
 };
-
-enum { PORT_RESULT, PORT_UNMATCHED };
 
 static const PortType PORTS[] = {
     {"result",
@@ -217,7 +215,7 @@ static bool rollup_bind(StepBinder *binder, Error *error) {
     choose_sharing(binder, settings);
     if (!check_node_parts(binder, settings, error) || !check_dates(binder, settings, error))
         return false;
-    return declare_result(binder, settings, &binder->ports[PORT_RESULT], error) &&
+    return declare_result(binder, settings, &binder->ports[PORT_TOTALS], error) &&
            port_pass_all(binder, unmatched, INPUT_FACTS, error) &&
            trace_match(binder, settings, &unmatched->influences, error);
 }
@@ -298,7 +296,7 @@ static bool rollup_run(StepRun *run, Error *error) {
     if (follows_routes && !expansion_allow_routes(rollup.expansion, run->task, error))
         return blame_option(run->step, "shared", error);
     uint32_t *fact_nodes = rollup_match(&rollup, &run->ports[PORT_UNMATCHED], error);
-    if (!fact_nodes || !run->ports[PORT_RESULT].is_wanted)
+    if (!fact_nodes || !run->ports[PORT_TOTALS].is_wanted)
         return fact_nodes != NULL;
     if (settings->counts_leaves_only)
         keep_leaf_facts(&rollup, fact_nodes);
@@ -308,7 +306,7 @@ static bool rollup_run(StepRun *run, Error *error) {
         return false;
     if (!rollup_draw_cells(&rollup, fact_nodes, error))
         return false;
-    return fill_result(&rollup, &run->ports[PORT_RESULT], error);
+    return fill_result(&rollup, &run->ports[PORT_TOTALS], error);
 }
 
 static void rollup_describe(const BoundStep *bound, Buffer *out) {

@@ -21,6 +21,9 @@
 #include "steps/expand/expand.h"
 
 enum { INPUT_FACTS, INPUT_HIERARCHY };
+enum { PORT_TOTALS, PORT_UNMATCHED };
+
+extern const char *const SHARING_RULES[];
 
 /* A cell holds the measures of one node for one `by` group. The nodes of a kept loop have the same facts
  * below them and share their cells, so the graph of cells has no loop. */
@@ -127,3 +130,24 @@ MUST_USE bool rollup_solve(const Rollup *rollup, const Measure *measure, Arena *
 
 /* Fails with `overflow`. */
 bool rollup_refuse_total(const Rollup *rollup, const Measure *measure, uint32_t node, Error *error);
+
+/* ---- The words for faults, which the engine shares ---- */
+
+/* Facts that have no node. */
+typedef struct {
+    uint64_t count;
+    uint64_t total;
+    Text first_id;
+    Location location;
+    const char *cause; /* sentences that start the hint */
+} LostFacts;
+
+/* As an error if `is_fatal`, else as a warning. */
+MUST_USE bool rollup_report_unmatched(const StepRun *run, LostFacts facts, bool is_fatal, Error *error);
+
+/* How far a subtotal may be from the sum below it: of one amount, and of several, which statements round. */
+#define SUBTOTAL_FLOAT_ERROR 1e-12
+#define SUBTOTAL_ROUNDING 1e-3
+
+void rollup_refuse_own_rows(const StepRun *run, const Measure *measure, Text id, Error *error);
+void rollup_refuse_subtotals(const Measure *measure, uint64_t equal, uint64_t parents, Text id, Error *error);

@@ -6,6 +6,7 @@
  * every one of those rows. */
 #include "steps/rollup/rollup.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 /* By node: whether its rows are uses of one thing. They are if it has several parents, or if they carry
@@ -159,6 +160,16 @@ static bool adds_to_measure(const Measure *measure, size_t row) {
                                       : value.integer != 0;
 }
 
+void rollup_refuse_own_rows(const StepRun *run, const Measure *measure, Text id, Error *error) {
+    error_set(error, ERROR_COUNTED_TWICE,
+              "the measure \"%s\" would count \"%.*s\" once for each row that lists it in the hierarchy",
+              measure->name, TEXT_ARG(id));
+    error_hint(error,
+               "For a value of the node itself, such as a unit cost, use \"%s.nodes\" as the facts, with "
+               "\"node\": \"node_id\". If every row is a fact of its own, set \"facts_at\" to \"all\".",
+               run->step->inputs[INPUT_HIERARCHY].step->name);
+}
+
 bool rollup_check_own_rows(const Rollup *rollup, const Measure *measure, Arena *scratch, Error *error) {
     const Expansion *expansion = rollup->expansion;
     if (!rollup->listing_rows || ignores_repeats(measure->aggregate))
@@ -178,13 +189,7 @@ bool rollup_check_own_rows(const Rollup *rollup, const Measure *measure, Arena *
             *first = listing;
             continue;
         }
-        error_set(error, ERROR_COUNTED_TWICE,
-                  "the measure \"%s\" would count \"%.*s\" once for each row that lists it in the hierarchy",
-                  measure->name, TEXT_ARG(expansion->ids.texts[node]));
-        error_hint(error,
-                   "For a value of the node itself, such as a unit cost, use \"%s.nodes\" as the facts, with "
-                   "\"node\": \"node_id\". If every row is a fact of its own, set \"facts_at\" to \"all\".",
-                   rollup->expansion->settings.step->name);
+        rollup_refuse_own_rows(rollup->run, measure, expansion->ids.texts[node], error);
         table_locate(rollup->run->task, rollup->facts, fact, NULL, error);
         return false;
     }
@@ -215,11 +220,11 @@ static bool is_within(double own, Below below, double share) {
 /* Statements round their lines, so a total of several may be a little off. One near match can be chance,
  * though, and so can any number of equal ones over single children: a head count is 1 for everyone. */
 static bool count_parent(ParentVotes *parents, uint32_t cell, double own, Below below) {
-    static const double FLOAT_ERROR = 1e-12, ROUNDING = 1e-3;
+
     parents->count++;
-    if (!is_within(own, below, below.count > 1 ? ROUNDING : FLOAT_ERROR))
+    if (!is_within(own, below, below.count > 1 ? SUBTOTAL_ROUNDING : SUBTOTAL_FLOAT_ERROR))
         return false;
-    parents->is_beyond_chance |= (below.count > 1 && is_within(own, below, FLOAT_ERROR)) ||
+    parents->is_beyond_chance |= (below.count > 1 && is_within(own, below, SUBTOTAL_FLOAT_ERROR)) ||
                                  (parents->equal_count && own != parents->amount);
     parents->equal_count++;
     parents->cell = cell;
@@ -278,6 +283,17 @@ static bool read_own_sums(const Rollup *rollup, const Measure *measure, const Ac
     return ok && accumulator_finish(copy, out, error);
 }
 
+void rollup_refuse_subtotals(const Measure *measure, uint64_t equal, uint64_t parents, Text id,
+                             Error *error) {
+    error_set(error, ERROR_COUNTED_TWICE,
+              "the measure \"%s\" would add subtotals: at %" PRIu64 " of %" PRIu64
+              " parents, such as \"%.*s\", their own facts "
+              "equal the total below them",
+              measure->name, equal, parents, TEXT_ARG(id));
+    error_hint(error,
+               "Set \"facts_at\" to \"leaves\" to leave the parents' facts out, or to \"all\" to add them.");
+}
+
 bool rollup_check_subtotals(const Rollup *rollup, const Measure *measure, const Accumulator *own,
                             Column declared, Error *error) {
     StepRun *run = rollup->run;
@@ -296,13 +312,7 @@ bool rollup_check_subtotals(const Rollup *rollup, const Measure *measure, const 
     while (cells->of_facts[fact] != parents.cell || !adds_to_measure(measure, fact))
         fact++;
     Text id = rollup->expansion->ids.texts[cells->nodes ? cells->nodes[parents.cell] : parents.cell];
-    error_set(
-        error, ERROR_COUNTED_TWICE,
-        "the measure \"%s\" would add subtotals: at %zu of %zu parents, such as \"%.*s\", their own facts "
-        "equal the total below them",
-        measure->name, parents.equal_count, parents.count, TEXT_ARG(id));
-    error_hint(error,
-               "Set \"facts_at\" to \"leaves\" to leave the parents' facts out, or to \"all\" to add them.");
+    rollup_refuse_subtotals(measure, parents.equal_count, parents.count, id, error);
     table_locate(run->task, rollup->facts, fact, NULL, error);
     return false;
 }

@@ -1,6 +1,7 @@
 /* The `check` step: holds every row to some rules, and lists the rows that break them. */
 #include "steps/core/passing.h"
 
+#include "steps/rows/check.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -22,8 +23,6 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-enum { PORT_RESULT, PORT_FAILURES };
-
 static const PortType PORTS[] = {
     {"result", "The input, unchanged.", true},
     {"failures", "For each rule, the rows that break it: `rule`, `source`, `row`, then the input's columns.",
@@ -33,17 +32,6 @@ static const PortType PORTS[] = {
 
 enum { COLUMN_RULE, COLUMN_SOURCE, COLUMN_ROW };
 enum { ROWS_SHOWN = 5, VALUES_SHOWN = 3, VALUE_BYTES_SHOWN = 40, OPTION_SIZE = 48 };
-
-typedef struct {
-    const char *name;
-    const Expr *condition;
-    bool only_warns;
-} Rule;
-
-typedef struct {
-    Rule *items;
-    size_t count;
-} Rules;
 
 /* The state of a run. */
 typedef struct {
@@ -145,9 +133,23 @@ static void word_first_row(const StepRun *run, const Rule *rule, size_t row, Buf
     buffer_add_string(out, count ? ")" : "");
 }
 
-/* Warns of a broken rule, or adds it to the verdict. `holds` is by row. */
-static bool report_rule(StepRun *run, size_t index, const bool *holds, size_t broken, Error *error) {
+void check_report_broken(const StepRun *run, size_t index, const char *detail, Location location,
+                         Error *verdict) {
     static const char HINT[] = "The step's port \"failures\" lists the rows.";
+    if (((const Rules *)run->bound->details)->items[index].only_warns) {
+        task_warn(run->task, (Warning){error_name(ERROR_CHECK_FAILED), HINT, location}, "%s", detail);
+        return;
+    }
+    Error fault = {0};
+    error_set(&fault, ERROR_CHECK_FAILED, "%s", detail);
+    error_hint(&fault, "Unless it is a dry run, the job's \"outputs\" have the rows, though it failed.");
+    error_locate(&fault, location);
+    point_at_rule(run->step, index, "", &fault);
+    error_gather(verdict, &fault);
+}
+
+/* `holds` is by row. */
+static bool report_rule(StepRun *run, size_t index, const bool *holds, size_t broken, Error *error) {
     const Rule *rule = &((const Rules *)run->bound->details)->items[index];
     const Table *table = run->inputs[0].table;
     size_t first = (size_t)((const bool *)memchr(holds, false, table->row_count) - holds);
@@ -162,18 +164,9 @@ static bool report_rule(StepRun *run, size_t index, const bool *holds, size_t br
     }
     if (broken > ROWS_SHOWN)
         buffer_format(&detail, " and %zu more", broken - ROWS_SHOWN);
-    if (rule->only_warns) {
-        Location location = task_locate(run->task, table_origin(table, first), NULL);
-        task_warn(run->task, (Warning){error_name(ERROR_CHECK_FAILED), HINT, location}, "%s",
-                  buffer_string(&detail));
-    } else {
-        Error fault = {0};
-        error_set(&fault, ERROR_CHECK_FAILED, "%s", buffer_string(&detail));
-        error_hint(&fault, "Unless it is a dry run, the job's \"outputs\" have the rows, though it failed.");
-        table_locate(run->task, table, first, NULL, &fault);
-        point_at_rule(run->step, index, "", &fault);
-        error_gather(&((Failures *)run->state)->verdict, &fault);
-    }
+    check_report_broken(run, index, buffer_string(&detail),
+                        task_locate(run->task, table_origin(table, first), NULL),
+                        &((Failures *)run->state)->verdict);
     return buffer_check(&detail, error);
 }
 

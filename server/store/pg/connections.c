@@ -17,8 +17,14 @@ const Connection *connections_find(const Connections *connections, const char *n
 
 json_t *connections_locate(const Connections *connections) {
     json_t *places = json_object();
-    for (size_t i = 0; i < connections->count; i++)
-        json_object_set_new(places, connections->items[i].name, db_url_locate(connections->items[i].url));
+    for (const Connection *connection = connections->items;
+         connection < connections->items + connections->count; connection++) {
+        const TrinoAddress *trino = connection->trino;
+        json_object_set_new(places, connection->name,
+                            trino
+                                ? json_pack("{s:o}", "trino", json_sprintf("%s:%s", trino->host, trino->port))
+                                : db_url_locate(connection->url));
+    }
     return places;
 }
 

@@ -22,7 +22,7 @@ typedef struct {
 /* NULL, with `unknown_connection` and the nearest name, when there is none. */
 const Connection *connections_find(const Connections *connections, const char *name, Error *error);
 
-/* {name: what db_url_locate gives} */
+/* {name: what db_url_locate gives, or {trino: "host:port"}} */
 json_t *connections_locate(const Connections *connections);
 
 /* As db_open_transaction. A failure names the connection. */

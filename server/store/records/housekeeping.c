@@ -35,7 +35,8 @@ static const char EXPIRED_JOBS[] =
     " WHERE NOT EXISTS ("
     "   SELECT FROM json_each((SELECT outputs FROM espalier.jobs WHERE id = next.id)) AS output"
     "   JOIN pg_depend ON refclassid = 'pg_class'::regclass AND classid = 'pg_rewrite'::regclass"
-    "    AND refobjid = to_regclass(output.value ->> 'relation')"
+    "    AND refobjid = to_regclass(substring(output.value ->> 'relation' FROM "
+    "'^espalier_results[.]r_[^.]*$'))"
     "   JOIN pg_rewrite AS rule ON rule.oid = objid AND rule.ev_class <> refobjid)"
     " ORDER BY sequence LIMIT 50";
 

@@ -33,7 +33,7 @@ enum {
 
 typedef struct {
     const char *relation;
-    const char **sql_names;
+    const char *const *sql_names;
 } OutputView;
 
 struct Results {
@@ -166,6 +166,19 @@ static bool plan_output(Results *results, size_t index, Error *error) {
     StoredOutput *stored = &results->manifest.outputs[index];
     *stored =
         (StoredOutput){.name = output->name, .table = {.shape = *shape, .rows = rows_count(output->rows)}};
+    if (output->on_engine) {
+        *view = (OutputView){output->on_engine->relation, output->on_engine->sql_names};
+        stored->kind = STORED_ON_ENGINE;
+        stored->on_engine = *output->on_engine;
+        stored->table.rows = output->on_engine->rows;
+        return true;
+    }
+    if (output->is_live) {
+        view->relation = NULL;
+        stored->kind = STORED_LIVE;
+        stored->table.rows = 0;
+        return true;
+    }
     size_t tree = tree_of(&results->request, output->hierarchy);
     if (output->is_nodes) {
         stored->table.roles = output->hierarchy->node_roles;
@@ -254,7 +267,7 @@ static bool has_no_view(const Manifest *manifest, const StoredTable *table, cons
          output++) {
         if (table == &output->table)
             return output_is_private(output->name);
-        if (output->kind != STORED_ROWS && &manifest->trees[output->tree] == tree && !output->table.name)
+        if (output_needs_tree(output) && &manifest->trees[output->tree] == tree && !output->table.name)
             return false;
     }
     return tree != NULL;
@@ -428,6 +441,10 @@ static bool write_small_tables(Results *results, Db *db, Error *error) {
 
 /* ---- Exposing ---- */
 
+static bool has_view(const StoredOutput *output) {
+    return (output->kind == STORED_ROWS || output_needs_tree(output)) && !output_is_private(output->name);
+}
+
 static void add_view(Buffer *sql, const Results *results, size_t index) {
     const StoredOutput *output = &results->manifest.outputs[index];
     const Table *shape = &output->table.shape;
@@ -465,7 +482,8 @@ bool results_expose(Results *results, Db *db, Error *error) {
     Buffer manifest = buffer_make(&scratch), sql = buffer_make(&scratch);
     bool ok = describe_results(results, &manifest, error);
     for (size_t i = 0; i < results->manifest.output_count; i++)
-        if (!output_is_private(results->manifest.outputs[i].name))
+        if (has_view(&results->manifest.outputs[i]))
+
             add_view(&sql, results, i);
     buffer_format(&sql, "INSERT INTO espalier.results VALUES ('%s', %d, ", results->request.job_id,
                   results->request.attempt);
@@ -493,9 +511,11 @@ json_t *results_outputs_json(const Results *results) {
         for (size_t c = 0; c < json_array_size(columns); c++)
             if (strcmp(view->sql_names[c], output->table.shape.columns[c].name) != 0)
                 json_object_set_new(json_array_get(columns, c), "sql_name", json_string(view->sql_names[c]));
-        json_object_set_new(outputs, output->name,
-                            json_pack("{s:I,s:o,s:s}", "rows", (json_int_t)output->table.rows, "columns",
-                                      columns, "relation", view->relation));
+        json_t *rows =
+            output->kind == STORED_LIVE ? json_null() : json_integer((json_int_t)output->table.rows);
+        json_object_set_new(
+            outputs, output->name,
+            json_pack("{s:o,s:o,s:s?}", "rows", rows, "columns", columns, "relation", view->relation));
     }
     return outputs;
 }

@@ -4,9 +4,11 @@
  * final transaction records them and puts a read-only view over each output in "espalier_results". */
 #pragma once
 
+#include "store/pg/connections.h"
 #include "store/pg/pool.h"
 #include "table/hierarchy.h"
 #include "table/source.h"
+#include "trino/tables.h"
 
 typedef struct {
     const char *name;
@@ -16,6 +18,9 @@ typedef struct {
     bool is_closure;            /* it is that step's port `closure` */
     bool as_table;
     bool is_indexed;
+    bool is_live;                 /* so it is not stored */
+    const TrinoOutput *on_engine; /* NULL unless it has been stored there */
+
 } ResultOutput;
 
 /* An `expand` step whose findings are set. */
@@ -64,6 +69,7 @@ MUST_USE bool results_drop(Db *db, const char *job_id, int kept_attempt, Error *
 typedef struct {
     const char *job_id;
     const char *name;
+    const Connections *connections; /* for an output on an engine */
 } OutputAddress;
 
 /* A whole output of a job that has ended. A miss is `unknown_job`. */

@@ -37,11 +37,11 @@ static bool collect(RowListing *listing, Db *db, Arena *arena, Table *out, Error
 bool results_read_output(Db *db, Task *task, OutputAddress output, Arena *arena, Table *out, Error *error) {
     StoredJob *job = stored_job_open(db, output.job_id, error);
     const StoredOutput *stored = job ? stored_job_output(job, output.name, ERROR_UNKNOWN_JOB, error) : NULL;
-    RowListing listing = {task, arena, job};
-    bool ok = stored && (stored->kind == STORED_ROWS ||
+    RowListing listing = {task, arena, job, output.connections};
+    bool ok = stored && (!output_needs_tree(stored) ||
                          stored_job_build(job, &job->manifest.trees[stored->tree], db, arena->budget, error));
     ok = ok && list_output(&listing, stored, error) && collect(&listing, db, arena, out, error);
-    stored_job_release(job);
+    listing_close(&listing);
     if (!ok && db_state_is(error, STATE_MISSING_TABLE))
         error_set(error, ERROR_UNKNOWN_JOB, "job %s has been deleted", output.job_id);
     return ok;

@@ -4,6 +4,7 @@
  * parent, fails `condition`, or repeats an edge) sets that parent to NO_NODE. The rows that still have one
  * are the edges. Roots are settled first, so that `condition` never makes a new one. */
 #include "steps/expand/build/stages.h"
+#include "steps/expand/build/verdicts.h"
 #include "table/keys.h"
 
 static bool note(Build *build, ProblemKind kind, uint32_t row, Error *error) {
@@ -107,11 +108,8 @@ static void assign_orphans(Build *build, const uint32_t *adopters) {
     }
 }
 
-static void refuse_adopter(Build *build, const char *fault, uint32_t row) {
-    error_set(build->refusal, ERROR_INVALID_ADOPTER, "node \"%.*s\" cannot adopt orphans, since it %s",
-              TEXT_ARG(text_of(build->settings->adopt_into)), fault);
-    error_hint(build->refusal, "Set \"adopt_into\" to the id of a node that is a root or below one.");
-    step_point(build->settings->step, "adopt_into", build->refusal);
+static void give_up_adopting(Build *build, const char *fault, uint32_t row) {
+    refuse_adopter(build->settings, fault, build->refusal);
     if (row != NO_ROW)
         table_locate(build->task, &build->expansion->rows, row, NULL, build->refusal);
     assign_orphans(build, NULL);
@@ -124,11 +122,11 @@ static void adopt_orphans(Build *build) {
     for (size_t row = 0; !has_adopter && row < build->input->row_count; row++)
         has_adopter = build->row_adopters[row] != NO_NODE;
     if (!has_adopter)
-        refuse_adopter(build, "does not exist", NO_ROW);
+        give_up_adopting(build, "does not exist", NO_ROW);
     for (size_t i = 0; i < orphans->count && !build->refusal->code; i++) {
         uint32_t row = orphans->items[i].row;
         if ((build->marks[build->row_nodes[row]] & MARK_ORPHAN) && build->row_adopters[row] == NO_NODE)
-            refuse_adopter(build, "does not exist in the period or hierarchy of one", row);
+            give_up_adopting(build, "does not exist in the period or hierarchy of one", row);
     }
     if (!build->refusal->code)
         assign_orphans(build, build->row_adopters);
@@ -149,8 +147,8 @@ static bool check_adopter(Build *build, Error *error) {
         return false;
     for (uint32_t i = 0; i < above.count && !build->refusal->code; i++)
         if (build->marks[above.found[i]] & MARK_ORPHAN)
-            refuse_adopter(build, above.distances[above.found[i]] ? "is below one" : "is one itself",
-                           build->own_rows[above.found[i]]);
+            give_up_adopting(build, above.distances[above.found[i]] ? "is below one" : "is one itself",
+                             build->own_rows[above.found[i]]);
     search_release(&above, build->scratch);
     graph_release(build->scratch, &graph);
     return true;

@@ -3,10 +3,7 @@
  * forms, and each id's loose form is looked up there. */
 #include "shapes/ids.h"
 #include "steps/expand/build/stages.h"
-
-#define NEAR_MISS_HINT                                                                                   \
-    "Ids are compared as they are spelled. If they are the same, correct one; whole numbers match once " \
-    "the read step's \"types\" declares both columns as integer."
+#include "steps/expand/build/verdicts.h"
 
 /* The missing parents, and the first node whose id is nearly each. */
 typedef struct {
@@ -83,9 +80,10 @@ static bool has_root_row(const Build *build) {
     return false;
 }
 
-static Warning warning_at(const Build *build, const char *code, const char *hint, uint32_t row) {
-    RowOrigin origin = table_origin(&build->expansion->rows, row);
-    return (Warning){code, hint, task_locate(build->task, origin, build->problems->parents.name)};
+static void warn_at(const Build *build, OddParent parent, uint32_t row) {
+    parent.location =
+        task_locate(build->task, table_origin(&build->expansion->rows, row), build->problems->parents.name);
+    warn_of_parent(build->task, parent, build->settings->roles.is_edge_list);
 }
 
 static bool hint_orphans(Build *build, MissingParents *missing, Error *error) {
@@ -125,10 +123,10 @@ static bool hint_orphans(Build *build, MissingParents *missing, Error *error) {
             first_near_miss = problem;
     }
     if (first_near_miss)
-        task_warn(build->task, warning_at(build, "near_misses", NEAR_MISS_HINT, first_near_miss->row),
-                  "parent \"%.*s\" is missing, though it is nearly the id \"%.*s\"",
-                  TEXT_ARG(problem_parent(build->problems, first_near_miss->row)),
-                  TEXT_ARG(problem_id(build->problems, first_near_miss->other_row)));
+        warn_at(build,
+                (OddParent){problem_parent(build->problems, first_near_miss->row),
+                            problem_id(build->problems, first_near_miss->other_row), CAUSE_NEAR_MISS},
+                first_near_miss->row);
     return true;
 }
 
@@ -136,24 +134,15 @@ static bool hint_orphans(Build *build, MissingParents *missing, Error *error) {
  * nearly, or lists. */
 static Cause warn_of_implied_root(const Build *build, MissingParents *missing, uint32_t node, uint32_t *like,
                                   uint32_t row) {
-    Task *task = build->task;
-    Text id = build->ids.texts[node];
-    if (*like != NO_NODE) {
-        task_warn(task, warning_at(build, "near_misses", NEAR_MISS_HINT, row),
-                  "parent \"%.*s\" became a root, though it is nearly the id \"%.*s\"", TEXT_ARG(id),
-                  TEXT_ARG(build->ids.texts[*like]));
-        return CAUSE_NEAR_MISS;
-    }
-    *like = first_listed_node(build, missing, row, id);
-    if (*like != NO_NODE) {
-        task_warn(task, warning_at(build, "several_parents", "A \"split\" step parts them.", row),
-                  "parent \"%.*s\" became a root, though it seems to list several ids", TEXT_ARG(id));
-        return CAUSE_SEVERAL_PARENTS;
-    }
-    if (looks_like_root_marker(id))
-        task_warn(task, warning_at(build, "root_marker", "If so, add it to \"root_values\".", row),
-                  "parent \"%.*s\" became a root, though it may mean that there is no parent", TEXT_ARG(id));
-    return looks_like_null(id) ? CAUSE_ROOT_MARKER : CAUSE_UNKNOWN;
+    OddParent parent = {build->ids.texts[node], .cause = CAUSE_NEAR_MISS};
+    if (*like != NO_NODE)
+        parent.alike = build->ids.texts[*like];
+    else if ((*like = first_listed_node(build, missing, row, parent.id)) != NO_NODE)
+        parent.cause = CAUSE_SEVERAL_PARENTS;
+    else
+        parent.cause = looks_like_root_marker(parent.id) ? CAUSE_ROOT_MARKER : CAUSE_UNKNOWN;
+    warn_at(build, parent, row);
+    return *like != NO_NODE || looks_like_null(parent.id) ? parent.cause : CAUSE_UNKNOWN;
 }
 
 static bool has_some_version(const Build *build, const BreadthSearch *search, uint32_t first) {

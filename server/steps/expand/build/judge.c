@@ -4,44 +4,21 @@
  * report. But when the hierarchy feeds a target, a roll-up or a diff, nobody may ever read that report, so
  * any fault that would change the result fails the job, unless an option says what to do about it. */
 #include "steps/expand/build/stages.h"
-
-#define STRICT_HINT "\"fail_on\": [] accepts the hierarchy as it is."
+#include "steps/expand/build/verdicts.h"
 
 static bool is_fatal(const Build *build, ProblemKind kind, Problem problem) {
-    if (!build->settings->is_strict)
-        return build->settings->fail_on >> kind & 1;
-    if (kind == PROBLEM_ORPHAN)
-        return !build->settings->states_orphans;
-    if (kind != PROBLEM_CYCLE && kind != PROBLEM_BELOW_CYCLE)
-        return kind == PROBLEM_INVALID_PERIOD;
-    /* `loops` says how to walk a loop, which is no help with one that is never reached. */
     uint32_t node = build->row_nodes[problem.row];
-    bool is_reached = search_has(&build->from_roots, node) || search_has(&build->levels, node);
-    return !is_reached || !build->settings->states_loops;
-}
-
-static void hint_remedy(const Build *build, ProblemKind kind, Problem problem, Buffer *hint) {
-    problem_hint(build->problems, build->input, problem, hint);
-    buffer_add_string(hint, hint->length ? " " : "");
-    if (kind == PROBLEM_ORPHAN)
-        buffer_add_string(hint, "Mend the parent, or set \"orphans\" to \"root\", \"drop\" or \"adopt\". ");
-    else if (kind == PROBLEM_INVALID_PERIOD)
-        buffer_add_string(hint, "Mend its bounds, or filter it out. ");
-    else if (search_has(&build->from_roots, build->row_nodes[problem.row]))
-        buffer_add_string(hint, "Mend the loop, or set \"loops\" to \"cut\" or \"keep\". ");
-    else
-        buffer_add_string(hint,
-                          "Mend the loop: no root reaches it, so all on and below it would be left out. ");
-    buffer_add_string(hint, STRICT_HINT " ");
+    bool is_reached =
+        node != NO_NODE && (search_has(&build->from_roots, node) || search_has(&build->levels, node));
+    return problem_is_fatal(build->settings, kind, is_reached);
 }
 
 static bool check_problems(const Build *build, Error *error) {
-    Buffer counts = buffer_make(build->scratch), hint = buffer_make(build->scratch);
+    FatalProblems fatal = {0};
     const Problem *first = NULL;
     for (ProblemKind kind = 0; kind < PROBLEM_KIND_COUNT; kind++) {
         const ProblemList *list = &build->problems->lists[kind];
         const uint32_t *sources = build->expansion->sources;
-        size_t count = 0;
         uint32_t counted = NO_ROW;
         for (size_t i = 0; i < list->count; i++) {
             if (!task_tick(build->task, i, error))
@@ -50,48 +27,31 @@ static bool check_problems(const Build *build, Error *error) {
                 continue;
             /* The copies that a dated hierarchy makes of a row are adjacent, and count once. */
             uint32_t row = sources ? sources[list->items[i].row] : list->items[i].row;
-            count += row != counted;
+            fatal.counts[kind] += row != counted;
             counted = row;
-            if (!first && build->settings->is_strict)
-                hint_remedy(build, kind, list->items[i], &hint);
             first = first ? first : &list->items[i];
         }
-        if (count)
-            buffer_format(&counts, "%s%zu %s", counts.length ? ", " : "", count, PROBLEM_KINDS[kind]);
     }
     if (!first)
         return true;
-    buffer_add_string(&hint, "The job's /problems gives the row of each, and /cycles the loops.");
-    if (!buffer_check(&counts, error) || !buffer_check(&hint, error))
-        return false;
-    error_set(error, ERROR_HIERARCHY_PROBLEMS, "the hierarchy has problems that %s: %s",
-              build->settings->is_strict ? "would change what it feeds" : "\"fail_on\" lists",
-              buffer_string(&counts));
-    error_hint(error, "%s", buffer_string(&hint));
-    RowOrigin origin = problem_origin(build->problems, &build->expansion->rows, *first);
-    error_locate(error, task_locate(build->task, origin, NULL));
-    step_point(build->settings->step, build->settings->is_strict ? NULL : "fail_on", error);
-    return false;
+    Buffer hint = buffer_make(build->scratch);
+    uint32_t node = build->row_nodes[first->row];
+    problem_hint(build->problems, build->input, *first, &hint);
+    fatal.hint = buffer_text(&hint);
+    fatal.is_reached = node != NO_NODE && search_has(&build->from_roots, node);
+    fatal.location =
+        task_locate(build->task, problem_origin(build->problems, &build->expansion->rows, *first), NULL);
+    return buffer_check(&hint, error) && refuse_problems(build->settings, &fatal, error);
 }
 
-/* What would be an orphan in a table of nodes, so `orphans` excuses it likewise. */
 static bool check_implied_roots(const Build *build, Error *error) {
-    Cause cause = build->false_root_cause;
-    if (!cause || (build->settings->states_orphans && build->settings->orphans == ORPHANS_ROOT))
+    if (!build->false_root_cause)
         return true;
-    const Column *parents = &build->problems->parents;
-    error_set(error, ERROR_HIERARCHY_PROBLEMS, "parent \"%.*s\" would become a root, though it %s",
-              TEXT_ARG(problem_parent(build->problems, build->false_root_row)),
-              cause == CAUSE_NEAR_MISS     ? "differs from an id only in letter case, spaces or zeros"
-              : cause == CAUSE_ROOT_MARKER ? "seems to mean that there is no parent"
-                                           : "seems to list several ids");
-    error_hint(error, "%s If it is a root, set \"orphans\" to \"root\".",
-               cause == CAUSE_NEAR_MISS     ? "If they are the same, correct one."
-               : cause == CAUSE_ROOT_MARKER ? "If so, add it to \"root_values\"."
-                                            : "A \"split\" step parts them.");
     RowOrigin origin = link_origin(build->problems, &build->expansion->rows, build->false_root_row);
-    error_locate(error, task_locate(build->task, origin, parents->name));
-    return false;
+    OddParent parent = {problem_parent(build->problems, build->false_root_row),
+                        .cause = build->false_root_cause,
+                        task_locate(build->task, origin, build->problems->parents.name)};
+    return refuse_false_root(build->settings, parent, error);
 }
 
 /* Two things that share an id would be merged into one node, with the children and the facts of both. */
@@ -116,14 +76,8 @@ static bool check_labels(const Build *build, Error *error) {
         Text other = column_spelling(labels, row, spellings[1]);
         if (text_equal(first, other))
             continue;
-        uint32_t first_row = origin_row(table_origin(rows, first_rows[node]));
-        error_set(error, ERROR_HIERARCHY_PROBLEMS, "id \"%.*s\" has the label \"%.*s\", but also \"%.*s\"",
-                  TEXT_ARG(build->ids.texts[node]), TEXT_ARG(other), TEXT_ARG(first));
-        if (first_row)
-            error_set(error, error->code, "%s on row %u", error->detail, first_row);
-        error_hint(error,
-                   "If they are different things, give each its own id. If the column does not name the "
-                   "nodes, set \"label\" to one that does. " STRICT_HINT);
+        refuse_labels(build->ids.texts[node], (Text[]){first, other},
+                      origin_row(table_origin(rows, first_rows[node])), error);
         table_locate(build->task, rows, row, labels->name, error);
         return false;
     }
@@ -139,22 +93,19 @@ static uint32_t first_root_marker_row(const Build *build) {
     return NO_ROW;
 }
 
-static bool refuse_no_start(const Build *build, Error *error) {
+static bool check_start(const Build *build, Error *error) {
+    const ExpandSettings *settings = build->settings;
+    const char *hint = !build->node_count ? HINT_NO_IDS : build->loops.count ? HINT_ONLY_LOOPS : HINT_NO_ROOT;
+    if (build->start_count || judge_no_start(settings, build->task, hint, error))
+        return true;
     uint32_t marker_row = first_root_marker_row(build);
-    error_set(error, ERROR_NO_START_NODES, "the hierarchy has no start node");
-    if (!build->node_count) {
-        error_hint(error, "No row has an id. Check the step's input, and its \"id\" or \"child\".");
-    } else if (build->settings->start) {
+    if (build->node_count && settings->start) {
         error_hint(error, "\"start\" holds for no row.");
-        step_point(build->settings->step, "start", error);
+        step_point(settings->step, "start", error);
     } else if (marker_row != NO_ROW) {
         error_hint(error,
                    "No node is a root. If the parent \"%.*s\" means \"none\", add it to \"root_values\".",
                    TEXT_ARG(problem_parent(build->problems, marker_row)));
-    } else if (build->loops.count) {
-        error_hint(error, "No node is a root. Mend a loop that the job's /cycles lists, or set \"start\".");
-    } else {
-        error_hint(error, "No node is a root. If a parent value means \"none\", add it to \"root_values\".");
     }
     return false;
 }
@@ -169,9 +120,5 @@ bool build_judge(const Build *build, Error *error) {
         return false;
     if (is_strict && (!check_implied_roots(build, error) || !check_labels(build, error)))
         return false;
-    const char *as_of = build->settings->valid.as_of;
-    if (as_of && !build->start_count)
-        task_warn(build->task, (Warning){"no_nodes", "Check \"as_of\" against the rows' periods."},
-                  "the hierarchy has no start node as of %.*s", TEXT_ARG(text_of(as_of)));
-    return build->start_count || as_of || refuse_no_start(build, error);
+    return check_start(build, error);
 }

@@ -34,51 +34,39 @@ RowOrigin problem_origin(const Problems *problems, const Table *rows, Problem pr
     return is_about_id ? table_origin(rows, problem.row) : link;
 }
 
+#define MEANS_NO_PARENT "\" means that there is no parent, add it to \"root_values\"."
+
+const CauseHint CAUSE_HINTS[CAUSE_COUNT] = {
+    [CAUSE_NEAR_MISS] = {"Did you mean \"", QUOTES_OTHER_ID,
+                         "\"? That id differs only in letter case, spaces or zeros."},
+    [CAUSE_ROOT_MARKER] = {"If \"", QUOTES_PARENT, MEANS_NO_PARENT},
+    [CAUSE_ONLY_MISSING_PARENT] = {"If \"", QUOTES_PARENT,
+                                   MEANS_NO_PARENT
+                                   " If it is a top that has no row, give \"child\" in place of \"id\"."},
+    [CAUSE_NO_ROOT_ROW] = {"No row is a root. If tops have no rows, give \"child\" in place of \"id\"."},
+    [CAUSE_SEVERAL_PARENTS] = {"The cell seems to list \"", QUOTES_OTHER_ID,
+                               "\" and other parents. A \"split\" step parts them."},
+    [CAUSE_SAME_ID] = {"The id first appears on row ", QUOTES_OTHER_ROW, "."},
+    [CAUSE_SAME_EDGE] = {"The edge first appears on row ", QUOTES_OTHER_ROW, "."},
+    [CAUSE_SHARED_ID] = {"The id is on several rows. If they are different things, give each its own id."},
+    [CAUSE_PARENT_NOT_THEN] = {"Its parent has rows, but none that holds then."},
+    [CAUSE_REVERSED_PERIOD] = {"Its period ends before it starts, so the row never holds."},
+    [CAUSE_DROPPED] = {"Its parent is missing, and \"orphans\" is \"drop\"."},
+    [CAUSE_CONDITION] = {"None of its rows passes \"condition\"."},
+};
+
 void problem_hint(const Problems *problems, const Table *rows, Problem problem, Buffer *out) {
-    Problem first = {problem.other_row, problem.cause, problem.row};
-    uint32_t other_row = is_repeat(problem) ? origin_row(problem_origin(problems, rows, first)) : 0;
-    switch (problem.cause) {
-    case CAUSE_UNKNOWN:
-        break;
-    case CAUSE_NEAR_MISS:
-        buffer_format(out, "Did you mean \"%.*s\"? That id differs only in letter case, spaces or zeros.",
-                      TEXT_ARG(problem_id(problems, problem.other_row)));
-        break;
-    case CAUSE_ROOT_MARKER:
-    case CAUSE_ONLY_MISSING_PARENT:
-        buffer_format(out, "If \"%.*s\" means that there is no parent, add it to \"root_values\".",
-                      TEXT_ARG(problem_parent(problems, problem.row)));
-        if (problem.cause == CAUSE_ONLY_MISSING_PARENT)
-            buffer_add_string(out, " If it is a top that has no row, give \"child\" in place of \"id\".");
-        break;
-    case CAUSE_NO_ROOT_ROW:
-        buffer_add_string(out, "No row is a root. If tops have no rows, give \"child\" in place of \"id\".");
-        break;
-    case CAUSE_SEVERAL_PARENTS:
-        buffer_format(out, "The cell seems to list \"%.*s\" and other parents. A \"split\" step parts them.",
-                      TEXT_ARG(problem_id(problems, problem.other_row)));
-        break;
-    case CAUSE_SAME_ID:
-    case CAUSE_SAME_EDGE:
-        if (other_row)
-            buffer_format(out, "The %s first appears on row %u.",
-                          problem.cause == CAUSE_SAME_ID ? "id" : "edge", other_row);
-        break;
-    case CAUSE_SHARED_ID:
-        buffer_add_string(out,
-                          "The id is on several rows. If they are different things, give each its own id.");
-        break;
-    case CAUSE_PARENT_NOT_THEN:
-        buffer_add_string(out, "Its parent has rows, but none that holds then.");
-        break;
-    case CAUSE_REVERSED_PERIOD:
-        buffer_add_string(out, "Its period ends before it starts, so the row never holds.");
-        break;
-    case CAUSE_DROPPED:
-        buffer_add_string(out, "Its parent is missing, and \"orphans\" is \"drop\".");
-        break;
-    case CAUSE_CONDITION:
-        buffer_add_string(out, "None of its rows passes \"condition\".");
-        break;
+    const CauseHint *hint = &CAUSE_HINTS[problem.cause];
+    if (hint->quotes == QUOTES_NOTHING) {
+        buffer_add_string(out, hint->before);
+    } else if (hint->quotes == QUOTES_OTHER_ROW) {
+        Problem first = {problem.other_row, problem.cause, problem.row};
+        uint32_t row = origin_row(problem_origin(problems, rows, first));
+        if (row)
+            buffer_format(out, "%s%u%s", hint->before, row, hint->after);
+    } else {
+        Text quoted = hint->quotes == QUOTES_PARENT ? problem_parent(problems, problem.row)
+                                                    : problem_id(problems, problem.other_row);
+        buffer_format(out, "%s%.*s%s", hint->before, TEXT_ARG(quoted), hint->after);
     }
 }

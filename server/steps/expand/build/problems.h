@@ -33,7 +33,17 @@ typedef enum {
     CAUSE_REVERSED_PERIOD,
     CAUSE_DROPPED,
     CAUSE_CONDITION,
+    CAUSE_COUNT
 } Cause;
+
+/* A cause in words: two halves, and what stands between them. */
+typedef struct {
+    const char *before;
+    enum { QUOTES_NOTHING, QUOTES_PARENT, QUOTES_OTHER_ID, QUOTES_OTHER_ROW } quotes;
+    const char *after;
+} CauseHint;
+
+extern const CauseHint CAUSE_HINTS[CAUSE_COUNT];
 
 typedef struct {
     uint32_t row;

@@ -1,5 +1,6 @@
 /* The numbers that the user's expressions give: each edge's `weight`, and each start node's `first_level`. */
 #include "steps/expand/build/stages.h"
+#include "steps/expand/build/verdicts.h"
 
 #define MAX_FIRST_LEVEL (INT64_C(1) << 62)
 
@@ -12,12 +13,10 @@ static bool place_error(const Build *build, const char *option, const Expr *expr
     return blame_option(build->settings->step, option, error);
 }
 
-static bool refuse_weight(const Build *build, uint32_t row, const char *fault, const char *hint,
-                          Error *error) {
-    error_set(error, ERROR_INVALID_WEIGHT, "the edge from \"%.*s\" to \"%.*s\" %s",
-              TEXT_ARG(problem_parent(build->problems, row)), TEXT_ARG(problem_id(build->problems, row)),
-              fault);
-    error_hint(error, "%s", hint);
+static bool refuse_weight(const Build *build, uint32_t row, WeightFault fault, Error *error) {
+    Text parent = fault == WEIGHT_CUT ? build->ids.texts[build->row_parents[row]]
+                                      : problem_parent(build->problems, row);
+    refuse_weight_of(fault, parent, problem_id(build->problems, row), error);
     return place_error(build, "weight", build->settings->weight, row, error);
 }
 
@@ -34,13 +33,6 @@ static bool start_weighing(const Build *build, size_t most, Weighing *weighing, 
     *weighing = (Weighing){NEW(scratch, uint32_t, most, error), NEW(scratch, uint32_t, most, error),
                            NEW(scratch, uint32_t, most, error)};
     return weighing->rows && weighing->parent_rows && weighing->edges;
-}
-
-static bool refuse_repeat(const Build *build, uint32_t row, Error *error) {
-    return refuse_weight(build, row, "is repeated, so its weight is unclear",
-                         "Set \"duplicate_weights\" to \"sum\" or \"first\", or leave the repeats out with "
-                         "\"condition\".",
-                         error);
 }
 
 static void add_row(const Build *build, Weighing *weighing, uint32_t row, uint32_t edge) {
@@ -70,7 +62,7 @@ static bool list_rows(const Build *build, Weighing *weighing, Error *error) {
         if (row_edges[repeat.other_row] == NO_ROW)
             continue;
         if (rule == DUPLICATES_FAIL)
-            return refuse_repeat(build, repeat.row, error);
+            return refuse_weight(build, repeat.row, WEIGHT_REPEATED, error);
         add_row(build, weighing, repeat.row, row_edges[repeat.other_row]);
     }
     return true;
@@ -88,8 +80,7 @@ static bool add_weights(const Build *build, Weighing weighing, Decimal *weights,
         if (!task_tick(build->task, i, error))
             return false;
         if (value.is_null)
-            return refuse_weight(build, weighing.rows[i], "has a null weight",
-                                 "Fill the cell, or give a default, as in coalesce(quantity, 1).", error);
+            return refuse_weight(build, weighing.rows[i], WEIGHT_NULL, error);
         if (!value_cast(value, TYPE_DECIMAL, &value, error) ||
             !(decimal_add(*weight, value.decimal, weight) ||
               FAIL(error, ERROR_OVERFLOW, "the summed weight of an edge is out of range")))
@@ -122,14 +113,6 @@ static bool list_self_links(const Build *build, Weighing *weighing, Error *error
     return true;
 }
 
-static bool refuse_self_link(const Build *build, uint32_t row, Error *error) {
-    error_set(error, ERROR_ROUTES_OVER_LOOP, "cannot weigh routes, since \"%.*s\" is linked to itself",
-              TEXT_ARG(problem_id(build->problems, row)));
-    error_hint(error, "Mend the row, or set \"loops\" to \"cut\" to leave its weight out, or to \"solve\" to "
-                      "count it.");
-    return place_error(build, "weight", build->settings->weight, row, error);
-}
-
 /* Those rows give no edge, so `condition` and `duplicate_weights` have not yet been applied to them. */
 static bool weigh_self_links(Build *build, Error *error) {
     const ExpandSettings *settings = build->settings;
@@ -152,9 +135,9 @@ static bool weigh_self_links(Build *build, Error *error) {
         if (settings->condition && !holds[i])
             continue;
         if (!settings->states_loops)
-            return refuse_self_link(build, row, error);
+            return refuse_weight(build, row, WEIGHT_ON_ITSELF, error);
         if (is_weighed[node] && settings->duplicate_weights == DUPLICATES_FAIL)
-            return refuse_repeat(build, row, error);
+            return refuse_weight(build, row, WEIGHT_REPEATED, error);
         if (is_weighed[node] && settings->duplicate_weights == DUPLICATES_KEEP_FIRST)
             continue;
         is_weighed[node] = true;
@@ -208,14 +191,7 @@ static bool refuse_loops(const Build *build, Error *error) {
     uint32_t edge = 0;
     while (edge_is_open(graph, edge))
         edge++;
-    uint32_t row = graph->labels[edge];
-    error_set(error, ERROR_ROUTES_OVER_LOOP,
-              "cannot weigh routes, since the edge from \"%.*s\" to \"%.*s\" closes a loop",
-              TEXT_ARG(build->ids.texts[build->row_parents[row]]),
-              TEXT_ARG(problem_id(build->problems, row)));
-    error_hint(error, "Mend the loops that the job's /cycles lists, or set \"loops\" to \"cut\" to weigh "
-                      "without the edges that close them.");
-    return place_error(build, "weight", build->settings->weight, row, error);
+    return refuse_weight(build, graph->labels[edge], WEIGHT_CUT, error);
 }
 
 bool build_weigh(Build *build, Error *error) {

@@ -7,6 +7,9 @@
  * rows that hold. A row whose period is invalid loses its node. */
 MUST_USE bool build_apply_periods(Build *build, Error *error);
 
+/* A part of that: the instant of `as_of`, on the scale of the bounds. */
+MUST_USE bool read_as_of(const ExpandSettings *settings, TimeScale scale, int64_t *out, Error *error);
+
 /* stand_ins.c: if some node has links to set aside, replaces the input and all that is by row with pieces of
  * the rows, and adds the stand-ins to the nodes. `sources` then gets the input's row for each piece. */
 MUST_USE bool build_make_stand_ins(Build *build, Periods *periods, const uint32_t **sources, Error *error);

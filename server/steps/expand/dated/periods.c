@@ -90,15 +90,14 @@ static void end_at_next_rows(const Build *build, const Members *lines, Periods p
     }
 }
 
-static bool read_as_of(const Build *build, int64_t *out, Error *error) {
+bool read_as_of(const ExpandSettings *settings, TimeScale scale, int64_t *out, Error *error) {
     enum { SECONDS_BEFORE_2000 = 946684800, MICROSECONDS = 1000000 };
-    Text text = text_of(build->settings->valid.as_of);
-    TimeScale scale = build->expansion->calendar.scale;
+    Text text = text_of(settings->valid.as_of);
     if (scale_parse(scale, text, ((int64_t)time(NULL) - SECONDS_BEFORE_2000) * MICROSECONDS, out))
         return true;
     error_set(error, ERROR_INVALID_VALUE, "\"as_of\" cannot be \"%.*s\"", TEXT_ARG(text));
     error_hint(error, "To go with the periods' bounds, give %s.", scale_example(scale));
-    return blame_option(build->settings->step, "as_of", error);
+    return blame_option(settings->step, "as_of", error);
 }
 
 static bool is_reversed(const Bounds *bounds, size_t row) {
@@ -132,7 +131,7 @@ static bool keep_one_instant(Build *build, Periods periods, Error *error) {
     uint32_t *rows = NEW(build->arena, uint32_t, build->input->row_count, error);
     bool *is_void = NEW(build->scratch, bool, build->input->row_count, error);
     int64_t instant;
-    if (!rows || !is_void || !read_as_of(build, &instant, error))
+    if (!rows || !is_void || !read_as_of(build->settings, build->expansion->calendar.scale, &instant, error))
         return false;
     Moment now = calendar_moment(&build->expansion->calendar, instant);
     for (uint32_t row = 0; row < build->input->row_count; row++) {

@@ -43,7 +43,8 @@ static void write_edge(const Expansion *expansion, Task *task, uint32_t node, ui
     buffer_add(out, TEXT(",\"source\":"));
     json_write_string(out, text_of(task_source(task, origin).step));
     buffer_add(out, TEXT(",\"row\":"));
-    buffer_add(out, (Text){digits, integer_format(origin_row(origin), digits)});
+    buffer_add(out, origin_row(origin) ? (Text){digits, integer_format(origin_row(origin), digits)}
+                                       : TEXT("null"));
     buffer_add_byte(out, '}');
 }
 

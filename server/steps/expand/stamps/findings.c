@@ -111,8 +111,8 @@ static bool fold_stamps(StepRun *run, const Table *stamped, Column *out, Error *
     return true;
 }
 
-static bool stamp_cycles(StepRun *run, const Expansion *expansion, const Table *problems, Rows *cycles,
-                         Error *error) {
+bool stamp_cycles(StepRun *run, const Expansion *expansion, const Table *problems, Rows *cycles,
+                  Error *error) {
     size_t width = 1 + problems->column_count - PROBLEMS_FIXED_COLUMNS;
     Table shape = {NEW(run->scratch, Column, width, error), width}, stamped;
     Column *entries = NEW(run->arena, Column, 1, error);

@@ -19,6 +19,10 @@ MUST_USE bool stamps_add(StepRun *run, const Expansion *expansion, Hierarchy *hi
 MUST_USE bool stamp_findings(StepRun *run, const Expansion *expansion, const Table *shape, Findings *findings,
                              Error *error);
 
+/* The half of that for the cycle report. */
+MUST_USE bool stamp_cycles(StepRun *run, const Expansion *expansion, const Table *problems, Rows *cycles,
+                           Error *error);
+
 /* ---- Within this folder ---- */
 
 /* The plain rows of a port, and where and when each holds. */

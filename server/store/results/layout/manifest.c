@@ -32,8 +32,11 @@ const char *const COLUMN_ROLE_NAMES[COLUMN_ROLE_COUNT] = {
     [HOLDS_CYCLE_ENTRY] = "cycle_entry",
 };
 
-static const char *const KIND_NAMES[STORED_KIND_COUNT] = {
-    [STORED_ROWS] = "rows", [STORED_NODES] = "nodes", [STORED_CLOSURE] = "closure"};
+static const char *const KIND_NAMES[STORED_KIND_COUNT] = {[STORED_ROWS] = "rows",
+                                                          [STORED_NODES] = "nodes",
+                                                          [STORED_CLOSURE] = "closure",
+                                                          [STORED_ON_ENGINE] = "engine",
+                                                          [STORED_LIVE] = "live"};
 
 static const char AMBIGUITY_HINT[] =
     "Settle it with \"decimal_mark\", \"date_order\" or \"null_values\" in the "
@@ -97,8 +100,14 @@ static json_t *tree_to_json(const StoredTree *tree) {
 }
 
 static json_t *output_to_json(const StoredOutput *output) {
-    return json_pack("{s:s,s:s,s:I,s:o}", "name", output->name, "kind", KIND_NAMES[output->kind], "tree",
-                     (json_int_t)output->tree, "table", table_to_json(&output->table));
+    json_t *json = json_pack("{s:s,s:s,s:I,s:o}", "name", output->name, "kind", KIND_NAMES[output->kind],
+                             "tree", (json_int_t)output->tree, "table", table_to_json(&output->table));
+    const TrinoOutput *table = &output->on_engine;
+    if (output->kind == STORED_ON_ENGINE)
+        json_object_update_new(json,
+                               json_pack("{s:s,s:s,s:s,s:b}", "connection", table->connection, "query",
+                                         table->query, "order", table->order, "is_sorted", table->is_sorted));
+    return json;
 }
 
 static json_t *deferred_to_json(const DeferredTable *table) {
@@ -208,6 +217,8 @@ static bool read_tree(Arena *arena, const json_t *json, StoredTree *out, Error *
 static bool read_output(Arena *arena, const json_t *json, StoredOutput *out, Error *error) {
     *out = (StoredOutput){json_string_at(json, "name"),
                           choice_at(json, "kind", KIND_NAMES, STORED_KIND_COUNT), count_at(json, "tree")};
+    out->on_engine = (TrinoOutput){json_string_at(json, "connection"), json_string_at(json, "query"),
+                                   json_string_at(json, "order"), flag_at(json, "is_sorted")};
     if (out->kind == STORED_KIND_COUNT)
         return refuse_damaged(error);
     return read_table(arena, json, "table", &out->table, error);

@@ -8,6 +8,7 @@
 
 #include "store/pg/db.h"
 #include "table/hierarchy.h"
+#include "trino/tables.h"
 
 enum { LAYOUT_VERSION = 2 };
 
@@ -77,9 +78,11 @@ typedef struct {
 } StoredTree;
 
 typedef enum {
-    STORED_ROWS,    /* read from its own table */
-    STORED_NODES,   /* read from its tree */
-    STORED_CLOSURE, /* generated from its tree, whether or not SQL clients have a table too */
+    STORED_ROWS,      /* read from its own table */
+    STORED_NODES,     /* read from its tree */
+    STORED_CLOSURE,   /* generated from its tree, whether or not SQL clients have a table too */
+    STORED_ON_ENGINE, /* a table on a Trino */
+    STORED_LIVE,      /* nothing is stored, since its target is a live view */
     STORED_KIND_COUNT
 } StoredKind;
 
@@ -88,7 +91,12 @@ typedef struct {
     StoredKind kind;
     size_t tree;
     StoredTable table;
+    TrinoOutput on_engine;
 } StoredOutput;
+
+static inline bool output_needs_tree(const StoredOutput *output) {
+    return output->kind == STORED_NODES || output->kind == STORED_CLOSURE;
+}
 
 /* A large table that no view reads may never be read at all. So the job stores only its rows,
  * in pieces (store/pg/copy_pieces.c), and its first reader builds it (read/deferred.c). A migration that

@@ -3,6 +3,11 @@
 
 enum { CHUNK_BYTES = 2 * 1024 * 1024, MAX_CHUNK_ROWS = 4 * BATCH_ROWS, SHORT_READ_ROWS = 2000 };
 
+void listing_close(RowListing *listing) {
+    trino_close(listing->trino);
+    stored_job_release(listing->job);
+}
+
 bool listing_is_long(const RowListing *listing, int64_t wanted) {
     if (listing->scans)
         return listing->source_rows > SHORT_READ_ROWS;

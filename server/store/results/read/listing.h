@@ -2,6 +2,7 @@
  * alone says where to go on, so a late chunk costs what the first does. */
 #pragma once
 
+#include "store/pg/connections.h"
 #include "store/results/read/cache.h"
 
 #define TOTAL_UNKNOWN (-1)
@@ -20,6 +21,8 @@ struct RowListing {
     Task *task;
     Arena *arena;
     StoredJob *job;
+    const Connections *connections; /* these two are for an output on an engine */
+    int64_t wanted;                 /* rows at a time; 0 for all, and INT64_MAX for all in one pass */
 
     /* Set by that function. Change `at` to an earlier bookmark to go on from there. */
     Table shape;
@@ -30,7 +33,11 @@ struct RowListing {
     /* Gives up to `most` rows, and none only at the end. Moves the key, and sets an unknown total. */
     bool (*fetch)(RowListing *listing, Db *db, size_t most, Arena *arena, Table *out, Error *error);
     void *state;
+    Trino *trino; /* NULL unless it reads one */
 };
+
+/* Releases the job too. */
+void listing_close(RowListing *listing);
 
 static inline bool listing_is_done(const RowListing *listing) {
     return listing->at.total != TOTAL_UNKNOWN && listing->at.sent >= listing->at.total;

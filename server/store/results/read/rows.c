@@ -4,6 +4,7 @@
 #include "store/results/layout/sql.h"
 #include "store/results/read/closure.h"
 #include "store/results/read/joined.h"
+#include "store/results/read/on_engine.h"
 #include "store/results/read/spans.h"
 
 #include <assert.h>
@@ -154,6 +155,15 @@ static bool list_nodes_output(RowListing *listing, const StoredTable *nodes, Err
 bool list_output(RowListing *listing, const StoredOutput *output, Error *error) {
     if (output->kind == STORED_ROWS)
         return list_table(listing, &output->table, NULL, error);
+    if (output->kind == STORED_ON_ENGINE)
+        return list_engine_output(listing, output, error);
+    if (output->kind == STORED_LIVE) {
+        error_set(error, ERROR_WRONG_STATE, "the output \"%s\" is a live view, so it is not stored",
+                  output->name);
+        error_hint(error, "Read the view, with SQL or with a read step's \"table\".");
+        return false;
+    }
+
     const StoredTree *tree = &listing->job->manifest.trees[output->tree];
     if (output->kind == STORED_NODES && tree_is_dated(tree))
         return list_table(listing, &tree->nodes, NULL, error);
