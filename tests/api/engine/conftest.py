@@ -5,6 +5,7 @@ import os
 import pytest
 from harness.daemon import Daemon
 from harness.trino import Lake
+from trino_front import Front
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +30,9 @@ def engine_daemon(lake, cluster, warehouse):
 def api(engine_daemon):
     yield engine_daemon.api
     assert engine_daemon.process.poll() is None, f"the daemon died:\n{engine_daemon.log[-8000:]}"
+
+
+@pytest.fixture
+def front(lake):
+    with Front(lake) as front:
+        yield front
