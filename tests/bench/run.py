@@ -5,12 +5,17 @@ import argparse
 import contextlib
 
 from cases import CASES
+from on_trino import trino
 from rig import Rig
+
+NAMED = CASES | {"trino": trino}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}; default: all")
+    parser.add_argument(
+        "cases", nargs="*", metavar="CASE", help=f"any of {', '.join(NAMED)}; default: all but trino"
+    )
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size (default 1)")
     parser.add_argument("--runs", type=int, default=5, help="runs of each contender (default 5)")
     parser.add_argument(
@@ -18,12 +23,12 @@ def main() -> None:
     )
     parser.add_argument("--no-peers", action="store_true", help="time Espalier alone")
     options = parser.parse_args()
-    if unknown := [name for name in options.cases if name not in CASES]:
+    if unknown := [name for name in options.cases if name not in NAMED]:
         parser.error(f"no such case: {', '.join(unknown)}")
     with contextlib.closing(Rig(options.scale, options.runs, options.patience, not options.no_peers)) as rig:
         rig.print_machine()
         for name in options.cases or CASES:
-            CASES[name](rig)
+            NAMED[name](rig)
             rig.end_case()
         rig.print_targets()
 
