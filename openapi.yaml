@@ -2071,7 +2071,7 @@ components:
           - {type: string}
           - {$ref: '#/components/schemas/ParameterUse'}
         table:
-          description: A PostgreSQL table or view, as `name` or `schema.name`.
+          description: A table or view, as `name` or `schema.name`, or on a Trino also `catalog.schema.name`.
           anyOf:
           - {type: string}
           - {$ref: '#/components/schemas/ParameterUse'}

@@ -109,7 +109,9 @@ static const char *plan_creation(Sql *sql, const EngineTarget *target, const cha
         SqlValue value = target->rows.columns[i];
         /* Ids that were decimals stay text, since no scale is known for them. */
         value = sql_cast(sql, value, target->types[i] == TYPE_DECIMAL ? value.type : target->types[i]);
-        sql_list(&list, ", ", "%s AS %s", value.sql, sql_identifier(sql, names[i]));
+        value.precision = DECIMAL_MAX_DIGITS; /* later loads may have larger numbers */
+        sql_list(&list, ", ", "CAST(%s AS %s) AS %s", value.sql, sql_type(sql, value),
+                 sql_identifier(sql, names[i]));
     }
     return sql_format(
         sql, "CREATE TABLE %s AS %s", target->name.sql,
@@ -223,6 +225,7 @@ const char *sql_plan_target(Sql *sql, EngineTarget *target, Error *error) {
             strcmp(trino_error_name(sql->trino), "CATALOG_NOT_FOUND") == 0)
             return NULL;
         error_clear(error);
+        target->lacks_schema = strcmp(trino_error_name(sql->trino), "SCHEMA_NOT_FOUND") == 0;
         return plan_creation(sql, target, names);
     }
     if (target->target->mode == TARGET_CREATE) {

@@ -16,6 +16,7 @@ typedef struct {
     const Table *shape;
     const Type *types; /* by column, for a table that is created */
     SqlRelation rows;
+    bool lacks_schema; /* set by sql_plan_target */
 } EngineTarget;
 
 /* Refuses what can be refused without writing, and gives the one statement that writes the target. */

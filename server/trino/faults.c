@@ -55,6 +55,9 @@ void trino_explain_fault(const json_t *fault, const char *connection, Error *err
     size_t place_end = text_starts_with(message, TEXT("line ")) ? text_find(message, TEXT(": ")) : SIZE_MAX;
     if (place_end != SIZE_MAX)
         message = text_slice(message, place_end + strlen(": "), message.length);
+    if (text_starts_with(message, TEXT("Cannot cast DECIMAL")) ||
+        text_starts_with(message, TEXT("Cannot cast BIGINT")))
+        name = TEXT("NUMERIC_VALUE_OUT_OF_RANGE");
     /* A lost worker is an internal error, and a failure of storage an external one. Both may pass. */
     bool may_pass = text_is(type, "INTERNAL_ERROR") || text_is(type, "EXTERNAL");
     ErrorCode code = may_pass ? ERROR_DATABASE_UNAVAILABLE : ERROR_ENGINE_FAILED;

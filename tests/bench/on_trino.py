@@ -85,7 +85,6 @@ class Track:
 
         def run() -> None:
             job.update(self.daemon.api.submit(spec | ({"engine": "lake"} if is_on_engine else {})).json)
-            job["state"] = "queued"
             while job["state"] in ("queued", "running"):
                 job.update(self.daemon.api.get(f"/v1/jobs/{job['id']}", wait=60).json)
             if job["state"] != "succeeded":
@@ -103,12 +102,14 @@ class Track:
     def by_hand(self, name: str, run: Callable[[], object], check: str) -> Contender:
         """`run` leaves its result in the table `hand`, and may make others whose names start so."""
 
-        def clean() -> None:
-            for table in self.lake.tables():
-                if table.startswith("hand"):
-                    self.lake.query(f"DROP TABLE {table}")
+        return Contender(
+            f"By hand, {name}", run, lambda: self.lake.query(check.format("hand"))[0], self.clean
+        )
 
-        return Contender(f"By hand, {name}", run, lambda: self.lake.query(check.format("hand"))[0], clean)
+    def clean(self) -> None:
+        for table in self.lake.tables():
+            if table.startswith("hand"):
+                self.lake.query(f"DROP TABLE {table}")
 
     def create(self, table: str, query: str) -> int:
         return int(self.lake.query(f"CREATE TABLE {table} AS {query}")[0][0])
@@ -147,7 +148,7 @@ def race_rollup(track: Track, count: int, nodes: int) -> None:
     own = f"(SELECT node, sum(value) AS value FROM {facts} GROUP BY node) f"
     totals = "SELECT CAST(ancestor AS varchar) AS node_id, sum(value) AS total FROM {} GROUP BY ancestor"
     depth = len(track.walk_levels(tree)) - 1
-    track.by_hand("", list, "").clean()
+    track.clean()
 
     def by_levels() -> None:
         pairs = track.unnest_levels(track.walk_levels(tree))
@@ -202,7 +203,7 @@ def trino(rig: Rig) -> None:
             race_expand(track, rig.size(10_000_000))
             peak = Path(f"/proc/{daemon.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
             print(f"The daemon's memory peaks at {int(peak) / 1000:.0f} MB.")
-            for count in (1_000_000, 4_000_000):
+            for count in (300_000, 1_000_000):
                 race_daemon(track, rig.size(count), nodes)
         finally:
             daemon.stop()

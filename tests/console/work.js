@@ -86,7 +86,10 @@ export async function draftsAreKept(page) {
   page.once("dialog", (dialog) => dialog.accept());
   await button(page, "Remove 2025 accounts.csv").click();
   await expectTexts(uploads, ["2027 accounts.csv"]);
-  assert.equal((await ask(page, "/v1/jobs")).jobs.length, 1);
+  // The last preview's dry run is deleted in the background.
+  const countJobs = async () => (await ask(page, "/v1/jobs")).jobs.length;
+  for (let tries = 0; tries < 200 && (await countJobs()) > 1; tries++) await page.waitForTimeout(100);
+  assert.equal(await countJobs(), 1);
 }
 
 export async function specsRunOnceWithTheNewestFile(page) {

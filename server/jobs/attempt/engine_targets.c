@@ -140,7 +140,18 @@ static bool run_write(const PlannedWrite *write, Db *second, int attempt, Error 
            trino_finish(trino, error);
 }
 
+static bool create_schema(const PlannedWrite *write, Error *error) {
+    Sql *sql = write->sql;
+    Table nothing;
+    return sql_ask(sql, &nothing, error, "CREATE SCHEMA IF NOT EXISTS %s.%s",
+                   sql_identifier(sql, write->table.name.catalog),
+                   sql_identifier(sql, write->table.name.schema));
+}
+
 bool engine_targets_write(EngineTargets *targets, Db *second, Error *error) {
+    for (const PlannedWrite *write = targets->writes; write < targets->writes + targets->count; write++)
+        if (write->table.lacks_schema && !create_schema(write, error))
+            return blame(write, error);
     for (const PlannedWrite *write = targets->writes; write < targets->writes + targets->count; write++) {
         if (!write->was_published && !run_write(write, second, targets->attempt->job.attempt, error))
             return blame(write, error);

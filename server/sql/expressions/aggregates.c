@@ -35,7 +35,7 @@ static SqlValue sum(Totals *totals, SqlValue of) {
 SqlValue sql_mean(Sql *sql, SqlValue sum, const char *count) {
     if (sum.type == TYPE_FLOAT)
         return (SqlValue){SQL_APPLY(sql, "(@1 / @2)", sum.sql, count), TYPE_FLOAT};
-    return decimal_over(sql, sum, sql_cast(sql, (SqlValue){count, TYPE_INTEGER}, TYPE_DECIMAL));
+    return decimal_over(sql, sum, sql_cast(sql, (SqlValue){count, TYPE_INTEGER}, TYPE_DECIMAL), false);
 }
 
 static SqlValue mean(Totals *totals, SqlValue of) {
@@ -99,10 +99,9 @@ static SqlValue concat(Totals *totals, SqlValue of, Text separator) {
 
 static SqlValue spread(Totals *totals, SqlValue of, Aggregate aggregate) {
     Sql *sql = totals->sql;
-    const char *values = sql->dialect == DIALECT_TRINO ? sql_cast(sql, of, TYPE_FLOAT).sql : of.sql;
-    SqlValue result = {totals_add(totals, "%s(%s)", AGGREGATE_NAMES[aggregate], values), TYPE_FLOAT};
-    result.sql = sql_format(sql, "CAST(%s AS %s)", result.sql, sql_type(sql, result));
-    return result;
+    return (SqlValue){
+        totals_add(totals, "%s(%s)", AGGREGATE_NAMES[aggregate], sql_cast(sql, of, TYPE_FLOAT).sql),
+        TYPE_FLOAT};
 }
 
 SqlValue sql_aggregate(Totals *totals, const Measure *measure, SqlValue of, const Column *column) {

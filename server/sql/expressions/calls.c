@@ -85,6 +85,7 @@ typedef struct {
     SqlValue *operands;
     size_t count;
     SqlValue result; /* starts with its type */
+    bool is_rounded;
 } Call;
 
 static bool is_named(const Node *node, const char *name) {
@@ -159,7 +160,7 @@ static void combine(Call *call, const char *sign) {
         call->result.sql = float_combine(sql, left.sql, *sign, right.sql);
     else
         call->result = *sign == '*'   ? decimal_times(sql, left, right)
-                       : *sign == '/' ? decimal_over(sql, left, right)
+                       : *sign == '/' ? decimal_over(sql, left, right, call->is_rounded)
                                       : decimal_combine(sql, left, sign, right);
 }
 
@@ -398,6 +399,12 @@ static size_t first_fixed_operand(const Node *node, Dialect dialect) {
 const char *call_obstacle(const Node *node, Dialect dialect, Arena *scratch) {
     if (node->function->prepare == prepare_unit && reads_column(node->operands[0]))
         return "a unit of time that is no constant";
+    /* Of alternatives PostgreSQL replaces the longest, and the daemon the first. */
+    if (dialect == DIALECT_POSTGRES && is_named(node, "regexp_replace") &&
+        (reads_column(node->operands[1]) ||
+         (node->operands[1]->kind == NODE_CONSTANT && node->operands[1]->value.type == TYPE_TEXT &&
+          text_find(text_at(node, 1), TEXT("|")) != SIZE_MAX)))
+        return "a regexp_replace whose pattern has a | or is no constant";
     bool are_literals = true;
     for (size_t i = first_fixed_operand(node, dialect); i < node->operand_count; i++) {
         if (reads_column(node->operands[i]))
@@ -433,9 +440,9 @@ static void call_in_trino(Call *call) {
         apply_pattern(call);
 }
 
-SqlValue sql_call(Sql *sql, const Node *node, SqlValue *operands) {
+SqlValue sql_call(Sql *sql, const Node *node, SqlValue *operands, bool is_rounded) {
     const Function *function = node->function;
-    Call call = {sql, node, operands, node->operand_count, {.type = node->type}};
+    Call call = {sql, node, operands, node->operand_count, {.type = node->type}, is_rounded};
     const char *obstacle = call_obstacle(node, sql->dialect, sql->arena);
     for (size_t i = 0; i < call.count; i++) {
         if (!function->sees_nulls && node_is_null(node->operands[i]))

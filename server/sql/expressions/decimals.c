@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#define FLOAT_HINT "Cast an operand with ::float, or round it."
-
 SqlValue decimal_shape(int whole_digits, int scale) {
     return (SqlValue){"NULL", TYPE_DECIMAL,
                       .precision = MAX(1, MIN(whole_digits + scale, DECIMAL_MAX_DIGITS)), .scale = scale};
@@ -90,7 +88,8 @@ SqlValue decimal_combine(Sql *sql, SqlValue left, const char *sign, SqlValue rig
 SqlValue decimal_times(Sql *sql, SqlValue left, SqlValue right) {
     enum { MOST_PLACES = DECIMAL_MAX_DIGITS - 2 };
     if (left.scale + right.scale > MOST_PLACES)
-        sql_refuse(sql, FLOAT_HINT, "a product of decimals with %d and %d places", left.scale, right.scale);
+        sql_refuse(sql, "Cast an operand with ::float, or round it.",
+                   "a product of decimals with %d and %d places", left.scale, right.scale);
     SqlValue product =
         decimal_cast(sql, SQL_APPLY(sql, "@1 * @2", left.sql, right.sql),
                      decimal_whole_digits(left) + decimal_whole_digits(right), left.scale + right.scale);
@@ -112,7 +111,8 @@ static const char *leading_group(Sql *sql, const char *number, int scale) {
 /* Trino rounds a quotient to the larger scale of its operands. To round it further would round twice, so the
  * division is written out for each scale that the daemon could choose. Those are the multiples of 4, and the
  * operands' own. */
-static const char *list_divisions(Sql *sql, SqlValue dividend, SqlValue divisor, SqlValue quotient) {
+static const char *list_divisions(Sql *sql, SqlValue dividend, SqlValue divisor, SqlValue quotient,
+                                  bool is_rounded) {
     int widest = MAX(dividend.scale, divisor.scale);
     bool places_vary = dividend.places || divisor.places;
     Buffer cases = buffer_make(sql->arena);
@@ -123,8 +123,11 @@ static const char *list_divisions(Sql *sql, SqlValue dividend, SqlValue divisor,
                           divisor.scale > scale ? decimal_cast(sql, "@2", DECIMAL_MAX_DIGITS, scale).sql
                                                 : "@2",
                           sql_type(sql, quotient));
+    if (is_rounded)
+        return sql_format(sql, "CASE @3%s ELSE CAST(CAST(@1 AS %s) / @2 AS %s) END", sql_finish(sql, &cases),
+                          sql_type(sql, quotient), sql_type(sql, quotient));
     SqlFault fault = {ERROR_UNSUPPORTED_ON_ENGINE, "'a quotient is too small for the decimals of the engine'",
-                      FLOAT_HINT};
+                      "Write round(a / b, places), or cast an operand with ::float."};
     return sql_format(
         sql, "CASE @3%s ELSE %s END", sql_finish(sql, &cases),
         sql_unless(sql, "@1 <> 0 AND @2 IS NOT NULL", fault,
@@ -132,7 +135,7 @@ static const char *list_divisions(Sql *sql, SqlValue dividend, SqlValue divisor,
 }
 
 /* A divisor of all 38 digits is mostly a total, and a share of one needs places more than whole digits. */
-SqlValue decimal_over(Sql *sql, SqlValue dividend, SqlValue divisor) {
+SqlValue decimal_over(Sql *sql, SqlValue dividend, SqlValue divisor, bool is_rounded) {
     enum { USUAL_PLACES = 24, PLACES_OF_SHARE = 28 };
     int scale = divisor.precision == DECIMAL_MAX_DIGITS ? PLACES_OF_SHARE : USUAL_PLACES;
     SqlValue quotient = decimal_shape(DECIMAL_MAX_DIGITS, MAX(scale, MAX(dividend.scale, divisor.scale)));
@@ -140,8 +143,9 @@ SqlValue decimal_over(Sql *sql, SqlValue dividend, SqlValue divisor) {
                                     leading_group(sql, dividend.sql, dividend.scale),
                                     leading_group(sql, divisor.sql, divisor.scale), places_of(sql, dividend),
                                     places_of(sql, divisor));
-    quotient.sql = SQL_APPLY(sql, unless_zero(sql, list_divisions(sql, dividend, divisor, quotient)),
-                             dividend.sql, divisor.sql, places);
+    quotient.sql =
+        SQL_APPLY(sql, unless_zero(sql, list_divisions(sql, dividend, divisor, quotient, is_rounded)),
+                  dividend.sql, divisor.sql, places);
     quotient.places = sql_format(sql, "least(%s, %d)", places, quotient.scale);
     return quotient;
 }

@@ -31,7 +31,9 @@ void decimals_unify(Sql *sql, SqlValue *values, size_t count);
 /* `sign` is +, - or %. */
 SqlValue decimal_combine(Sql *sql, SqlValue left, const char *sign, SqlValue right);
 SqlValue decimal_times(Sql *sql, SqlValue left, SqlValue right);
-SqlValue decimal_over(Sql *sql, SqlValue dividend, SqlValue divisor);
+
+/* A quotient that needs more places than its column has fails, unless `round` is about to drop those. */
+SqlValue decimal_over(Sql *sql, SqlValue dividend, SqlValue divisor, bool is_rounded);
 
 /* `function` is "round" or "truncate". */
 SqlValue decimal_rounded(Sql *sql, SqlValue value, const char *function, int64_t places);

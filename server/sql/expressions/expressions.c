@@ -3,12 +3,14 @@
 #include "expr/functions/function.h"
 #include "sql/core/step.h"
 #include "sql/expressions/calls.h"
+
 #include <stdio.h>
 
 typedef struct {
     Sql *sql;
     const Expr *expr;
     const SqlRelation *sides;
+    bool is_rounded; /* the node is what a `round` rounds */
 } Compiling;
 
 static SqlValue sql_node(const Compiling *compiling, const Node *node);
@@ -89,7 +91,7 @@ static const Node *operand_to_compile(const Node *node, size_t index) {
                                                                                : operand;
 }
 
-static SqlValue apply_node(Sql *sql, const Node *node, SqlValue *operands) {
+static SqlValue apply_node(Sql *sql, const Node *node, SqlValue *operands, bool is_rounded) {
     static const char *const OPERATORS[] = {[WHEN_LESS] = "<",
                                             [WHEN_EQUAL] = "=",
                                             [WHEN_LESS | WHEN_EQUAL] = "<=",
@@ -100,7 +102,7 @@ static SqlValue apply_node(Sql *sql, const Node *node, SqlValue *operands) {
     case NODE_CAST:
         return sql_cast(sql, *operands, node->type);
     case NODE_CALL:
-        return sql_call(sql, node, operands);
+        return sql_call(sql, node, operands, is_rounded);
     case NODE_COMPARE:
         return boolean(sql_compare(sql, operands[0], OPERATORS[node->outcomes], operands[1]));
     case NODE_NOT_DISTINCT:
@@ -136,9 +138,12 @@ static SqlValue sql_node(const Compiling *compiling, const Node *node) {
     if (node->checks_cells)
         refuse_ambiguous_text(sql);
     SqlValue *operands = SQL_NEW(sql, SqlValue, node->operand_count + 1);
+    Compiling inner = *compiling;
+    inner.is_rounded = node->kind == NODE_CALL && strcmp(node->function->name, "round") == 0;
     for (size_t i = 0; operands && i < node->operand_count; i++)
-        operands[i] = sql_node(compiling, operand_to_compile(node, i));
-    return operands && !sql->failure.code ? apply_node(sql, node, operands) : (SqlValue){"NULL", node->type};
+        operands[i] = sql_node(&inner, operand_to_compile(node, i));
+    return operands && !sql->failure.code ? apply_node(sql, node, operands, compiling->is_rounded)
+                                          : (SqlValue){"NULL", node->type};
 }
 
 SqlValue sql_expression(Sql *sql, const Expr *expr, const SqlRelation *sides) {

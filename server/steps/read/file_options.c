@@ -11,7 +11,8 @@ static const char *const ODD_ROWS[] = {"keep", "skip", NULL};
 const Option READ_OPTIONS[] = {
     {"upload", OPTION_TEXT, "The id of an uploaded file."},
     {"file", OPTION_TEXT, "The name of a file part of the same request."},
-    {"table", OPTION_TEXT, "A PostgreSQL table or view, as `name` or `schema.name`."},
+    {"table", OPTION_TEXT,
+     "A table or view, as `name` or `schema.name`, or on a Trino also `catalog.schema.name`."},
     {"connection", OPTION_TEXT, "The connection that has `table`. Default: `default`."},
     {"rows", OPTION_ANY, "The rows themselves, as a list of objects.",
      .schema = "{\"type\": \"array\", \"items\": {\"type\": \"object\", \"additionalProperties\": true}}"},

@@ -14,7 +14,7 @@
 #define JOB_ERROR                                                                                    \
     "CASE WHEN is_committing THEN (error::jsonb || jsonb_build_object('hint', concat_ws(' ',"        \
     " 'The job had begun to commit, so targets on named connections may hold its rows:"              \
-    " look for its id in their espalier_published.', error ->> 'hint')))::json ELSE error END"
+    " in PostgreSQL, look for its id in espalier_published.', error ->> 'hint')))::json ELSE error END"
 
 #define JOB_JSON(details)                                                                            \
     "json_build_object('id', id, 'name', name, 'spec_version', spec_version, 'state', state,"        \

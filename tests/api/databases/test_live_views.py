@@ -124,11 +124,27 @@ def test_replacing_keeps_grants_and_text_stays_text(api, warehouse, reads):
         return {"steps": [reads[0], select], "outputs": {"out": live("s", view, **target)}}
 
     api.run(spec())
-    warehouse.execute(f"GRANT SELECT ON {view} TO PUBLIC")
+    warehouse.execute(f"GRANT SELECT ON {view} TO pg_monitor")
     api.fails(spec(), None, "target_exists")
     api.run(spec(mode="replace"))
     assert warehouse.rows(f'SELECT DISTINCT "a ""b""" FROM {view}') == [(value,)]
-    assert warehouse.value("SELECT has_table_privilege('public', %s, 'SELECT')", [view])
+    assert warehouse.value("SELECT has_table_privilege('pg_monitor', %s, 'SELECT')", [view])
+
+
+def test_a_view_cannot_be_made_to_read_itself(api, warehouse, reads):
+    view = new_name()
+    api.run({"steps": [reads[0]], "outputs": {"out": live("a", view)}})
+    spec = {"steps": [read("a", view)], "outputs": {"out": live("a", view, mode="replace")}}
+    assert "read itself" in api.fails(spec, None, "target_mismatch")["detail"]
+    assert warehouse.value(f"SELECT count(*) FROM {view}") == 40
+
+
+def test_the_spread_of_large_integers_keeps_its_fraction(api, warehouse):
+    view, table = new_name(), make_table(warehouse, {"n": "integer"}, [[7], [2_000_000_000]])
+    total = {"name": "s", "op": "summarize", "input": "t"}
+    total["measures"] = [{"name": "spread", "aggregate": "stddev", "of": "n"}]
+    api.run({"steps": [read("t", table), total], "outputs": {"out": live("s", view)}})
+    assert warehouse.value(f"SELECT spread FROM {view}") == pytest.approx(1414213557.4233, abs=1e-3)
 
 
 def test_a_dry_run_shows_the_sql(api, warehouse, reads):
@@ -144,6 +160,10 @@ def test_a_dry_run_shows_the_sql(api, warehouse, reads):
     [
         ({"op": "expand", "input": "a", "id": "n", "parent": "i"}, "/steps/1/op"),
         ({"op": "check", "input": "a", "rules": [{"name": "r", "condition": "b"}]}, "/steps/1/op"),
+        (
+            {"op": "filter", "input": "a", "condition": "regexp_replace(t, 'a|ab', '') = ''"},
+            "/steps/1/condition",
+        ),
         ({"op": "read", "rows": [{"n": 1}]}, "/steps/1"),
     ],
 )

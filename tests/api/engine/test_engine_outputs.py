@@ -65,6 +65,14 @@ def test_the_modes_of_a_target(api, lake, source):
     assert (refusal["code"], refusal["pointer"]) == ("unsupported_on_engine", "/outputs/out/target/mode")
 
 
+def test_a_new_target_gets_its_schema_and_room_for_larger_numbers(api, lake):
+    table = f"{lake.schema}_new.amounts"
+    for amount in (1.5, 12345.5):
+        source = {"name": "t", "op": "read", "rows": [{"a": amount}]}
+        api.run(publishing(source, table, engine=None, mode="append"))
+    assert sorted(lake.query(f"SELECT a FROM {table}")) == [("1.5",), ("12345.5",)]
+
+
 def test_a_replaced_table_keeps_its_types_and_partitions(api, lake, source):
     lake.query("CREATE TABLE parted (t varchar, n integer) WITH (partitioning = ARRAY['t'])")
     api.run(publishing(source, "parted", mode="replace"))

@@ -183,3 +183,14 @@ def test_what_does_not_compile_is_refused_at_once(api, reads, step, pointer):
     reply = api.submit({"engine": "lake", "steps": [reads[0], {"name": "s", "input": "a"} | step]})
     assert (reply.json["code"], reply.json["pointer"]) == ("unsupported_on_engine", f"/steps/1/{pointer}")
     assert "job_id" not in reply.json
+
+
+def test_small_shares_can_be_rounded_and_large_quotients_are_refused(api, lake):
+    source = read("t", typed_table(lake, {"n": "integer"}, [(7,), (-7,), (0,), (2_000_000_000,)]))
+
+    def selecting_value(value):
+        select = {"name": "s", "op": "select", "input": "t", "columns": [{"name": "x", "value": value}]}
+        return {"steps": [source, select]}
+
+    assert run_both(api, selecting_value("round(n::numeric / sum(n) OVER (), 12)"))["state"] == "succeeded"
+    api.fails(selecting_value("1000000000000000.0 / nullif(n, 0)") | {"engine": "lake"}, None, "overflow")

@@ -104,6 +104,9 @@ def random_chain(random):
     steps, source = [], "a"
     for place, make in enumerate([keeping_step] * random.randint(0, 2) + [reshaping_step]):
         step, ports = make(random)
+        # SQL breaks ties within a union's input by its columns, even if that input is another union.
+        while step["op"] == "union" and any(earlier["op"] == "union" for earlier in steps):
+            step, ports = make(random)
         if step["op"] == "union":
             step["inputs"] = [source, *step["inputs"]]
         else:

@@ -15,7 +15,8 @@ static const StoredTree *find_tree(const StoredJob *job, const char *step, Error
     }
     if (!manifest->tree_count) {
         error_set(error, ERROR_NOT_FOUND, "job %s has no hierarchy to browse", job->id);
-        error_hint(error, "Only a job with an expand step has one.");
+        error_hint(error, "Only an expand step that ran in the daemon has one. Of one on an engine, read the "
+                          "output of its port closure.");
         return NULL;
     }
     if (step)
