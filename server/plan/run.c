@@ -6,6 +6,7 @@
 #include "sql/compiler.h"
 #include "steps/core/flaws.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -35,6 +36,7 @@ static json_t *take_sample(const StepRun *run, const Port *port, Error *error) {
 
 static bool report_step(PlanRun *plan_run, const StepRun *run, double seconds, Error *error) {
     const Step *step = run->step;
+    assert(run->ports);
     const Port *shown = &run->ports[step_main_port(step)];
     bool has_rows = !is_key_check(plan_run->plan, step);
     json_t *counts = json_object();

@@ -19,8 +19,8 @@ static const char *decode(Arena *arena, Text encoded, Error *error) {
     char *decoded =
         encoded.length ? curl_easy_unescape(NULL, encoded.bytes, (int)encoded.length, &length) : NULL;
     bool is_plain = decoded != NULL;
-    for (int i = 0; i < length; i++)
-        is_plain &= (unsigned char)decoded[i] >= ' ';
+    for (int i = 0; is_plain && i < length; i++)
+        is_plain = (unsigned char)decoded[i] >= ' ';
     const char *kept = is_plain ? arena_string(arena, (Text){decoded, (size_t)length}, error) : NULL;
     curl_free(decoded);
     if (!is_plain)

@@ -11,10 +11,9 @@
 static const char *const KINDS_OF_BOUND[TYPE_COUNT] = {
     [TYPE_INTEGER] = "bound",
     [TYPE_DATE] = "bound IS NULL",
-    [TYPE_TIMESTAMP] =
-        "bound = date_trunc('day', bound), bound = date_trunc('minute', bound), bound = date_trunc('second', "
-        "bound),"
-        " bound = date_trunc('millisecond', bound), millisecond(bound) = 997, bound >= DATE '9999-12-31'",
+    [TYPE_TIMESTAMP] = ("bound = date_trunc('day', bound), bound = date_trunc('minute', bound),"
+                        " bound = date_trunc('second', bound), bound = date_trunc('millisecond', bound),"
+                        " millisecond(bound) = 997, bound >= DATE '9999-12-31'"),
 };
 
 static bool find_scale(const Expanding *expanding, Type type, TimeScale *out, Error *error) {

@@ -119,8 +119,8 @@ bool judge_no_start(const ExpandSettings *settings, Task *task, const char *hint
 
 void refuse_weight_of(WeightFault fault, Text parent, Text child, Error *error) {
     static const char *const HINTS[] = {
-        [WEIGHT_CUT] = "Mend the loops that the job's /cycles lists, or set \"loops\" to \"cut\" to weigh "
-                       "without the edges that close them.",
+        [WEIGHT_CUT] = ("Mend the loops that the job's /cycles lists, or set \"loops\" to \"cut\" to weigh "
+                        "without the edges that close them."),
         [WEIGHT_REPEATED] =
             "Set \"duplicate_weights\" to \"sum\" or \"first\", or leave the repeats out with \"condition\".",
         [WEIGHT_NULL] = "Fill the cell, or give a default, as in coalesce(quantity, 1).",
