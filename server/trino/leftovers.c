@@ -15,8 +15,8 @@ bool trino_kill_statements(Trino *trino, const char *source, bool *was_running, 
     Buffer sql = buffer_make(&arena);
     Table running = {0}, nothing;
     buffer_format(&sql,
-                  "SELECT query_id FROM system.runtime.queries WHERE source = '%s' AND state NOT IN "
-                  "('FINISHED', 'FAILED')",
+                  "SELECT query_id FROM system.runtime.queries"
+                  " WHERE source = '%s' AND state NOT IN ('FINISHED', 'FAILED')",
                   source);
     bool ok = ask(trino, &sql, &running, error);
     for (size_t row = 0; ok && row < running.row_count; row++) {

@@ -150,10 +150,9 @@ json_t *trino_list_tables(const TrinoAddress *address, Task *task, const char *c
     trino_add_string(&after, text_of(cursor));
     buffer_format(
         &sql,
-        "SELECT name, kind, column_name, data_type FROM (SELECT * FROM (SELECT table_name, IF(table_type = "
-        "'VIEW', 'view', 'table') AS kind, %s AS name"
-        " FROM %s.information_schema.tables WHERE table_schema = lower(%s) AND NOT regexp_like(table_name, "
-        "'^espalier_r_[0-9a-f]{32}_'))"
+        "SELECT name, kind, column_name, data_type FROM (SELECT * FROM (SELECT table_name,"
+        " IF(table_type = 'VIEW', 'view', 'table') AS kind, %s AS name FROM %s.information_schema.tables"
+        " WHERE table_schema = lower(%s) AND NOT regexp_like(table_name, '^espalier_r_[0-9a-f]{32}_'))"
         " WHERE name > %s ORDER BY name LIMIT %zu) JOIN %s.information_schema.columns USING (table_name)"
         " WHERE table_schema = lower(%s) ORDER BY name, ordinal_position",
         AS_WRITTEN("table_schema") " || '.' || " AS_WRITTEN("table_name"), buffer_string(&catalog),

@@ -104,8 +104,8 @@ static void plan_columns(Upload *upload) {
 static const char *query_pending(Upload *upload) {
     const char *query = sql_format(upload->sql,
                                    "SELECT %s FROM (VALUES BIGINT '%" PRIu64 "') AS sent(before), "
-                                   "UNNEST(CAST(json_parse('[%s]') AS array(array(varchar)))) "
-                                   "WITH ORDINALITY AS given(cells, place)",
+                                   "UNNEST(CAST(json_parse('[%s]') AS array(array(varchar)))) WITH ORDINALITY"
+                                   " AS given(cells, place)",
                                    upload->select_list, upload->table.rows, buffer_string(&upload->json));
     upload->json.length = 0;
     return query;

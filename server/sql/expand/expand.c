@@ -78,9 +78,8 @@ static bool check_adopter(const Expanding *expanding, Error *error) {
                                      sql_text(sql, settings->adopt_into))
                                .from;
     if (!sql_ask(sql, &found, error,
-                 "SELECT count(*) AS adopters, count_if(is_orphan) AS orphaned,"
-                 " (SELECT count(*) FROM %s WHERE is_orphan AND target NOT IN (SELECT node FROM %s)) AS "
-                 "unadopted FROM %s",
+                 "SELECT count(*) AS adopters, count_if(is_orphan) AS orphaned, (SELECT count(*) FROM %s"
+                 " WHERE is_orphan AND target NOT IN (SELECT node FROM %s)) AS unadopted FROM %s",
                  expanding->rows.from, adopters, adopters))
         return false;
     const char *fault = !answer_number(&found, 0, "adopters") ? "does not exist"

@@ -28,8 +28,8 @@ static bool double_last(Sql *sql, Jumps *jumps, uint64_t *rows, Error *error) {
     }
     SqlTable table;
     if (!sql_create(sql, &table, error,
-                    "SELECT above.parent, below.child%s FROM %s AS below JOIN %s AS above ON above.child = "
-                    "below.parent%s",
+                    "SELECT above.parent, below.child%s FROM %s AS below"
+                    " JOIN %s AS above ON above.child = below.parent%s",
                     total, last, last, jumps->is_forest ? "" : " GROUP BY 1, 2"))
         return false;
     if ((*rows = table.rows))
@@ -93,14 +93,14 @@ static Reach take_or_leave(Sql *sql, const Jumps *jumps, size_t number, WalkDire
     }
     /* With at most one jump for a row, the join can come first and so meet half the rows. */
     const char *pattern = jumps->is_forest && direction == WALK_UP
-                              ? "LEFT JOIN @1 AS jump ON jump.@2 = walked.node CROSS JOIN UNNEST(IF(jump.@2 "
-                                "IS NULL, ARRAY[false], ARRAY[false, true])) AS choice(moves)"
-                              : "CROSS JOIN UNNEST(ARRAY[false, true]) AS choice(moves) LEFT JOIN @1 AS jump "
-                                "ON jump.@2 = walked.node AND moves"
-                                " WHERE NOT moves OR jump.@2 IS NOT NULL";
+                              ? "LEFT JOIN @1 AS jump ON jump.@2 = walked.node"
+                                " CROSS JOIN UNNEST(IF(jump.@2 IS NULL, ARRAY[false], ARRAY[false,"
+                                " true])) AS choice(moves)"
+                              : "CROSS JOIN UNNEST(ARRAY[false, true]) AS choice(moves) LEFT JOIN @1 AS jump"
+                                " ON jump.@2 = walked.node AND moves WHERE NOT moves OR jump.@2 IS NOT NULL";
     reach.from = sql_define(sql,
-                            "SELECT start, IF(moves, jump.%s, node) AS node, %s(distance + %s) AS distance, "
-                            "%s(longest + %s) AS longest%s FROM %s AS walked %s%s",
+                            "SELECT start, IF(moves, jump.%s, node) AS node, %s(distance + %s) AS distance,"
+                            " %s(longest + %s) AS longest%s FROM %s AS walked %s%s",
                             far, is_tree_walk ? "" : "min", length, is_tree_walk ? "" : "max", length, weight,
                             reach.from, SQL_APPLY(sql, pattern, jumps->tables[number], near),
                             is_tree_walk ? "" : " GROUP BY 1, 2");

@@ -61,8 +61,8 @@ static const char *keep_tops(const Expanding *expanding, const char *roots, cons
         " WHERE edges.parent IN (SELECT node FROM %s) AND NOT coalesce(own.entry = above.entry, false)",
         expanding->all.tables[0], loops, loops, reached);
     return sql_define(sql,
-                      "SELECT node FROM %s EXCEPT SELECT child FROM %s EXCEPT SELECT node FROM %s WHERE "
-                      "entry IN (SELECT entry FROM %s)",
+                      "SELECT node FROM %s EXCEPT SELECT child FROM %s EXCEPT SELECT node FROM %s"
+                      " WHERE entry IN (SELECT entry FROM %s)",
                       roots, entering, loops, entering);
 }
 
@@ -109,10 +109,9 @@ static bool choose_rows(Expanding *expanding, const char *levels, const char *lo
               sql_format(
                   sql,
                   "SELECT * FROM (SELECT listed.*, own.distance AS depth, deepest.longest AS load_level,"
-                  " row_number() OVER (PARTITION BY listed.node ORDER BY nth) AS choice FROM %s AS listed "
-                  "JOIN %s AS own ON own.node = listed.node"
-                  " JOIN %s AS deepest ON deepest.node = listed.node LEFT JOIN %s AS above ON above.node = "
-                  "listed.link"
+                  " row_number() OVER (PARTITION BY listed.node ORDER BY nth) AS choice FROM %s AS listed"
+                  " JOIN %s AS own ON own.node = listed.node JOIN %s AS deepest ON deepest.node = listed.node"
+                  " LEFT JOIN %s AS above ON above.node = listed.link"
                   " WHERE IF(own.distance = 0, is_own, above.distance = own.distance - 1)) WHERE choice = 1",
                   expanding->rows.from, levels, longest, levels),
               error))

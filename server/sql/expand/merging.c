@@ -10,8 +10,8 @@ static const char *choose_sample(const Expanding *expanding) {
     if (expanding->counts.nodes + expanding->counts.repeats <= MOST_ROWS)
         return "true";
     const char *seeds = sql_format(sql,
-                                   "SELECT 0, node, 0 FROM %s WHERE is_second_parent ORDER BY "
-                                   "xxhash64(to_utf8(CAST(node AS varchar))) LIMIT %d",
+                                   "SELECT 0, node, 0 FROM %s WHERE is_second_parent"
+                                   " ORDER BY xxhash64(to_utf8(CAST(node AS varchar))) LIMIT %d",
                                    expanding->rows.from, SAMPLED_NODES);
     return sql_format(sql, "node IN (SELECT node FROM %s)",
                       jumps_walk(sql, &expanding->all, WALK_UP, seeds).from);

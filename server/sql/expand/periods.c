@@ -20,8 +20,8 @@ static bool find_scale(const Expanding *expanding, Type type, TimeScale *out, Er
     Table examples;
     Bounds bounds;
     if (!sql_ask(expanding->sql, &examples, error,
-                 "SELECT min(bound) AS bound FROM %s CROSS JOIN UNNEST(ARRAY[since, written_end]) AS "
-                 "bounds(bound) GROUP BY %s",
+                 "SELECT min(bound) AS bound FROM %s"
+                 " CROSS JOIN UNNEST(ARRAY[since, written_end]) AS bounds(bound) GROUP BY %s",
                  expanding->rows.from, KINDS_OF_BOUND[type]) ||
         !bounds_read(expanding->sql->task, expanding->run->scratch, &examples, 0, NO_COLUMN, &bounds, error))
         return false;
@@ -33,13 +33,11 @@ static bool find_scale(const Expanding *expanding, Type type, TimeScale *out, Er
 static bool guess_end(Expanding *expanding, const char *after, bool *is_inclusive, Error *error) {
     Table evidence;
     if (!sql_ask(expanding->sql, &evidence, error,
-                 "SELECT count_if(meets AND until IS DISTINCT FROM since) AS exclusive, count_if(NOT meets "
-                 "AND contains(starts, %s)) AS inclusive FROM ("
-                 "SELECT *, cardinality(filter(starts, start -> start = until)) > IF(until = since, 1, 0) AS "
-                 "meets FROM ("
-                 "SELECT since, until, array_agg(since) OVER (PARTITION BY key) AS starts FROM %s WHERE key "
-                 "IS NOT NULL)"
-                 " WHERE until >= coalesce(since, until))",
+                 "SELECT count_if(meets AND until IS DISTINCT FROM since) AS exclusive,"
+                 " count_if(NOT meets AND contains(starts, %s)) AS inclusive FROM (SELECT *,"
+                 " cardinality(filter(starts, start -> start = until)) > IF(until = since, 1, 0) AS meets"
+                 " FROM (SELECT since, until, array_agg(since) OVER (PARTITION BY key) AS starts FROM %s"
+                 " WHERE key IS NOT NULL) WHERE until >= coalesce(since, until))",
                  after, expanding->rows.from))
         return false;
     StepRun *run = expanding->run;
@@ -109,8 +107,8 @@ bool expanding_keep_one_instant(Expanding *expanding, Error *error) {
             ? sql_format(sql, "until <= %s",
                          is_inclusive ? instant_in_sql(sql, scale, scale_step(of_ends, now, -1)) : instant)
             : sql_format(sql,
-                         "key IS NOT NULL AND max(IF(since <= %s, since)) OVER (PARTITION BY key) IS "
-                         "DISTINCT FROM since",
+                         "key IS NOT NULL AND max(IF(since <= %s, since))"
+                         " OVER (PARTITION BY key) IS DISTINCT FROM since",
                          instant);
     expanding->rows = sql_extend(
         sql, expanding->rows,

@@ -32,14 +32,14 @@ static const char *count_children(const Expanding *expanding) {
     size_t column = expanding->settings->roles.parent_label;
     const char *label = spelling_of(expanding, column);
     const char *given = sql_define(sql,
-                                   "SELECT link, is_cut, %s AS label, row_number() OVER (PARTITION BY link "
-                                   "ORDER BY %s) AS place FROM %s",
+                                   "SELECT link, is_cut, %s AS label, row_number() OVER (PARTITION BY link"
+                                   " ORDER BY %s) AS place FROM %s",
                                    label, sql_total_order(sql, &expanding->rows), expanding->edges);
     return sql_define(sql,
-                      "SELECT placed.*, coalesce(children, 0) AS child_count, coalesce(children, 0) = 0 AS "
-                      "is_leaf, given_label FROM %s AS placed LEFT JOIN ("
-                      "SELECT link, count_if(NOT is_cut) AS children, %s AS given_label FROM %s GROUP BY "
-                      "link) AS below ON below.link = placed.node",
+                      "SELECT placed.*, coalesce(children, 0) AS child_count,"
+                      " coalesce(children, 0) = 0 AS is_leaf, given_label FROM %s AS placed"
+                      " LEFT JOIN (SELECT link, count_if(NOT is_cut) AS children, %s AS given_label FROM %s"
+                      " GROUP BY link) AS below ON below.link = placed.node",
                       expanding->placed,
                       column == NO_COLUMN ? label : "min_by(label, IF(label IS NOT NULL, place))", given);
 }
@@ -69,9 +69,9 @@ static bool give_nodes(Expanding *expanding, const char *nodes, Error *error) {
                              &pairs, error))
             return false;
         nodes = sql_define(sql,
-                           "SELECT nodes.*, descendants FROM %s AS nodes JOIN (SELECT node, count(*) - 1 AS "
-                           "descendants FROM %s GROUP BY node) AS counted"
-                           " ON counted.node = nodes.node",
+                           "SELECT nodes.*, descendants FROM %s AS nodes"
+                           " JOIN (SELECT node, count(*) - 1 AS descendants FROM %s"
+                           " GROUP BY node) AS counted ON counted.node = nodes.node",
                            nodes, pairs.from);
     }
     SqlRelation draft = draft_port(expanding, PORT_NODES, made, NODES_FIXED_COLUMNS + counts_descendants);

@@ -36,20 +36,18 @@ static const char *find_suspects(const Expanding *expanding) {
     if (!expanding->has_number_keys)
         likes = sql_format(
             sql,
-            "SELECT node, min_by(alike, ROW(rank, alike)) AS alike, IF(min(rank) = 0, %d, %d) AS cause FROM ("
-            "SELECT missing.node, listed.node AS alike, 0 AS rank FROM %s AS listed JOIN %s AS missing ON %s "
-            "= %s UNION ALL"
-            " SELECT missing.node, listed.node, rank FROM %s AS missing CROSS JOIN "
-            "UNNEST(flatten(transform(ARRAY[',', ';', '|', chr(10)],"
-            " mark -> IF(strpos(%s, mark) > 0, split(%s, mark), ARRAY[])))) WITH ORDINALITY AS pieces(piece, "
-            "rank)"
-            " JOIN %s AS listed ON listed.node = %s) GROUP BY node",
+            "SELECT node, min_by(alike, ROW(rank, alike)) AS alike, IF(min(rank) = 0, %d, %d) AS cause"
+            " FROM (SELECT missing.node, listed.node AS alike, 0 AS rank FROM %s AS listed"
+            " JOIN %s AS missing ON %s = %s UNION ALL SELECT missing.node, listed.node, rank"
+            " FROM %s AS missing CROSS JOIN UNNEST(flatten(transform(ARRAY[',', ';', '|', chr(10)],"
+            " mark -> IF(strpos(%s, mark) > 0, split(%s, mark), ARRAY[])))) WITH ORDINALITY AS pieces(piece,"
+            " rank) JOIN %s AS listed ON listed.node = %s) GROUP BY node",
             CAUSE_NEAR_MISS, CAUSE_SEVERAL_PARENTS, listed, expanding->missing,
             loose_key(expanding, "listed.node"), loose_key(expanding, "missing.node"), expanding->missing, id,
             id, listed, key_beside(expanding, "missing.node", sql_trim(sql, "piece")));
     return sql_format(sql,
-                      "SELECT missing.node, alike, coalesce(cause, IF(%s OR %s, %d, %d)) AS cause, %s AS "
-                      "means_null FROM %s AS missing"
+                      "SELECT missing.node, alike, coalesce(cause, IF(%s OR %s, %d, %d)) AS cause,"
+                      " %s AS means_null FROM %s AS missing"
                       " LEFT JOIN (%s) AS likes ON likes.node = missing.node",
                       is_among(sql, id, NULL_WORDS), is_among(sql, id, ROOT_WORDS), CAUSE_ROOT_MARKER,
                       CAUSE_UNKNOWN, is_among(sql, id, NULL_WORDS), expanding->missing, likes);
@@ -82,8 +80,8 @@ static bool warn_of_suspects(const Expanding *expanding, const char *suspects, E
             : "false";
     Table found;
     if (!sql_ask(sql, &found, error,
-                 "SELECT %s AS id, %s AS alike, cause, %s AS is_false, first_origin FROM %s JOIN (SELECT "
-                 "named, min(%s) AS first_origin FROM %s GROUP BY named)"
+                 "SELECT %s AS id, %s AS alike, cause, %s AS is_false, first_origin"
+                 " FROM %s JOIN (SELECT named, min(%s) AS first_origin FROM %s GROUP BY named)"
                  " ON named = node WHERE cause %s %d ORDER BY is_false DESC, first_origin, id LIMIT %d",
                  key_id(expanding, "node"), key_id(expanding, "alike"), is_false, suspects,
                  sql_origin(&expanding->rows), expanding->rows.from, is_edge_list ? "<>" : "=",
@@ -135,8 +133,8 @@ static const char *gather_evidence(const Expanding *expanding, const char *suspe
     bool loses_nodes = expanding->reached_count < (uint64_t)expanding->counts.nodes;
     const char *joined = sql_define(
         sql,
-        "SELECT listed.*, own.entry IS NOT NULL AS is_on_loop, coalesce(own.entry = above.entry, false) AS "
-        "is_loop_edge, below.node IS NOT NULL AS is_below,"
+        "SELECT listed.*, own.entry IS NOT NULL AS is_on_loop,"
+        " coalesce(own.entry = above.entry, false) AS is_loop_edge, below.node IS NOT NULL AS is_below,"
         " %s AS is_reached, suspect.alike, suspect.cause AS parent_cause FROM %s AS listed%s%s%s%s%s",
         loses_nodes ? "reached.node IS NOT NULL" : "true", expanding->rows.from,
         join_if_there(sql, loops, "node, entry", "own", "node"),
@@ -180,8 +178,9 @@ static const char *list_problems(const Expanding *expanding, const char *suspect
     for (size_t kind = 0; kind < PROBLEM_KIND_COUNT; kind++)
         causes[kind] = sql_format(sql, "IF(%s, %s)", kinds[kind].condition, kinds[kind].cause);
     return sql_define(sql,
-                      "SELECT *, ordinal - 1 AS kind FROM %s CROSS JOIN UNNEST(%s) WITH ORDINALITY AS "
-                      "found(cause, ordinal) WHERE cause IS NOT NULL",
+                      "SELECT *, ordinal - 1 AS kind FROM %s"
+                      " CROSS JOIN UNNEST(%s) WITH ORDINALITY AS found(cause, ordinal)"
+                      " WHERE cause IS NOT NULL",
                       gather_evidence(expanding, suspects), sql_array(sql, causes, PROBLEM_KIND_COUNT));
 }
 
@@ -246,9 +245,9 @@ static bool count_problems(const Expanding *expanding, Findings *findings, Error
     Table found = {0};
     if (problems->rows &&
         !sql_ask(expanding->sql, &found, error,
-                 "SELECT kind, is_reached, count(*) AS problems, min(%s) AS first_origin, min_by(%s, "
-                 "ROW(coalesce(%s, 0), coalesce(c2, ''))) AS hint"
-                 " FROM %s GROUP BY kind, is_reached ORDER BY kind, first_origin, is_reached",
+                 "SELECT kind, is_reached, count(*) AS problems, min(%s) AS first_origin,"
+                 " min_by(%s, ROW(coalesce(%s, 0), coalesce(c2, ''))) AS hint FROM %s"
+                 " GROUP BY kind, is_reached ORDER BY kind, first_origin, is_reached",
                  problems->origin, problems->columns[COLUMN_HINT].sql, problems->origin, problems->from))
         return false;
     FatalProblems fatal = {0};
@@ -273,10 +272,9 @@ static bool check_labels(const Expanding *expanding, Error *error) {
         return true;
     Table found;
     if (!sql_ask(sql, &found, error,
-                 "SELECT min(id_text) AS id, min(label) AS one, max(label) AS other, max(label_origin) AS "
-                 "last_origin FROM ("
-                 "SELECT node, id_text, %s AS label, %s AS label_origin FROM %s WHERE listings > 1 AND node "
-                 "IN (SELECT node FROM %s))"
+                 "SELECT min(id_text) AS id, min(label) AS one, max(label) AS other,"
+                 " max(label_origin) AS last_origin FROM (SELECT node, id_text, %s AS label,"
+                 " %s AS label_origin FROM %s WHERE listings > 1 AND node IN (SELECT node FROM %s))"
                  " GROUP BY node HAVING min(label) <> max(label) ORDER BY last_origin, id LIMIT 1",
                  sql_spelling(sql, expanding->rows.columns[label]), sql_origin(&expanding->rows),
                  expanding->rows.from, expanding->placed))

@@ -11,10 +11,10 @@ enum { GROWTH = 4, USUAL_LENGTH = 16, LONGEST = 64 };
 static bool lengthen(Sql *sql, SqlTable *routes, Error *error) {
     return sql_create(sql, routes, error, "%s",
                       sql_fill(sql,
-                               "SELECT a.node, concat(a.route, coalesce(b.route, ARRAY[]), coalesce(c.route, "
-                               "ARRAY[]), coalesce(d.route, ARRAY[])) AS route, d.next FROM @ AS a"
-                               " LEFT JOIN @ AS b ON b.node = a.next LEFT JOIN @ AS c ON c.node = b.next"
-                               " LEFT JOIN @ AS d ON d.node = c.next",
+                               "SELECT a.node, concat(a.route, coalesce(b.route, ARRAY[]),"
+                               " coalesce(c.route, ARRAY[]), coalesce(d.route, ARRAY[])) AS route, d.next"
+                               " FROM @ AS a LEFT JOIN @ AS b ON b.node = a.next"
+                               " LEFT JOIN @ AS c ON c.node = b.next LEFT JOIN @ AS d ON d.node = c.next",
                                routes->name));
 }
 

@@ -136,8 +136,8 @@ static bool name_rows(Expanding *expanding, const SqlRelation *input, Table *cou
 /* The keys that have no row, or several. */
 static bool find_odd_keys(const Expanding *expanding, SqlTable *out, Error *error) {
     return sql_create(expanding->sql, out, error,
-                      "SELECT odd AS node, count_if(is_id) AS listings FROM %s CROSS JOIN UNNEST(ARRAY[node, "
-                      "named], ARRAY[true, false]) AS ends(odd, is_id)"
+                      "SELECT odd AS node, count_if(is_id) AS listings FROM %s"
+                      " CROSS JOIN UNNEST(ARRAY[node, named], ARRAY[true, false]) AS ends(odd, is_id)"
                       " WHERE odd IS NOT NULL GROUP BY odd HAVING count_if(is_id) <> 1",
                       expanding->rows.from);
 }
@@ -200,8 +200,8 @@ static bool add_implied_rows(Expanding *expanding, Error *error) {
         named[is_implied] = sql_add_select_list(sql, draft, &lists[is_implied]);
     }
     named->from = sql_define(sql,
-                             "SELECT %s, id_text, parent_text, node, named, state FROM %s UNION ALL SELECT "
-                             "%s, parent_text, NULL, named, NULL, 'implied' FROM %s",
+                             "SELECT %s, id_text, parent_text, node, named, state FROM %s"
+                             " UNION ALL SELECT %s, parent_text, NULL, named, NULL, 'implied' FROM %s",
                              sql_finish(sql, &lists[0]), rows->from, sql_finish(sql, &lists[1]), naming);
     if (!sql_check(sql, error))
         return false;
@@ -235,8 +235,8 @@ static void mark_rows(Expanding *expanding, bool ids_repeat) {
                       over_node(sql, ids_repeat, "count(*)", "", "1"), any[0], any[1], any[2]);
     rows = sql_extend(
         sql, rows,
-        "%s = 1 AS is_own, %s AS first_origin, has_orphan_row AND NOT has_root_row AND NOT has_link AS "
-        "is_orphan,"
+        "%s = 1 AS is_own, %s AS first_origin,"
+        " has_orphan_row AND NOT has_root_row AND NOT has_link AS is_orphan,"
         " node IS NOT NULL AND (has_root_row OR NOT has_link AND (NOT has_orphan_row OR %s)) AS is_root",
         over_node(sql, ids_repeat, "row_number()", "state <> 'root', nth", "1"),
         over_node(sql, ids_repeat, sql_format(sql, "first_value(%s)", origin), "nth", origin),
@@ -264,12 +264,11 @@ static bool settle_rows(Expanding *expanding, Error *error) {
     expanding->rows.from = table.name;
     Table answer;
     if (!sql_ask(expanding->sql, &answer, error,
-                 "SELECT count_if(is_own AND node IS NOT NULL) AS nodes, count(link) AS edges, "
-                 "count_if(is_second_parent) AS shared,"
-                 " count_if(is_root AND link IS NOT NULL) AS roots_with_parents, count_if(state = 'orphan') "
-                 "AS orphans, count_if(state = 'root') AS root_rows,"
-                 " count_if(state NOT IN ('root', 'link', 'implied')) AS faults, count_if(nth > 1 AND node "
-                 "IS NOT NULL) AS repeats FROM %s",
+                 "SELECT count_if(is_own AND node IS NOT NULL) AS nodes, count(link) AS edges,"
+                 " count_if(is_second_parent) AS shared, count_if(is_root"
+                 " AND link IS NOT NULL) AS roots_with_parents, count_if(state = 'orphan') AS orphans,"
+                 " count_if(state = 'root') AS root_rows, count_if(state NOT IN ('root', 'link',"
+                 " 'implied')) AS faults, count_if(nth > 1 AND node IS NOT NULL) AS repeats FROM %s",
                  table.name))
         return false;
 #define COUNTED(name) .name = answer_number(&answer, 0, #name)
@@ -298,9 +297,9 @@ bool expanding_read_rows(Expanding *expanding, Error *error) {
     expanding->carried_id = expanding->rows.columns[settings->roles.id];
     expanding->rows =
         sql_extend(sql, expanding->rows,
-                   "CASE WHEN key IS NULL THEN 'missing_id' WHEN is_void THEN 'invalid_period' WHEN named IS "
-                   "NULL THEN 'root'"
-                   " WHEN named = node THEN 'self_parent'%s ELSE 'link' END AS state",
+                   "CASE WHEN key IS NULL THEN 'missing_id' WHEN is_void THEN 'invalid_period'"
+                   " WHEN named IS NULL THEN 'root' WHEN named = node THEN 'self_parent'%s"
+                   " ELSE 'link' END AS state",
                    has_orphans ? sql_format(sql, " WHEN named IN (SELECT node FROM %s) THEN 'orphan'",
                                             expanding->missing)
                                : "");

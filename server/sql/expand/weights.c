@@ -12,13 +12,12 @@ static bool store_weights(Expanding *expanding, SqlTable *out, Error *error) {
     SqlValue weight = sql_cast(sql, sql_expression(sql, settings->weight, &rows), TYPE_DECIMAL);
     if (!sql_blame(sql, settings->step, error, "weight") ||
         !sql_create(sql, out, error,
-                    "SELECT parent, child, sum(weight) AS weight, count(*) AS listings, count(weight) AS "
-                    "weighed, max(last_origin) AS last_origin FROM ("
-                    "SELECT edges.link AS parent, edges.node AS child, %s AS weight, %s AS last_origin FROM "
-                    "%s AS listed"
-                    " JOIN %s AS edges ON edges.node = listed.node AND edges.link = listed.target WHERE NOT "
-                    "edges.is_cut AND (listed.nth_of_edge = 1 OR %s))"
-                    " GROUP BY parent, child",
+                    "SELECT parent, child, sum(weight) AS weight, count(*) AS listings,"
+                    " count(weight) AS weighed, max(last_origin) AS last_origin"
+                    " FROM (SELECT edges.link AS parent, edges.node AS child, %s AS weight, %s AS last_origin"
+                    " FROM %s AS listed"
+                    " JOIN %s AS edges ON edges.node = listed.node AND edges.link = listed.target"
+                    " WHERE NOT edges.is_cut AND (listed.nth_of_edge = 1 OR %s)) GROUP BY parent, child",
                     weight.sql, sql_origin(&rows), expanding->rows.from, expanding->edges,
                     settings->duplicate_weights == DUPLICATES_KEEP_FIRST ? "false" : "NOT listed.is_orphan"))
         return false;
@@ -38,12 +37,11 @@ bool expanding_weigh(Expanding *expanding, Error *error) {
                *states_loops = settings->states_loops ? "true" : "false";
     Table found;
     if (!sql_ask(sql, &found, error,
-                 "SELECT fault, %s AS parent_id, %s AS child_id, last_origin FROM ("
-                 "SELECT IF(listings > 1 AND %s, %d, IF(weighed < listings, %d)) AS fault, parent, child, "
-                 "last_origin FROM %s"
-                 " UNION ALL SELECT %d, link, node, %s FROM %s WHERE is_cut AND NOT %s"
-                 " UNION ALL SELECT %d, node, node, %s FROM %s WHERE state = 'self_parent' AND has_link AND "
-                 "NOT %s AND node IN (SELECT node FROM %s))"
+                 "SELECT fault, %s AS parent_id, %s AS child_id, last_origin"
+                 " FROM (SELECT IF(listings > 1 AND %s, %d, IF(weighed < listings, %d)) AS fault,"
+                 " parent, child, last_origin FROM %s UNION ALL SELECT %d, link, node, %s"
+                 " FROM %s WHERE is_cut AND NOT %s UNION ALL SELECT %d, node, node, %s FROM %s"
+                 " WHERE state = 'self_parent' AND has_link AND NOT %s AND node IN (SELECT node FROM %s))"
                  " WHERE fault IS NOT NULL ORDER BY fault, last_origin, child_id LIMIT 1",
                  key_id(expanding, "parent"), key_id(expanding, "child"),
                  settings->duplicate_weights == DUPLICATES_FAIL ? "true" : "false", WEIGHT_REPEATED,

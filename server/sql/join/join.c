@@ -158,8 +158,8 @@ static Pairs pair_rows(const JoinInSql *join, SqlRelation right, const char *typ
     Buffer list = buffer_make(sql->arena);
     Pairs pairs = {sql_add_select_list(sql, &draft, &list), {join->sides[LEFT], right}};
     pairs.all.from = sql_define(sql,
-                                "SELECT %s, l.is_there IS NOT NULL AS has_left, r.is_there IS NOT NULL AS "
-                                "is_matched, l.left_row, r.right_place%s"
+                                "SELECT %s, l.is_there IS NOT NULL AS has_left,"
+                                " r.is_there IS NOT NULL AS is_matched, l.left_row, r.right_place%s"
                                 " FROM %s AS l %s JOIN %s AS r ON %s",
                                 sql_finish(sql, &list), chooses_by_row(join) ? "" : ", r.differs",
                                 join->sides[LEFT].from, type, right.from, on);

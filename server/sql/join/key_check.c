@@ -99,8 +99,8 @@ static bool report_repeats(KeySurvey *survey, int side, Error *error) {
     survey->join->may_repeat[side] = repeats.values > 0;
     Table top = {0};
     if (repeats.values && !sql_ask(sql, &top, error,
-                                   "SELECT %s, %s_rows AS key_rows, %s_origin AS first_origin FROM %s WHERE "
-                                   "%s_rows > 1 AND %s_is_sound"
+                                   "SELECT %s, %s_rows AS key_rows, %s_origin AS first_origin"
+                                   " FROM %s WHERE %s_rows > 1 AND %s_is_sound"
                                    " ORDER BY key_rows DESC, first_origin, %s LIMIT %d",
                                    shown_keys(survey), name, name, survey->keys.name, name, name,
                                    shown_keys(survey), TOP_COUNT))
@@ -134,9 +134,9 @@ static bool check_key_alone(const KeySurvey *survey, size_t key, Error *error) {
     Sql *sql = survey->sql;
     const char *match = sql_format(sql, "match%zu", key + 1);
     const char *query = SQL_APPLY(sql,
-                                  "SELECT count(DISTINCT right_@2) AS known, count_if(right_@2 IN (SELECT "
-                                  "left_@2 FROM @1 WHERE right_rows IS NULL)) AS found"
-                                  " FROM @1",
+                                  "SELECT count(DISTINCT right_@2) AS known,"
+                                  " count_if(right_@2 IN (SELECT left_@2 FROM @1"
+                                  " WHERE right_rows IS NULL)) AS found FROM @1",
                                   sql_define(sql, "SELECT * FROM %s", survey->keys.name), match);
     Table answer;
     if (!sql_ask(sql, &answer, error, "%s", query))
@@ -180,8 +180,8 @@ static bool find_near_miss(const KeySurvey *survey, Table *out, Error *error) {
                                  text, text);
     }
     return sql_ask(sql, out, error,
-                   "SELECT %s, left_origin AS first_origin FROM (SELECT %s, left_origin FROM %s WHERE "
-                   "right_rows IS NULL)"
+                   "SELECT %s, left_origin AS first_origin"
+                   " FROM (SELECT %s, left_origin FROM %s WHERE right_rows IS NULL)"
                    " JOIN (SELECT %s FROM %s) ON %s ORDER BY first_origin, %s LIMIT 1",
                    shown_keys(survey), list_keys(survey->join, "left_shown@, left_text@", ", "),
                    survey->keys.name, list_keys(survey->join, "right_shown@, right_text@", ", "),

@@ -31,8 +31,8 @@ static const char *match_own_facts(const RollupInSql *rollup) {
     bool meets_several = rollup->matched_keys - 1 < rollup->expand->by.count;
     const char *facts = meets_several ? sql_extend(sql, *own, "uuid() AS own_row").from : own->from;
     const char *matched = sql_define(sql,
-                                     "SELECT facts.*, is_leaf, is_reused, is_excluded, %s AS id FROM %s AS "
-                                     "facts LEFT JOIN %s AS nodes ON %s",
+                                     "SELECT facts.*, is_leaf, is_reused, is_excluded, %s AS id"
+                                     " FROM %s AS facts LEFT JOIN %s AS nodes ON %s",
                                      sql_spelling(sql, sql_value_through(sql, *own->columns, "facts.@")),
                                      facts, rollup->hierarchy->nodes.from, on);
     return sql_define(sql, "SELECT *, %s AS is_first FROM %s",
@@ -44,8 +44,8 @@ static const char *match_own_facts(const RollupInSql *rollup) {
 /* Adds how many facts meet a condition, and the id and the origin of the first. */
 static void count_facts(Buffer *list, const char *name, const char *condition) {
     buffer_format(list,
-                  ", coalesce(sum(facts) FILTER (WHERE %s), 0) AS %s, min_by(id, ROW(coalesce(first_origin, "
-                  "0), coalesce(id, ''))) FILTER (WHERE %s) AS %s_id,"
+                  ", coalesce(sum(facts) FILTER (WHERE %s), 0) AS %s,"
+                  " min_by(id, ROW(coalesce(first_origin, 0), coalesce(id, ''))) FILTER (WHERE %s) AS %s_id,"
                   " min(first_origin) FILTER (WHERE %s) AS %s_origin",
                   condition, name, condition, name, condition, name);
 }
@@ -67,8 +67,8 @@ static bool check_own_rows(const RollupInSql *rollup, const char *matched, Error
         if (ignores_repeats(measures->items[i].aggregate))
             continue;
         if (!sql_ask(rollup->sql, &found, error,
-                     "SELECT id, first_origin FROM %s WHERE is_reused AND adding%zu > 1 ORDER BY "
-                     "first_origin, id LIMIT 1",
+                     "SELECT id, first_origin FROM %s WHERE is_reused AND adding%zu > 1"
+                     " ORDER BY first_origin, id LIMIT 1",
                      matched, i + 1))
             return false;
         if (!found.row_count)
@@ -89,9 +89,8 @@ bool rollup_check_facts(const RollupInSql *rollup, bool *has_parent_sums, Error 
     count_facts(&list, "lost", "is_excluded IS NULL");
     Table answer;
     if (!sql_ask(sql, &answer, error,
-                 "SELECT coalesce(sum(facts) FILTER (WHERE is_first), 0) AS total, count_if(NOT is_leaf AND "
-                 "NOT is_excluded) AS at_parents,"
-                 " count_if(is_reused) AS at_reused%s FROM %s",
+                 "SELECT coalesce(sum(facts) FILTER (WHERE is_first), 0) AS total, count_if(NOT is_leaf"
+                 " AND NOT is_excluded) AS at_parents, count_if(is_reused) AS at_reused%s FROM %s",
                  sql_finish(sql, &list), matched))
         return false;
     LostFacts unmatched = read_facts(rollup, &answer, "unmatched"),
@@ -132,18 +131,17 @@ bool subtotals_check(const RollupInSql *rollup, size_t measure, const char *cell
     Sql *sql = rollup->sql;
     const char *parents =
         sql_fill(sql,
-                 "SELECT ancestor, own@ AS own, has_several@ AS has_several, least(abs(own@ - "
-                 "coalesce(children@, below@)),"
-                 " abs(own@ - coalesce(leaves@, below@)), abs(own@ - below@)) / abs(own@) AS gap",
+                 "SELECT ancestor, own@ AS own, has_several@ AS has_several,"
+                 " least(abs(own@ - coalesce(children@, below@)), abs(own@ - coalesce(leaves@, below@)),"
+                 " abs(own@ - below@)) / abs(own@) AS gap",
                  sql_format(sql, "%zu", measure));
     Table votes, example;
     if (!sql_ask(sql, &votes, error,
-                 "SELECT count(*) AS parents, count_if(is_equal) AS equal, CAST(min(IF(is_equal, ancestor)) "
-                 "AS varchar) AS example,"
-                 " bool_or(has_several AND gap <= %g) OR min(IF(is_equal, own)) <> max(IF(is_equal, own)) AS "
-                 "is_beyond_chance"
-                 " FROM (SELECT *, gap <= IF(has_several, %g, %g) AS is_equal FROM (%s FROM %s WHERE own%zu "
-                 "<> 0 AND below%zu IS NOT NULL))",
+                 "SELECT count(*) AS parents, count_if(is_equal) AS equal,"
+                 " CAST(min(IF(is_equal, ancestor)) AS varchar) AS example, bool_or(has_several"
+                 " AND gap <= %g) OR min(IF(is_equal, own)) <> max(IF(is_equal, own)) AS is_beyond_chance"
+                 " FROM (SELECT *, gap <= IF(has_several, %g, %g) AS is_equal"
+                 " FROM (%s FROM %s WHERE own%zu <> 0 AND below%zu IS NOT NULL))",
                  SUBTOTAL_FLOAT_ERROR, SUBTOTAL_ROUNDING, SUBTOTAL_FLOAT_ERROR, parents, cells, measure,
                  measure))
         return false;

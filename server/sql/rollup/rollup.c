@@ -202,8 +202,8 @@ static const char *climb(const RollupInSql *rollup, const SqlRelation *rows, Sql
         return sql_define(
             sql,
             "SELECT facts.*, nodes.is_leaf, node AS start, ancestor, steps - 1 AS distance FROM %s AS facts"
-            " JOIN %s AS nodes ON %s CROSS JOIN UNNEST(node || route) WITH ORDINALITY AS up(ancestor, steps) "
-            "WHERE %s",
+            " JOIN %s AS nodes ON %s CROSS JOIN UNNEST(node || route) WITH ORDINALITY AS up(ancestor, steps)"
+            " WHERE %s",
             rows->from, hierarchy->nodes.from, rollup_match_condition(rollup, rows, true), counted);
     }
     Reach pairs;
@@ -216,9 +216,9 @@ static const char *climb(const RollupInSql *rollup, const SqlRelation *rows, Sql
         return NULL;
     *weight = pairs.weight;
     return sql_define(sql,
-                      "SELECT facts.*, nodes.is_leaf, start, pairs.node AS ancestor, distance%s FROM %s AS "
-                      "facts JOIN %s AS nodes ON %s"
-                      " JOIN %s AS pairs ON start = nodes.node WHERE %s",
+                      "SELECT facts.*, nodes.is_leaf, start, pairs.node AS ancestor, distance%s"
+                      " FROM %s AS facts JOIN %s AS nodes ON %s JOIN %s AS pairs ON start = nodes.node"
+                      " WHERE %s",
                       is_weighted ? ", weight" : "", rows->from, hierarchy->nodes.from,
                       rollup_match_condition(rollup, rows, true), pairs.from, counted);
 }

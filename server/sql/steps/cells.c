@@ -45,8 +45,8 @@ static const char *cut_pieces(Sql *sql, const char *text, Text separator) {
         sql_either(sql,
                    "IF(strpos(@1, '\\') = 0, split(@1, @4), transform(regexp_extract_all(@1, @2, 1), piece "
                    "-> regexp_replace(piece, @3, '$1')))",
-                   "ARRAY(SELECT regexp_replace(found[1], @3, E'\\\\1', 'g') FROM regexp_matches(@1, @2, "
-                   "'g') AS found)");
+                   "ARRAY(SELECT regexp_replace(found[1], @3, E'\\\\1', 'g')"
+                   " FROM regexp_matches(@1, @2, 'g') AS found)");
     return SQL_APPLY(sql, pattern, text, sql_string(sql, text_of(piece)),
                      sql_string(sql, text_of(sql_format(sql, "\\\\(%s|\\\\)", plain))),
                      sql_string(sql, separator));
