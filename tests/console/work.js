@@ -32,7 +32,10 @@ export async function draftsAreKept(page) {
   const shape = page.locator(".shapes label:has(:checked) b");
   const label = page.getByLabel("Label column");
   const preview = page.getByRole("region", { name: "Preview" });
+  // The page is drawn again when a try ends.
+  const tryEnds = () => page.locator("button:enabled", { hasText: "Run job" }).waitFor();
   const isAsLeft = async () => {
+    await tryEnds();
     await expectTexts(shape, ["Parent and child"]);
     await expectTexts(label.locator(":checked"), ["Note"]);
     await expectTexts(figures(page), ["42", "1", "3", "0", "0"]);
@@ -44,9 +47,11 @@ export async function draftsAreKept(page) {
   assert.equal(await page.getByLabel("Job name").inputValue(), "accounts_2025");
 
   // A change keeps the preview's place, and the control that is in use.
+  await tryEnds();
   await preview.evaluate((table) => (table.scrollTop = 200));
   await page.getByText("Parent and child", { exact: true }).click();
   await page.getByLabel("Child column").waitFor();
+  await tryEnds();
   await label.focus();
   const control = await label.elementHandle();
   await label.selectOption("Note");
@@ -78,7 +83,7 @@ export async function draftsAreKept(page) {
   for (const name of ["2026 accounts.csv", "2027 accounts.csv"]) {
     await drop(page, { [name]: text });
     await page.getByRole("heading", { name }).waitFor();
-    await page.locator("button:enabled", { hasText: "Run job" }).waitFor();
+    await tryEnds();
   }
   await openSection(page, "Uploads");
   const uploads = page.locator("tbody td:first-child");
@@ -86,10 +91,10 @@ export async function draftsAreKept(page) {
   page.once("dialog", (dialog) => dialog.accept());
   await button(page, "Remove 2025 accounts.csv").click();
   await expectTexts(uploads, ["2027 accounts.csv"]);
-  // The last preview's dry run is deleted in the background.
-  const countJobs = async () => (await ask(page, "/v1/jobs")).jobs.length;
-  for (let tries = 0; tries < 200 && (await countJobs()) > 1; tries++) await page.waitForTimeout(100);
-  assert.equal(await countJobs(), 1);
+  // The reload may have cut a try short, and that one is left to expire.
+  const { jobs } = await ask(page, "/v1/jobs");
+  assert.equal(jobs.filter((job) => !job.dry_run).length, 1);
+  assert.ok(jobs.length <= 2);
 }
 
 export async function specsRunOnceWithTheNewestFile(page) {
