@@ -4,7 +4,7 @@
  *   lease renewer  renews this daemon's leases, and tells workers and waiters of every change in the queue
  *   janitor        rescues the jobs of lost daemons, and removes leftovers and expired jobs
  *   sweeper        drops old tables on Trinos, if the daemon has any
- *   sender           posts notices, if the daemon has any webhook
+ *   sender         posts notices, if the daemon has any webhook
  *
  * Notifications only make things prompt: whatever one would have told is also polled for at each tick. */
 #pragma once

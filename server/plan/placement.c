@@ -40,7 +40,7 @@ static bool refuse(const Output *output, const char *detail, const char *hint, E
 }
 
 /* Marks the step and all that it reads. */
-static void mark_feeders(const Plan *plan, const Step *last, bool *marks) {
+static void mark_with_inputs(const Plan *plan, const Step *last, bool *marks) {
     marks[last->index] = true;
     for (const Step *step = plan->steps + plan->step_count; step-- > plan->steps;)
         for (size_t i = 0; marks[step->index] && i < step->input_count; i++)
@@ -49,7 +49,7 @@ static void mark_feeders(const Plan *plan, const Step *last, bool *marks) {
 
 static bool place_live_view(Plan *plan, const Output *output, Error *error) {
     bool feeds[MAX_STEPS] = {0};
-    mark_feeders(plan, output->step, feeds);
+    mark_with_inputs(plan, output->step, feeds);
     for (Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         step->is_live |= feeds[step->index];
         if (!feeds[step->index] || step->input_count || reads_table_on(step, output->target->connection))
@@ -66,10 +66,10 @@ static void spare_live_steps(Plan *plan) {
     bool is_needed[MAX_STEPS] = {0};
     for (const Output *output = plan->outputs; output < plan->outputs + plan->output_count; output++)
         if (!output_is_live(output))
-            mark_feeders(plan, output->step, is_needed);
+            mark_with_inputs(plan, output->step, is_needed);
     for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++)
         if (!step->is_live)
-            mark_feeders(plan, step, is_needed);
+            mark_with_inputs(plan, step, is_needed);
     for (Step *step = plan->steps; step < plan->steps + plan->step_count; step++)
         step->is_compiled = !is_needed[step->index] && !plan->is_dry_run;
 }

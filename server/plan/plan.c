@@ -28,8 +28,7 @@ const Option JOB_OPTIONS[] = {
      .choices = SHAPE_NAMES},
     {"engine", OPTION_TEXT,
      "A Trino connection that may be written. The steps are compiled to SQL and run there, and the outputs "
-     "are "
-     "tables there."},
+     "are tables there."},
     {"dry_run", OPTION_BOOLEAN,
      "Runs the steps and checks the targets, shows each step's first 20 rows, and stores nothing."},
     {"check_keys", OPTION_BOOLEAN, "Makes a dry run stop at the first join's key check."},

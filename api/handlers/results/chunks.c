@@ -17,7 +17,6 @@ bool page_read_chunk(Page *page, Arena *arena, Table *out, Error *error) {
         request_release_database(request);
     Db *db = page->listing.trino ? NULL : request_database(request, error);
     bool ok = (db || page->listing.trino) && task_check(&request->task, error) &&
-
               listing_next(&page->listing, db, page->rows_left, arena, out, error);
     request_release_database(request);
     return ok;

@@ -1,7 +1,6 @@
 #include "formats/grid/grid.h"
 
 #include "base/limits.h"
-#include "base/parallel.h"
 
 #include <assert.h>
 
@@ -92,15 +91,18 @@ static bool run_block(void *context, size_t part, Error *error) {
            task_check(run->task, error);
 }
 
-bool grid_run_blocks(Task *task, BlockWork work, Error *error) {
-    BlockRun run = {task, work};
-    size_t count = work.column_count * grid_block_count(work.row_count);
-    if (work.row_count >= GRID_PARALLEL_ROWS)
-        return parallel_run(count, run_block, &run, error);
+bool grid_run_parts(size_t rows, size_t count, PartFunction *function, void *context, Error *error) {
+    if (rows >= GRID_PARALLEL_ROWS)
+        return parallel_run(count, function, context, error);
     for (size_t part = 0; part < count; part++)
-        if (!run_block(&run, part, error))
+        if (!function(context, part, error))
             return false;
     return true;
+}
+
+bool grid_run_blocks(Task *task, BlockWork work, Error *error) {
+    size_t count = work.column_count * grid_block_count(work.row_count);
+    return grid_run_parts(work.row_count, count, run_block, &(BlockRun){task, work}, error);
 }
 
 void grid_drop_first_rows(Grid *grid, size_t count) {

@@ -2,6 +2,7 @@
  * kept, and a column costs nothing until it has a cell. */
 #pragma once
 
+#include "base/parallel.h"
 #include "formats/grid/reading.h"
 #include "table/values/value.h"
 
@@ -76,6 +77,9 @@ MUST_USE bool grid_put(Grid *grid, size_t row, size_t column, Text text, bool is
 MUST_USE bool grid_settle(Grid *grid, Error *error);
 
 enum { GRID_BLOCK_ROWS = 16384, GRID_PARALLEL_ROWS = 20000 };
+
+/* As parallel_run, but on this thread alone for a grid of few rows. */
+MUST_USE bool grid_run_parts(size_t rows, size_t count, PartFunction *function, void *context, Error *error);
 
 /* The rows from `first` up to `end` of one column. */
 typedef struct {

@@ -189,12 +189,7 @@ static bool finish_part(void *context, size_t part, Error *error) {
 }
 
 static bool run_parts(GridTyping *typing, size_t count, PartFunction *function, Error *error) {
-    if (typing->grid->row_count >= GRID_PARALLEL_ROWS)
-        return parallel_run(count, function, typing, error);
-    for (size_t part = 0; part < count; part++)
-        if (!function(typing, part, error))
-            return false;
-    return true;
+    return grid_run_parts(typing->grid->row_count, count, function, typing, error);
 }
 
 /* A few columns at a time, so that their text is released before the next ones' values are allocated. */

@@ -30,23 +30,21 @@ void sql_add_key(Sql *sql, SqlRelation *draft, SqlKey key) {
 }
 
 SqlRelation sql_extend(Sql *sql, SqlRelation relation, const char *format, ...) {
-    Buffer list = buffer_make(sql->arena);
     va_list arguments;
     va_start(arguments, format);
-    buffer_format_list(&list, format, arguments);
+    const char *list = sql_format_list(sql, format, arguments);
     va_end(arguments);
-    if (list.length || list.failed)
-        relation.from = sql_define(sql, "SELECT *, %s FROM %s", sql_finish(sql, &list), relation.from);
+    if (*list)
+        relation.from = sql_define(sql, "SELECT *, %s FROM %s", list, relation.from);
     return relation;
 }
 
 SqlRelation sql_where(Sql *sql, SqlRelation relation, const char *format, ...) {
-    Buffer condition = buffer_make(sql->arena);
     va_list arguments;
     va_start(arguments, format);
-    buffer_format_list(&condition, format, arguments);
+    const char *condition = sql_format_list(sql, format, arguments);
     va_end(arguments);
-    relation.from = sql_define(sql, "SELECT * FROM %s WHERE %s", relation.from, sql_finish(sql, &condition));
+    relation.from = sql_define(sql, "SELECT * FROM %s WHERE %s", relation.from, condition);
     relation.rows = ROW_COUNT_UNKNOWN;
     return relation;
 }

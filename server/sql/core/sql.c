@@ -1,8 +1,8 @@
 #include "sql/core/sql.h"
 
+#include "trino/faults.h"
 #include "trino/types.h"
 
-#include "trino/faults.h"
 #include <assert.h>
 #include <ctype.h>
 #include <stdio.h>
@@ -54,9 +54,7 @@ const char *sql_finish(Sql *sql, Buffer *buffer) {
     return !sql->failure.code && buffer_check(buffer, &sql->failure) ? text : "NULL";
 }
 
-static const char *format_list(Sql *sql, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
-
-static const char *format_list(Sql *sql, const char *format, va_list arguments) {
+const char *sql_format_list(Sql *sql, const char *format, va_list arguments) {
     Buffer text = buffer_make(sql->arena);
     buffer_format_list(&text, format, arguments);
     return sql_finish(sql, &text);
@@ -65,7 +63,7 @@ static const char *format_list(Sql *sql, const char *format, va_list arguments) 
 const char *sql_format(Sql *sql, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = format_list(sql, format, arguments);
+    const char *text = sql_format_list(sql, format, arguments);
     va_end(arguments);
     return text;
 }
@@ -173,7 +171,7 @@ const char *sql_define(Sql *sql, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     SqlDefinition definition = {sql_format(sql, "%s_%zu", sql->op, sql->definition_count + 1),
-                                format_list(sql, format, arguments)};
+                                sql_format_list(sql, format, arguments)};
     va_end(arguments);
     if (!sql->failure.code && RESERVE(sql->arena, sql->definitions, sql->definition_capacity,
                                       sql->definition_count + 1, &sql->failure))
@@ -226,14 +224,10 @@ static bool begin_statement(Sql *sql, const char *statement, Error *error) {
     return sql_check(sql, error);
 }
 
-bool sql_run(Sql *sql, const char *statement, Error *error) {
-    return begin_statement(sql, statement, error) && trino_run(sql->trino, statement, error);
-}
-
 bool sql_ask(Sql *sql, Table *out, Error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *whole = sql_whole(sql, format_list(sql, format, arguments));
+    const char *whole = sql_whole(sql, sql_format_list(sql, format, arguments));
     va_end(arguments);
     return begin_statement(sql, whole, error) && trino_query(sql->trino, whole, sql->arena, out, error);
 }
@@ -245,8 +239,9 @@ Value answer_value(const Table *answer, size_t row, const char *name) {
 }
 
 bool sql_write(Sql *sql, const char *start, const char *query, SqlTable *table, Error *error) {
-    if (!sql_run(sql, sql_format(sql, "%s\n%s", sql_fill(sql, start, table->name), sql_whole(sql, query)),
-                 error))
+    const char *statement =
+        sql_format(sql, "%s\n%s", sql_fill(sql, start, table->name), sql_whole(sql, query));
+    if (!begin_statement(sql, statement, error) || !trino_run(sql->trino, statement, error))
         return false;
     table->rows += trino_written_rows(sql->trino);
     return true;
@@ -261,7 +256,7 @@ const char *sql_own_table(Sql *sql, const char *name) {
 bool sql_create(Sql *sql, SqlTable *out, Error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *query = format_list(sql, format, arguments);
+    const char *query = sql_format_list(sql, format, arguments);
     va_end(arguments);
     *out = (SqlTable){
         sql_own_table(sql, sql_format(sql, "%s" SCRATCH_MARK "%zu", sql->prefix, ++sql->table_count))};

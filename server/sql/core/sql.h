@@ -58,6 +58,7 @@ void sql_set_refusal(Dialect dialect, const char *what, Error *error);
 void *sql_allocate(Sql *sql, size_t count, size_t size);
 
 const char *sql_format(Sql *sql, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *sql_format_list(Sql *sql, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
 /* `pattern`, with `text` in the place of each @. */
 const char *sql_fill(Sql *sql, const char *pattern, const char *text);
@@ -105,8 +106,6 @@ const char *sql_define(Sql *sql, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *sql_whole(Sql *sql, const char *query);
 
 /* ---- On the engine ---- */
-
-MUST_USE bool sql_run(Sql *sql, const char *statement, Error *error);
 
 /* The rows of a small query, in `sql->arena`. */
 MUST_USE bool sql_ask(Sql *sql, Table *out, Error *error, const char *format, ...) PRINTF_LIKE(4, 5);

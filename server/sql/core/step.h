@@ -53,10 +53,6 @@ static inline const char *sql_origin(const SqlRelation *relation) {
     return relation->origin ? relation->origin : "CAST(NULL AS bigint)";
 }
 
-static inline void summary_set(StepRun *run, const char *name, int64_t count) {
-    json_object_set_new(run->summary, name, json_integer(count));
-}
-
 /* Replaces what is kept of a port. */
 MUST_USE bool sql_keep(Sql *sql, const Step *step, size_t port, SqlRelation relation, Error *error);
 

@@ -61,3 +61,7 @@ MUST_USE const BoundStep *run_bind(const StepRun *run, Error *error);
 
 /* A bound expression whose sides are the step's inputs, in order, over their rows. */
 MUST_USE const Expr *run_expression(const StepRun *run, const Expr *expr, Error *error);
+
+static inline void summary_set(StepRun *run, const char *name, int64_t count) {
+    json_object_set_new(run->summary, name, json_integer(count));
+}

@@ -27,10 +27,6 @@ static json_t *list_instants(const Calendar *calendar) {
     return list;
 }
 
-static void set_count(StepRun *run, const char *name, size_t count) {
-    json_object_set_new(run->summary, name, json_integer((json_int_t)count));
-}
-
 void summarize_level_counts(StepRun *run, const int64_t *counts, size_t level_count) {
     size_t max_level = level_count ? level_count - 1 : 0, width = max_level / MAX_BARS + 1, reached = 0;
     json_t *bars = json_array();
@@ -41,9 +37,9 @@ void summarize_level_counts(StepRun *run, const int64_t *counts, size_t level_co
         json_array_append_new(bars, json_integer(bar));
         reached += (size_t)bar;
     }
-    set_count(run, "tops", level_count ? (size_t)counts[0] : 0);
-    set_count(run, "reached", reached);
-    set_count(run, "max_level", max_level);
+    summary_set(run, "tops", level_count ? counts[0] : 0);
+    summary_set(run, "reached", (int64_t)reached);
+    summary_set(run, "max_level", (int64_t)max_level);
     json_object_set_new(run->summary, "levels",
                         json_pack("{s:I, s:o}", "width", (json_int_t)width, "nodes", bars));
 }
@@ -52,14 +48,14 @@ bool summarize(StepRun *run, const Expansion *expansion, Error *error) {
     const int64_t *counts = count_levels(expansion, run->scratch, error);
     if (!counts)
         return false;
-    set_count(run, "rows", run->inputs[0].table->row_count);
-    set_count(run, "nodes", expansion->all_node_count);
-    set_count(run, "edges", expansion->all_edge_count);
+    summary_set(run, "rows", (int64_t)run->inputs[0].table->row_count);
+    summary_set(run, "nodes", (int64_t)expansion->all_node_count);
+    summary_set(run, "edges", (int64_t)expansion->all_edge_count);
     summarize_level_counts(run, counts, (size_t)expansion->max_level + 1);
     if (expansion->settings.by.count)
-        set_count(run, "hierarchies", expansion->partitions.count);
+        summary_set(run, "hierarchies", (int64_t)expansion->partitions.count);
     if (is_dated(&expansion->settings)) {
-        set_count(run, "versions", expansion->graph.node_count);
+        summary_set(run, "versions", expansion->graph.node_count);
         json_object_set_new(run->summary, "instants", list_instants(&expansion->calendar));
     }
     return task_check(run->task, error);

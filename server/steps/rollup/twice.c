@@ -220,7 +220,6 @@ static bool is_within(double own, Below below, double share) {
 /* Statements round their lines, so a total of several may be a little off. One near match can be chance,
  * though, and so can any number of equal ones over single children: a head count is 1 for everyone. */
 static bool count_parent(ParentVotes *parents, uint32_t cell, double own, Below below) {
-
     parents->count++;
     if (!is_within(own, below, below.count > 1 ? SUBTOTAL_ROUNDING : SUBTOTAL_FLOAT_ERROR))
         return false;

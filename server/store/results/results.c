@@ -483,7 +483,6 @@ bool results_expose(Results *results, Db *db, Error *error) {
     bool ok = describe_results(results, &manifest, error);
     for (size_t i = 0; i < results->manifest.output_count; i++)
         if (has_view(&results->manifest.outputs[i]))
-
             add_view(&sql, results, i);
     buffer_format(&sql, "INSERT INTO espalier.results VALUES ('%s', %d, ", results->request.job_id,
                   results->request.attempt);

@@ -20,7 +20,6 @@ typedef struct {
     bool is_indexed;
     bool is_live;                 /* so it is not stored */
     const TrinoOutput *on_engine; /* NULL unless it has been stored there */
-
 } ResultOutput;
 
 /* An `expand` step whose findings are set. */

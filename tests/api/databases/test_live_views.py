@@ -6,14 +6,13 @@ from random import Random
 import psycopg2
 import pytest
 from compiled import (
-    OPERANDS,
+    OPERAND_COLUMNS,
     ROUNDS,
-    STEP_COLUMNS,
     assert_same_rows,
     every_form,
     operand_rows,
     random_chain,
-    step_rows,
+    step_tables,
 )
 from harness.client import job_path
 from table_steps import SQL_TYPES
@@ -59,9 +58,7 @@ def assert_view_has(api, view, job, output, about):
 
 @pytest.fixture(scope="module")
 def reads(warehouse):
-    random = Random(1)
-    sizes = {"a": 40, "b": 15}
-    return [read(name, make_table(warehouse, STEP_COLUMNS, step_rows(random, sizes[name]))) for name in sizes]
+    return step_tables(lambda name, columns, rows: read(name, make_table(warehouse, columns, rows)))
 
 
 @pytest.mark.parametrize("seed", range(60 * ROUNDS))
@@ -77,9 +74,7 @@ def test_random_specs(api, reads, seed):
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_every_operator_and_function(api, warehouse, seed):
     random = Random(seed)
-    kinds = {"small": "integer", "like": "text", "regex": "text"}
-    columns = {"n": "integer"} | {name: kinds.get(kind, kind) for name, kind in OPERANDS.items()}
-    source = read("t", make_table(warehouse, columns, operand_rows(random, 6)))
+    source = read("t", make_table(warehouse, OPERAND_COLUMNS, operand_rows(random, 6)))
     forms, compared = every_form(random, depth=1), 0
     for value in forms:
         select = {"name": "s", "op": "select", "input": "t", "columns": ["n", {"name": "x", "value": value}]}

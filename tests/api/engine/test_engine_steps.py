@@ -4,24 +4,21 @@ from random import Random
 
 import pytest
 from compiled import (
-    OPERANDS,
+    OPERAND_COLUMNS,
     REFUSALS,
     ROUNDS,
-    STEP_COLUMNS,
     assert_same_rows,
     every_form,
     operand_rows,
     random_chain,
-    step_rows,
+    step_tables,
 )
 from on_engine import read, run_both, typed_table
 
 
 @pytest.fixture(scope="module")
 def reads(lake):
-    random = Random(1)
-    sizes = {"a": 40, "b": 15}
-    return [read(name, typed_table(lake, STEP_COLUMNS, step_rows(random, sizes[name]))) for name in sizes]
+    return step_tables(lambda name, columns, rows: read(name, typed_table(lake, columns, rows)))
 
 
 @pytest.mark.parametrize("seed", range(14 * ROUNDS))
@@ -32,9 +29,7 @@ def test_random_specs(api, reads, seed):
 
 @pytest.fixture(scope="module")
 def operands(lake):
-    kinds = {"small": "integer", "like": "text", "regex": "text"}
-    columns = {"n": "integer"} | {name: kinds.get(kind, kind) for name, kind in OPERANDS.items()}
-    return typed_table(lake, columns, operand_rows(Random(2), 200))
+    return typed_table(lake, OPERAND_COLUMNS, operand_rows(Random(2), 200))
 
 
 def selecting(table, first, expressions, **more):

@@ -4,6 +4,7 @@ import itertools
 import math
 import os
 from decimal import Decimal
+from random import Random
 
 import expression_trees
 from table_steps import COLUMNS, VALUES
@@ -25,6 +26,14 @@ def step_rows(random, count):
     return [
         [n, *(None if random.random() < 0.2 else random.choice(STEP_VALUES[name]) for name in COLUMNS)]
         for n in range(count)
+    ]
+
+
+def step_tables(read_new_table):
+    """The reads of `a` and `b`, from `read_new_table(step name, columns, rows)`."""
+    random = Random(1)
+    return [
+        read_new_table(name, STEP_COLUMNS, step_rows(random, size)) for name, size in [("a", 40), ("b", 15)]
     ]
 
 
@@ -119,10 +128,14 @@ def random_chain(random):
 # ---- Expressions ----
 
 OPERANDS = {f"{kind}_{side}": kind for kind in expression_trees.KINDS for side in range(2)}
+OPERAND_COLUMNS = {"n": "integer"} | {
+    name: {"small": "integer", "like": "text", "regex": "text"}.get(kind, kind)
+    for name, kind in OPERANDS.items()
+}
 
 
 def operand_rows(random, count):
-    """For the columns `n` and OPERANDS. No decimal is too long for a column of one scale."""
+    """For OPERAND_COLUMNS. No decimal is too long for a column of one scale."""
 
     def value(kind):
         values = expression_trees.KINDS[kind][1]
