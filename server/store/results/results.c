@@ -13,6 +13,7 @@
 #include "base/parallel.h"
 #include "store/results/layout/sql.h"
 #include "store/results/write/findings.h"
+#include "store/results/write/levels.h"
 #include "store/results/write/small_table.h"
 #include "store/results/write/spans.h"
 #include "store/results/write/tree.h"
@@ -106,15 +107,32 @@ static bool plan_dated(Results *results, const TreeRequest *request, const uint3
            versions_plan(request, versions, tree, add_table(results, &tree->versions), pair_count, error);
 }
 
-/* For a hierarchy that is no forest: spans, if an output would be a view over them, and they are few. */
-static bool plan_spans(Results *results, const TreeRequest *request, const uint32_t *nodes, StoredTree *tree,
-                       Error *error) {
+/* The hierarchy's closure, if that is an output which need not be a table. */
+static const ResultOutput *closure_for_view(const Results *results, const Hierarchy *hierarchy) {
     const ResultOutput *wanted = NULL;
     for (size_t i = 0; i < results->request.output_count; i++) {
         const ResultOutput *output = &results->request.outputs[i];
-        if (output->hierarchy == request->hierarchy && output->is_closure && !output->as_table)
+        if (output->hierarchy == hierarchy && output->is_closure && !output->as_table)
             wanted = output;
     }
+    return wanted;
+}
+
+static bool plan_nodes(Results *results, const TreeRequest *request, const uint32_t *nodes, StoredTree *tree,
+                       Error *error) {
+    TablePlan *plan = add_table(results, &tree->nodes);
+    if (!tree_plan_nodes(request, nodes, tree, plan, error))
+        return false;
+    const ResultOutput *closure = closure_for_view(results, request->hierarchy);
+    if (!closure || !is_compact(closure, tree) || !levels_are_worthwhile(request, tree))
+        return true;
+    return levels_plan(request, tree, plan, add_table(results, &tree->levels), error);
+}
+
+/* For a hierarchy that is no forest: spans, if an output would be a view over them, and they are few. */
+static bool plan_spans(Results *results, const TreeRequest *request, const uint32_t *nodes, StoredTree *tree,
+                       Error *error) {
+    const ResultOutput *wanted = closure_for_view(results, request->hierarchy);
     if (!wanted || request->hierarchy->dating || tree->has_chains)
         return true;
     StoredTable closure = closure_of(wanted);
@@ -136,9 +154,8 @@ static bool plan_tree(Results *results, const ResultStep *step, Error *error) {
     const uint32_t *by_position = tree_describe(&request, tree, error);
     if (!by_position || !plan_parts(results, &request, tree, error))
         return false;
-    bool ok = step->hierarchy->dating
-                  ? plan_dated(results, &request, by_position, tree, error)
-                  : tree_plan_nodes(&request, by_position, tree, add_table(results, &tree->nodes), error);
+    bool ok = step->hierarchy->dating ? plan_dated(results, &request, by_position, tree, error)
+                                      : plan_nodes(results, &request, by_position, tree, error);
     if (!ok)
         return false;
     if (step->hierarchy->is_forest)

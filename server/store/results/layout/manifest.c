@@ -89,6 +89,8 @@ static json_t *tree_to_json(const StoredTree *tree) {
                   (json_int_t)tree->max_depth, "longest_id", (json_int_t)tree->longest_id);
     if (tree->spans.name)
         json_object_set_new(json, "spans", table_to_json(&tree->spans));
+    if (tree->levels.name)
+        json_object_set_new(json, "levels", table_to_json(&tree->levels));
     if (tree->parts.name)
         json_object_set_new(json, "parts", table_to_json(&tree->parts));
     if (tree_is_dated(tree)) {
@@ -210,6 +212,7 @@ static bool read_tree(Arena *arena, const json_t *json, StoredTree *out, Error *
     return read_table(arena, json, "nodes", &out->nodes, error) &&
            read_table(arena, json, "links", &out->links, error) &&
            read_table(arena, json, "spans", &out->spans, error) &&
+           read_table(arena, json, "levels", &out->levels, error) &&
            read_table(arena, json, "parts", &out->parts, error) &&
            read_table(arena, json, "versions", &out->versions, error);
 }

@@ -33,8 +33,7 @@ typedef struct {
  *   listed     the position of the node that the `nodes` output lists in place number `ordinal`
  *   ancestors  the positions of the nodes from its top down to itself
  *   chain      in a deep forest only: the position of the node that heads its chain (see write/tree.c).
- *              `ancestors` then holds just the heads of the chains on the way down, which are few at any
- * depth
+ *              `ancestors` then holds just the heads of the chains on the way down, which are few
  *
  * Unless the hierarchy is a forest, `links` has a row for each edge, with the own columns `parent`, `child`
  * (both positions) and `is_cut`. Its other columns are the edge's values for the HOLDS_INPUT columns of
@@ -43,6 +42,9 @@ typedef struct {
  * Such a hierarchy's closure may be kept as `spans`, a row for each Span of graph/spans.h. Its columns are
  * all the store's own: `head`, `first`, `last`, `depth`, `ancestor` (a position) and `id`, which is that
  * one's.
+ *
+ * The view of a large forest's closure may read `levels`. For each `depth` that a node can have, it has a row
+ * for each `level` of an ancestor, with that one's `element` of `ancestors` and its `distance`.
  *
  * With `by`, the hierarchies lie side by side in those tables. `parts` has a row for each, with its values of
  * the `by` columns, and the nodes' own column `part` is that row's ordinal.
@@ -55,8 +57,8 @@ typedef struct {
  *   parent          the position of the version above it; null for a top
  *   head            the position of the version that has its children
  *   first_row       the ordinal of its node's first row in `nodes`
- *   ancestors       for a compact closure: the positions of the ancestors whose pairs with its node begin
- * here ends            the `valid_to` of each of those pairs
+ *   ancestors       for a compact closure: the positions of the ancestors that its node gains here
+ *   ends            the `valid_to` of each of those pairs
  *
  * `nodes` then has the rows of that port in its order, with the own columns `since`, `through` and `part`. */
 typedef struct {
@@ -64,6 +66,7 @@ typedef struct {
     StoredTable nodes;
     StoredTable links;
     StoredTable spans;
+    StoredTable levels;
     StoredTable parts;
     StoredTable versions;
     Type instant_type; /* of a dated hierarchy's bounds */

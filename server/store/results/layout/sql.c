@@ -40,6 +40,8 @@ static const StoredTable *table_marked(const StoredTree *tree, Text mark) {
         return &tree->links;
     if (text_is(mark, "spans"))
         return &tree->spans;
+    if (text_is(mark, "levels"))
+        return &tree->levels;
     if (text_is(mark, "parts"))
         return &tree->parts;
     if (text_is(mark, "versions"))
@@ -136,8 +138,6 @@ void stored_add_columns(Buffer *sql, const StoredTable *table, const char *alias
 
 /* ---- Views ---- */
 
-enum { MOST_LEVELS_PER_PAIR = 3 };
-
 PairSource closure_source(const StoredTable *closure, size_t column) {
     switch (stored_role(closure, column)) {
     case HOLDS_ANCESTOR_ID:
@@ -190,27 +190,14 @@ void closure_add_field(Buffer *sql, const StoredTree *tree, const StoredTable *c
         buffer_add_string(sql, placed->sources[stored_column(placed, role) + earlier]);
 }
 
-/* Whether each array lists every ancestor, and the longest is not many times as long as the usual one. */
-static bool has_full_levels(const StoredTree *tree, const StoredTable *closure) {
-    return !tree->has_chains && !tree->spans.name && !tree_is_dated(tree) &&
-           tree->nodes.rows * (tree->max_depth + 1) <= MOST_LEVELS_PER_PAIR * closure->rows;
-}
-
-/* Tries each level on each node. Unlike unnest, that lets a look-up by ancestor read just one element of each
- * array, and parallel workers share a scan. The join is an outer one, which the planner leaves out of a query
- * that does not ask who the ancestor is.
- *
- * The planner expects far too few pairs, and would then choose nested loops. A test for null, which it takes
- * to keep nearly all rows, makes up for some of that. */
+/* The join to the ancestor is an outer one, which the planner leaves out of a query that does not ask who
+ * that is. Its last test always holds. It makes the planner expect one ancestor for an id again (see
+ * write/levels.c), where for several it might scan all nodes. */
 static void add_pairs_by_level(Buffer *sql, const StoredTree *tree) {
-    tree_add_sql(sql, tree, " FROM @table d");
-    buffer_format(sql,
-                  " JOIN generate_series(0, %" PRIu64
-                  ") l(depth) ON nullif(l.depth %s d.depth, false) IS NOT NULL",
-                  tree->max_depth, tree->include_self ? "<=" : "<");
     tree_add_sql(sql, tree,
-                 " LEFT JOIN @table a ON a.ordinal = d.ancestors[l.depth + 1] AND a.depth = l.depth"
-                 " AND d.ordinal BETWEEN a.ordinal AND a.last");
+                 " FROM @table d JOIN @levels l ON l.depth = d.depth"
+                 " LEFT JOIN @table a ON a.ordinal = d.ancestors[l.element] AND a.depth = l.level"
+                 " AND d.ordinal BETWEEN a.ordinal AND a.last AND a.ordinal <= a.last");
 }
 
 /* unnest stands in a select list, because there it does not store its rows first. In a graph, each span
@@ -235,12 +222,12 @@ static void add_closure_query(Buffer *sql, const StoredTree *tree, const StoredT
     static const char *const SOURCES[] = {
         [PAIR_ANCESTOR] = "a.", [PAIR_DESCENDANT] = "d.",  [PAIR_DISTANCE] = "(d.depth - a.depth)",
         [PAIR_ONE] = "1",       [PAIR_END] = "u.valid_to", [PAIR_ELSEWHERE] = "NULL"};
-    bool is_by_level = has_full_levels(tree, closure);
+    bool is_by_level = tree->levels.name;
     for (size_t i = 0; i < closure->shape.column_count; i++) {
         PairSource source = closure_source(closure, i);
         assert(source != PAIR_ELSEWHERE);
         buffer_format(sql, "%s%s", i ? ", " : "SELECT ",
-                      source == PAIR_DISTANCE && is_by_level ? "(d.depth - l.depth)" : SOURCES[source]);
+                      source == PAIR_DISTANCE && is_by_level ? "l.distance" : SOURCES[source]);
         if (source == PAIR_ANCESTOR || source == PAIR_DESCENDANT)
             closure_add_field(sql, tree, closure, i);
         buffer_format(sql, "::%s", sql_type_name(closure->shape.columns[i].type));

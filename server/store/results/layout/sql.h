@@ -4,6 +4,7 @@
  *   @node_id, @label…  the column that has the role of that name
  *   @links             a hierarchy's table of edges
  *   @spans             its table of spans
+ *   @levels            its table of levels
  *   @parts             its table of the values of `by`
  *   @lineage           the own column whose values a node's `ancestors` lists: `chain` or `ordinal`
  *   @tops              the number of a hierarchy's tops

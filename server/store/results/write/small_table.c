@@ -95,7 +95,7 @@ bool small_table_plan(TablePlan *plan, const char *job_id, Task *task, Arena *ar
                           .json = buffer_make(arena)};
     uint64_t count = rows_count(&plan->rows);
     bool has_packs = plan->unpacked_count < plan->kept_count;
-    if (has_packs || (count > encoder.most_rows && count != ROW_COUNT_UNKNOWN))
+    if (has_packs || plan->is_always_sampled || (count > encoder.most_rows && count != ROW_COUNT_UNKNOWN))
         return true;
     buffer_add_byte(&encoder.json, '[');
     if (!rows_send(task, &plan->rows, (RowSink){encode_batch, &encoder}, error)) {

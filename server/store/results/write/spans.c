@@ -138,7 +138,8 @@ static bool produce_spans(const void *state, Task *task, Arena *scratch, RowSink
 }
 
 /* The planner takes any span to cover a ninth of the nodes, so it would scan them all for an ancestor with
- * ten spans. Hence it is told that each has one. */
+ * ten spans. Hence it is told that each has one, and keeps one common value at most, even after autovacuum.
+ */
 bool spans_plan(const TreeRequest *request, const SpanRows *source, StoredTree *tree, TablePlan *plan,
                 Error *error) {
     *plan = (TablePlan){.stored = &tree->spans,
@@ -146,7 +147,7 @@ bool spans_plan(const TreeRequest *request, const SpanRows *source, StoredTree *
                         .own_columns = source->own.items,
                         .own_count = source->own.count,
                         .sampled_columns = "head, id",
-                        .key_column = "id"};
+                        .alterations = "ALTER id SET (n_distinct = -1), ALTER id SET STATISTICS 1"};
     table_plan_add_index(plan, INDEX_BTREE, "id text_pattern_ops");
     table_plan_add_index(plan, INDEX_BTREE, "head");
     return table_plan_lay_out(plan, request->arena, error);

@@ -10,7 +10,7 @@
 #include <assert.h>
 
 enum {
-    ROW_BUDGET_BYTES = 7700,   /* of a page, less the row's header and our own columns */
+    ROW_BUDGET_BYTES = 7400,   /* of a page, less the row's header and our own columns */
     VARIABLE_FIELD_BYTES = 28, /* the most that stays in the row, with its padding */
     FIXED_FIELD_BYTES = 8,
     UNPACKED_COLUMNS = 200,

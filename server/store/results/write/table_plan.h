@@ -46,7 +46,8 @@ typedef struct {
     size_t own_count;
     bool has_ordinal;
     const char *sampled_columns;          /* a pattern: those that the planner needs figures for at once */
-    const char *key_column;               /* NULL, or one of those that the planner is to take for unique */
+    bool is_always_sampled;               /* however few its rows, so that it is never a small table */
+    const char *alterations;              /* NULL, or a pattern for an ALTER TABLE before it is filled */
     IndexPlan indexes[MAX_TABLE_INDEXES]; /* the slowest first */
     size_t index_count;
     TableFilling filling;

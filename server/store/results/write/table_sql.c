@@ -53,18 +53,19 @@ void table_add_creation(Buffer *sql, const TablePlan *plan, size_t part) {
     }
     /* By default packs would move out until a row took a quarter of a page, and then be slow to fetch. */
     buffer_add_string(sql, table_plan_pack_count(plan) ? ") WITH (toast_tuple_target = 8160);" : ");");
+    if (plan->alterations) {
+        buffer_format(sql, "ALTER TABLE %s%s ", table, suffix);
+        stored_add_sql(sql, plan->stored, plan->alterations);
+        buffer_add_byte(sql, ';');
+    }
 }
 
 /* 1,500 sampled rows tell the planner enough to use the indexes. Autovacuum does the rest later. */
 void table_add_finish(Buffer *sql, const TablePlan *plan) {
-    if (plan->part_count == 1 && plan->stored->rows < SAMPLED_FROM_ROWS)
+    if (plan->part_count == 1 && plan->stored->rows < SAMPLED_FROM_ROWS && !plan->is_always_sampled)
         return;
     const char *table = plan->relation;
     buffer_add_string(sql, "SET LOCAL default_statistics_target = 5;");
-    /* With one common value at most, even once autovacuum has looked at it. */
-    if (plan->key_column)
-        buffer_format(sql, "ALTER TABLE %1$s ALTER %2$s SET (n_distinct = -1), ALTER %2$s SET STATISTICS 1;",
-                      table, plan->key_column);
     for (size_t part = plan->part_count; part-- > 0;) {
         if (part)
             buffer_format(sql, "ALTER TABLE %1$s%2$s INHERIT %1$s;", table, PART_SUFFIXES[part]);
