@@ -35,7 +35,7 @@ struct Service {
     double tick_seconds;
     Pool *request_pool;
     Pool *worker_pool; /* two for each worker, so none ever waits */
-    Pool *spare_pool;  /* lent to large jobs, to write on several connections */
+    Pool *spare_pool;  /* lent to large jobs, to work on several connections */
     Waiters waiters;
     Thread lease_renewer;
     Thread janitor;

@@ -79,14 +79,16 @@ static bool run_steps(Attempt *attempt, Db *db, Text spec_text, Error *error) {
                      .connections = attempt->connections,
                      .task = &attempt->task,
                      .arena = &attempt->arena,
-                     .job = &attempt->job};
+                     .job = &attempt->job,
+                     .plan = &attempt->plan,
+                     .spare_pool = attempt->spare_pool};
     inputs.tables =
         source_reader_open(attempt->connections, &attempt->task, &attempt->lock_wait, &attempt->arena, error);
     ok = inputs.tables && engine_choose_compiler(attempt, inputs.tables, error);
     Sources sources = inputs_as_sources(&inputs);
     sources.compiler = attempt->compiler;
     ok = ok && plan_run(&attempt->run, &attempt->plan, &attempt->task, &attempt->arena, &sources, error);
-    source_reader_close(inputs.tables);
+    inputs_close(&inputs);
     return ok && warnings_judge(attempt->plan.spec, &attempt->task, error);
 }
 

@@ -1,14 +1,34 @@
 #include "jobs/attempt/inputs.h"
 
-#include "plan/plan.h"
 #include "store/records/job_records.h"
 #include "store/records/uploads.h"
 #include "store/results/results.h"
 #include "table/stored_hierarchy.h"
 
+/* The steps that follow a smaller file are over too soon to fetch another meanwhile. */
+enum { READS_AHEAD_FROM_BYTES = 1024 * 1024 };
+
+/* Moves on to the first step that reads an upload, and gives its id; or to the end, and gives NULL. */
+static const char *find_next_upload(Inputs *inputs) {
+    for (; inputs->next_step < inputs->plan->step_count; inputs->next_step++) {
+        const char *id = json_string_at(inputs->plan->steps[inputs->next_step].spec, "upload");
+        if (id)
+            return id;
+    }
+    return NULL;
+}
+
 static bool read_upload(void *context, const char *id, Arena *arena, File *out, Error *error) {
-    const Inputs *inputs = context;
-    return upload_read(inputs->db, id, arena, out, error);
+    Inputs *inputs = context;
+    if (!read_ahead_take(&inputs->ahead, id, arena, out, error) ||
+        (!out->bytes && !upload_read(inputs->db, id, arena, out, error)))
+        return false;
+    if (find_next_upload(inputs))
+        inputs->next_step++;
+    const char *next = find_next_upload(inputs);
+    if (next && out->size >= READS_AHEAD_FROM_BYTES)
+        read_ahead_start(&inputs->ahead, inputs->spare_pool, inputs->task, next);
+    return true;
 }
 
 static bool describe_table(void *context, const char *connection, const char *table, Arena *arena, Table *out,
@@ -90,4 +110,9 @@ static bool read_output(void *context, const char *reference, const char *output
 
 Sources inputs_as_sources(Inputs *inputs) {
     return (Sources){inputs, read_upload, describe_table, read_table, read_output, read_hierarchy};
+}
+
+void inputs_close(Inputs *inputs) {
+    read_ahead_end(&inputs->ahead);
+    source_reader_close(inputs->tables);
 }

@@ -3,9 +3,12 @@
  * batches, leaves out the nulls, and prefetches each row's state, since groups come in no order. */
 #include "steps/aggregate/accumulator.h"
 
-#include <assert.h>
+#include "base/parallel.h"
 
-enum { BATCH = 256 };
+#include <assert.h>
+#include <sys/param.h>
+
+enum { BATCH = 256, CACHED_BYTES = 8 * 1024 * 1024, MOST_SHARES = 4, SHARED_FROM_ROWS = 1000000 };
 
 static const Family *family_of(const Measure *measure) {
     switch (measure->aggregate) {
@@ -39,29 +42,62 @@ Accumulator *accumulator_start(StepRun *run, const Measure *measure, size_t grou
     return accumulator->states ? accumulator : NULL;
 }
 
-bool accumulator_add(Accumulator *accumulator, const uint32_t *rows, const uint32_t *groups, size_t count,
-                     Error *error) {
+/* A call of accumulator_add. Its groups are dealt out in shares, each of which passes over all rows. */
+typedef struct {
+    Accumulator *accumulator;
+    Additions all;
+    size_t share_size;
+} Intake;
+
+/* Without a branch, since whether a row belongs to the share is a matter of chance. */
+static size_t pick_share(const Intake *intake, size_t share, size_t first, uint32_t *rows, uint32_t *groups) {
+    const Additions all = intake->all;
+    const size_t lowest = share * intake->share_size, size = intake->share_size;
+    size_t count = 0;
+    for (size_t i = first, end = MIN(first + BATCH, all.count); i < end; i++) {
+        rows[count] = all.rows ? all.rows[i] : (uint32_t)i;
+        groups[count] = all.groups[i];
+        count += all.groups[i] - lowest < size;
+    }
+    return count;
+}
+
+static bool add_share(void *context, size_t share, Error *error) {
+    const Intake *intake = context;
+    Accumulator *accumulator = intake->accumulator;
     const Measure *measure = accumulator->measure;
     const Column *values = measure->aggregate == AGGREGATE_COUNT_ALL ? NULL : &measure->values;
     const char *states = accumulator->states;
     size_t state_size = accumulator->family->state_size;
-    for (size_t first = 0; first < count; first += BATCH) {
-        uint32_t batch_rows[BATCH], batch_groups[BATCH];
-        size_t end = count - first < BATCH ? count : first + BATCH, kept = 0;
-        for (size_t i = first; i < end; i++) {
-            uint32_t row = rows ? rows[i] : (uint32_t)i;
-            if (groups[i] == NO_ROW || (values && column_is_null(values, row)))
+    for (size_t first = 0; first < intake->all.count; first += BATCH) {
+        uint32_t rows[BATCH], groups[BATCH];
+        size_t count = pick_share(intake, share, first, rows, groups), kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (values && column_is_null(values, rows[i]))
                 continue;
             __builtin_prefetch(states + groups[i] * state_size, 1);
             __builtin_prefetch(states + groups[i] * state_size + (state_size ? state_size - 1 : 0), 1);
-            batch_rows[kept] = row;
-            batch_groups[kept++] = groups[i];
+            rows[kept] = rows[i];
+            groups[kept++] = groups[i];
         }
         if (!task_tick(accumulator->run->task, first + BATCH - 1, error) ||
-            !accumulator->family->add(accumulator, (Additions){batch_rows, batch_groups, kept}, error))
+            !accumulator->family->add(accumulator, (Additions){rows, groups, kept}, error))
             return false;
     }
     return true;
+}
+
+/* A share's states fit the processor's cache, and shares can run on several cores. Each group still gets its
+ * rows in their order, so floats add up to the same. */
+bool accumulator_add(Accumulator *accumulator, const uint32_t *rows, const uint32_t *groups, size_t count,
+                     Error *error) {
+    Intake intake = {accumulator, {rows, groups, count}, accumulator->group_count};
+    size_t shares =
+        MIN(1 + accumulator->group_count * accumulator->family->state_size / CACHED_BYTES, MOST_SHARES);
+    if (shares == 1 || count < SHARED_FROM_ROWS || !accumulator->family->merge)
+        return add_share(&intake, 0, error);
+    intake.share_size = (accumulator->group_count + shares - 1) / shares;
+    return parallel_run(shares, add_share, &intake, error);
 }
 
 bool accumulator_merge(Accumulator *accumulator, const Accumulator *source, Merges merges, Error *error) {
@@ -77,8 +113,12 @@ bool accumulator_merge(Accumulator *accumulator, const Accumulator *source, Merg
     return true;
 }
 
+bool accumulator_read(Accumulator *accumulator, Column *out, Error *error) {
+    return accumulator->family->finish(accumulator, out, error);
+}
+
 bool accumulator_finish(Accumulator *accumulator, Column *out, Error *error) {
-    bool ok = accumulator->family->finish(accumulator, out, error);
+    bool ok = accumulator_read(accumulator, out, error);
     accumulator_free(accumulator);
     return ok;
 }

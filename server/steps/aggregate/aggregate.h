@@ -94,5 +94,8 @@ MUST_USE bool accumulator_merge(Accumulator *accumulator, const Accumulator *sou
  * values gives null, or a count of 0. A sum of integers that outgrows 64 bits makes the column decimal. */
 MUST_USE bool accumulator_finish(Accumulator *accumulator, Column *out, Error *error);
 
+/* The same for a sum or a count that is to be used further. */
+MUST_USE bool accumulator_read(Accumulator *accumulator, Column *out, Error *error);
+
 /* Frees one that is not to be finished. */
 void accumulator_free(Accumulator *accumulator);

@@ -31,20 +31,31 @@ static bool count_finish(Accumulator *accumulator, Column *out, Error *error) {
 
 const Family COUNT_FAMILY = {sizeof(int64_t), count_add, count_merge, count_finish};
 
+/* A Decimal, with the count where that has padding. */
 typedef struct {
-    Decimal sum;
+    Int128 units;
+    int32_t scale;
     uint64_t count;
 } ExactTotal;
+
+static inline Decimal sum_of(const ExactTotal *total) {
+    return (Decimal){total->units, total->scale};
+}
 
 /* Two of these add up to fewer than 38 digits. */
 static inline bool is_modest(Int128 units) {
     return units >> 120 == 0 || units >> 120 == -1;
 }
 
-static inline bool add_exactly(Decimal *sum, Decimal value) {
-    if (sum->scale != value.scale || !is_modest(sum->units) || !is_modest(value.units))
-        return decimal_add(*sum, value, sum);
-    sum->units += value.units;
+static inline bool add_exactly(ExactTotal *total, Decimal value) {
+    if (total->scale == value.scale && is_modest(total->units) && is_modest(value.units)) {
+        total->units += value.units;
+        return true;
+    }
+    Decimal sum;
+    if (!decimal_add(sum_of(total), value, &sum))
+        return false;
+    *total = (ExactTotal){sum.units, sum.scale, total->count};
     return true;
 }
 
@@ -56,7 +67,7 @@ static bool exact_add(Accumulator *accumulator, Additions additions, Error *erro
         ExactTotal *total = &totals[additions.groups[i]];
         uint32_t slot = column_slot(values, additions.rows[i]);
         Decimal value = is_decimal ? values->decimals[slot] : decimal_from_integer(values->integers[slot]);
-        if (!add_exactly(&total->sum, value))
+        if (!add_exactly(total, value))
             return accumulator_overflow(accumulator, additions.rows[i], error);
         total->count++;
     }
@@ -81,7 +92,8 @@ static bool exact_merge(Accumulator *accumulator, const Accumulator *source, Mer
         ExactTotal other = others[merges.from[i]], *total = &totals[merges.into[i]];
         if (other.count == 0)
             continue;
-        if ((merges.weights && !weigh(&other.sum, merges.weights[i])) || !add_exactly(&total->sum, other.sum))
+        Decimal sum = sum_of(&other);
+        if ((merges.weights && !weigh(&sum, merges.weights[i])) || !add_exactly(total, sum))
             return merge_overflow(accumulator, merges, i, error);
         /* Merging along every route of a graph can count past 64 bits, which must not read as no values. */
         if (__builtin_add_overflow(total->count, other.count, &total->count))
@@ -95,10 +107,10 @@ static bool exact_value(const Accumulator *accumulator, size_t group, Value *out
     if (total->count == 0)
         out->is_null = true;
     else if (out->type == TYPE_INTEGER)
-        out->integer = (int64_t)total->sum.units;
+        out->integer = (int64_t)total->units;
     else if (accumulator->measure->aggregate == AGGREGATE_SUM)
-        out->decimal = total->sum;
-    else if (!decimal_divide(total->sum, (Decimal){total->count, 0}, &out->decimal))
+        out->decimal = sum_of(total);
+    else if (!decimal_divide(sum_of(total), (Decimal){total->count, 0}, &out->decimal))
         return accumulator_overflow(accumulator, NO_ROW, error);
     return true;
 }
@@ -106,7 +118,7 @@ static bool exact_value(const Accumulator *accumulator, size_t group, Value *out
 static bool exact_finish(Accumulator *accumulator, Column *out, Error *error) {
     const ExactTotal *totals = accumulator->states;
     for (size_t group = 0; out->type == TYPE_INTEGER && group < accumulator->group_count; group++) {
-        Decimal sum = totals[group].sum;
+        Decimal sum = sum_of(&totals[group]);
         if (sum.scale != 0 || sum.units != (int64_t)sum.units)
             out->type = TYPE_DECIMAL;
     }

@@ -108,7 +108,7 @@ MUST_USE bool rollup_find_own_rows(Rollup *rollup, const uint32_t *fact_nodes, E
 MUST_USE bool rollup_check_own_rows(const Rollup *rollup, const Measure *measure, Arena *scratch,
                                     Error *error);
 /* `own` has each cell's own facts, or is NULL if they have not been added up yet. */
-MUST_USE bool rollup_check_subtotals(const Rollup *rollup, const Measure *measure, const Accumulator *own,
+MUST_USE bool rollup_check_subtotals(const Rollup *rollup, const Measure *measure, Accumulator *own,
                                      Column declared, Error *error);
 
 /* Sets `cells` and `result`. `fact_nodes` becomes `cells.of_facts`. */

@@ -265,21 +265,13 @@ static bool compare_parents(const Rollup *rollup, const Column *sums, ParentVote
     return true;
 }
 
-/* Finishes a copy, since `own` has yet to climb. */
-static bool read_own_sums(const Rollup *rollup, const Measure *measure, const Accumulator *own, Column *out,
+static bool read_own_sums(const Rollup *rollup, const Measure *measure, Accumulator *own, Column *out,
                           Error *error) {
-    StepRun *run = rollup->run;
-    uint32_t count = rollup->cells.upward.node_count, overflowed;
-    uint32_t *cells = NEW(run->scratch, uint32_t, count, error);
-    Accumulator *copy = cells ? accumulator_start(run, measure, count, error) : NULL;
-    if (!copy)
-        return false;
-    for (uint32_t cell = 0; cell < count; cell++)
-        cells[cell] = cell;
-    bool ok = own ? accumulator_merge(copy, own, (Merges){cells, cells, NULL, count, &overflowed}, error)
-                  : accumulator_add(copy, NULL, rollup->cells.of_facts, rollup->facts->row_count, error);
-    arena_release(run->scratch, cells);
-    return ok && accumulator_finish(copy, out, error);
+    if (own)
+        return accumulator_read(own, out, error);
+    own = accumulator_start(rollup->run, measure, rollup->cells.upward.node_count, error);
+    return own && accumulator_add(own, NULL, rollup->cells.of_facts, rollup->facts->row_count, error) &&
+           accumulator_finish(own, out, error);
 }
 
 void rollup_refuse_subtotals(const Measure *measure, uint64_t equal, uint64_t parents, Text id,
@@ -293,8 +285,8 @@ void rollup_refuse_subtotals(const Measure *measure, uint64_t equal, uint64_t pa
                "Set \"facts_at\" to \"leaves\" to leave the parents' facts out, or to \"all\" to add them.");
 }
 
-bool rollup_check_subtotals(const Rollup *rollup, const Measure *measure, const Accumulator *own,
-                            Column declared, Error *error) {
+bool rollup_check_subtotals(const Rollup *rollup, const Measure *measure, Accumulator *own, Column declared,
+                            Error *error) {
     StepRun *run = rollup->run;
     const Cells *cells = &rollup->cells;
     ParentVotes parents = {0};
