@@ -15,7 +15,7 @@ import pytest
 from harness import eventually
 from harness.client import job_path
 from harness.postgres import program
-from stored import csv_rows, csv_text, distances, expand, forest, grouped, relations_of
+from stored import csv_rows, csv_text, distances, expand, forest, grouped, relations_of, uses_only_indexes
 
 BOTH_CLOSURES = {
     "compact": "tree.closure",
@@ -89,8 +89,7 @@ def test_look_ups_in_a_large_closure_use_indexes(api, pg, store):
     outputs = {"closure": {"from": "tree.closure"} | ({"store": "table"} if store == "table" else {})}
     job = expand(api, forest(5, 30_000, 30_000, tops=0), outputs=outputs)
     for column in ("ancestor_id", "descendant_id"):
-        plan = pg.rows(f"EXPLAIN SELECT * FROM {relation(job, 'closure')} WHERE {column} = 'n77'")
-        assert "Seq Scan" not in str(plan), plan
+        assert uses_only_indexes(pg, f"SELECT * FROM {relation(job, 'closure')} WHERE {column} = 'n77'")
 
 
 def test_a_closure_that_is_written_in_parts_reads_as_one(api, pg):
@@ -217,6 +216,33 @@ def test_a_wide_hierarchy_comes_back_whole(api, pg, width):
     )
     (child,) = api.pages(f"{job_path(job)}/nodes", parent="b")
     assert list(child.values())[-width:] == rows[3][2:]
+
+
+@pytest.mark.parametrize("kind", ["forest", "graph", "dated"])
+def test_a_wide_hierarchy_of_many_rows_has_the_shape_of_a_narrow_one(api, pg, kind):
+    links = forest(14, 300, 300, tops=0)
+    links += [
+        (f"shared{number}", parent) for number in range(3) for parent in ("n1", "n2") if kind == "graph"
+    ]
+    options = {"valid": {"from": "since"}} if kind == "dated" else {}
+    served = []
+    for width in (1, 300):
+        header = ["id", "parent", "since", *(f"field {i}" for i in range(width))]
+        rows = [[node, parent, "2020-01-01", *[f"of {node}"] * width] for node, parent in links]
+        job = expand(api, rows, header, label="id", **options)
+        below = api.pages(
+            f"{job_path(job)}/descendants", node=next(node for node, parent in links if not parent)
+        )
+        assert len(below) == len({node for node, _ in links}) - 1
+        assert all(row[header[-1]] == f"of {row['node_id']}" for row in below)
+        served.append(
+            (
+                sorted(pg.rows(f"TABLE {relation(job, 'closure')}")),
+                api.tuples(job, "nodes", "node_id", "parent_id", "level"),
+                [(row["node_id"], row["distance"]) for row in below],
+            )
+        )
+    assert served[0] == served[1]
 
 
 def test_awkward_column_names_are_kept_and_given_names_that_sql_takes(api, pg):

@@ -66,6 +66,12 @@ def relations_of(pg, job):
     )
 
 
+def uses_only_indexes(pg, query):
+    """Whether its plan scans no table but the few rows of a forest's levels, and starts no workers."""
+    plan = [line for (line,) in pg.rows(f"EXPLAIN {query}")]
+    return not any("Gather" in line or ("Seq Scan" in line and " l  (cost" not in line) for line in plan)
+
+
 def everything_served(api, pg, job, top, leaf):
     """As one text: a hierarchy by every route, and all that SQL can read of the job's tables and views."""
     queries = [("nodes", {way: value}) for way, value in (("roots", True), ("id", leaf), ("parent", top))]

@@ -6,8 +6,8 @@ static bool send_batch(const OwnRows *rows, OwnBatch own, RowSink sink, Error *e
     if (!own.columns)
         return false;
     for (size_t i = 0; i < rows->column_count; i++) {
-        size_t size = rows->columns[i].type == SQL_INTEGER_ARRAY ? sizeof(Text) : sizeof(int64_t);
-        own.columns[i].values = arena_alloc(own.arena, own.count, size, error);
+        own.columns[i].type = rows->columns[i].type == SQL_INTEGER_ARRAY ? TYPE_TEXT : TYPE_INTEGER;
+        own.columns[i].values = arena_alloc(own.arena, own.count, type_size(own.columns[i].type), error);
         if (!own.columns[i].values)
             return false;
     }

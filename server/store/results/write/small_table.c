@@ -41,10 +41,7 @@ static void add_array_field(Buffer *out, const char *name, Text array) {
     buffer_add_string(out, "}\"");
 }
 
-/* A batch's own columns do not state their types. */
 static void add_own_field(Buffer *out, OwnColumn own, Column column, size_t row) {
-    if (own.type == SQL_INTEGER || own.type == SQL_BIGINT || own.type == SQL_BOOLEAN)
-        column.type = TYPE_INTEGER;
     if (own.type == SQL_INTEGER_ARRAY)
         add_array_field(out, own.name, column.texts[row]);
     else
