@@ -163,7 +163,7 @@ def race_view(rig: Rig, shape: str, nodes: int, goals: dict[str, float]) -> None
         sums += " GROUP BY ancestor_id"
         work[f"Join to {count:,} facts, grouped by ancestor"] = [
             f"SELECT count(*), sum(total) FROM ({sums}) s"
-        ]
+        ] * 3
     rig.pg.execute("SET work_mem = '256MB'; SET jit = off")
     rig.begin_table(f"SQL on the {shape}'s closure, median ms", "Compact view", "Plain rows", "View / rows")
     for name, statements in work.items():

@@ -27,7 +27,8 @@ enum {
     SMALL_CELLS = 250000,         /* results up to this size are written in the final transaction */
     SCANNED_ROWS = 2048,          /* a table up to this size is paged without an index */
     TABLES_OF_A_TREE = 4,         /* at most */
-    SPLIT_ROWS = 2000000,         /* a larger output is written on several connections */
+    SPLIT_ROWS = 500000,          /* a larger output is written on several connections */
+    SPLIT_INDEXED_ROWS = 2000000, /* the same for one in which a look-up then probes an index in each part */
     LARGE_ROWS = 100000,          /* from this size, a table may be deferred or filled together */
     MOST_DEFERRED_ROWS = 5000000, /* of a job, so that a look-up can build them before a proxy gives up */
 };
@@ -219,12 +220,14 @@ static bool plan_output(Results *results, size_t index, Error *error) {
     if (!plan)
         return false;
     plan->has_ordinal = stored->kind == STORED_ROWS;
-    if (stored->table.rows != ROW_COUNT_UNKNOWN && stored->table.rows > SPLIT_ROWS)
+    bool is_indexed = output->is_closure && output->is_indexed;
+    if (stored->table.rows != ROW_COUNT_UNKNOWN &&
+        stored->table.rows > (is_indexed ? SPLIT_INDEXED_ROWS : SPLIT_ROWS))
         plan->filling = FILL_IN_PARTS;
     if (output->is_closure)
         plan->sampled_columns =
             plan->has_ordinal ? "ordinal, @ancestor_id, @descendant_id" : "@ancestor_id, @descendant_id";
-    if (output->is_closure && output->is_indexed) {
+    if (is_indexed) {
         table_plan_add_index(plan, INDEX_BTREE, "@ancestor_id text_pattern_ops");
         table_plan_add_index(plan, INDEX_BTREE, "@descendant_id text_pattern_ops");
     }

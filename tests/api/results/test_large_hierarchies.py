@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from harness import eventually
 from harness.client import job_path
-from stored import csv_text, forest, relations_of
+from stored import csv_text, forest, relations_of, uses_only_indexes
 
 SIZE = 101_000
 TREE = {"name": "tree", "op": "expand", "input": "source", "id": "id", "parent": "parent", "label": "name"}
@@ -81,8 +81,7 @@ def test_the_view_is_scanned_in_parallel_but_looks_up_a_few_nodes_by_index(api, 
     closure = run(api, {"closure": "tree.closure"})["outputs"]["closure"]["relation"]
     assert "Gather" in str(pg.rows(f"EXPLAIN SELECT max(ancestor_id) FROM {closure}"))
     for column in ("ancestor_id", "descendant_id"):
-        plan = str(pg.rows(f"EXPLAIN SELECT * FROM {closure} WHERE {column} IN ('n1', 'n2', 'n3')"))
-        assert "Gather" not in plan and "Seq Scan" not in plan, plan
+        assert uses_only_indexes(pg, f"SELECT * FROM {closure} WHERE {column} IN ('n1', 'n2', 'n3')")
 
 
 def test_a_build_that_is_killed_is_done_again(start_daemon, store):
