@@ -33,6 +33,8 @@ typedef struct {
     const char *from;
     const ColumnInSql *columns; /* as the table was described */
     bool is_snapshot;           /* `from` gives the same rows each time */
+    bool is_counted;            /* then it may know how many they are: */
+    uint64_t row_count;
     const char *case_collation; /* in PostgreSQL: one that knows the letter case of every script, or NULL */
 } Catalog;
 

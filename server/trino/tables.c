@@ -64,18 +64,24 @@ static bool describe_column(const json_t *column, Arena *arena, ColumnInSql *out
     return buffer_check(&sql, error);
 }
 
+/* A snapshot's count of records includes those that its delete files take away. */
+#define FIND_SNAPSHOT                                                         \
+    "SELECT snapshot_id, IF(element_at(summary, 'total-delete-files') = '0'," \
+    " try_cast(element_at(summary, 'total-records') AS bigint)) AS row_count" \
+    " FROM %s JOIN %s USING (snapshot_id) WHERE name = 'main'"
+
 /* Iceberg can read a table as it was at one moment, so that all of a job's statements see the same rows. A
  * snapshot has the columns of its own time, so it is used only if those are still the table's. */
 static bool pin_snapshot(Trino *trino, const TrinoName *name, const json_t *columns, Arena *arena,
                          Catalog *catalog, Error *error) {
     const char *references = trino_side_table(name, "refs", arena, error);
-    const char *query =
-        references ? arena_format(arena, error, "SELECT snapshot_id FROM %s WHERE name = 'main'", references)
-                   : NULL;
+    const char *snapshots = references ? trino_side_table(name, "snapshots", arena, error) : NULL;
+    const char *query = snapshots ? arena_format(arena, error, FIND_SNAPSHOT, references, snapshots) : NULL;
     Table found;
     Error lack = {0};
     if (!query || !trino_query(trino, query, arena, &found, &lack) || !found.row_count)
         return query && task_check(trino_task(trino), error);
+    Value row_count = column_value(&found.columns[1], 0);
     const char *from =
         arena_format(arena, error, "%s FOR VERSION AS OF %" PRId64, name->sql, found.columns->integers[0]);
     if (!from || !(query = arena_format(arena, error, "SELECT * FROM %s LIMIT 0", from)))
@@ -83,6 +89,8 @@ static bool pin_snapshot(Trino *trino, const TrinoName *name, const json_t *colu
     catalog->is_snapshot =
         trino_query(trino, query, arena, &found, &lack) && json_equal(columns, trino_columns(trino));
     catalog->from = catalog->is_snapshot ? from : name->sql;
+    catalog->is_counted = catalog->is_snapshot && !row_count.is_null;
+    catalog->row_count = (uint64_t)row_count.integer;
     return true;
 }
 

@@ -108,7 +108,6 @@ static json_t *count_problems(const PlanRun *run, uint64_t *cycles) {
 /* Adds all that the attempt has learnt to `ending`. */
 static bool end_job(Attempt *attempt, Db *db, JobEnding ending, Error *error) {
     const PlanRun *run = &attempt->run;
-    engine_tidy(attempt, ending.failure);
     json_t *progress = attempt_progress(attempt);
     if (ending.state == JOB_SUCCEEDED)
         json_object_set_new(progress, "fraction", json_real(1));

@@ -5,11 +5,10 @@
 #include "sql/core/step.h"
 #include "store/pg/copy.h"
 #include "store/records/engines.h"
-#include "trino/leftovers.h"
 
 #include <string.h>
 
-enum { TIDY_SECONDS = 30 };
+enum { NOTE_SECONDS = 30 };
 
 /* On the attempt's second connection, since the note must last whatever becomes of the first one's
  * transaction. */
@@ -89,37 +88,14 @@ const char *engine_live_relation(Attempt *attempt, const Output *output, Error *
     return relation && sql_check(sql, error) ? relation : NULL;
 }
 
-static void drop_scratch(const Sql *sql, Task *task) {
-    Error error = {0};
-    char scratch[128];
-    snprintf(scratch, sizeof scratch, "%s" SCRATCH_MARK, sql->prefix);
-    Trino *trino = trino_open(trino_address(sql->trino), sql->prefix, task, &error);
-    if (!trino || !trino_drop_tables(trino, scratch, &error))
-        log_write(LOG_WARNING, "could not drop scratch tables yet: %s", error.detail);
-    trino_close(trino);
-}
-
-/* Whoever waits for a cancel or a time limit is not kept waiting: the sweeper drops those tables. */
-void engine_tidy(Attempt *attempt, const Error *failure) {
-    ErrorCode code = failure ? failure->code : ERROR_NONE;
-    if (!attempt->engines || code == ERROR_CANCELLED || code == ERROR_TIME_LIMIT ||
-        code == ERROR_DATABASE_UNAVAILABLE)
-        return;
-    Task task;
-    task_init(&task, (Limits){.seconds = TIDY_SECONDS});
-    for (size_t i = 0; i < attempt->connections->count; i++)
-        if (attempt->engines[i] && attempt->engines[i]->table_count)
-            drop_scratch(attempt->engines[i], &task);
-    task_destroy(&task);
-}
-
-/* An attempt that has lost its lease may have made tables after it was swept, so it is noted once more. */
+/* The sweeper drops the scratch tables, so that nobody waits for that. An attempt that has lost its lease may
+ * have made tables after it was swept, so it is noted once more. */
 static void close_engine(Attempt *attempt, Sql *sql) {
     const char *connection = trino_address(sql->trino)->name;
     trino_close(sql->trino);
     Task task;
     Error error = {0};
-    task_init(&task, (Limits){.seconds = TIDY_SECONDS});
+    task_init(&task, (Limits){.seconds = NOTE_SECONDS});
     if (!note_attempt(attempt, connection, &task, &error))
         log_write(LOG_WARNING, "could not note the tables on connection \"%s\": %s", connection,
                   error.detail);

@@ -19,8 +19,4 @@ MUST_USE bool engine_store_outputs(Attempt *attempt, ResultOutput *outputs, Erro
 /* What a live view selects from. */
 MUST_USE const char *engine_live_relation(Attempt *attempt, const Output *output, Error *error);
 
-/* Just before the job ends: drops the scratch tables, if that can be done promptly. `failure`
- * may be NULL. */
-void engine_tidy(Attempt *attempt, const Error *failure);
-
 void engine_close(Attempt *attempt);

@@ -90,16 +90,20 @@ static bool check_adopter(const Expanding *expanding, Error *error) {
     return !fault || refuse_adopter(settings, fault, error);
 }
 
-static bool summarize_levels(const Expanding *expanding, Error *error) {
+bool expanding_count_levels(Expanding *expanding, const char *nodes, Error *error) {
+    return sql_ask(expanding->sql, &expanding->levels, error,
+                   "SELECT level, count(*) AS nodes FROM %s GROUP BY level ORDER BY level", nodes);
+}
+
+static bool summarize_levels(Expanding *expanding, Error *error) {
     Sql *sql = expanding->sql;
     StepRun *run = expanding->run;
-    Table levels, hierarchies;
-    if (!sql_ask(sql, &levels, error, "SELECT level, count(*) AS nodes FROM %s GROUP BY level ORDER BY level",
-                 expanding->placed))
+    Table hierarchies;
+    if (!expanding->levels.columns && !expanding_count_levels(expanding, expanding->placed, error))
         return false;
     summary_set(run, "nodes", expanding->counts.nodes);
     summary_set(run, "edges", expanding->counts.edges);
-    summarize_level_counts(run, levels.columns[1].integers, levels.row_count);
+    summarize_level_counts(run, expanding->levels.columns[1].integers, expanding->levels.row_count);
     if (!expanding->settings->by.count)
         return true;
     if (!sql_ask(sql, &hierarchies, error, "SELECT count(DISTINCT %s) AS hierarchies FROM %s",

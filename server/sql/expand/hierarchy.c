@@ -86,6 +86,7 @@ static bool send_hierarchy(Sql *sql, const Expansion *expansion, Arena *scratch,
         " bitwise_and(%s, %d) > 0 AS is_excluded",
         out->nodes.order->sql, flags, 1 << IS_LEAF, flags, 1 << IS_REUSED, flags, 1 << IS_EXCLUDED);
     out->edge_count = links.rows;
+    out->has_excluded = expansion->excluded_count > 0;
     out->has_whole_ids = ids_are_whole(&expansion->ids, expansion->graph.node_count);
     out->jumps = (Jumps){expansion->is_forest,
                          .tables = {sql_define(sql, "SELECT c1 AS parent, c2 AS child%s FROM %s",
@@ -97,20 +98,21 @@ static bool send_hierarchy(Sql *sql, const Expansion *expansion, Arena *scratch,
     return true;
 }
 
-/* A roll-up reads them three times or more. */
-static bool store_nodes(Sql *sql, SqlRelation *nodes, Error *error) {
+bool hierarchy_store_nodes(Sql *sql, SqlHierarchy *hierarchy, Error *error) {
     SqlTable table;
-    if (!sql_create(sql, &table, error, "SELECT * FROM %s", nodes->from))
+    if (hierarchy->nodes.is_cheap)
+        return true;
+    if (!sql_create(sql, &table, error, "SELECT * FROM %s", hierarchy->nodes.from))
         return false;
-    nodes->from = table.name;
-    nodes->is_cheap = true;
+    hierarchy->nodes.from = table.name;
+    hierarchy->nodes.is_cheap = true;
     return true;
 }
 
 SqlHierarchy *sql_hierarchy(Sql *sql, const StepRun *run, size_t input, Error *error) {
     SqlHierarchy **kept = &sql->hierarchies[run->step->inputs[input].step->index];
     if (*kept)
-        return (*kept)->nodes.is_cheap || store_nodes(sql, &(*kept)->nodes, error) ? *kept : NULL;
+        return hierarchy_store_nodes(sql, *kept, error) ? *kept : NULL;
     const Expansion *expansion = input_expansion(run, input);
     SqlHierarchy *hierarchy = NEW(sql->arena, SqlHierarchy, 1, error);
     if (!hierarchy || !send_hierarchy(sql, expansion, run->scratch, hierarchy, error) ||

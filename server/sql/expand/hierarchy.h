@@ -14,14 +14,20 @@ typedef struct SqlHierarchy {
     SqlRelation nodes;
     Jumps jumps;    /* over the edges that the closure follows */
     Jumps weighted; /* the same with weights; made when it is first asked for */
-    /* NULL, or each `node` with the array of those above it in `route`. Then `nodes` has that column too, and
-     * `jumps` has only its first table. */
+    /* NULL, or each `node` with the array of those above it in `route`. Then `nodes` has that column and
+     * `link`, its parent, and `jumps` has only its first table. */
     const char *routes;
     uint64_t edge_count;
     bool has_whole_ids;
+    bool has_number_keys; /* `node` is the id itself, an integer */
+    bool has_excluded;
 } SqlHierarchy;
 
-/* The hierarchy of an input's step. One that the daemon expanded is sent to the engine the first time. */
+/* Keeps `nodes` in a table, unless they are cheap to read already. */
+MUST_USE bool hierarchy_store_nodes(Sql *sql, SqlHierarchy *hierarchy, Error *error);
+
+/* The hierarchy of an input's step, with stored nodes, since a roll-up reads them three times or more. One
+ * that the daemon expanded is sent to the engine the first time. */
 MUST_USE SqlHierarchy *sql_hierarchy(Sql *sql, const StepRun *run, size_t input, Error *error);
 
 /* As expansion_allow_routes. */

@@ -111,7 +111,7 @@ static bool give_edges(Expanding *expanding, Error *error) {
                     sql_select(expanding->sql, &draft, "FROM %s", expanding->edges), error);
 }
 
-static void describe_nodes(Expanding *expanding, const char *nodes) {
+void expanding_describe_nodes(Expanding *expanding, const char *nodes, bool has_routes) {
     Sql *sql = expanding->sql;
     const InputColumns *by = &expanding->settings->by;
     SqlRelation draft = sql_draft(sql, 1 + by->count);
@@ -128,13 +128,14 @@ static void describe_nodes(Expanding *expanding, const char *nodes) {
     expanding->hierarchy->nodes.rows = expanding->reached_count;
     expanding->hierarchy->nodes.from = sql_define(
         sql, "SELECT %s, node%s, is_leaf, %s AS is_reused, false AS is_excluded FROM %s",
-        sql_finish(sql, &list), expanding->hierarchy->routes ? ", route" : "",
+        sql_finish(sql, &list), has_routes ? ", link, route" : "",
         expanding->counts.repeats ? sql_format(sql, "listings > 1 AND %s", is_shared) : "false", nodes);
 }
 
 bool expanding_give_ports(Expanding *expanding, Error *error) {
     const char *nodes = count_children(expanding);
-    describe_nodes(expanding, nodes);
+    if (!expanding->hierarchy->nodes.from)
+        expanding_describe_nodes(expanding, nodes, expanding->hierarchy->routes);
     return give_nodes(expanding, nodes, error) && give_edges(expanding, error) &&
            (!expanding->run->ports[PORT_CLOSURE].is_wanted || give_closure(expanding, error)) &&
            sql_give(expanding->sql, expanding->run, PORT_PROBLEMS, expanding->problems, error);

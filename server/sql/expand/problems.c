@@ -33,7 +33,7 @@ static const char *find_suspects(const Expanding *expanding) {
     const char *listed =
         sql_define(sql, "SELECT node FROM %s WHERE is_own AND node IS NOT NULL AND state <> 'implied'",
                    expanding->rows.from);
-    if (!expanding->has_number_keys)
+    if (!expanding->hierarchy->has_number_keys)
         likes = sql_format(
             sql,
             "SELECT node, min_by(alike, ROW(rank, alike)) AS alike, IF(min(rank) = 0, %d, %d) AS cause"

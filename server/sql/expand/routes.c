@@ -2,10 +2,13 @@
  *
  * Most of its nodes are leaves, and they are left out of the rounds. Each parent gets an array of itself and
  * all above it, which grows fourfold in each round. Any node's level, top and ancestors are then one join
- * away. Arrays would be too long for a deep forest, and endless on a loop, so those are left to jumps.c. */
+ * away. Arrays would be too long for a deep forest, and endless on a loop, so those are left to jumps.c.
+ *
+ * In a small table a statement costs more than its rows do. So the first one climbs eight levels from every
+ * node at once, which is often all. */
 #include "sql/expand/stages.h"
 
-enum { GROWTH = 4, USUAL_LENGTH = 16, LONGEST = 64 };
+enum { GROWTH = 4, USUAL_LENGTH = 16, LONGEST = 64, FEW_NODES = 500000, FIRST_CLIMB = 8 };
 
 /* `next` is the node above a route's end, or null once that is the top. */
 static bool lengthen(Sql *sql, SqlTable *routes, Error *error) {
@@ -18,43 +21,99 @@ static bool lengthen(Sql *sql, SqlTable *routes, Error *error) {
                                routes->name));
 }
 
-static void place_by_routes(Expanding *expanding, const char *routes) {
-    Sql *sql = expanding->sql;
-    const char *rows = expanding->rows.from;
-    expanding->placed = sql_define(
-        sql,
-        "SELECT listed.*, coalesce(above.top, node) AS top, coalesce(length, 0) AS level,"
-        " coalesce(length, 0) AS load_level, coalesce(above.route, ARRAY[]) AS route FROM %s AS listed"
-        " LEFT JOIN (SELECT node AS parent, route, cardinality(route) AS length, element_at(route, -1) AS top"
-        " FROM %s) AS above ON above.parent = link",
-        rows, routes);
-    expanding->edges = sql_define(sql, "SELECT *, false AS is_cut FROM %s WHERE link IS NOT NULL", rows);
-    expanding->reached_count = (uint64_t)expanding->counts.nodes;
+/* `routes` has each `node` with its `route`. */
+static bool adopt_routes(Expanding *expanding, const char *routes, Error *error) {
+    expanding->edges = sql_define(expanding->sql, "SELECT *, false AS is_cut FROM %s WHERE link IS NOT NULL",
+                                  expanding->rows.from);
+    expanding->reached_count = expanding->hierarchy->nodes.rows = (uint64_t)expanding->counts.nodes;
     expanding->hierarchy->jumps = expanding->all;
     expanding->hierarchy->edge_count = (uint64_t)expanding->counts.edges;
-    expanding->hierarchy->routes = expanding->placed;
+    expanding->hierarchy->routes = routes;
+    return sql_check(expanding->sql, error);
 }
 
-bool expanding_try_routes(Expanding *expanding, Error *error) {
-    Sql *sql = expanding->sql;
-    const RowCounts *counts = &expanding->counts;
-    SqlTable routes;
-    if (counts->shared || counts->faults || counts->repeats)
-        return true;
-    if (!sql_create(
-            sql, &routes, error,
-            "SELECT node, ARRAY[node] AS route, link AS next FROM %s WHERE node IN (SELECT link FROM %s)",
-            expanding->rows.from, expanding->rows.from))
-        return false;
-    for (uint64_t length = 1, unfinished = routes.rows; unfinished; length *= GROWTH) {
+/* `above` has the routes that lead up from a node's `key`, which is its `node` or its `link`. */
+static void place_nodes(Expanding *expanding, const char *above, const char *key) {
+    expanding->placed = sql_define(
+        expanding->sql,
+        "SELECT listed.*, coalesce(above.top, node) AS top, coalesce(length, 0) AS level,"
+        " coalesce(length, 0) AS load_level, coalesce(above.route, ARRAY[]) AS route FROM %s AS listed"
+        " LEFT JOIN (SELECT node AS start, route, cardinality(route) AS length, element_at(route, -1) AS top"
+        " FROM %s) AS above ON above.start = %s",
+        expanding->linked, above, key);
+}
+
+/* `routes` are the parents', and have `length` nodes unless they are finished. */
+static bool grow_routes(Expanding *expanding, SqlTable routes, uint64_t length, Error *error) {
+    for (uint64_t unfinished = routes.rows; unfinished; length *= GROWTH) {
         if (length >= LONGEST || (length >= USUAL_LENGTH && unfinished > routes.rows / 2))
             return true;
         Table answer;
-        if (!lengthen(sql, &routes, error) ||
-            !sql_ask(sql, &answer, error, "SELECT count(next) AS unfinished FROM %s", routes.name))
+        if (!lengthen(expanding->sql, &routes, error) ||
+            !sql_ask(expanding->sql, &answer, error, "SELECT count(next) AS unfinished FROM %s", routes.name))
             return false;
         unfinished = (uint64_t)answer_number(&answer, 0, "unfinished");
     }
-    place_by_routes(expanding, routes.name);
-    return sql_check(sql, error);
+    place_nodes(expanding, routes.name, "link");
+    return adopt_routes(expanding, expanding->placed, error);
+}
+
+static bool start_with_parents(Expanding *expanding, Error *error) {
+    SqlTable routes;
+    return sql_create(
+               expanding->sql, &routes, error,
+               "SELECT node, ARRAY[node] AS route, link AS next FROM %s WHERE node IN (SELECT link FROM %s)",
+               expanding->linked, expanding->linked) &&
+           grow_routes(expanding, routes, 1, error);
+}
+
+/* A route has one node too many if its top is out of reach. */
+static const char *climb_from_all(const Expanding *expanding) {
+    Sql *sql = expanding->sql;
+    const char *links =
+        sql_define(sql, "SELECT node, link FROM %s WHERE link IS NOT NULL", expanding->linked);
+    Buffer route = buffer_make(sql->arena), joins = buffer_make(sql->arena);
+    for (int level = 1; level <= FIRST_CLIMB; level++) {
+        buffer_format(&route, ", up%d.link", level);
+        buffer_format(&joins, " LEFT JOIN %s AS up%d ON up%d.node = up%d.link", links, level, level,
+                      level - 1);
+    }
+    const char *climbed =
+        sql_define(sql,
+                   "SELECT up0.*, up0.node NOT IN (SELECT link FROM %s) AS is_leaf,"
+                   " filter(ARRAY[up0.link%s], above -> above IS NOT NULL) AS route FROM %s AS up0%s",
+                   links, sql_finish(sql, &route), expanding->linked, sql_finish(sql, &joins));
+    return sql_define(sql, "SELECT *, cardinality(route) AS load_level FROM %s", climbed);
+}
+
+static bool start_with_all(Expanding *expanding, Error *error) {
+    Sql *sql = expanding->sql;
+    expanding_describe_nodes(expanding, climb_from_all(expanding), true);
+    if (!hierarchy_store_nodes(sql, expanding->hierarchy, error))
+        return false;
+    const char *nodes = expanding->hierarchy->nodes.from;
+    if (!expanding_count_levels(expanding,
+                                sql_fill(sql, "(SELECT cardinality(route) AS level FROM @)", nodes), error))
+        return false;
+    const Table *levels = &expanding->levels;
+    if (!levels->row_count || answer_number(levels, levels->row_count - 1, "level") <= FIRST_CLIMB) {
+        place_nodes(expanding, nodes, "node");
+        return adopt_routes(expanding, nodes, error);
+    }
+    expanding->levels = (Table){0};
+    expanding->hierarchy->nodes = (SqlRelation){0};
+    SqlTable routes = {
+        sql_define(sql,
+                   "SELECT node, node || slice(route, 1, %d) AS route, element_at(route, %d) AS next"
+                   " FROM %s WHERE NOT is_leaf",
+                   FIRST_CLIMB - 1, FIRST_CLIMB, nodes),
+        ROW_COUNT_UNKNOWN};
+    return grow_routes(expanding, routes, FIRST_CLIMB, error);
+}
+
+bool expanding_try_routes(Expanding *expanding, Error *error) {
+    const RowCounts *counts = &expanding->counts;
+    if (counts->shared || counts->faults || counts->repeats)
+        return true;
+    return (counts->nodes <= FEW_NODES ? start_with_all : start_with_parents)(expanding, error);
 }

@@ -12,9 +12,9 @@
 /* With `by`, a key is the hierarchy's values as JSON, a line end and the id. JSON has no line end in it. */
 const char *key_id(const Expanding *expanding, const char *key) {
     return sql_fill(expanding->sql,
-                    expanding->has_number_keys      ? "CAST(@ AS varchar)"
-                    : expanding->settings->by.count ? "substr(@, strpos(@, chr(10)) + 1)"
-                                                    : "@",
+                    expanding->hierarchy->has_number_keys ? "CAST(@ AS varchar)"
+                    : expanding->settings->by.count       ? "substr(@, strpos(@, chr(10)) + 1)"
+                                                          : "@",
                     key);
 }
 
@@ -63,9 +63,9 @@ static SqlRelation spell_ids(Expanding *expanding, const SqlRelation *input, boo
     const Roles *roles = &expanding->settings->roles;
     const json_t *markers = json_object_get(expanding->run->spec, "root_values");
     SqlValue id = input->columns[roles->id], parent = input->columns[roles->parent];
-    expanding->has_number_keys = id.type == TYPE_INTEGER && parent.type == TYPE_INTEGER && !id.spelling &&
-                                 !parent.spelling && !expanding->settings->by.count &&
-                                 !expanding->settings->adopt_into;
+    expanding->hierarchy->has_number_keys =
+        id.type == TYPE_INTEGER && parent.type == TYPE_INTEGER && !id.spelling && !parent.spelling &&
+        !expanding->settings->by.count && !expanding->settings->adopt_into;
     const char *written = spell_parent(expanding, id, parent), *start = key_start(expanding, input);
     const char *parent_text = drops_zero_fractions
                                   ? sql_format(sql, "regexp_replace(%s, " WHOLE_FLOAT ", '$1')", written)
@@ -80,15 +80,15 @@ static SqlRelation spell_ids(Expanding *expanding, const SqlRelation *input, boo
         is_marker = sql_format(sql, "arrays_overlap(ARRAY[%s], ARRAY[parent_text, %s])",
                                sql_finish(sql, &list), sql_spelling(sql, parent));
     return sql_extend(sql, rows, "%s%s AS key, IF(NOT %s, %s%s) AS parent_key", start,
-                      expanding->has_number_keys ? id.sql : "id_text", is_marker, start,
-                      expanding->has_number_keys ? parent.sql : "parent_text");
+                      expanding->hierarchy->has_number_keys ? id.sql : "id_text", is_marker, start,
+                      expanding->hierarchy->has_number_keys ? parent.sql : "parent_text");
 }
 
 /* ---- What the rows are like ---- */
 
 static bool survey_ids(Expanding *expanding, const SqlRelation *rows, Table *out, Error *error) {
     const char *of_text =
-        expanding->has_number_keys
+        expanding->hierarchy->has_number_keys
             ? "0 AS fractions, 0 AS words, 0 AS longest_id"
             : "count_if(regexp_like(parent_text, " WHOLE_FLOAT
               ")) AS fractions, count_if(NOT regexp_like(id_text, '^-?[0-9]+\\z')) AS words,"
@@ -261,7 +261,7 @@ static bool settle_rows(Expanding *expanding, Error *error) {
     SqlTable table;
     if (!sql_create(expanding->sql, &table, error, "SELECT * FROM %s", expanding->rows.from))
         return false;
-    expanding->rows.from = table.name;
+    expanding->linked = expanding->rows.from = table.name;
     Table answer;
     if (!sql_ask(expanding->sql, &answer, error,
                  "SELECT count_if(is_own AND node IS NOT NULL) AS nodes, count(link) AS edges,"
@@ -295,6 +295,7 @@ bool expanding_read_rows(Expanding *expanding, Error *error) {
         expanding->missing = sql_define(sql, "SELECT node FROM %s WHERE listings = 0", odd.name);
     bool has_orphans = expanding->missing && !settings->roles.is_edge_list;
     expanding->carried_id = expanding->rows.columns[settings->roles.id];
+    expanding->linked = sql_extend(sql, expanding->rows, "named AS link").from;
     expanding->rows =
         sql_extend(sql, expanding->rows,
                    "CASE WHEN key IS NULL THEN 'missing_id' WHEN is_void THEN 'invalid_period'"

@@ -45,7 +45,8 @@ typedef struct {
      *   is_second_parent, first_origin, edge_origin   for problems */
     SqlRelation rows;
     SqlValue carried_id; /* what the ports show of the id's column */
-    bool has_number_keys;
+    const char
+        *linked; /* the same rows, quicker to plan, with only the spellings, `node` and `link` for sure */
     const char *missing; /* the parents that have no row, in `node` */
     RowCounts counts;
 
@@ -58,6 +59,7 @@ typedef struct {
     const char *placed;
     const char *edges; /* the rows that give edges among those nodes, with `is_cut` */
     uint64_t reached_count;
+    Table levels; /* once they are counted: each `level`, in order, with its `nodes` */
     SqlRelation problems;
     SqlHierarchy *hierarchy;
 } Expanding;
@@ -90,4 +92,10 @@ MUST_USE bool expanding_report_loops(Expanding *expanding, Findings *findings, E
 MUST_USE bool expanding_place_nodes(Expanding *expanding, Error *error);
 MUST_USE bool expanding_report_problems(Expanding *expanding, Error *error);
 MUST_USE bool expanding_weigh(Expanding *expanding, Error *error);
+
+/* Sets `levels`, from rows with a `level` for each reached node. */
+MUST_USE bool expanding_count_levels(Expanding *expanding, const char *nodes, Error *error);
+
+/* Sets the hierarchy's `nodes`, from rows like those of `placed` that have `is_leaf` too. */
+void expanding_describe_nodes(Expanding *expanding, const char *nodes, bool has_routes);
 MUST_USE bool expanding_give_ports(Expanding *expanding, Error *error);

@@ -118,7 +118,7 @@ static bool total_own_facts(RollupInSql *rollup, const Measured *rows, Error *er
                           totals_add(&totals, skips_zeros ? "count_if(%s <> 0)" : "count(%s)", of.sql),
                           i + 1);
     }
-    buffer_format(&more, ", %s AS facts", totals_add(&totals, "count(*)"));
+    buffer_format(&more, ", %s AS facts", totals_add(&totals, rollup->is_uncounted ? "1" : "count(*)"));
     buffer_format(&more, ", %s AS first_origin", first_origin(rollup, &totals, &rows->relation));
     buffer_format(&more, ", %s AS place", needs_places ? totals_add(&totals, "min(place)") : "0");
     rollup->own = sql_add_select_list(sql, &draft, &list);
@@ -139,7 +139,10 @@ const char *rollup_match_condition(const RollupInSql *rollup, const SqlRelation 
     if (sql->failure.code)
         return "NULL";
     SqlValue id = sql_value_through(sql, rows->columns[are_own ? 0 : rollup->keys.items->column], "facts.@");
-    buffer_format(&on, "nodes.%s = %s", nodes->columns->sql, sql_spelling(sql, id));
+    if (rollup->hierarchy->has_number_keys && id.type == TYPE_INTEGER)
+        buffer_format(&on, "nodes.node = %s", id.sql);
+    else
+        buffer_format(&on, "nodes.%s = %s", nodes->columns->sql, sql_spelling(sql, id));
     for (size_t i = 0, key = 1; i < rollup->expand->by.count; i++) {
         size_t column = rollup->settings->partition_columns[i];
         if (column == NO_COLUMN)
@@ -223,13 +226,17 @@ static const char *climb(const RollupInSql *rollup, const SqlRelation *rows, Sql
                       rollup_match_condition(rollup, rows, true), pairs.from, counted);
 }
 
-static bool is_checked_sum(const RollupInSql *rollup, size_t index, const SqlValue *parts,
-                           bool has_parent_sums) {
-    return has_parent_sums && rollup->settings->measures.items[index].aggregate == AGGREGATE_SUM &&
-           type_is_number(parts->type);
+/* Whether a measure may add subtotals. `amount` is what climbs for it, with `weight` if there is one. */
+static bool find_suspicion(const RollupInSql *rollup, size_t index, SqlValue amount, SqlValue weight,
+                           bool *out, Error *error) {
+    const RollupSettings *settings = rollup->settings;
+    *out = settings->checks_double_counts && settings->measures.items[index].aggregate == AGGREGATE_SUM &&
+           type_is_number(amount.type);
+    return !*out || !rollup->hierarchy->routes || weight.sql || settings->by.count ||
+           subtotals_screen(rollup, rollup->own.columns[rollup->keys.count + 2 * index].sql, out, error);
 }
 
-static bool give_result(const RollupInSql *rollup, const Measured *facts, bool merges, bool has_parent_sums,
+static bool give_result(const RollupInSql *rollup, const Measured *facts, bool merges, const FactMatch *match,
                         Error *error) {
     Sql *sql = rollup->sql;
     const RollupSettings *settings = rollup->settings;
@@ -237,6 +244,7 @@ static bool give_result(const RollupInSql *rollup, const Measured *facts, bool m
     SqlValue weight;
     const char *climbed = climb(rollup, rows, &weight, error);
     SqlRelation draft = sql_draft(sql, settings->first_measure + settings->measures.count);
+    bool *is_suspect = SQL_NEW(sql, bool, settings->measures.count), has_suspects = false;
     if (!climbed || !sql_check(sql, error))
         return false;
     Totals totals = totals_start(sql, "place");
@@ -254,18 +262,21 @@ static bool give_result(const RollupInSql *rollup, const Measured *facts, bool m
         draft.columns[column] =
             total_measure(&totals, &settings->measures.items[i], &parts[stride * i], merges, weight,
                           rollup->run->bound->ports->schema.columns[column].type);
-        if (is_checked_sum(rollup, i, &parts[stride * i], has_parent_sums))
+        if (match->has_facts_at_parents &&
+            !find_suspicion(rollup, i, parts[stride * i], weight, &is_suspect[i], error))
+            return false;
+        has_suspects |= is_suspect[i];
+        if (is_suspect[i])
             subtotals_gather(&totals, i, parts[stride * i].sql, weight.sql ? "CAST(weight AS double)" : "1");
     }
     const char *query = sql_format(sql, "SELECT %s FROM %s GROUP BY %s", sql_finish(sql, &totals.list),
                                    climbed, sql_finish(sql, &keys));
     SqlTable cells = {sql_define(sql, "%s", query)};
     if (!sql_blame(sql, rollup->run->step, error, "measures") ||
-        (has_parent_sums && !sql_create(sql, &cells, error, "%s", query)))
+        (has_suspects && !sql_create(sql, &cells, error, "%s", query)))
         return false;
     for (size_t i = 0; i < settings->measures.count; i++)
-        if (is_checked_sum(rollup, i, &parts[stride * i], has_parent_sums) &&
-            !subtotals_check(rollup, i, cells.name, error))
+        if (is_suspect[i] && !subtotals_check(rollup, i, cells.name, error))
             return false;
     for (size_t i = 0; i < nodes->order_count; i++)
         sql_add_key(sql, &draft, nodes->order[i]);
@@ -304,23 +315,37 @@ static bool read_facts(RollupInSql *rollup, bool are_read_again, Measured *rows,
     return *merges || are_read_again || read_facts(rollup, true, rows, merges, error);
 }
 
+/* Counting each node's facts would add about a tenth to their scan. Where their total is known and one
+ * without a node fails the job, they are counted only for that error's sake. */
+static bool total_and_match(RollupInSql *rollup, const Measured *facts, FactMatch *match, Error *error) {
+    rollup->is_uncounted = rollup->facts.rows != ROW_COUNT_UNKNOWN && rollup->settings->refuses_unmatched &&
+                           !rollup->hierarchy->has_excluded;
+    for (;; rollup->is_uncounted = false) {
+        if (!total_own_facts(rollup, facts, error) || !rollup_match_facts(rollup, match, error))
+            return false;
+        if (!rollup->is_uncounted || !match->unmatched.count)
+            return true;
+    }
+}
+
 static bool compile_rollup(Sql *sql, StepRun *run, Error *error) {
     const RollupSettings *settings = run->bound->details;
     RollupInSql *rollup =
         &(RollupInSql){sql, run, settings, run->bound->inputs[INPUT_HIERARCHY].step->details,
                        sql_hierarchy(sql, run, INPUT_HIERARCHY, error)};
     Measured facts;
-    bool merges, has_parent_sums;
+    FactMatch match;
+    bool merges;
     json_object_set_new(run->summary, "shared", json_string(SHARING_RULES[settings->shared]));
     if (!rollup->hierarchy)
         return false;
     if (settings->sums == SHARED_PER_ROUTE && !hierarchy_allow_routes(rollup->hierarchy, error))
         return blame_option(run->step, "shared", error);
     if (!read_facts(rollup, run->ports[PORT_UNMATCHED].is_wanted, &facts, &merges, error) ||
-        !total_own_facts(rollup, &facts, error) || !rollup_check_facts(rollup, &has_parent_sums, error))
+        !total_and_match(rollup, &facts, &match, error) || !rollup_check_facts(rollup, &match, error))
         return false;
-    return give_unmatched(rollup, error) && (!run->ports[PORT_TOTALS].is_wanted ||
-                                             give_result(rollup, &facts, merges, has_parent_sums, error));
+    return give_unmatched(rollup, error) &&
+           (!run->ports[PORT_TOTALS].is_wanted || give_result(rollup, &facts, merges, &match, error));
 }
 
 const StepCompiler ROLLUP_COMPILER = {"rollup", check_options, .compile = compile_rollup};

@@ -23,16 +23,31 @@ typedef struct {
      * it has of it, and for a mean the count. Its further columns are `facts`, `first_origin`, and for each
      * measure `adding1` and so on: the facts that change it. */
     SqlRelation own;
+    bool is_uncounted; /* then `facts` is always 1 */
 } RollupInSql;
 
 /* What follows ON, for the nodes as `nodes` and rows that start with the keys as `facts`. */
 const char *rollup_match_condition(const RollupInSql *rollup, const SqlRelation *rows, bool are_own);
 
-/* `has_parent_sums` says whether a node with children has an amount of its own. */
-MUST_USE bool rollup_check_facts(const RollupInSql *rollup, bool *has_parent_sums, Error *error);
+/* What the rows of `own` find among the nodes. */
+typedef struct {
+    const char *rows;
+    LostFacts unmatched;
+    LostFacts lost; /* those of them whose nodes were not left out on purpose */
+    bool has_facts_at_parents;
+    bool has_facts_at_reused;
+} FactMatch;
+
+MUST_USE bool rollup_match_facts(const RollupInSql *rollup, FactMatch *out, Error *error);
+MUST_USE bool rollup_check_facts(const RollupInSql *rollup, const FactMatch *match, Error *error);
 
 /* Whether the facts are read from where the hierarchy's rows are, and so may be those very rows. */
 bool rollup_shares_source(const StepRun *run);
+
+/* A quick look, for a sum of `amount` in `own` over routes, with no weights and no `by`. It sets
+ * `is_possible` to false only where the check below would pass. */
+MUST_USE bool subtotals_screen(const RollupInSql *rollup, const char *amount, bool *is_possible,
+                               Error *error);
 
 /* Adds what tells subtotals to the totals of a node, for a sum of `amount`. `weight` is a float. */
 void subtotals_gather(Totals *totals, size_t measure, const char *amount, const char *weight);

@@ -34,6 +34,8 @@ static bool compile_read(Sql *sql, StepRun *run, Error *error) {
     if (sql->trino)
         draft.origin = sql_format(sql, "CAST(%" PRId64 " AS bigint)", row_origin(source, 0));
     draft.is_cheap = catalog->is_snapshot;
+    if (catalog->is_counted && !read->where)
+        draft.rows = catalog->row_count;
     const char *where = read->where ? sql_condition(sql, read->where, &typed) : NULL;
     SqlRelation rows =
         sql_select(sql, &draft, "FROM %s%s%s", catalog->from, where ? " WHERE " : "", where ? where : "");
