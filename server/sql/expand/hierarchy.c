@@ -98,21 +98,20 @@ static bool send_hierarchy(Sql *sql, const Expansion *expansion, Arena *scratch,
     return true;
 }
 
-bool hierarchy_store_nodes(Sql *sql, SqlHierarchy *hierarchy, Error *error) {
+/* A roll-up reads them three times or more. */
+static bool store_nodes(Sql *sql, SqlRelation *nodes, Error *error) {
     SqlTable table;
-    if (hierarchy->nodes.is_cheap)
-        return true;
-    if (!sql_create(sql, &table, error, "SELECT * FROM %s", hierarchy->nodes.from))
+    if (!sql_create(sql, &table, error, "SELECT * FROM %s", nodes->from))
         return false;
-    hierarchy->nodes.from = table.name;
-    hierarchy->nodes.is_cheap = true;
+    nodes->from = table.name;
+    nodes->is_cheap = true;
     return true;
 }
 
 SqlHierarchy *sql_hierarchy(Sql *sql, const StepRun *run, size_t input, Error *error) {
     SqlHierarchy **kept = &sql->hierarchies[run->step->inputs[input].step->index];
     if (*kept)
-        return hierarchy_store_nodes(sql, *kept, error) ? *kept : NULL;
+        return (*kept)->nodes.is_cheap || store_nodes(sql, &(*kept)->nodes, error) ? *kept : NULL;
     const Expansion *expansion = input_expansion(run, input);
     SqlHierarchy *hierarchy = NEW(sql->arena, SqlHierarchy, 1, error);
     if (!hierarchy || !send_hierarchy(sql, expansion, run->scratch, hierarchy, error) ||

@@ -23,11 +23,7 @@ typedef struct SqlHierarchy {
     bool has_excluded;
 } SqlHierarchy;
 
-/* Keeps `nodes` in a table, unless they are cheap to read already. */
-MUST_USE bool hierarchy_store_nodes(Sql *sql, SqlHierarchy *hierarchy, Error *error);
-
-/* The hierarchy of an input's step, with stored nodes, since a roll-up reads them three times or more. One
- * that the daemon expanded is sent to the engine the first time. */
+/* The hierarchy of an input's step. One that the daemon expanded is sent to the engine the first time. */
 MUST_USE SqlHierarchy *sql_hierarchy(Sql *sql, const StepRun *run, size_t input, Error *error);
 
 /* As expansion_allow_routes. */

@@ -44,10 +44,10 @@ static const char *count_children(const Expanding *expanding) {
                       column == NO_COLUMN ? label : "min_by(label, IF(label IS NOT NULL, place))", given);
 }
 
-static void order_nodes(const Expanding *expanding, SqlRelation *draft) {
-    sql_add_key(expanding->sql, draft, (SqlKey){"load_level"});
-    for (size_t i = 0; i < expanding->rows.order_count; i++)
-        sql_add_key(expanding->sql, draft, expanding->rows.order[i]);
+static void order_nodes(Sql *sql, const SqlRelation *rows, SqlRelation *draft) {
+    sql_add_key(sql, draft, (SqlKey){"load_level"});
+    for (size_t i = 0; i < rows->order_count; i++)
+        sql_add_key(sql, draft, rows->order[i]);
 }
 
 static bool give_nodes(Expanding *expanding, const char *nodes, Error *error) {
@@ -75,7 +75,7 @@ static bool give_nodes(Expanding *expanding, const char *nodes, Error *error) {
                            nodes, pairs.from);
     }
     SqlRelation draft = draft_port(expanding, PORT_NODES, made, NODES_FIXED_COLUMNS + counts_descendants);
-    order_nodes(expanding, &draft);
+    order_nodes(sql, &expanding->rows, &draft);
     draft.rows = expanding->reached_count;
     return sql_give(sql, expanding->run, PORT_NODES, sql_select(sql, &draft, "FROM %s", nodes), error);
 }
@@ -111,14 +111,23 @@ static bool give_edges(Expanding *expanding, Error *error) {
                     sql_select(expanding->sql, &draft, "FROM %s", expanding->edges), error);
 }
 
-void expanding_describe_nodes(Expanding *expanding, const char *nodes, bool has_routes) {
-    Sql *sql = expanding->sql;
+SqlRelation expanding_carried_columns(const Expanding *expanding) {
     const InputColumns *by = &expanding->settings->by;
-    SqlRelation draft = sql_draft(sql, 1 + by->count);
+    SqlRelation carried = sql_draft(expanding->sql, by->count);
+    for (size_t i = 0; i < carried.column_count; i++)
+        carried.columns[i] = expanding->rows.columns[by->items[i].column];
+    carried.order = expanding->rows.order;
+    carried.order_count = expanding->rows.order_count;
+    return carried;
+}
+
+void expanding_describe_nodes(Expanding *expanding, const SqlRelation *carried, const char *nodes,
+                              bool has_routes) {
+    Sql *sql = expanding->sql;
+    SqlRelation draft = sql_draft(sql, 1 + carried->column_count);
     for (size_t i = 0; i < draft.column_count; i++)
-        draft.columns[i] =
-            i ? expanding->rows.columns[by->items[i - 1].column] : (SqlValue){"id_text", TYPE_TEXT};
-    order_nodes(expanding, &draft);
+        draft.columns[i] = i ? carried->columns[i - 1] : (SqlValue){key_id(expanding, "node"), TYPE_TEXT};
+    order_nodes(sql, carried, &draft);
     Buffer list = buffer_make(sql->arena);
     const char *is_shared =
         expanding->settings->weight
@@ -134,8 +143,9 @@ void expanding_describe_nodes(Expanding *expanding, const char *nodes, bool has_
 
 bool expanding_give_ports(Expanding *expanding, Error *error) {
     const char *nodes = count_children(expanding);
+    SqlRelation carried = expanding_carried_columns(expanding);
     if (!expanding->hierarchy->nodes.from)
-        expanding_describe_nodes(expanding, nodes, expanding->hierarchy->routes);
+        expanding_describe_nodes(expanding, &carried, nodes, expanding->hierarchy->routes);
     return give_nodes(expanding, nodes, error) && give_edges(expanding, error) &&
            (!expanding->run->ports[PORT_CLOSURE].is_wanted || give_closure(expanding, error)) &&
            sql_give(expanding->sql, expanding->run, PORT_PROBLEMS, expanding->problems, error);

@@ -78,30 +78,37 @@ static const char *climb_from_all(const Expanding *expanding) {
         buffer_format(&joins, " LEFT JOIN %s AS up%d ON up%d.node = up%d.link", links, level, level,
                       level - 1);
     }
-    const char *climbed =
-        sql_define(sql,
-                   "SELECT up0.*, up0.node NOT IN (SELECT link FROM %s) AS is_leaf,"
-                   " filter(ARRAY[up0.link%s], above -> above IS NOT NULL) AS route FROM %s AS up0%s",
-                   links, sql_finish(sql, &route), expanding->linked, sql_finish(sql, &joins));
-    return sql_define(sql, "SELECT *, cardinality(route) AS load_level FROM %s", climbed);
+    return sql_define(sql,
+                      "SELECT up0.*, up0.node NOT IN (SELECT link FROM %s) AS is_leaf,"
+                      " filter(ARRAY[up0.link%s], above -> above IS NOT NULL) AS route FROM %s AS up0%s",
+                      links, sql_finish(sql, &route), expanding->linked, sql_finish(sql, &joins));
 }
 
+/* Iceberg gathers statistics on each column that it writes, so what follows from a route is not stored. */
 static bool start_with_all(Expanding *expanding, Error *error) {
     Sql *sql = expanding->sql;
-    expanding_describe_nodes(expanding, climb_from_all(expanding), true);
-    if (!hierarchy_store_nodes(sql, expanding->hierarchy, error))
+    SqlRelation carried = expanding_carried_columns(expanding);
+    Buffer list = buffer_make(sql->arena);
+    buffer_add_string(&list, "node, route, is_leaf");
+    carried = sql_add_select_list(sql, &carried, &list);
+    SqlTable table;
+    if (!sql_create(sql, &table, error, "SELECT %s FROM %s", sql_finish(sql, &list),
+                    climb_from_all(expanding)))
         return false;
-    const char *nodes = expanding->hierarchy->nodes.from;
-    if (!expanding_count_levels(expanding,
-                                sql_fill(sql, "(SELECT cardinality(route) AS level FROM @)", nodes), error))
+    const char *nodes = sql_define(sql,
+                                   "SELECT *, element_at(route, 1) AS link, cardinality(route) AS level,"
+                                   " cardinality(route) AS load_level FROM %s",
+                                   table.name);
+    if (!expanding_count_levels(expanding, nodes, error))
         return false;
     const Table *levels = &expanding->levels;
     if (!levels->row_count || answer_number(levels, levels->row_count - 1, "level") <= FIRST_CLIMB) {
         place_nodes(expanding, nodes, "node");
+        expanding_describe_nodes(expanding, &carried, nodes, true);
+        expanding->hierarchy->nodes.is_cheap = true;
         return adopt_routes(expanding, nodes, error);
     }
     expanding->levels = (Table){0};
-    expanding->hierarchy->nodes = (SqlRelation){0};
     SqlTable routes = {
         sql_define(sql,
                    "SELECT node, node || slice(route, 1, %d) AS route, element_at(route, %d) AS next"

@@ -96,6 +96,10 @@ MUST_USE bool expanding_weigh(Expanding *expanding, Error *error);
 /* Sets `levels`, from rows with a `level` for each reached node. */
 MUST_USE bool expanding_count_levels(Expanding *expanding, const char *nodes, Error *error);
 
-/* Sets the hierarchy's `nodes`, from rows like those of `placed` that have `is_leaf` too. */
-void expanding_describe_nodes(Expanding *expanding, const char *nodes, bool has_routes);
+/* A draft of what the hierarchy's `nodes` take from `rows`: the `by` columns and the order. */
+SqlRelation expanding_carried_columns(const Expanding *expanding);
+
+/* Sets those nodes, from rows that have `carried`, `node`, `load_level` and `is_leaf`. */
+void expanding_describe_nodes(Expanding *expanding, const SqlRelation *carried, const char *nodes,
+                              bool has_routes);
 MUST_USE bool expanding_give_ports(Expanding *expanding, Error *error);
