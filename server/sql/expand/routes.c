@@ -70,8 +70,7 @@ static bool start_with_parents(Expanding *expanding, Error *error) {
 /* A route has one node too many if its top is out of reach. */
 static const char *climb_from_all(const Expanding *expanding) {
     Sql *sql = expanding->sql;
-    const char *links =
-        sql_define(sql, "SELECT node, link FROM %s WHERE link IS NOT NULL", expanding->linked);
+    const char *links = expanding->linked;
     Buffer route = buffer_make(sql->arena), joins = buffer_make(sql->arena);
     for (int level = 1; level <= FIRST_CLIMB; level++) {
         buffer_format(&route, ", up%d.link", level);
@@ -79,9 +78,9 @@ static const char *climb_from_all(const Expanding *expanding) {
                       level - 1);
     }
     return sql_define(sql,
-                      "SELECT up0.*, up0.node NOT IN (SELECT link FROM %s) AS is_leaf,"
+                      "SELECT up0.*, up0.node NOT IN (SELECT link FROM %s WHERE link IS NOT NULL) AS is_leaf,"
                       " filter(ARRAY[up0.link%s], above -> above IS NOT NULL) AS route FROM %s AS up0%s",
-                      links, sql_finish(sql, &route), expanding->linked, sql_finish(sql, &joins));
+                      links, sql_finish(sql, &route), links, sql_finish(sql, &joins));
 }
 
 /* Iceberg gathers statistics on each column that it writes, so what follows from a route is not stored. */

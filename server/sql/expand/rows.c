@@ -123,6 +123,8 @@ static bool name_rows(Expanding *expanding, const SqlRelation *input, Table *cou
         return false;
     }
     summary_set(expanding->run, "rows", answer_number(counts, 0, "rows_read"));
+    /* That holds if nothing is wrong; if something is, settle_rows replaces it. */
+    expanding->linked = sql_extend(sql, expanding->rows, "key AS node, parent_key AS link").from;
     if (!expanding->settings->valid.is_given)
         expanding->rows = sql_extend(sql, expanding->rows, "false AS is_void");
     else if (!expanding_keep_one_instant(expanding, error))
@@ -295,7 +297,6 @@ bool expanding_read_rows(Expanding *expanding, Error *error) {
         expanding->missing = sql_define(sql, "SELECT node FROM %s WHERE listings = 0", odd.name);
     bool has_orphans = expanding->missing && !settings->roles.is_edge_list;
     expanding->carried_id = expanding->rows.columns[settings->roles.id];
-    expanding->linked = sql_extend(sql, expanding->rows, "named AS link").from;
     expanding->rows =
         sql_extend(sql, expanding->rows,
                    "CASE WHEN key IS NULL THEN 'missing_id' WHEN is_void THEN 'invalid_period'"

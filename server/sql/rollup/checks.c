@@ -82,6 +82,14 @@ static bool check_own_rows(const RollupInSql *rollup, const char *matched, Error
 
 bool rollup_match_facts(const RollupInSql *rollup, FactMatch *out, Error *error) {
     Sql *sql = rollup->sql;
+    Glance glance = {0};
+    if (rollup_can_glance(rollup) && !rollup_glance(rollup, &glance, error))
+        return false;
+    if (glance.are_all_matched) {
+        *out = (FactMatch){
+            .unmatched.total = glance.total, .is_cleared = glance.is_cleared, .may_have_subtotals = true};
+        return true;
+    }
     const char *matched = match_own_facts(rollup);
     Buffer list = buffer_make(sql->arena);
     count_facts(&list, "unmatched", "is_first AND coalesce(is_excluded, true)");
@@ -92,8 +100,9 @@ bool rollup_match_facts(const RollupInSql *rollup, FactMatch *out, Error *error)
                  " AND NOT is_excluded) AS at_parents, count_if(is_reused) AS at_reused%s FROM %s",
                  sql_finish(sql, &list), matched))
         return false;
-    *out = (FactMatch){matched, read_facts(rollup, &answer, "unmatched"), read_facts(rollup, &answer, "lost"),
-                       answer_number(&answer, 0, "at_parents"), answer_number(&answer, 0, "at_reused")};
+    *out = (FactMatch){
+        matched,           read_facts(rollup, &answer, "unmatched"), read_facts(rollup, &answer, "lost"),
+        glance.is_cleared, answer_number(&answer, 0, "at_parents"),  answer_number(&answer, 0, "at_reused")};
     return true;
 }
 
@@ -112,35 +121,6 @@ bool rollup_check_facts(const RollupInSql *rollup, const FactMatch *match, Error
 }
 
 /* ---- Subtotals ---- */
-
-/* Subtotals are refused if more than half of the parents with an amount equal what is below them. Most
- * parents have only leaves for children, and those can be compared without a climb. If enough of them differ,
- * the rest cannot make up that half. */
-bool subtotals_screen(const RollupInSql *rollup, const char *amount, bool *is_possible, Error *error) {
-    Sql *sql = rollup->sql;
-    const char *amounts = sql_define(
-        sql,
-        "SELECT node, link, is_leaf, IF(facts.%s <> 0, CAST(facts.%s AS double)) AS amount FROM %s AS nodes"
-        " LEFT JOIN %s AS facts ON %s",
-        amount, amount, rollup->hierarchy->nodes.from, rollup->own.from,
-        rollup_match_condition(rollup, &rollup->own, true));
-    const char *parents =
-        sql_define(sql,
-                   "SELECT sum(IF(is_own, amount)) AS own, sum(IF(NOT is_own, amount)) AS below,"
-                   " bool_and(is_own OR is_leaf) AS has_only_leaves FROM %s CROSS JOIN"
-                   " UNNEST(ARRAY[IF(NOT is_leaf, node), link], ARRAY[true, false]) AS ends(parent, is_own)"
-                   " WHERE parent IS NOT NULL GROUP BY parent",
-                   amounts);
-    Table answer;
-    if (!sql_ask(
-            sql, &answer, error,
-            "SELECT count(own) AS parents, count_if(has_only_leaves AND abs(own - below) > %g * abs(own))"
-            " AS different FROM %s",
-            2 * SUBTOTAL_ROUNDING, parents))
-        return false;
-    *is_possible = 2 * answer_number(&answer, 0, "different") < answer_number(&answer, 0, "parents");
-    return true;
-}
 
 /* The daemon works out what is below a parent from the leaves up, leaving out the subtotals that it has found
  * on the way. Here there are three readings at once: the children's own amounts, the leaves', and all. */

@@ -128,6 +128,7 @@ static bool total_own_facts(RollupInSql *rollup, const Measured *rows, Error *er
                     rows->relation.from, sql_finish(sql, &keys)))
         return false;
     rollup->own.from = table.name;
+    rollup->own.rows = table.rows;
     return true;
 }
 
@@ -226,14 +227,10 @@ static const char *climb(const RollupInSql *rollup, const SqlRelation *rows, Sql
                       rollup_match_condition(rollup, rows, true), pairs.from, counted);
 }
 
-/* Whether a measure may add subtotals. `amount` is what climbs for it, with `weight` if there is one. */
-static bool find_suspicion(const RollupInSql *rollup, size_t index, SqlValue amount, SqlValue weight,
-                           bool *out, Error *error) {
-    const RollupSettings *settings = rollup->settings;
-    *out = settings->checks_double_counts && settings->measures.items[index].aggregate == AGGREGATE_SUM &&
-           type_is_number(amount.type);
-    return !*out || !rollup->hierarchy->routes || weight.sql || settings->by.count ||
-           subtotals_screen(rollup, rollup->own.columns[rollup->keys.count + 2 * index].sql, out, error);
+static bool may_add_subtotals(const RollupInSql *rollup, const FactMatch *match, size_t index, Type type) {
+    return rollup->settings->checks_double_counts && match->may_have_subtotals &&
+           rollup->settings->measures.items[index].aggregate == AGGREGATE_SUM && type_is_number(type) &&
+           !(match->is_cleared && match->is_cleared[index]);
 }
 
 static bool give_result(const RollupInSql *rollup, const Measured *facts, bool merges, const FactMatch *match,
@@ -244,7 +241,7 @@ static bool give_result(const RollupInSql *rollup, const Measured *facts, bool m
     SqlValue weight;
     const char *climbed = climb(rollup, rows, &weight, error);
     SqlRelation draft = sql_draft(sql, settings->first_measure + settings->measures.count);
-    bool *is_suspect = SQL_NEW(sql, bool, settings->measures.count), has_suspects = false;
+    bool has_suspects = false;
     if (!climbed || !sql_check(sql, error))
         return false;
     Totals totals = totals_start(sql, "place");
@@ -262,12 +259,10 @@ static bool give_result(const RollupInSql *rollup, const Measured *facts, bool m
         draft.columns[column] =
             total_measure(&totals, &settings->measures.items[i], &parts[stride * i], merges, weight,
                           rollup->run->bound->ports->schema.columns[column].type);
-        if (match->has_facts_at_parents &&
-            !find_suspicion(rollup, i, parts[stride * i], weight, &is_suspect[i], error))
-            return false;
-        has_suspects |= is_suspect[i];
-        if (is_suspect[i])
-            subtotals_gather(&totals, i, parts[stride * i].sql, weight.sql ? "CAST(weight AS double)" : "1");
+        if (!may_add_subtotals(rollup, match, i, parts[stride * i].type))
+            continue;
+        has_suspects = true;
+        subtotals_gather(&totals, i, parts[stride * i].sql, weight.sql ? "CAST(weight AS double)" : "1");
     }
     const char *query = sql_format(sql, "SELECT %s FROM %s GROUP BY %s", sql_finish(sql, &totals.list),
                                    climbed, sql_finish(sql, &keys));
@@ -276,7 +271,8 @@ static bool give_result(const RollupInSql *rollup, const Measured *facts, bool m
         (has_suspects && !sql_create(sql, &cells, error, "%s", query)))
         return false;
     for (size_t i = 0; i < settings->measures.count; i++)
-        if (is_suspect[i] && !subtotals_check(rollup, i, cells.name, error))
+        if (may_add_subtotals(rollup, match, i, parts[stride * i].type) &&
+            !subtotals_check(rollup, i, cells.name, error))
             return false;
     for (size_t i = 0; i < nodes->order_count; i++)
         sql_add_key(sql, &draft, nodes->order[i]);

@@ -2,7 +2,8 @@
  * to the hierarchy's pairs, and added up by ancestor. Only measures that cannot be merged, such as
  * count_distinct, have the facts themselves joined to the pairs.
  *
- * rollup.c makes the ports, and checks.c refuses facts that would be lost or counted twice. */
+ * rollup.c makes the ports, and checks.c refuses facts that would be lost or counted twice, unless
+ * glance.c can show more cheaply that there are none. */
 #pragma once
 
 #include "sql/expand/hierarchy.h"
@@ -29,12 +30,22 @@ typedef struct {
 /* What follows ON, for the nodes as `nodes` and rows that start with the keys as `facts`. */
 const char *rollup_match_condition(const RollupInSql *rollup, const SqlRelation *rows, bool are_own);
 
+typedef struct {
+    bool are_all_matched;
+    uint64_t total;   /* of the facts that are */
+    bool *is_cleared; /* by measure: subtotals_check would pass it */
+} Glance;
+
+bool rollup_can_glance(const RollupInSql *rollup);
+MUST_USE bool rollup_glance(const RollupInSql *rollup, Glance *out, Error *error);
+
 /* What the rows of `own` find among the nodes. */
 typedef struct {
     const char *rows;
     LostFacts unmatched;
-    LostFacts lost; /* those of them whose nodes were not left out on purpose */
-    bool has_facts_at_parents;
+    LostFacts lost;         /* those of them whose nodes were not left out on purpose */
+    const bool *is_cleared; /* as in a Glance, or NULL */
+    bool may_have_subtotals;
     bool has_facts_at_reused;
 } FactMatch;
 
@@ -43,11 +54,6 @@ MUST_USE bool rollup_check_facts(const RollupInSql *rollup, const FactMatch *mat
 
 /* Whether the facts are read from where the hierarchy's rows are, and so may be those very rows. */
 bool rollup_shares_source(const StepRun *run);
-
-/* A quick look, for a sum of `amount` in `own` over routes, with no weights and no `by`. It sets
- * `is_possible` to false only where the check below would pass. */
-MUST_USE bool subtotals_screen(const RollupInSql *rollup, const char *amount, bool *is_possible,
-                               Error *error);
 
 /* Adds what tells subtotals to the totals of a node, for a sum of `amount`. `weight` is a float. */
 void subtotals_gather(Totals *totals, size_t measure, const char *amount, const char *weight);
