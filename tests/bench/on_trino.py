@@ -13,6 +13,7 @@ from harness.trino import Lake
 from rig import Answer, Contender, Job, Rig
 
 JOB_MEMORY_MB = 256
+WARMING_ROUNDS = 30
 
 
 @contextlib.contextmanager
@@ -143,7 +144,8 @@ def hold_to_best(rig: Rig, what: str, medians: dict[str, float]) -> None:
             rig.target(f"{what}: Espalier / {name.lower()}", ours, seconds, most=1.3)
 
 
-def race_rollup(track: Track, count: int, nodes: int) -> None:
+def rollup_field(track: Track, count: int, nodes: int) -> tuple[list[Contender], int]:
+    """The contenders, and the depth of their tree."""
     tree, facts = make_tree(track.lake, nodes), make_facts(track.lake, count, nodes)
     own = f"(SELECT node, sum(value) AS value FROM {facts} GROUP BY node) f"
     totals = "SELECT CAST(ancestor AS varchar) AS node_id, sum(value) AS total FROM {} GROUP BY ancestor"
@@ -157,13 +159,27 @@ def race_rollup(track: Track, count: int, nodes: int) -> None:
     def told_the_depth() -> None:
         track.create("hand", totals.format(own + chained_joins(tree, "f.node", depth)))
 
-    field: list[Contender | None] = [
+    field = [
         track.espalier(rollup_spec(tree, facts), TOTALS_CHECK),
         track.by_hand("a statement for each level", by_levels, TOTALS_CHECK),
         track.by_hand("one statement that is told the depth", told_the_depth, TOTALS_CHECK),
     ]
+    return field, depth
+
+
+def warm_up(track: Track, nodes: int) -> None:
+    """A new Trino runs small statements at half its later speed, until Java has compiled its planner."""
+    field, _ = rollup_field(track, track.rig.size(1_000_000), nodes)
+    for contender in field * WARMING_ROUNDS:
+        contender.run()
+        contender.clean()
+
+
+def race_rollup(track: Track, count: int, nodes: int) -> None:
+    """Runs differ by half, so there are three times as many as usual."""
+    field, depth = rollup_field(track, count, nodes)
     title = f"Rolling {count:,} facts up {nodes:,} nodes, {depth} deep, on Trino"
-    hold_to_best(track.rig, "Roll-up on Trino", track.rig.race(title, field))
+    hold_to_best(track.rig, "Roll-up on Trino", track.rig.race(title, [*field], repeats=3))
 
 
 def race_expand(track: Track, nodes: int) -> None:
@@ -199,6 +215,7 @@ def trino(rig: Rig) -> None:
         daemon = Daemon(database_url=rig.pg.url, target_lake=lake.url, job_memory_mb=JOB_MEMORY_MB)
         try:
             track = Track(rig, lake, daemon)
+            warm_up(track, nodes)
             race_rollup(track, rig.size(100_000_000), nodes)
             race_expand(track, rig.size(10_000_000))
             peak = Path(f"/proc/{daemon.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]

@@ -1,6 +1,7 @@
 """What a job leaves on the engine: outputs, targets, and nothing else."""
 
 import pytest
+from harness import eventually
 from harness.client import job_path
 from on_engine import read, run_both, tables_of, typed_table
 
@@ -35,6 +36,14 @@ def test_an_output_is_paged_downloaded_and_dropped_with_its_job(api, lake, sourc
     assert tables_of(lake, job) == {output["relation"].rpartition(".")[2]}
     assert api.request("DELETE", job_path(job)).status == 204
     assert not tables_of(lake, job)
+
+
+def test_scratch_tables_are_dropped_soon_after_their_job(api, lake):
+    links = read("t", typed_table(lake, {"id": "integer", "up": "integer"}, [(1, None), (2, 1)]))
+    expand = {"name": "h", "op": "expand", "input": "t", "id": "id", "parent": "up"}
+    job = api.run({"engine": "lake", "steps": [links, expand]})
+    outputs = {output["relation"].rpartition(".")[2] for output in job["outputs"].values()}
+    eventually(lambda: tables_of(lake, job) == outputs, seconds=120)
 
 
 def test_names_and_values_stay_data(api, lake):
