@@ -45,8 +45,8 @@ typedef struct {
      *   is_second_parent, first_origin, edge_origin   for problems */
     SqlRelation rows;
     SqlValue carried_id; /* what the ports show of the id's column */
-    const char
-        *linked; /* the same rows, quicker to plan, with only the spellings, `node` and `link` for sure */
+    /* The same rows, but quicker to plan. Of the further columns, only the spellings, `node` and `link`. */
+    const char *linked;
     const char *missing; /* the parents that have no row, in `node` */
     RowCounts counts;
 

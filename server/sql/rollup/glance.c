@@ -1,8 +1,8 @@
 /* Most roll-ups lose no fact and add no subtotal. Over a forest with routes, one statement can show both.
  *
  * Subtotals are refused if more than half of the parents with an amount equal what is below them. Most
- * parents have only leaves for children, and those can be compared without a climb. If half of all parents
- * are such, and differ, the rest cannot make up more than half. */
+ * parents have only leaves for children, and those can be compared without a climb. If those that differ
+ * are half of all parents, the check would pass. */
 #include "sql/rollup/rollup.h"
 
 static const SqlValue *own_sum(const RollupInSql *rollup, size_t measure) {
