@@ -57,7 +57,7 @@ static void suit_nodes(TablePlan *nodes, bool has_parts) {
                              ? "ALTER ancestors SET STORAGE PLAIN"
                              : "ALTER ancestors SET STORAGE PLAIN, ALTER @node_id SET (n_distinct = -0.5)";
     if (!has_parts)
-        nodes->indexes[0].kind = INDEX_BTREE;
+        nodes->indexes[0].kind = INDEX_OF_DISTINCT;
 }
 
 bool levels_plan(const TreeRequest *request, StoredTree *tree, TablePlan *nodes, TablePlan *plan,

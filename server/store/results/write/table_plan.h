@@ -11,6 +11,7 @@ enum { MAX_TABLE_PARTS = COPY_MAX_CONNECTIONS, PACK_COLUMNS = 32 };
 typedef enum {
     INDEX_BTREE,
     INDEX_UNIQUE,
+    INDEX_OF_DISTINCT, /* a B-tree of unique values, which the planner is not to know */
     INDEX_RANGES,
     INDEX_OF_TOPS, /* a B-tree of just the rows at depth 0 */
 } IndexKind;

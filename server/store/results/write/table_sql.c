@@ -92,6 +92,7 @@ void table_add_index(Buffer *sql, const TablePlan *plan, size_t index, size_t pa
     if (wanted->kind == INDEX_RANGES)
         buffer_format(sql, ") WITH (pages_per_range = %u)", pages_per_range(plan->stored));
     else
-        buffer_add_string(sql, ") WITH (fillfactor = 100)");
+        buffer_format(sql, ") WITH (fillfactor = 100%s)",
+                      wanted->kind == INDEX_OF_DISTINCT ? ", deduplicate_items = off" : "");
     buffer_add_string(sql, wanted->kind == INDEX_OF_TOPS ? " WHERE depth = 0;" : ";");
 }
