@@ -102,6 +102,9 @@ def floor(rig: Rig) -> None:
     ]
     medians = rig.race("The tree, against storing its nodes", field)
     rig.target("Tree: Espalier / COPY and indexes", medians["Espalier"], fastest(medians, "Bare"), most=1.25)
+    options = "-F", f"file=@{path}", "-o", "/dev/null", "-w", "%{time_total}"
+    upload = statistics.median(float(rig.curl("/v1/uploads", *options)) for _ in range(rig.runs))
+    print(f"Storing the upload, which the bare COPY leaves out, takes {figure(upload)} s.")
     rig.delete(job)
 
 
