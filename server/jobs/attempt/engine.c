@@ -5,10 +5,11 @@
 #include "sql/core/step.h"
 #include "store/pg/copy.h"
 #include "store/records/engines.h"
+#include "trino/leftovers.h"
 
 #include <string.h>
 
-enum { NOTE_SECONDS = 30 };
+enum { TIDY_SECONDS = 30 };
 
 /* On the attempt's second connection, since the note must last whatever becomes of the first one's
  * transaction. */
@@ -88,17 +89,31 @@ const char *engine_live_relation(Attempt *attempt, const Output *output, Error *
     return relation && sql_check(sql, error) ? relation : NULL;
 }
 
-/* The sweeper drops the scratch tables, so that nobody waits for that. An attempt that has lost its lease may
- * have made tables after it was swept, so it is noted once more. */
+static void drop_scratch(const Sql *sql, Task *task) {
+    Error error = {0};
+    char scratch[128];
+    snprintf(scratch, sizeof scratch, "%s" SCRATCH_MARK, sql->prefix);
+    Trino *trino = trino_open(trino_address(sql->trino), sql->prefix, task, &error);
+    if (!trino || !trino_drop_tables(trino, scratch, &error))
+        log_write(LOG_WARNING, "could not drop scratch tables yet: %s", error.detail);
+    trino_close(trino);
+}
+
+/* The job has ended by now, so nobody waits for this. What a stopped attempt leaves, the sweeper drops. One
+ * that has lost its lease may have made tables after it was swept, so it is noted once more. */
 static void close_engine(Attempt *attempt, Sql *sql) {
     const char *connection = trino_address(sql->trino)->name;
-    trino_close(sql->trino);
     Task task;
     Error error = {0};
-    task_init(&task, (Limits){.seconds = NOTE_SECONDS});
+    task_init(&task, (Limits){.seconds = TIDY_SECONDS});
+    Error stop = {0};
+    trino_cancel(sql->trino);
     if (!note_attempt(attempt, connection, &task, &error))
         log_write(LOG_WARNING, "could not note the tables on connection \"%s\": %s", connection,
                   error.detail);
+    if (sql->table_count && task_check(&attempt->task, &stop))
+        drop_scratch(sql, &task);
+    trino_close(sql->trino);
     task_destroy(&task);
 }
 

@@ -3,6 +3,7 @@
 import pytest
 from harness import eventually
 from harness.client import job_path
+from harness.trino import Lake
 from on_engine import read, run_both, tables_of, typed_table
 
 COLUMNS = {"n": "integer", "t": "text"}
@@ -38,7 +39,9 @@ def test_an_output_is_paged_downloaded_and_dropped_with_its_job(api, lake, sourc
     assert not tables_of(lake, job)
 
 
-def test_scratch_tables_are_dropped_soon_after_their_job(api, lake):
+def test_scratch_tables_are_dropped_soon_after_their_job(start_daemon, trino_url):
+    lake = Lake(trino_url)  # of its own, since a schema with many tables is slow to list
+    api = start_daemon(target_lake=lake.url).api
     links = read("t", typed_table(lake, {"id": "integer", "up": "integer"}, [(1, None), (2, 1)]))
     expand = {"name": "h", "op": "expand", "input": "t", "id": "id", "parent": "up"}
     job = api.run({"engine": "lake", "steps": [links, expand]})
